@@ -1,0 +1,17 @@
+import type { Session } from "../api.js";
+import type { ToolJsonSchema } from "../tool-schema.js";
+import { type ProviderTools, providerTools } from "./tool-calls.js";
+
+/** For the Messages API. */
+export const messagesTools = (
+  session: Session,
+): ProviderTools<
+  { name: string; description: string; input_schema: ToolJsonSchema },
+  { id: string; name: string; input: unknown },
+  { type: "tool_result"; tool_use_id: string; content: string }
+> =>
+  providerTools(session, {
+    define: (name, description, schema) => ({ name, description, input_schema: schema }),
+    open: (call) => call,
+    answer: (call, content) => ({ type: "tool_result", tool_use_id: call.id, content }),
+  });

@@ -1,0 +1,35 @@
+import { createAgent } from "../agent.js";
+import type { Agent } from "../api.js";
+import { messageOf, SkillcError } from "../errors.js";
+import { checkManifest, MANIFEST_FILE } from "../manifest.js";
+
+interface FetchOptions {
+  /** The build's dynamic.js, deployed with your code: nothing that is fetched is run. */
+  dynamic?: object;
+  /** For each request, body included. The default is 10 seconds. */
+  timeoutMs?: number;
+  /** Replaces the global `fetch`, to sign requests for example. */
+  fetch?(url: string, init: { signal: AbortSignal }): Promise<Response>;
+}
+
+/** Reads a build from the URL of its folder or manifest. Files are fetched when asked for. */
+export async function fetchAgent(url: string | URL, options: FetchOptions = {}): Promise<Agent> {
+  const { dynamic, timeoutMs = 10_000, fetch: request = fetch } = options;
+  const base = new URL(url);
+  base.pathname = base.pathname.replace(/\/manifest\.json$|\/?$/, "/");
+
+  async function read(path: string): Promise<Uint8Array> {
+    const target = new URL(path.split("/").map(encodeURIComponent).join("/") + base.search, base);
+    const response = await request(target.href, { signal: AbortSignal.timeout(timeoutMs) });
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return new Uint8Array(await response.arrayBuffer());
+  }
+
+  // Without the query, which may hold a signature.
+  const where = base.origin + base.pathname + MANIFEST_FILE;
+  const bytes = await read(MANIFEST_FILE).catch((error: unknown) => {
+    const message = `Cannot fetch ${where}: ${messageOf(error)}. Upload the output of \`skillc build\` there.`;
+    throw new SkillcError("manifest-missing", message, error);
+  });
+  return createAgent({ manifest: checkManifest(new TextDecoder().decode(bytes), where), read, dynamic });
+}

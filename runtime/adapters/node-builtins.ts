@@ -1,0 +1,7 @@
+// An `import` of a built-in module loads all its lazy parts, which costs more than the rest of an agent's start.
+export const fs = process.getBuiltinModule("node:fs");
+export const path = process.getBuiltinModule("node:path");
+export const url = process.getBuiltinModule("node:url");
+
+export const sha256 = (data: Uint8Array | string): string =>
+  process.getBuiltinModule("node:crypto").hash("sha256", data);

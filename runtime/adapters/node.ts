@@ -1,0 +1,71 @@
+import { openAgent } from "../agent.js";
+import type { Agent } from "../api.js";
+import { messageOf, SkillcError } from "../errors.js";
+import { checkManifest, DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../manifest.js";
+import { fs, path, sha256, url } from "./node-builtins.js";
+
+export { writeWorkspace } from "./workspace.js";
+
+function readManifest(file: string): string {
+  try {
+    return new TextDecoder().decode(fs.readFileSync(file));
+  } catch (error) {
+    const message = `Cannot read ${file}. Run \`skillc build\`, or pass the folder that it wrote.`;
+    throw new SkillcError("manifest-missing", message, error);
+  }
+}
+
+async function importDynamic(file: string): Promise<object> {
+  try {
+    // The query gets a rebuilt file past Node's module cache.
+    return await import(`${url.pathToFileURL(file)}?${sha256(fs.readFileSync(file))}`);
+  } catch (error) {
+    throw new SkillcError("dynamic-failed", `Cannot load ${file}: ${messageOf(error)}`, error);
+  }
+}
+
+async function open(folder: string): Promise<Agent> {
+  const file = path.join(folder, MANIFEST_FILE);
+  const manifest = checkManifest(readManifest(file), file);
+  const isDynamic = everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0);
+  const dynamic = isDynamic ? await importDynamic(path.join(folder, DYNAMIC_FILE)) : undefined;
+  const read = (name: string): Promise<Uint8Array> =>
+    new Promise((resolve, reject) => {
+      fs.readFile(path.join(folder, name), (error, bytes) => (error ? reject(error) : resolve(bytes)));
+    });
+  return openAgent(manifest, { read, sha256 }, dynamic);
+}
+
+/** An agent that stands for whichever one `current` gives, and that calls `refresh` before each session. */
+const following = (current: () => Agent, refresh: () => Promise<void>): Agent => ({
+  get description() {
+    return current().description;
+  },
+  get subagents() {
+    return current().subagents;
+  },
+  session: (options) => refresh().then(() => current().session(options)),
+  subagent(name) {
+    current().subagent(name);
+    return following(() => current().subagent(name), refresh);
+  },
+});
+
+/**
+ * Opens the output of `skillc build`, given as its folder or its manifest.
+ * With `reload`, each new session uses the newest build: for development, beside `skillc build --watch`.
+ */
+export async function loadAgent(output: string | URL = ".skillc", { reload = false } = {}): Promise<Agent> {
+  const given = path.resolve(typeof output === "string" ? output : url.fileURLToPath(output));
+  const folder = path.basename(given) === MANIFEST_FILE ? path.dirname(given) : given;
+  if (!reload) return open(folder);
+  const version = (): string => readManifest(path.join(folder, MANIFEST_FILE));
+  let newest = { version: version(), agent: await open(folder) };
+  return following(
+    () => newest.agent,
+    async () => {
+      const now = version();
+      if (now !== newest.version) newest = { version: now, agent: await open(folder) };
+    },
+  );
+}

@@ -1,0 +1,37 @@
+import type { Session } from "../api.js";
+import type { ToolJsonSchema } from "../tool-schema.js";
+
+/** A session's tools in one provider's format. */
+export interface ProviderTools<Definition, Call, Result> {
+  /** For the request's `tools`. Read it for each request: it follows the session. */
+  readonly definitions: Definition[];
+  /** The answer to put in the history, or `undefined` when the call is for some other tool. */
+  run(call: Call): Promise<Result | undefined>;
+}
+
+interface Format<Definition, Call, Result> {
+  define(name: string, description: string, schema: ToolJsonSchema): Definition;
+  open(call: Call): { name: string | undefined; input: unknown };
+  answer(call: Call, text: string): Result;
+}
+
+export function providerTools<Definition, Call, Result>(
+  session: Session,
+  format: Format<Definition, Call, Result>,
+): ProviderTools<Definition, Call, Result> {
+  // A tool that was offered once must still answer after its last skill is disabled.
+  const offered = new Map(Object.entries(session.tools()));
+  return {
+    get definitions() {
+      return Object.entries(session.tools()).map(([name, tool]) => {
+        offered.set(name, tool);
+        return format.define(name, tool.description, tool.jsonSchema());
+      });
+    },
+    async run(call) {
+      const { name = "", input } = format.open(call);
+      const tool = offered.get(name);
+      return tool && format.answer(call, await tool.execute(input));
+    },
+  };
+}

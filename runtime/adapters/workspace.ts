@@ -1,0 +1,50 @@
+import type { Session } from "../api.js";
+import { isForModel } from "../catalogue.js";
+import { SkillcError } from "../errors.js";
+import { isSafeName } from "../paths.js";
+import { fs, path } from "./node-builtins.js";
+
+/** Names the folders that an earlier call wrote, which are the only ones that this call may replace. */
+const RECORD = ".skillc-workspace";
+
+/**
+ * Writes each skill that the model may use to `dir/<name>/`, replacing those written there before, and returns a hint
+ * for the prompt. `mountedAt` is the folder's path as the sandbox sees it.
+ */
+export async function writeWorkspace(
+  session: Session,
+  dir: string,
+  { mountedAt = path.resolve(dir) }: { mountedAt?: string } = {},
+): Promise<string> {
+  const { mkdir, readdir, readFile, rm, writeFile } = fs.promises;
+  const { loaded } = session;
+  const skills = session.skills
+    .filter((skill) => isForModel(skill) || loaded.includes(skill.name))
+    .map((skill) => session.getSkill(skill.name));
+  await mkdir(dir, { recursive: true });
+  const present = new Set(await readdir(dir));
+  const record = path.join(dir, RECORD);
+  const earlier = new Set(present.has(RECORD) ? (await readFile(record, "utf8")).split("\n").filter(isSafeName) : []);
+  for (const { name } of skills) {
+    if (!isSafeName(name) || (present.has(name) && !earlier.has(name))) {
+      throw new SkillcError(
+        "unsafe-output",
+        `${path.join(dir, name)} is not skillc's to replace. Use an empty folder.`,
+      );
+    }
+  }
+
+  // The sandbox can plant links here. Removing first, then creating exclusively, follows none of them.
+  for (const name of [...earlier, RECORD]) await rm(path.join(dir, name), { recursive: true, force: true });
+  await writeFile(record, skills.map(({ name }) => `${name}\n`).join(""), { flag: "wx" });
+  for (const skill of skills) {
+    for (const file of skill.files) {
+      const bytes = await file.bytes();
+      const target = path.join(dir, skill.name, file.path);
+      await mkdir(path.dirname(target), { recursive: true });
+      await writeFile(target, bytes, { flag: "wx", mode: file.executable ? 0o755 : 0o644 });
+    }
+  }
+  if (skills.length === 0) return "";
+  return `Each skill's files are in ${mountedAt}/<skill name>/. A path in a skill is relative to that folder; run its scripts from there.`;
+}

@@ -1,0 +1,87 @@
+import type { Agent } from "./api.js";
+import { joinParts } from "./catalogue.js";
+import type { DynamicDefinition } from "./define.js";
+import { REBUILD, SkillcError } from "./errors.js";
+import {
+  type AgentEntry,
+  checkManifest,
+  DYNAMIC_FILE,
+  type DynamicEntry,
+  FORMAT_VERSION,
+  type Role,
+  subagentFolder,
+} from "./manifest.js";
+import { choices } from "./nearest.js";
+import type { DynamicModule } from "./resolvers.js";
+import { createSession, type Shared } from "./session.js";
+import { builtSkill, quote, type Storage } from "./skill.js";
+import { createView } from "./view.js";
+
+type DynamicTable = Record<string, { fingerprint: string; definition: DynamicDefinition } | undefined>;
+
+export interface AgentSource {
+  /** manifest.json, as text or parsed. */
+  manifest: unknown;
+  /** Reads a file of the build, such as `skills/research/SKILL.md`. */
+  read(path: string): Uint8Array | Promise<Uint8Array>;
+  /** The build's dynamic.js, as a module or its default export. */
+  dynamic?: object;
+}
+
+function moduleFor(entry: DynamicEntry, dynamic: object | undefined): DynamicModule {
+  if (!dynamic) {
+    const message = `${entry.source} is dynamic. Import the build's ${DYNAMIC_FILE} and pass it as "dynamic".`;
+    throw new SkillcError("dynamic-missing", message);
+  }
+  const found = (("default" in dynamic ? dynamic.default : dynamic) as DynamicTable)[entry.source];
+  if (!found || found.fingerprint !== entry.fingerprint) {
+    const message = `${DYNAMIC_FILE} is from another build than the manifest: ${entry.source} differs. ${REBUILD}`;
+    throw new SkillcError("dynamic-missing", message);
+  }
+  return { ...entry, definition: found.definition };
+}
+
+export function openAgent(
+  entry: AgentEntry & { description?: string },
+  storage: Storage,
+  dynamic: object | undefined,
+  folder = "",
+): Agent {
+  const texts = (role: Role): string[] =>
+    entry.instructions.filter((part) => part.role === role).map((part) => part.lines.join("\n"));
+  const shared: Shared = {
+    system: joinParts(texts("system")),
+    user: texts("user"),
+    view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
+    modules: entry.dynamic.map((module) => moduleFor(module, dynamic)),
+  };
+  const subagents = new Map(
+    entry.subagents.map((sub) => [sub.name, openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name))]),
+  );
+  const names = Object.freeze([...subagents.keys()]);
+  return Object.freeze({
+    description: entry.description,
+    subagents: names,
+    session: (options = {}) => createSession(shared, options),
+    subagent(name: string) {
+      const subagent = subagents.get(name);
+      if (subagent) return subagent;
+      throw new SkillcError("unknown-subagent", `There is no subagent ${quote(name)}. ${choices(`${name}`, names)}`);
+    },
+  }) as Agent;
+}
+
+async function sha256(bytes: Uint8Array): Promise<string> {
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+const EMPTY: AgentSource = {
+  manifest: { version: FORMAT_VERSION, instructions: [], skills: [], dynamic: [], subagents: [] },
+  read: () => new Uint8Array(),
+};
+
+/** An agent over any storage. With no argument it is empty, for sessions of inline skills. */
+export function createAgent({ manifest, read, dynamic }: AgentSource = EMPTY): Agent {
+  return openAgent(checkManifest(manifest), { read, sha256 }, dynamic);
+}

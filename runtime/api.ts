@@ -1,0 +1,75 @@
+import type { ToolNames } from "./catalogue.js";
+import type { Principal, SkillDefinition } from "./define.js";
+import type { SearchResult } from "./search.js";
+import type { SkillHandle, SkillInfo } from "./skill.js";
+import type { Tool } from "./tools.js";
+
+/** One build. It never changes, so all requests can share it. */
+export interface Agent<Name extends string = string, Subagents = AnySubagents> {
+  /** From a subagent's agent.ts. */
+  readonly description: string | undefined;
+  readonly subagents: readonly string[];
+  session<Inline extends string = never>(options?: SessionOptions<Inline>): Promise<Session<Name | Inline>>;
+  subagent<Key extends keyof Subagents & string>(name: Key): Subagents[Key];
+}
+
+interface AnySubagents {
+  [name: string]: Agent;
+}
+
+export interface TurnOptions {
+  auth?: Principal | null;
+  channel?: Readonly<Record<string, unknown>>;
+  messages?: readonly unknown[];
+}
+
+export interface SessionOptions<Inline extends string = string> extends TurnOptions {
+  id?: string;
+  /** What `toJSON` gave, from this build or an earlier one. */
+  state?: SessionState;
+  /** More skills, by name. They replace built and dynamic skills of the same name. */
+  skills?: Record<Inline, SkillDefinition>;
+  /** Return false to hide a skill from every method and tool. Runs again each turn. */
+  filter?(skill: SkillInfo): boolean;
+  /** Sees each load. Return false to deny it. */
+  onLoad?(skill: SkillInfo): unknown;
+  /** The most that the catalogue may cost, in estimated tokens. */
+  catalogueBudget?: number;
+  toolNames?: Partial<ToolNames>;
+}
+
+export interface SessionState {
+  version: 1;
+  id: string;
+  initiator: Principal | null;
+  loaded: string[];
+  disabled: string[];
+}
+
+/** One caller's view of an agent. */
+export interface Session<Name extends string = string> {
+  readonly id: string;
+  /** Sorted by name. Includes deferred and host-only skills. */
+  readonly skills: readonly SkillInfo<Name>[];
+  /** The names of the loaded skills that are still in view, in the order of loading. */
+  readonly loaded: readonly Name[];
+  /** Static instructions, the catalogue, then dynamic instructions. */
+  systemPrompt(): string;
+  catalogue(): string;
+  /** Instructions with the role "user", for the host to put in the history. */
+  userInstructions(): string[];
+  /** The body, without frontmatter. */
+  loadSkill(name: Name): Promise<string>;
+  getSkill(name: Name): SkillHandle<Name>;
+  /** The body of every skill that is neither deferred nor host-only. */
+  allInstructions(): Promise<string>;
+  /** The text of what was loaded, to restore after the history is compacted. */
+  loadedInstructions(): Promise<string>;
+  search(query: string, options?: { limit?: number }): Promise<SearchResult<Name>[]>;
+  disable(name: Name): void;
+  enable(name: Name): void;
+  /** Runs the per-turn resolvers again. Omitted values stay, and a failed call changes nothing. */
+  nextTurn(options?: TurnOptions): Promise<void>;
+  tools(): Record<string, Tool>;
+  toJSON(): SessionState;
+}

@@ -1,0 +1,68 @@
+import type { SkillFields } from "./fields.js";
+import type { Role } from "./manifest.js";
+
+type Text = { markdown: string; content?: never } | { content: string; markdown?: never };
+
+export type InlineFile = string | Uint8Array | { content: string | Uint8Array; executable?: boolean };
+
+export type SkillDefinition = SkillFields &
+  Text & {
+    /** The path gives the name; one that differs becomes an alias. */
+    name?: string;
+    description: string;
+    files?: Record<string, InlineFile>;
+  };
+
+export type InstructionsDefinition = Text & { role?: Role };
+
+export interface Principal {
+  principalId: string;
+  principalType?: string;
+  authenticator?: string;
+  attributes?: Readonly<Record<string, unknown>>;
+}
+
+type Caller = (Principal & { attributes: Readonly<Record<string, unknown>> }) | null;
+
+export interface ResolverContext<Messages = () => Promise<readonly unknown[]>> {
+  session: { id: string; auth: { current: Caller; initiator: Caller } };
+  channel: Readonly<Record<string, unknown>>;
+  messages: Messages;
+  /** Computes once per key, module and session. A rejection is not kept. */
+  memo<Value>(key: string, compute: () => Value): Value;
+}
+
+type Resolved = SkillDefinition | InstructionsDefinition | Record<string, SkillDefinition | null> | null | undefined;
+type Resolver = (ctx: ResolverContext) => Resolved | Promise<Resolved>;
+
+export const EVENTS = ["session.started", "turn.started"] as const;
+export type EventName = (typeof EVENTS)[number];
+type Handler = (event: { type: EventName }, ctx: ResolverContext<readonly unknown[]>) => Resolved | Promise<Resolved>;
+type Events = Partial<Record<EventName, Handler>>;
+
+export interface DynamicDefinition {
+  resolve?: Resolver;
+  events?: Events;
+}
+
+export type Helper = "defineSkill" | "defineInstructions" | "defineAgent" | "defineDynamic";
+
+// A registered symbol, because the build, dynamic.js and the host each have their own copy of this file.
+const HELPER = Symbol.for("skillc.helper");
+
+const tag = <Value>(helper: Helper, value: Value): Value => ({ ...value, [HELPER]: helper });
+
+export const helperOf = (value: unknown): Helper | undefined => (value as { [HELPER]?: Helper } | null)?.[HELPER];
+
+export const defineSkill = (skill: SkillDefinition): SkillDefinition => tag("defineSkill", skill);
+
+export const defineInstructions = (instructions: InstructionsDefinition): InstructionsDefinition =>
+  tag("defineInstructions", instructions);
+
+/** Describes a subagent. Keys other than `description` are the host framework's. */
+export const defineAgent = <Agent extends { description?: string; [key: string]: unknown }>(agent: Agent): Agent =>
+  tag("defineAgent", agent);
+
+/** Skills or instructions that depend on the caller. A function runs every turn. */
+export const defineDynamic = (resolver: Resolver | { events: Events }): DynamicDefinition =>
+  tag("defineDynamic", typeof resolver === "function" ? { resolve: resolver } : resolver);

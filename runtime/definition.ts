@@ -1,0 +1,81 @@
+import { type Helper, helperOf } from "./define.js";
+import { asText, FIELDS, isRecord, readFields } from "./fields.js";
+import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
+import { unknownKey } from "./nearest.js";
+import { byPath, isSafePath } from "./paths.js";
+
+/** Hears of each fault in a definition, and the key at which it lies. */
+export type Reject = (message: string, key?: string) => void;
+
+export interface DefinedFile {
+  path: string;
+  bytes: Uint8Array;
+  executable: boolean;
+}
+
+export const unixLines = (text: string): string => text.replace(/\r\n?/g, "\n");
+
+/** Instructions are joined by one blank line, so those around them carry no meaning. */
+export const trimLines = (text: string): string => text.replace(/^\s*\n/, "").trimEnd();
+
+/** Checks what skills and instructions have in common, and gives the definition's keys and its text. */
+function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [Record<string, unknown>, string] {
+  if (!isRecord(value) || (helperOf(value) ?? helper) !== helper) {
+    reject(`Expected ${helper}({ … }), not ${helperOf(value) ?? (value === null ? "null" : typeof value)}.`);
+    return [{ description: "-" }, ""];
+  }
+  const known = ["markdown", "content", ...keys];
+  for (const key of Object.keys(value)) if (!known.includes(key)) reject(unknownKey(key, known), key);
+  const text = value.markdown ?? value.content;
+  if (value.markdown != null && value.content != null) reject('Give "markdown" or "content", not both.', "content");
+  if (typeof text !== "string") reject('"markdown" must be text.', "markdown");
+  else if (/\p{Cs}/u.test(text)) reject('"markdown" holds half of a surrogate pair.', "markdown");
+  return [value, typeof text === "string" ? unixLines(text) : ""];
+}
+
+function readFiles(written: unknown, reject: Reject): DefinedFile[] {
+  if (!isRecord(written)) {
+    reject('"files" must map paths to contents.', "files");
+    return [];
+  }
+  const files: DefinedFile[] = [];
+  const paths = Object.keys(written).map((key) => key.replace(/^\.\//, "").normalize());
+  const taken = new Set([SKILL_FILE, ...paths].map((path) => path.toLowerCase()));
+  for (const [index, [key, value]] of Object.entries(written).entries()) {
+    const path = paths[index] as string;
+    const { content, executable = false, ...rest } = isRecord(value) ? value : { content: value };
+    const fault = (problem: string): void => reject(`File "${key}" ${problem}.`, key);
+    const lower = path.toLowerCase();
+    for (const other of Object.keys(rest)) reject(unknownKey(other, ["content", "executable"]), other);
+    if (!isSafePath(path) || /^[a-z]:|\\/i.test(path)) fault('must be a relative path with "/" and no ".."');
+    else if (lower === "skill.md") fault('is generated from "markdown"');
+    else if ([...lower.matchAll(/\//g)].some((slash) => taken.has(lower.slice(0, slash.index)))) {
+      fault("lies in a folder that is also a file");
+    } else if (typeof executable !== "boolean") fault('must have true or false as "executable"');
+    else if (typeof content === "string") files.push({ path, bytes: new TextEncoder().encode(content), executable });
+    else if (content instanceof Uint8Array) files.push({ path, bytes: new Uint8Array(content), executable });
+    else fault("must be text or bytes");
+  }
+  return files.sort(byPath);
+}
+
+/** Validates and copies a skill definition, for the compiler and for skills that arrive at run time. */
+export function readSkillDefinition(
+  name: string,
+  value: unknown,
+  reject: Reject,
+): { header: SkillHeader; body: string; files: DefinedFile[] } {
+  const [written, body] = open(value, "defineSkill", ["name", "description", "files", ...FIELDS], reject);
+  const description = typeof written.description === "string" ? written.description.trim() : "";
+  if (!description) reject('"description" must be text that says when to use the skill.', "description");
+  const alias = asText(written.name);
+  const fields = readFields(written, (field, expected) => reject(`"${field}" must be ${expected}.`, field));
+  const header = { name, description, ...(alias && alias !== name && { alias }), ...fields };
+  return { header, body, files: readFiles(written.files ?? {}, reject) };
+}
+
+export function readInstructionsDefinition(value: unknown, reject: Reject): { role: Role; text: string } {
+  const [{ role = "system" }, text] = open(value, "defineInstructions", ["role"], reject);
+  if (role !== "system" && role !== "user") reject('"role" must be "system" or "user".', "role");
+  return { role: role as Role, text: trimLines(text) };
+}

@@ -1,0 +1,31 @@
+export type ErrorCode =
+  | "manifest-missing"
+  | "manifest-damaged"
+  | "manifest-version"
+  | "file-unreadable"
+  | "file-changed"
+  | "dynamic-missing"
+  | "dynamic-failed"
+  | "duplicate-skill"
+  | "invalid-definition"
+  | "invalid-option"
+  | "unknown-skill"
+  | "unknown-file"
+  | "unknown-subagent"
+  | "load-denied"
+  | "unsafe-output";
+
+/** A host's mistake or a broken build. Branch on `code`: a bundled agent has its own copy of this class. */
+export class SkillcError extends Error {
+  override readonly name = "SkillcError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+  }
+}
+
+export const REBUILD = "Run `skillc build` and deploy its whole output.";
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,111 @@
+import { REBUILD, SkillcError } from "./errors.js";
+import { isRecord, type SkillFields } from "./fields.js";
+
+export const FORMAT_VERSION = 1;
+export const MANIFEST_FILE = "manifest.json";
+export const DYNAMIC_FILE = "dynamic.js";
+export const SKILL_FILE = "SKILL.md";
+
+export type Role = "system" | "user";
+
+export interface FileEntry {
+  path: string;
+  size: number;
+  sha256: string;
+  executable: boolean;
+}
+
+export interface SkillHeader extends SkillFields {
+  name: string;
+  description: string;
+  /** A frontmatter `name` that differs from the path. */
+  alias?: string;
+  /** Frontmatter that skillc gives no meaning, as written. */
+  extra?: Record<string, unknown>;
+}
+
+export interface SkillEntry extends SkillHeader {
+  source: string;
+  files: FileEntry[];
+}
+
+export interface InstructionsEntry {
+  source: string;
+  role: Role;
+  lines: string[];
+}
+
+export interface DynamicEntry {
+  kind: "skill" | "instructions";
+  name: string;
+  source: string;
+  /** Digest of the module and all it imports. dynamic.js repeats it, so halves of two builds cannot be mixed. */
+  fingerprint: string;
+}
+
+export interface AgentEntry {
+  instructions: InstructionsEntry[];
+  skills: SkillEntry[];
+  dynamic: DynamicEntry[];
+  subagents: SubagentEntry[];
+}
+
+export interface SubagentEntry extends AgentEntry {
+  name: string;
+  description?: string;
+}
+
+export interface Manifest extends AgentEntry {
+  version: typeof FORMAT_VERSION;
+}
+
+export const skillFolder = (agentFolder: string, name: string): string => `${agentFolder}skills/${name}/`;
+export const subagentFolder = (agentFolder: string, name: string): string => `${agentFolder}subagents/${name}/`;
+
+/** An agent and all below it, each with its folder in the output and the names that lead to it. */
+export function everyAgent(
+  agent: AgentEntry,
+  folder = "",
+  names: string[] = [],
+): { agent: AgentEntry; folder: string; names: string[] }[] {
+  return [
+    { agent, folder, names },
+    ...agent.subagents.flatMap((sub) => everyAgent(sub, subagentFolder(folder, sub.name), [...names, sub.name])),
+  ];
+}
+
+const isText = (value: unknown): boolean => typeof value === "string";
+const all = (list: unknown, test: (item: Record<string, unknown>) => boolean): boolean =>
+  Array.isArray(list) && list.every((item) => isRecord(item) && test(item));
+
+const isFile = (file: Record<string, unknown>): boolean => isText(file.path) && isText(file.sha256);
+
+const isSkill = (skill: Record<string, unknown>): boolean =>
+  isText(skill.name) && isText(skill.description) && Array.isArray(skill.tags ?? []) && all(skill.files, isFile);
+
+const isAgent = (agent: Record<string, unknown>): boolean =>
+  all(agent.instructions, (part) => Array.isArray(part.lines) && (part.role === "system" || part.role === "user")) &&
+  all(agent.skills, isSkill) &&
+  all(agent.dynamic, (module) => isText(module.name) && isText(module.source)) &&
+  all(agent.subagents, (sub) => isText(sub.name) && isAgent(sub));
+
+/** Takes a manifest as JSON text or already parsed, and checks as much of its shape as the runtime relies on. */
+export function checkManifest(input: unknown, where = MANIFEST_FILE): Manifest {
+  const damaged = (cause?: unknown): SkillcError =>
+    new SkillcError("manifest-damaged", `${where} is damaged or is not a skillc manifest. ${REBUILD}`, cause);
+  let value = input;
+  try {
+    if (typeof input === "string") value = JSON.parse(input);
+  } catch (error) {
+    throw damaged(error);
+  }
+  if (!isRecord(value)) throw damaged();
+  if (typeof value.version === "number" && value.version > FORMAT_VERSION) {
+    throw new SkillcError(
+      "manifest-version",
+      `${where} has format version ${value.version}, newer than this skillc reads (${FORMAT_VERSION}). Upgrade skillc.`,
+    );
+  }
+  if (value.version !== FORMAT_VERSION || !isAgent(value)) throw damaged();
+  return value as unknown as Manifest;
+}

@@ -1,0 +1,39 @@
+/** Edit distance, whatever the letter case. Written out, since the smallest library would break the size limit. */
+function gap(word: string, other: string): number {
+  const chars = [...other.toLowerCase()];
+  let row = [...Array(chars.length + 1).keys()];
+  for (const char of word.slice(0, 100).toLowerCase()) {
+    const above = row as [number, ...number[]];
+    let left = above[0] + 1;
+    row = [left];
+    for (const [index, against] of chars.entries()) {
+      left = Math.min(left + 1, Number(above[index + 1]) + 1, Number(above[index]) + Number(char !== against));
+      row.push(left);
+    }
+  }
+  return Number(row.pop());
+}
+
+/** What could have been asked for: every candidate when they are few, else the nearest. */
+export function choices(wanted: string, candidates: readonly string[], most = 20): string {
+  if (candidates.length <= most) return `Available: ${candidates.join(", ") || "none"}.`;
+  const nearest = candidates
+    .map((name) => ({ name, gap: gap(wanted, name) }))
+    .sort((a, b) => a.gap - b.gap)
+    .slice(0, most / 2);
+  return `Nearest of ${candidates.length}: ${nearest.map(({ name }) => name).join(", ")}.`;
+}
+
+/** The candidate that `word` is probably a slip for. */
+export function suggest(
+  word: string,
+  candidates: readonly string[],
+  slips = Math.ceil(word.length / 3),
+): string | undefined {
+  return candidates.filter((name) => gap(word, name) <= slips).sort((a, b) => gap(word, a) - gap(word, b))[0];
+}
+
+export function unknownKey(key: string, known: readonly string[]): string {
+  const meant = suggest(key, known);
+  return `Unknown key "${key}". ${meant ? `Did you mean "${meant}"?` : choices(key, known)}`;
+}

@@ -1,0 +1,10 @@
+/** A relative path that cannot leave its folder, whichever slash the system takes as a separator. */
+export const isSafePath = (path: string): boolean => !/(^|[/\\])\.{0,2}([/\\]|$)|\0/.test(path);
+
+/** A name that can be one folder's name, and one line of a prompt. */
+export const isSafeName = (name: string): boolean => isSafePath(name) && !/[/\\\p{Cc}\s]/u.test(name);
+
+/** By code unit, so that no locale has a say. */
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+export const byName = (a: { name: string }, b: { name: string }): number => compareText(a.name, b.name);
+export const byPath = (a: { path: string }, b: { path: string }): number => compareText(a.path, b.path);

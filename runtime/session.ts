@@ -1,0 +1,161 @@
+import type { Session, SessionOptions, TurnOptions } from "./api.js";
+import { isForModel, isListed, joinParts, renderLoaded, TOOL_NAMES, type ToolNames } from "./catalogue.js";
+import type { Principal } from "./define.js";
+import { SkillcError } from "./errors.js";
+import { choices, unknownKey } from "./nearest.js";
+import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
+import { search } from "./search.js";
+import { handleOf, infoOf, inlineSkill, quote, readBody, type Skill, siblingsOf } from "./skill.js";
+import { createTools } from "./tools.js";
+import { extendView, narrowView, type View } from "./view.js";
+
+/** What an agent shares with all its sessions. */
+export interface Shared {
+  system: string;
+  user: readonly string[];
+  view: View;
+  modules: readonly DynamicModule[];
+}
+
+function checkOptions({ state, catalogueBudget, toolNames = {} }: SessionOptions, names: ToolNames): void {
+  const fail = (message: string): never => {
+    throw new SkillcError("invalid-option", message);
+  };
+  if (state && !(state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled))) {
+    fail('"state" must be what session.toJSON() gave, in this or an earlier skillc.');
+  }
+  if (catalogueBudget !== undefined && !(catalogueBudget >= 0)) fail('"catalogueBudget" must be a number of tokens.');
+  const known = Object.keys(TOOL_NAMES);
+  for (const key of Object.keys(toolNames)) if (!known.includes(key)) fail(`"toolNames": ${unknownKey(key, known)}`);
+  if (new Set(Object.values(names).filter(Boolean)).size < known.length) fail("Each tool needs a name of its own.");
+}
+
+const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["current"] =>
+  auth ? { ...auth, attributes: { ...auth.attributes } } : null;
+
+export async function createSession(shared: Shared, options: SessionOptions): Promise<Session> {
+  const { state, filter, onLoad, catalogueBudget } = options;
+  const names = { ...TOOL_NAMES, ...options.toolNames };
+  checkOptions(options, names);
+  const inline = Object.entries(options.skills ?? {}).map(([name, definition]) =>
+    inlineSkill(name.normalize(), definition, "the session"),
+  );
+  const resolve = bindResolvers(shared.modules);
+  const loaded = new Set(state?.loaded);
+  const disabled = new Set(state?.disabled);
+  let id = options.id ?? state?.id;
+  let initiator = asCaller(state?.initiator);
+  let given: Required<TurnOptions> = { auth: null, channel: {}, messages: [] };
+  let instructions: Resolution["instructions"] = [];
+  let allowed = shared.view;
+  let enabled: View | undefined;
+  let lastTurn: Promise<unknown> = Promise.resolve();
+
+  async function runTurn({ auth = given.auth, channel = given.channel, messages = given.messages }: TurnOptions) {
+    const current = asCaller(auth);
+    const callers = { current, initiator: initiator ?? current };
+    const resolved =
+      shared.modules.length > 0
+        ? await resolve({ session: { id: session.id, auth: callers }, channel, messages })
+        : { skills: [], instructions: [] };
+    const whole = extendView(shared.view, [...resolved.skills, ...inline]);
+    allowed = filter ? narrowView(whole, (skill) => filter(infoOf(skill))) : whole;
+    enabled = undefined;
+    given = { auth: current, channel, messages };
+    initiator = callers.initiator;
+    instructions = resolved.instructions;
+  }
+
+  function view(): View {
+    enabled ??= disabled.size > 0 ? narrowView(allowed, (skill) => !disabled.has(skill.header.name)) : allowed;
+    return enabled;
+  }
+
+  function need(name: string, within = view()): Skill {
+    const skill = within.find(name);
+    if (skill) return skill;
+    const known = within.skills.map((each) => each.header.name);
+    throw new SkillcError("unknown-skill", `There is no skill ${quote(name)}. ${choices(String(name), known)}`);
+  }
+
+  const permits = async (skill: Skill): Promise<boolean> => (await onLoad?.(infoOf(skill))) !== false;
+
+  async function load(skill: Skill): Promise<string | undefined> {
+    if (!(await permits(skill))) return undefined;
+    const body = await readBody(skill);
+    loaded.add(skill.header.name);
+    return body;
+  }
+
+  async function sections(skills: Skill[], withFiles: boolean): Promise<string> {
+    const parts: string[] = [];
+    for (const skill of skills) {
+      const text = renderLoaded(await readBody(skill), withFiles ? siblingsOf(skill) : [], names);
+      parts.push(`## Skill: ${skill.header.name}`, text.trimEnd());
+    }
+    return joinParts(parts);
+  }
+
+  const catalogue = () => view().catalogue(names, catalogueBudget);
+  const texts = (role: string): string[] => instructions.filter((part) => part.role === role).map(({ text }) => text);
+
+  const session: Session = {
+    get id() {
+      id ??= crypto.randomUUID();
+      return id;
+    },
+    get skills() {
+      return view().infos();
+    },
+    get loaded() {
+      return [...loaded].filter((name) => view().find(name)?.header.name === name);
+    },
+    systemPrompt: () => joinParts([shared.system, catalogue().text, ...texts("system")]),
+    catalogue: () => catalogue().text,
+    userInstructions: () => [...shared.user, ...texts("user")].filter(Boolean),
+    async loadSkill(name) {
+      const body = await load(need(name));
+      if (body === undefined) throw new SkillcError("load-denied", `onLoad denied the skill "${name}".`);
+      return body;
+    },
+    getSkill: (name) => handleOf(need(name)),
+    async allInstructions() {
+      const skills: Skill[] = [];
+      for (const skill of view().skills) if (isListed(skill.header) && (await permits(skill))) skills.push(skill);
+      return sections(skills, false);
+    },
+    loadedInstructions: () =>
+      sections(
+        session.loaded.map((name) => need(name)),
+        true,
+      ),
+    async search(query, { limit } = {}) {
+      const headers = view().skills.map((skill) => skill.header);
+      return search(headers.filter(isForModel), query, limit);
+    },
+    disable(name) {
+      if (!disabled.has(name)) disabled.add(need(name, allowed).header.name);
+      enabled = undefined;
+    },
+    enable(name) {
+      if (!disabled.delete(name)) disabled.delete(need(name, allowed).header.name);
+      enabled = undefined;
+    },
+    nextTurn(turn = {}) {
+      // In order, so that a slow earlier turn cannot put its caller's skills over a later one's.
+      const done = lastTurn.then(() => runTurn(turn));
+      lastTurn = done.catch(() => {});
+      return done;
+    },
+    tools: () => createTools({ names, view, catalogue, load, permits, loaded, search: session.search }),
+    toJSON: () => ({
+      version: 1,
+      id: session.id,
+      initiator: asCaller(initiator),
+      loaded: [...loaded],
+      disabled: [...disabled],
+    }),
+  };
+  await runTurn(options);
+  return session;
+}

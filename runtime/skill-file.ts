@@ -1,0 +1,23 @@
+/** The layout of a generated SKILL.md. `yaml` ends with a line break. */
+export const joinSkillFile = (yaml: string, body: string): string => `---\n${yaml}---\n\n${body}`;
+
+export const bodyOf = (generated: string): string => generated.slice(generated.indexOf("\n---\n") + 6);
+
+/** Frontmatter without a YAML library: JSON is YAML, once the characters that YAML forbids are escaped. */
+export const jsonFrontmatter = (data: Record<string, unknown>): string =>
+  Object.entries(data)
+    .map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`)
+    .join("")
+    .replace(
+      /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    );
+
+/** The text of a file, or `undefined` for a binary one. */
+export function textOf(bytes: Uint8Array): string | undefined {
+  try {
+    return bytes.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}

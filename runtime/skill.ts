@@ -1,0 +1,134 @@
+import { type Reject, readSkillDefinition } from "./definition.js";
+import { messageOf, REBUILD, SkillcError } from "./errors.js";
+import { toFrontmatter } from "./fields.js";
+import { SKILL_FILE, type SkillEntry, type SkillHeader, skillFolder } from "./manifest.js";
+import { choices } from "./nearest.js";
+import { isSafeName, isSafePath } from "./paths.js";
+import { bodyOf, joinSkillFile, jsonFrontmatter } from "./skill-file.js";
+
+type ListField = "tags" | "examples" | "allowedTools" | "dependencies" | "requiresEnv";
+
+/** All that is known of a skill before it is loaded. */
+export type SkillInfo<Name extends string = string> = Readonly<
+  SkillHeader & Record<ListField, readonly string[]> & { name: Name }
+>;
+
+export interface SkillFile {
+  readonly path: string;
+  readonly size: number;
+  readonly executable: boolean;
+  text(): Promise<string>;
+  bytes(): Promise<Uint8Array>;
+}
+
+export type SkillHandle<Name extends string = string> = SkillInfo<Name> & {
+  /** SKILL.md and its siblings. Nothing is read until `text` or `bytes` is called. */
+  readonly files: readonly SkillFile[];
+  file(path: string): SkillFile;
+  /** The body, without counting as a load. */
+  body(): Promise<string>;
+};
+
+/** A skill inside the runtime, whether it was built, resolved or given inline. */
+export interface Skill {
+  header: SkillHeader;
+  files: readonly { path: string; size: number; executable: boolean; sha256?: string }[];
+  read(file: Skill["files"][number]): Promise<Uint8Array>;
+  /** Not from the build, and so not the same for every caller. */
+  inline?: true;
+  info?: SkillInfo;
+  body?: string;
+}
+
+export interface Storage {
+  read(path: string): Uint8Array | Promise<Uint8Array>;
+  sha256(bytes: Uint8Array): string | Promise<string>;
+}
+
+async function readVerified(storage: Storage, path: string, sha256: string | undefined): Promise<Uint8Array> {
+  if (!isSafePath(path)) throw new SkillcError("manifest-damaged", `${path} lies outside the build. ${REBUILD}`);
+  let bytes: Uint8Array;
+  try {
+    bytes = await storage.read(path);
+  } catch (error) {
+    throw new SkillcError("file-unreadable", `Cannot read ${path} of the build: ${messageOf(error)}`, error);
+  }
+  if ((await storage.sha256(bytes)) !== sha256) {
+    throw new SkillcError("file-changed", `${path} has changed since its manifest was written. ${REBUILD}`);
+  }
+  return bytes;
+}
+
+export const builtSkill = (entry: SkillEntry, agentFolder: string, storage: Storage): Skill => ({
+  header: entry,
+  files: entry.files,
+  read: (file) => readVerified(storage, skillFolder(agentFolder, entry.name) + file.path, file.sha256),
+});
+
+export const rejectFrom =
+  (origin: string): Reject =>
+  (message) => {
+    throw new SkillcError("invalid-definition", `${origin}: ${message}`);
+  };
+
+export function inlineSkill(name: string, definition: unknown, origin: string): Skill {
+  const reject = rejectFrom(`Skill ${JSON.stringify(name)} of ${origin}`);
+  if (!isSafeName(name)) reject("A name has no slashes, blanks or control characters.");
+  const { header, body, files } = readSkillDefinition(name, definition, reject);
+  const bytes = new TextEncoder().encode(joinSkillFile(jsonFrontmatter(toFrontmatter(header)), body));
+  const sized = [{ path: SKILL_FILE, bytes, executable: false }, ...files].map((file) => ({
+    ...file,
+    size: file.bytes.length,
+  }));
+  return { header, body, inline: true, files: sized, read: async (file: (typeof sized)[0]) => file.bytes.slice() };
+}
+
+function freeze<Value>(value: Value): Value {
+  if (typeof value === "object" && value) Object.values(Object.freeze(value)).forEach(freeze);
+  return value;
+}
+
+/** Frozen, because every session shares it. */
+export function infoOf(skill: Skill): SkillInfo {
+  if (!skill.info) {
+    const { files: _files, source: _source, ...header } = skill.header as SkillEntry;
+    const lists = { tags: [], examples: [], allowedTools: [], dependencies: [], requiresEnv: [] };
+    skill.info = freeze({ ...header, ...lists, ...header });
+  }
+  return skill.info;
+}
+
+export function fileOf(skill: Skill, path: string): SkillFile {
+  const wanted = path.replace(/^\.\//, "").normalize();
+  const file = skill.files.find((each) => each.path === wanted);
+  if (!file) {
+    const others = choices(path, siblingsOf(skill));
+    throw new SkillcError("unknown-file", `Skill "${skill.header.name}" has no file ${quote(path)}. ${others}`);
+  }
+  return lazyFile(skill, file);
+}
+
+const lazyFile = (skill: Skill, file: Skill["files"][number]): SkillFile => ({
+  path: file.path,
+  size: file.size,
+  executable: file.executable,
+  bytes: () => skill.read(file),
+  text: async () => new TextDecoder().decode(await skill.read(file)),
+});
+
+export const quote = (asked: unknown): string => JSON.stringify(String(asked).slice(0, 200));
+
+export const siblingsOf = (skill: Pick<Skill, "files">): string[] =>
+  skill.files.map((file) => file.path).filter((path) => path !== SKILL_FILE);
+
+export async function readBody(skill: Skill): Promise<string> {
+  skill.body ??= bodyOf(await fileOf(skill, SKILL_FILE).text());
+  return skill.body;
+}
+
+export const handleOf = (skill: Skill): SkillHandle => ({
+  ...infoOf(skill),
+  files: skill.files.map((file) => lazyFile(skill, file)),
+  file: (path) => fileOf(skill, path),
+  body: () => readBody(skill),
+});

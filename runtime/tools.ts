@@ -1,0 +1,118 @@
+import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
+import { choices } from "./nearest.js";
+import type { SearchResult } from "./search.js";
+import { fileOf, quote, type Skill, siblingsOf } from "./skill.js";
+import { textOf } from "./skill-file.js";
+import { type ToolInput, type ToolJsonSchema, type ToolSchema, toolSchema } from "./tool-schema.js";
+import type { View } from "./view.js";
+
+export interface Tool {
+  description: string;
+  inputSchema: ToolSchema;
+  annotations: { readOnlyHint: true };
+  /** The input schema as plain JSON Schema. */
+  jsonSchema(): ToolJsonSchema;
+  /** A model's mistake gets an answer, never an exception. */
+  execute(input: unknown): Promise<string>;
+}
+
+/** Tools ask the session afresh on every call, so they follow `disable`, `enable` and each turn. */
+interface ToolHost {
+  names: ToolNames;
+  loaded: ReadonlySet<string>;
+  view(): View;
+  catalogue(): Catalogue;
+  permits(skill: Skill): Promise<boolean>;
+  load(skill: Skill): Promise<string | undefined>;
+  search(query: string): Promise<SearchResult[]>;
+}
+
+const PAGE_LENGTH = 20_000;
+// OpenAI's strict mode limits larger enums.
+const MOST_ENUM_NAMES = 250;
+
+function tool(description: string, inputSchema: ToolSchema, run: (input: ToolInput) => Promise<string>): Tool {
+  const { validate, jsonSchema } = inputSchema["~standard"];
+  return {
+    description,
+    inputSchema,
+    annotations: { readOnlyHint: true },
+    jsonSchema: jsonSchema.input,
+    async execute(input) {
+      const result = validate(input);
+      return result.issues ? `${result.issues[0]?.message}` : run(result.value);
+    },
+  };
+}
+
+function pageOf(text: string, path: string, page: number): string {
+  const pages = Math.max(1, Math.ceil(text.length / PAGE_LENGTH));
+  if (page < 1 || page > pages) return `${path} has pages 1 to ${pages}.`;
+  // Never between the halves of a surrogate pair.
+  const edge = (at: number): number => (/[\udc00-\udfff]/.test(text.charAt(at)) ? at + 1 : at);
+  const part = text.slice(edge((page - 1) * PAGE_LENGTH), edge(page * PAGE_LENGTH));
+  if (page === pages) return part;
+  return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
+}
+
+async function readFile(skill: Skill, asked: string): Promise<string> {
+  const siblings = siblingsOf(skill);
+  const wanted = asked.replace(/^\.\//, "").normalize();
+  const paged = siblings.includes(wanted) ? null : /^(.*)#page=(\d+)$/s.exec(wanted);
+  const path = paged?.[1] ?? wanted;
+  if (!siblings.includes(path)) return `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}`;
+  const bytes = await fileOf(skill, path).bytes();
+  const text = textOf(bytes);
+  if (text === undefined) return `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.`;
+  return pageOf(text, path, Number(paged?.[2] ?? 1));
+}
+
+export function createTools(host: ToolHost): Record<string, Tool> {
+  const { names, view, catalogue, loaded } = host;
+  const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
+  const known = (): string[] => forModel().map((skill) => skill.header.name);
+  const missing = (name: string): string => `There is no skill ${quote(name)}. ${choices(name, known())}`;
+  const denied = (name: string): string => `The skill ${quote(name)} may not be used in this session.`;
+  const enumNames = (): string[] | undefined => {
+    const all = known();
+    return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
+  };
+
+  const tools: Record<string, Tool> = {};
+  if (forModel().length > 0) {
+    tools[names.load_skill] = tool(
+      "Load a skill's full instructions. Call this before acting on a request that matches the skill's description.",
+      toolSchema({ name: "The skill's name" }, enumNames),
+      async ({ name = "" }) => {
+        const skill = view().find(name);
+        if (!skill || !isForModel(skill.header)) return missing(name);
+        const body = await host.load(skill);
+        return body === undefined ? denied(name) : renderLoaded(body, siblingsOf(skill), names);
+      },
+    );
+  }
+  // Host-only skills count here: once the host loads one, the model may need its files.
+  if (view().skills.some((skill) => skill.files.length > 1)) {
+    tools[names.read_skill_file] = tool(
+      "Read one of the files that a skill lists. A long file comes in pages.",
+      toolSchema({ name: "The skill's name", path: "The file's path, as the skill lists it" }),
+      async ({ name = "", path = "" }) => {
+        const skill = view().find(name);
+        const isLoaded = skill && loaded.has(skill.header.name);
+        if (!skill || !(isLoaded || isForModel(skill.header))) return missing(name);
+        return isLoaded || (await host.permits(skill)) ? readFile(skill, path) : denied(name);
+      },
+    );
+  }
+  if (catalogue().unlisted > 0) {
+    tools[names.search_skills] = tool(
+      "Find skills for a task, including those that the catalogue does not list.",
+      toolSchema({ query: "A few words about the task" }),
+      async ({ query = "" }) => {
+        const results = await host.search(query);
+        return results.map(catalogueLine).join("\n") || `No skill matches. ${choices(query, known())}`;
+      },
+    );
+  }
+  return tools;
+}

@@ -1,0 +1,66 @@
+import { type Catalogue, renderCatalogue, type ToolNames } from "./catalogue.js";
+import { byName } from "./paths.js";
+import { infoOf, type Skill, type SkillInfo } from "./skill.js";
+
+/** One fixed set of skills. Sessions that change nothing share their agent's view, and all that it has computed. */
+export interface View {
+  /** Built skills come first, so that the start of the prompt is the same for every caller. */
+  skills: readonly Skill[];
+  /** By name, or by an alias that nothing else claims. */
+  find(name: string): Skill | undefined;
+  infos(): readonly SkillInfo[];
+  catalogue(tools: ToolNames, budget: number | undefined): Catalogue;
+}
+
+function indexNames(skills: readonly Skill[]): Map<string, Skill | undefined> {
+  const names = new Map<string, Skill | undefined>();
+  for (const skill of skills) {
+    const { alias } = skill.header;
+    if (alias) names.set(alias, names.has(alias) ? undefined : skill);
+  }
+  for (const skill of skills) names.set(skill.header.name, skill);
+  return names;
+}
+
+export function createView(skills: readonly Skill[], find?: View["find"]): View {
+  let names: Map<string, Skill | undefined> | undefined;
+  let infos: readonly SkillInfo[] | undefined;
+  let rendered: { key: string; catalogue: Catalogue } | undefined;
+  return {
+    skills,
+    find:
+      find ??
+      ((name) => {
+        names ??= indexNames(skills);
+        return names.get(String(name).normalize());
+      }),
+    infos() {
+      infos ??= Object.freeze(skills.map(infoOf).sort(byName));
+      return infos;
+    },
+    catalogue(tools, budget) {
+      const key = `${tools.load_skill} ${tools.search_skills} ${budget}`;
+      if (rendered?.key !== key) {
+        const headers = skills.map((skill) => skill.header);
+        rendered = { key, catalogue: renderCatalogue(headers, tools, budget) };
+      }
+      return rendered.catalogue;
+    },
+  };
+}
+
+/** Adds skills, each replacing an earlier one of its name. */
+export function extendView(view: View, added: readonly Skill[]): View {
+  if (added.length === 0) return view;
+  const latest = new Map(added.map((skill) => [skill.header.name, skill]));
+  return createView([...view.skills.filter((skill) => !latest.has(skill.header.name)), ...latest.values()]);
+}
+
+/** Hides skills. Their names stay claimed, so hiding one never hands its name to another's alias. */
+export function narrowView(view: View, keep: (skill: Skill) => boolean): View {
+  const kept = new Set(view.skills.filter(keep));
+  return createView([...kept], (name) => {
+    const skill = view.find(name);
+    return skill && kept.has(skill) ? skill : undefined;
+  });
+}
