@@ -1,0 +1,64 @@
+import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
+import { type BuildOptions, type Run, runBuild } from "../../build.js";
+import { tally } from "../../diagnostics/formats.js";
+import { relativeTo } from "../../disk.js";
+import type { Written } from "../../output/write.js";
+import { plural } from "../../text.js";
+import { visibleLine } from "../../visible.js";
+import { type Format, showDiagnostics } from "../findings.js";
+import { colorsFor, print, printError, printJson, progress } from "../terminal.js";
+
+export interface BuildFlags extends BuildOptions {
+  format: Format;
+}
+
+function countsOf(manifest: Manifest): { skills: number; dynamic: number; subagents: number } {
+  const agents = everyAgent(manifest).map(({ agent }) => agent);
+  const sum = (key: "skills" | "dynamic"): number => agents.reduce((all, agent) => all + agent[key].length, 0);
+  return { skills: sum("skills"), dynamic: sum("dynamic"), subagents: agents.length - 1 };
+}
+
+export function buildDocument({ ok, diagnostics, project, plan, written, removed }: Run & Written): object {
+  const out = relativeTo(project.root, project.out);
+  return {
+    ok,
+    diagnostics,
+    out,
+    ...(plan && countsOf(plan.manifest)),
+    written: written.length,
+    removed: removed.length,
+  };
+}
+
+export function showBuild(run: Run & Written, { format, check, strict }: BuildFlags, milliseconds: number): void {
+  showDiagnostics(run, format);
+  const out = visibleLine(relativeTo(process.cwd(), run.project.out));
+  const found = tally(run.diagnostics);
+  if (!run.plan) {
+    const verdict = colorsFor("stderr").red(check ? "Check failed" : "Build failed");
+    printError(`${verdict}: ${found}${strict ? " (--strict)" : ""}.${check ? "" : ` ${out} is untouched.`}`);
+    return;
+  }
+  const { skills, dynamic, subagents } = countsOf(run.plan.manifest);
+  const parts = [
+    plural(skills, "skill"),
+    dynamic && plural(dynamic, "dynamic module"),
+    subagents && plural(subagents, "subagent"),
+  ];
+  const what = parts.filter(Boolean).join(", ");
+  const work = `${plural(run.written.length, "file")} written${run.removed.length > 0 ? `, ${run.removed.length} removed` : ""}`;
+  const { green, dim } = colorsFor("stdout");
+  const notes = dim(`(${[!check && work, found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`);
+  print(
+    check ? `${out} is ${green("up to date")}: ${what} ${notes}` : `${green("Built")} ${what} into ${out} ${notes}`,
+  );
+}
+
+export async function buildCommand(flags: BuildFlags): Promise<number> {
+  progress(flags.check ? "Checking…" : "Building…");
+  const start = Date.now();
+  const run = await runBuild(flags);
+  if (flags.format === "json") printJson(buildDocument(run));
+  else showBuild(run, flags, Date.now() - start);
+  return run.ok ? 0 : 1;
+}

@@ -1,0 +1,94 @@
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { runCompiler } from "../../build.js";
+import { type Finding, reportTo } from "../../diagnostics/codes.js";
+import { toDiagnostics } from "../../diagnostics/diagnostic.js";
+import { relativeTo } from "../../disk.js";
+import { readCases } from "../../evals/cases.js";
+import { type CaseResult, lexical, type Respondent, runCases } from "../../evals/run.js";
+import { UsageError } from "../../model.js";
+import { visibleLine } from "../../visible.js";
+import { failWith } from "../findings.js";
+import { type AgentFlags, agentOf } from "../open-agent.js";
+import { colorsFor, print, printJson, progress } from "../terminal.js";
+
+interface EvalFlags extends AgentFlags {
+  model?: string;
+  baseUrl?: string;
+  apiKeyEnv: string;
+  timeout: number;
+  tag?: string[];
+}
+
+const LEXICAL =
+  "Ranked offline by search: a lexical stand-in for a model. For a real one, pass --model and --base-url.";
+
+async function respondentFor({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promise<Respondent> {
+  if (model === undefined && baseUrl === undefined) return lexical;
+  if (!model || !baseUrl || !/^https?:\/\/./.test(baseUrl)) {
+    throw new UsageError(
+      "bad-call",
+      "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.",
+    );
+  }
+  const { modelAt } = await import("../../evals/model.js");
+  return modelAt({ model, baseUrl, apiKey: process.env[apiKeyEnv], timeoutMs: timeout * 1000 });
+}
+
+function showResult({ id, status, loaded, problems }: CaseResult): void {
+  const { green, red, yellow, dim } = colorsFor("stdout");
+  const paint = { passed: green, failed: red, error: red, skipped: yellow }[status];
+  const detail =
+    problems.length > 0 ? visibleLine(problems.join("; ")) : dim(visibleLine(loaded.join(", ") || "no skill"));
+  print(`  ${paint(status.padEnd(7))} ${visibleLine(id)}: ${detail}`);
+}
+
+export async function evalCommand(flags: EvalFlags): Promise<number> {
+  const respond = await respondentFor(flags);
+  const run = await runCompiler({ ...flags, bundle: false });
+  const { plan, project } = run;
+  if (!plan) return failWith(run, flags.format);
+  const agent = await agentOf(plan, run, flags);
+  const folders = (flags.subagent?.split("/") ?? []).flatMap((name) => ["subagents", name]);
+  const file = path.join(project.agent.path, ...folders, "evals.yaml");
+  if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
+
+  const findings: Finding[] = [];
+  const names = (await agent.session()).skills.map(({ name }) => name);
+  const all = readCases(file, names, reportTo(findings));
+  if (findings.length > 0)
+    return failWith({ project, diagnostics: toDiagnostics(findings, project.root) }, flags.format);
+  const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
+  if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
+
+  const isText = flags.format !== "json";
+  const method = flags.model ? `Asked the model ${flags.model}.` : LEXICAL;
+  if (isText) print(visibleLine(method));
+  const results: CaseResult[] = [];
+  progress(`0 of ${cases.length} cases`);
+  for await (const result of runCases(cases, respond, () => agent.session())) {
+    if (isText) showResult(result);
+    progress(`${results.push(result)} of ${cases.length} cases`);
+  }
+  const count = (status: CaseResult["status"]): number => results.filter((result) => result.status === status).length;
+  const summary = {
+    passed: count("passed"),
+    failed: count("failed"),
+    skipped: count("skipped"),
+    errors: count("error"),
+  };
+  if (isText)
+    print(
+      Object.entries(summary)
+        .flatMap(([what, total], index) => (total > 0 || index < 2 ? `${total} ${what}` : []))
+        .join(", "),
+    );
+  else
+    printJson({
+      ok: summary.failed + summary.errors === 0,
+      mode: flags.model ? "model" : "lexical",
+      method,
+      ...summary,
+      cases: results,
+    });
+  return summary.errors > 0 ? 2 : summary.failed > 0 ? 1 : 0;
+}

@@ -1,0 +1,68 @@
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { relativeTo } from "../../disk.js";
+import { UsageError } from "../../model.js";
+import { loadProject } from "../../project.js";
+import { visibleLine } from "../../visible.js";
+import { print } from "../terminal.js";
+
+const STARTER = {
+  "instructions.md": `You are a helpful assistant for a small team. Answer briefly, and say so when you are not sure.
+`,
+  "skills/meeting-notes/SKILL.md": `---
+name: meeting-notes
+description: Turn a meeting transcript into notes with decisions and action items
+---
+
+# Meeting notes
+
+1. List the decisions, one line each.
+2. List the action items, each with an owner and a date.
+3. Lay them out as in [the template](references/template.md).
+`,
+  "skills/meeting-notes/references/template.md": `## Decisions
+
+## Action items
+
+| Owner | Action | Due |
+|---|---|---|
+`,
+  "skills/commit-message.ts": `import { defineSkill } from "skillc";
+
+const SUBJECT_LIMIT = 60;
+
+export default defineSkill({
+  description: "Write a git commit message for a code change",
+  markdown: \`Write the subject in the imperative, in at most \${SUBJECT_LIMIT} characters. Use the body to say why.\\n\`,
+});
+`,
+  "evals.yaml": `- id: notes
+  input: Summarise this meeting and list the action items
+  expected_skills: [meeting-notes]
+- id: commit
+  input: Draft a commit message for my fix
+  expected_skills: [commit-message]
+- id: small-talk
+  input: What is the capital of Portugal?
+  expected_skills: []
+`,
+};
+
+export async function initCommand(dir: string | undefined): Promise<number> {
+  const project = await loadProject({}, () => {});
+  // Here, unless a config in this very folder says where the agent goes.
+  const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
+  const shown = (file: string): string => visibleLine(relativeTo(process.cwd(), file));
+  const taken = fs.existsSync(folder)
+    ? fs.readdirSync(folder).find((name) => /^(instructions|skills|evals)\b/.test(name))
+    : undefined;
+  if (taken)
+    throw new UsageError("bad-call", `${shown(path.join(folder, taken))} already exists. Nothing was written.`);
+  for (const [name, text] of Object.entries(STARTER)) {
+    const file = path.join(folder, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, text, { flag: "wx" });
+    print(`Created ${shown(file)}`);
+  }
+  print(`\nNext: npx skillc build${dir ? ` ${shown(folder)}` : ""}`);
+  return 0;
+}

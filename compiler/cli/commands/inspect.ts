@@ -1,0 +1,58 @@
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
+import { siblingsOf } from "../../../runtime/skill.js";
+import { runCompiler } from "../../build.js";
+import { type Finding, reportTo } from "../../diagnostics/codes.js";
+import { toDiagnostics } from "../../diagnostics/diagnostic.js";
+import { survey } from "../../inspect/survey.js";
+import { surveyAsText } from "../../inspect/table.js";
+import { UsageError } from "../../model.js";
+import { visible, visibleLine } from "../../visible.js";
+import { failWith } from "../findings.js";
+import { type AgentFlags, agentOf } from "../open-agent.js";
+import { colorsFor, print, printJson, progress } from "../terminal.js";
+
+export async function inspectCommand(
+  skill: string | undefined,
+  flags: AgentFlags & { prompt?: boolean; html?: string },
+): Promise<number> {
+  if ([skill, flags.prompt, flags.html].filter(Boolean).length > 1) {
+    throw new UsageError("bad-call", "Give one of SKILL, --prompt and --html.");
+  }
+  progress("Inspecting…");
+  const run = await runCompiler({ ...flags, bundle: false });
+  const { plan, project } = run;
+  if (!plan) return failWith(run, flags.format);
+
+  if (skill || flags.prompt) {
+    const session = await (await agentOf(plan, run, flags)).session();
+    const handle = skill && session.getSkill(skill);
+    const text = handle ? renderLoaded(await handle.body(), siblingsOf(handle), TOOL_NAMES) : session.systemPrompt();
+    if (flags.format === "json") printJson({ ok: true, text });
+    else print(visible(text).replace(/\n$/, ""));
+    return 0;
+  }
+
+  const findings: Finding[] = [];
+  if (flags.html) (await import("../../lint/lint.js")).lintPlan(plan, project, reportTo(findings));
+  const found = survey(plan, project.root, [
+    ...run.diagnostics,
+    ...toDiagnostics(findings, project.root, project.rules),
+  ]);
+  if (flags.subagent) {
+    found.agents = found.agents.filter(({ subagent }) => subagent === flags.subagent);
+    if (found.agents.length === 0) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);
+  }
+  if (flags.html) {
+    fs.mkdirSync(path.dirname(flags.html), { recursive: true });
+    fs.writeFileSync(flags.html, (await import("../../inspect/page.js")).surveyAsHtml(found));
+  }
+  if (flags.format === "json") {
+    const agents = found.agents.map((agent) => ({
+      ...agent,
+      skills: agent.skills.map(({ text: _text, ...cost }) => cost),
+    }));
+    printJson({ ok: true, agents, findings: found.findings });
+  } else print(flags.html ? `Wrote ${visibleLine(flags.html)}` : surveyAsText(found, colorsFor("stdout")));
+  return 0;
+}

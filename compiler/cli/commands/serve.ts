@@ -1,0 +1,53 @@
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { Writable } from "node:stream";
+import { toNodeHandler } from "@modelcontextprotocol/node";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Agent } from "../../../runtime/api.js";
+import { runCompiler } from "../../build.js";
+import { mcpHandler } from "../../publish/mcp.js";
+import { mcpServerFor } from "../../publish/mcp-server.js";
+import { skillSource } from "../../publish/mcp-source.js";
+import { plural } from "../../text.js";
+import { failWith } from "../findings.js";
+import { type AgentFlags, agentOf, builtAgent } from "../open-agent.js";
+import { exit, note, rawOut } from "../terminal.js";
+
+interface ServeFlags extends AgentFlags {
+  from?: string;
+  http?: number;
+  host: string;
+  allowHost?: string[];
+}
+
+/** Gives the endpoint's URL. */
+async function listen(agent: Agent, { http, host, allowHost = [] }: ServeFlags): Promise<string> {
+  const shownHost = host.includes(":") ? `[${host}]` : host;
+  const allowedHosts = ["localhost", "127.0.0.1", "[::1]", shownHost, ...allowHost];
+  const server = createServer(toNodeHandler(mcpHandler(() => agent.session(), { allowedHosts })));
+  await new Promise<void>((resolve, reject) => server.on("error", reject).listen(http, host, resolve));
+  return `http://${shownHost}:${(server.address() as AddressInfo).port}/mcp`;
+}
+
+export async function serveCommand(flags: ServeFlags): Promise<number | undefined> {
+  let agent: Agent;
+  if (flags.from) agent = await builtAgent(flags.from, flags);
+  else {
+    const run = await runCompiler({ ...flags, bundle: false });
+    if (!run.plan) return failWith(run, "text");
+    agent = await agentOf(run.plan, run, flags);
+  }
+  const session = await agent.session();
+  const { skills } = await skillSource(session, ({ skill, reason }) =>
+    note(`warning: "${skill}" is not served by the skills extension: ${reason}.`),
+  ).list();
+  const where = flags.http === undefined ? "stdio" : await listen(agent, flags);
+  if (flags.http === undefined) {
+    const stdout = new Writable({ write: (chunk: Uint8Array, _, done) => void rawOut()(chunk, done) });
+    serveStdio(() => mcpServerFor(session), { transport: new StdioServerTransport(process.stdin, stdout) });
+    // A timer in an author's module must not keep the server alive after its client has gone.
+    process.stdin.on("end", () => setTimeout(exit, 2000, 0).unref());
+  }
+  note(`Serving ${plural(skills.length, "skill")} over MCP on ${where}`);
+  return undefined;
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { messageOf } from "../../runtime/errors.js";
+import { visible } from "../visible.js";
+import { createProgram } from "./program.js";
+import { colorsFor, exit, printError, printJson } from "./terminal.js";
+
+// Exiting, unlike dying of the signal, runs the handlers that stop the child and remove temporary files.
+for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
+  process.on(signal, () => process.exit(code));
+}
+
+function fail(error: unknown): void {
+  const isFromParser = error instanceof CommanderError;
+  if (isFromParser && error.exitCode === 0) return;
+  const code = isFromParser ? "bad-call" : (error as { code?: string }).code;
+  // An error without a code is a fault in skillc, and its stack is what a report needs.
+  const message = (code === undefined && (error as Error).stack) || messageOf(error);
+  if (/--format[= ]json\b/.test(process.argv.join(" "))) {
+    printJson({ ok: false, diagnostics: [], error: { code: code ?? "internal", message } });
+  }
+  if (!isFromParser) printError(`${colorsFor("stderr").red("error")}: ${visible(message)}`);
+  exit(2);
+}
+
+createProgram((code) => code !== undefined && exit(code))
+  .parseAsync()
+  .catch(fail);

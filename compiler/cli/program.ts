@@ -1,0 +1,103 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { LEVELS } from "../diff/change.js";
+import { buildCommand } from "./commands/build.js";
+
+const formats = (...names: string[]): Option =>
+  new Option("--format <format>", "how to print").choices(["text", ...names]).default("text");
+
+const within =
+  (least: number, most: number) =>
+  (text: string): number => {
+    if (text.trim() && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
+  };
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/**
+ * Every command and flag. `finish` gets each command's exit code, or `undefined` from one that keeps running.
+ * Each command but `build` is loaded only when it is called.
+ */
+export function createProgram(finish: (code: number | undefined) => void): Command {
+  const program = new Command("skillc")
+    .description("Compiles an agent's instructions and skills to a manifest that can be reviewed and deployed.")
+    .version(manifest.version)
+    .addHelpText("after", "\nExit codes: 0 success, 1 findings, 2 a wrong call or a broken environment.")
+    .exitOverride();
+  const agentCommand = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option("--agent <dir>", "the agent folder")
+      .option("--subagent <name>", "use this subagent; nested ones as a/b");
+
+  program
+    .command("build [agent-dir]")
+    .description("compile the agent folder")
+    .option("--out <dir>", "the output folder (default: .skillc)")
+    .option("--strict", "fail on warnings too")
+    .addOption(new Option("--check", "write nothing; fail if the output is stale").conflicts("watch"))
+    .option("--watch", "build again on every change")
+    .option("--bundle", "make index.js self-contained, for bundlers and edge runtimes")
+    .addOption(formats("json", "github"))
+    .action(async (agent, flags) => {
+      const command = flags.watch ? (await import("./commands/watch.js")).watchCommand : buildCommand;
+      finish(await command({ ...flags, agent }));
+    });
+
+  program
+    .command("lint [agent-dir]")
+    .description("the build's diagnostics, and rules on the content")
+    .option("--strict", "fail on warnings too")
+    .addOption(formats("json", "github"))
+    .action(async (agent, flags) =>
+      finish(await (await import("./commands/lint.js")).lintCommand({ ...flags, agent })),
+    );
+
+  program
+    .command("diff [before] [after]")
+    .description("show what changed for the model, between two outputs or since a git ref")
+    .option("--against <ref>", "compare the working tree's sources with this ref")
+    .option("--agent <dir>", "the agent folder, with --against")
+    .option("--out <dir>", "where the output is committed, with --against")
+    .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
+    .addOption(formats("json", "markdown"))
+    .action(async (before, after, flags) =>
+      finish(await (await import("./commands/diff.js")).diffCommand(before, after, flags)),
+    );
+
+  agentCommand("inspect [skill]", "show what was found and what it costs, or what loading one skill returns")
+    .option("--prompt", "print the system prompt")
+    .option("--html <file>", "write a page that shows where the tokens go")
+    .addOption(formats("json"))
+    .action(async (skill, flags) => finish(await (await import("./commands/inspect.js")).inspectCommand(skill, flags)));
+
+  agentCommand("eval", "check that the requests in evals.yaml reach the right skills")
+    .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
+    .option("--model <name>", "ask this model instead of ranking offline")
+    .option("--base-url <url>", "its OpenAI-compatible endpoint")
+    .option("--api-key-env <name>", "the variable that holds the key", "OPENAI_API_KEY")
+    .option("--timeout <seconds>", "for each request", within(0.01, 3600), 60)
+    .addOption(formats("json"))
+    .action(async (flags) => finish(await (await import("./commands/eval.js")).evalCommand(flags)));
+
+  agentCommand("serve", "serve the skills over MCP, on stdio or HTTP")
+    .addOption(new Option("--from <dir>", "serve this built output instead of compiling").conflicts("agent"))
+    .option("--http <port>", "listen on this port; 0 picks a free one", within(0, 65535))
+    .option("--host <address>", "listen on this address", "127.0.0.1")
+    .option("--allow-host <name>", "also accept this name in Host and Origin; may be repeated", repeated)
+    .action(async (flags) => finish(await (await import("./commands/serve.js")).serveCommand(flags)));
+
+  agentCommand("export <dir>", "write a static .well-known/agent-skills site")
+    .option("--strict", "fail if a skill cannot be exported")
+    .addOption(formats("json"))
+    .action(async (dir, flags) => finish(await (await import("./commands/export.js")).exportCommand(dir, flags)));
+
+  program
+    .command("init [agent-dir]")
+    .description("write a small working agent")
+    .action(async (dir) => finish(await (await import("./commands/init.js")).initCommand(dir)));
+
+  return program;
+}

@@ -1,0 +1,126 @@
+import {
+  type AgentEntry,
+  DYNAMIC_FILE,
+  type DynamicEntry,
+  FORMAT_VERSION,
+  MANIFEST_FILE,
+  type Manifest,
+  skillFolder,
+  subagentFolder,
+} from "../runtime/manifest.js";
+import { byName } from "../runtime/paths.js";
+import { type Cache, nextCache } from "./cache.js";
+import { compileMarkdown } from "./compile-markdown.js";
+import { type Finding, reportTo } from "./diagnostics/codes.js";
+import { discover } from "./discover/agent.js";
+import { type Disk, realDisk, relativeTo } from "./disk.js";
+import { DISK_INDEX, embeddedIndex, indexTypes, PACKAGE_JSON } from "./emit/entry-points.js";
+import { renderManifest } from "./emit/manifest.js";
+import { emitSkill } from "./emit/skill.js";
+import type { Evaluation, Module } from "./evaluate/evaluate.js";
+import { GIT_ATTRIBUTES } from "./generated.js";
+import { type AgentSources, type Plan, type PlannedFile, type Source, UsageError } from "./model.js";
+import { checkClashes, checkSkillName } from "./names.js";
+import { parseInstructions } from "./parse/markdown.js";
+import { plannedContent } from "./planned.js";
+import { hasSources, type Project } from "./project.js";
+
+interface Context extends Evaluation {
+  disk: Disk;
+  cache: Cache;
+  findings: Finding[];
+  files: PlannedFile[];
+}
+
+function modulesOf(agent: AgentSources): Module[] {
+  const inSlot = (slot: Module["slot"], sources: Source[]): Module[] =>
+    sources.filter(({ form }) => form === "module").map((source) => ({ source, slot }));
+  return [
+    ...inSlot("instructions", agent.instructions),
+    ...inSlot("skill", agent.skills),
+    ...inSlot("settings", agent.settings ? [agent.settings] : []),
+    ...agent.subagents.flatMap(modulesOf),
+  ];
+}
+
+function assemble(sources: AgentSources, folder: string, context: Context): AgentEntry {
+  const { definitions, disk, cache, findings } = context;
+  const report = reportTo(findings);
+  const agent: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
+  const addDynamic = (kind: DynamicEntry["kind"], { name, source }: Source, fingerprint: string): unknown =>
+    agent.dynamic.push({ kind, name, source, fingerprint });
+
+  for (const source of sources.instructions) {
+    const definition = definitions.get(source);
+    if (definition?.type === "dynamic") addDynamic("instructions", source, definition.fingerprint);
+    else if (definition?.type === "instructions") agent.instructions.push(definition.entry);
+    else if (source.form !== "module") agent.instructions.push(...parseInstructions(source, disk, report));
+  }
+
+  // A dynamic module may share its name with a static skill, which it then overrides.
+  const named: Record<"static" | "dynamic", Source[]> = { static: [], dynamic: [] };
+  for (const source of sources.skills.toSorted(byName)) {
+    const definition = definitions.get(source);
+    checkSkillName(source.name, source, report);
+    named[definition?.type === "dynamic" ? "dynamic" : "static"].push(source);
+    if (definition?.type === "dynamic") addDynamic("skill", source, definition.fingerprint);
+    const emitted =
+      source.form === "module"
+        ? definition?.type === "skill" && emitSkill(definition.skill, source)
+        : compileMarkdown(source, disk, cache.skills, findings);
+    if (!emitted) continue;
+    agent.skills.push(emitted.entry);
+    const prefix = skillFolder(folder, source.name);
+    for (const file of emitted.files) context.files.push(Object.assign(file, { path: prefix + file.path }));
+  }
+  checkClashes(named.static, report);
+  checkClashes(named.dynamic, report);
+
+  for (const sub of sources.subagents) {
+    const settings = sub.settings && definitions.get(sub.settings);
+    const description = settings?.type === "settings" ? settings.description : undefined;
+    const entry = assemble(sub, subagentFolder(folder, sub.name), context);
+    agent.subagents.push({ name: sub.name, ...(description && { description }), ...entry });
+  }
+  return agent;
+}
+
+/** Orders the stages. After errors, the plan holds what did compile, for lint to look at; it must not be written. */
+export async function planProject(
+  project: Project,
+  findings: Finding[],
+  { disk = realDisk, cache = nextCache() }: { disk?: Disk; cache?: Cache } = {},
+): Promise<Plan | undefined> {
+  if (!project.isValid) return undefined;
+  if (!hasSources(project)) {
+    const where = relativeTo(process.cwd(), project.agent.path);
+    throw new UsageError("no-agent", `There is no agent folder at ${where}. Name one, or run \`skillc init\`.`);
+  }
+  const report = reportTo(findings);
+  const sources = discover(project, disk, report);
+  const modules = modulesOf(sources);
+  const evaluation: Evaluation =
+    modules.length > 0
+      ? await (await import("./evaluate/evaluate.js")).evaluate(modules, project, disk, report)
+      : { definitions: new Map() };
+
+  const files: PlannedFile[] = [];
+  const root = assemble(sources, "", { ...evaluation, disk, cache, findings, files });
+  const manifest: Manifest = { version: FORMAT_VERSION, ...root };
+  const manifestText = renderManifest(manifest);
+  const { dynamicCode } = evaluation;
+  let index = DISK_INDEX;
+  if (project.bundle) {
+    const { selfContained } = await import("./evaluate/self-contained.js");
+    index = await selfContained(embeddedIndex(manifestText, files, dynamicCode !== undefined), dynamicCode);
+  }
+  if (dynamicCode) files.push(plannedContent(DYNAMIC_FILE, dynamicCode));
+  files.push(
+    plannedContent(".gitattributes", GIT_ATTRIBUTES),
+    plannedContent("package.json", PACKAGE_JSON),
+    plannedContent("index.js", index),
+    plannedContent("index.d.ts", indexTypes(manifest)),
+    plannedContent(MANIFEST_FILE, manifestText),
+  );
+  return { manifest, files, moduleInputs: evaluation.inputs ?? [] };
+}

@@ -1,0 +1,204 @@
+import { formatBytes, SPEC } from "../limits.js";
+
+export type Severity = "error" | "warning" | "info";
+type Wording = [message: string, hint?: string];
+
+const at =
+  (severity: Severity, isFatal = false) =>
+  <Args extends unknown[]>(say: (...args: Args) => Wording) => ({ severity, isFatal, say });
+
+/** No correct manifest can be written, so `rules` cannot lower it. */
+const fatal = at("error", true);
+const error = at("error");
+const warning = at("warning");
+const info = at("info");
+
+export const CODES = {
+  "invalid-config": fatal((problem: string) => [problem, "Correct skillc.config.json; docs/cli.md lists its keys."]),
+  "missing-folder": error((folder: string) => [
+    `The skill folder ${folder} does not exist.`,
+    "Create it, or take it out of skillDirs or SKILLC_SKILLS_DIR.",
+  ]),
+  unreadable: fatal((reason: string) => [
+    `This cannot be read (${reason}).`,
+    "Check its permissions, and that its name is valid UTF-8.",
+  ]),
+  "too-large": fatal((what: string, limit: number) => [
+    `${what} is over the limit of ${formatBytes(limit)}.`,
+    "Split it, or list it under `exclude`.",
+  ]),
+  "too-deep": fatal((what: string, limit: number) => [
+    `This is past the limit of ${limit} ${what}.`,
+    "Flatten the tree, or list the folder under `exclude`.",
+  ]),
+  "not-utf8": fatal(() => ["This file is not UTF-8.", "Save it again with the encoding UTF-8."]),
+
+  "no-instructions": warning(() => ["This agent has no instructions.", "Add instructions.md."]),
+  "instructions-conflict": fatal((other: string) => [
+    `This and ${other} cannot both exist.`,
+    "Keep one. Further parts of the prompt go in instructions/.",
+  ]),
+  "near-miss": warning((name: string, meant: string) => [`${name} is not read.`, `Did you mean ${meant}?`]),
+  "host-subagent": info(() => [
+    "A single-file subagent belongs to the host framework, and is not compiled.",
+    "To compile it, make it a folder with instructions.md.",
+  ]),
+  "not-compiled": warning((why: string, fix: string) => [`${why}, so it is not compiled.`, fix]),
+  "skill-file-case": warning((name: string) => [`Other clients will not find ${name}.`, "Rename it to SKILL.md."]),
+  "nested-skill": info((owner: string) => [
+    `This is a file of the skill "${owner}", not a skill of its own.`,
+    "To make it one, move its folder out of the package.",
+  ]),
+  "git-file": info((path: string) => [`${path} is left out: in committed output it would hide or alter files.`]),
+  "secret-file": warning((path: string) => [
+    `${path} looks like a secret, and is left out.`,
+    "Move it out of the skill. A template may be named .env.example.",
+  ]),
+  "broken-link": warning((problem: string) => [`This link ${problem}, and is left out.`, "Mend it or remove it."]),
+  "link-outside": fatal((target: string) => [
+    `This link leads out of the repository, to ${target}.`,
+    "Copy the target in, or list its folder under `allowRoots`.",
+  ]),
+  "invalid-name": fatal((name: string) => [
+    `"${name}" cannot be a name.`,
+    "Rename it, with letters, digits and hyphens.",
+  ]),
+  "unportable-name": warning((name: string) => [
+    `Other clients may refuse the name "${name}".`,
+    `Use up to ${SPEC.name} of a-z, 0-9 and single hyphens between them.`,
+  ]),
+  "windows-name": warning((path: string) => [
+    `Windows cannot hold a file named "${path}".`,
+    'Avoid < > : " \\ | ? *, a final dot or blank, and device names such as CON and AUX.',
+  ]),
+  "name-clash": fatal((one: string, other: string) => [
+    `${one} and ${other} have the same name, letter case aside.`,
+    "Rename or remove one of them.",
+  ]),
+  shadowed: info((name: string, winner: string) => [`The skill "${name}" is shadowed by ${winner}.`]),
+
+  "invalid-frontmatter": fatal((problem: string, fix: string) => [problem, fix]),
+  "misplaced-frontmatter": fatal((cause: string) => [
+    `The frontmatter is not read, because ${cause}.`,
+    "Make --- the first line of the file.",
+  ]),
+  "unquoted-value": warning((quoted: string) => [
+    "This line is not valid YAML. It is read as text here, but other clients may drop the skill.",
+    `Write: ${quoted}`,
+  ]),
+  "cut-by-comment": warning((cut: string) => [
+    `YAML takes "${cut}" as a comment, so it is cut from the value.`,
+    "Put the whole value in quotes.",
+  ]),
+  "misspelt-key": warning((key: string, meant: string) => [`"${key}" has no meaning here.`, `Did you mean ${meant}?`]),
+  "invalid-field": fatal((key: string, expected: string) => [
+    `"${key}" must be ${expected}.`,
+    "Correct the value. Text that starts with a bracket needs quotes.",
+  ]),
+  "ignored-field": warning((key: string, expected: string) => [
+    `"${key}" is not ${expected}. It is kept as written, and has no effect.`,
+    `Make it ${expected}.`,
+  ]),
+  "missing-description": error(() => [
+    "This skill has no description, so the model cannot tell when to load it.",
+    "Add `description: Use when …` to the frontmatter, between two --- lines at the top.",
+  ]),
+  "long-description": warning((length: number) => [
+    `The description has ${length} characters; other clients stop at ${SPEC.description}.`,
+    "Move the details into the body.",
+  ]),
+  "name-mismatch": warning((alias: string, name: string) => [
+    `The path names this skill "${name}"; "${alias}" is only an alias.`,
+    "Make the two the same.",
+  ]),
+  "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
+
+  "module-syntax": fatal((problem: string, fix?: string) => [problem, fix ?? "Correct the code at this line."]),
+  "module-failed": fatal((problem: string, module: string) => [
+    problem,
+    `The build runs ${module}. Give it what it needs, or move the work into a defineDynamic resolver.`,
+  ]),
+  "module-stalled": fatal((what: string) => [
+    `This module ${what}.`,
+    "Its top level must finish by itself. `moduleTimeoutMs` sets the time allowed.",
+  ]),
+  "invalid-definition": fatal((problem: string) => [problem, "docs/authoring.md shows what a module may export."]),
+  "dynamic-location": warning((what: string) => [
+    `In a deployed agent, ${what} refers to dynamic.js and not to this file.`,
+    'Import what you need statically; text can come from "./file.md?raw".',
+  ]),
+  "module-not-run": info(() => ["This module is not run here.", "Use compile() to evaluate modules."]),
+
+  "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
+  "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
+  "invalid-evals": fatal((problem: string) => [problem, "docs/evals.md shows the format."]),
+
+  "spec-violation": warning((problem: string) => [
+    `The Agent Skills specification ${problem}.`,
+    "Correct it, or clients that follow the specification may drop the skill.",
+  ]),
+  "missing-reference": warning((target: string, meant?: string) => [
+    `${target} is not among this skill's files.`,
+    meant ? `Did you mean ${meant}?` : "Add the file to the skill, or remove the link.",
+  ]),
+  "unclosed-fence": warning(() => [
+    "This code fence is never closed, so the rest of the file reads as code.",
+    "Close it. A block that holds fences needs a longer fence of its own.",
+  ]),
+  "hidden-unicode": warning((what: string) => [
+    `The model reads ${what} here, which a reviewer cannot see.`,
+    "Delete it.",
+  ]),
+  credential: error((kind: string) => [
+    `This looks like ${kind}.`,
+    "Revoke it, and have the host supply it through the environment.",
+  ]),
+  "home-path": warning((path: string) => [
+    `${path} exists on one person's machine only.`,
+    "Use a path relative to the skill, or ~.",
+  ]),
+  "bad-interpolation": warning((text: string) => [
+    `The generated text holds "${text}", which the module did not write.`,
+    "Check the values in its template. A constant that is read before its definition is undefined.",
+  ]),
+  "derived-description": warning((description: string) => [
+    `The description is taken from the body: "${description}".`,
+    "Add a description that says when to use the skill.",
+  ]),
+  "similar-description": warning((other: string, isSame: boolean) => [
+    `The description is ${isSame ? "the same as" : "nearly the same as"} that of "${other}", so the model must guess.`,
+    "Say what sets each skill apart.",
+  ]),
+  "over-budget": warning((what: string, tokens: number, budget: number, fix: string) => [
+    `${what} costs about ${tokens} tokens, over the budget of ${budget}.`,
+    fix,
+  ]),
+};
+
+export type Code = keyof typeof CODES;
+
+export interface Place {
+  file: string;
+  line?: number;
+  column?: number;
+}
+
+/** A finding as a stage makes it: its file is absolute, and no rule has been applied. */
+export interface Finding extends Place {
+  code: Code;
+  message: string;
+  hint?: string;
+}
+
+export type Report = <Which extends Code>(
+  code: Which,
+  place: Place,
+  ...args: Parameters<(typeof CODES)[Which]["say"]>
+) => void;
+
+export const reportTo =
+  (findings: Finding[]): Report =>
+  (code, { file, line, column }, ...args) => {
+    const [message, hint] = (CODES[code].say as (...args: unknown[]) => Wording)(...args);
+    findings.push({ code, message, hint, file, line, column });
+  };

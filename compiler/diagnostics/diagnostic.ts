@@ -1,0 +1,58 @@
+import { fs } from "../../runtime/adapters/node-builtins.js";
+import { compareText } from "../../runtime/paths.js";
+import { attempt, relativeTo } from "../disk.js";
+import { LIMITS } from "../limits.js";
+import { decodeText } from "../text.js";
+import { CODES, type Code, type Finding, type Severity } from "./codes.js";
+import { maskCredentials } from "./credentials.js";
+
+export interface Diagnostic {
+  code: Code;
+  severity: Severity;
+  message: string;
+  /** Relative to the project folder, with forward slashes. */
+  file: string;
+  /** Counts from 1, as does `column`. */
+  line?: number;
+  column?: number;
+  /** The start of that line in the source. */
+  excerpt?: string;
+  hint?: string;
+}
+
+export type Rules = Partial<Record<Code, "off" | "warn" | "error">>;
+
+const SEVERITIES = { off: undefined, warn: "warning", error: "error" } as const;
+const EXCERPT_LENGTH = 160;
+
+const linesOf = (file: string): string[] | undefined =>
+  attempt(() => (fs.statSync(file).size > LIMITS.textBytes ? [] : decodeText(fs.readFileSync(file)).split("\n")));
+
+/** Applies the rules, drops repeats, sorts by place and adds the source lines. */
+export function toDiagnostics(findings: readonly Finding[], root: string, rules: Rules = {}): Diagnostic[] {
+  const unique = new Map(findings.map((f) => [JSON.stringify([f.file, f.line, f.column, f.code, f.message]), f]));
+  const sorted = [...unique.values()].sort(
+    (a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
+  );
+  let open: { file: string; lines: string[] | undefined } | undefined;
+  return sorted.flatMap(({ code, message, file, line, column, hint }) => {
+    const rule = rules[code];
+    const severity = rule ? SEVERITIES[rule] : CODES[code].severity;
+    if (!severity) return [];
+    if (line && open?.file !== file) open = { file, lines: linesOf(file) };
+    const excerpt = line ? open?.lines?.[line - 1] : undefined;
+    return {
+      code,
+      severity,
+      message: maskCredentials(message),
+      file: relativeTo(root, file),
+      ...(line && { line }),
+      ...(column && { column }),
+      ...(excerpt && { excerpt: maskCredentials(excerpt.slice(0, 2 * EXCERPT_LENGTH)).slice(0, EXCERPT_LENGTH) }),
+      ...(hint && { hint: maskCredentials(hint) }),
+    };
+  });
+}
+
+export const passes = (diagnostics: readonly Diagnostic[], strict = false): boolean =>
+  !diagnostics.some(({ severity }) => severity === "error" || (strict && severity === "warning"));

@@ -1,0 +1,36 @@
+import type { Colors } from "picocolors/types.js";
+import { plural } from "../text.js";
+import { visibleLine } from "../visible.js";
+import type { Diagnostic } from "./diagnostic.js";
+
+export function formatText(diagnostic: Diagnostic, colors: Colors): string {
+  const { code, severity, message, file, line, column, excerpt, hint } = diagnostic;
+  const paint = { error: colors.red, warning: colors.yellow, info: colors.cyan }[severity];
+  const place = [visibleLine(file), line, column].filter(Boolean).join(":");
+  const lines = [`${colors.bold(place)}: ${paint(severity)}: ${visibleLine(message)} ${colors.dim(`[${code}]`)}`];
+  if (excerpt) {
+    const gutter = (label: string): string => colors.dim(`${label.padStart(6)} | `);
+    lines.push(gutter(String(line)) + visibleLine(excerpt));
+    if (column && column <= excerpt.length + 1) {
+      lines.push(gutter("") + visibleLine(excerpt.slice(0, column - 1)).replace(/[^\t]/gu, " ") + paint("^"));
+    }
+  }
+  if (hint) lines.push(`  ${colors.green("fix:")} ${visibleLine(hint)}`);
+  return `${lines.join("\n")}\n`;
+}
+
+export function formatGithub({ code, severity, message, file, line, column, hint }: Diagnostic): string {
+  const data = (text: string): string => visibleLine(text).replaceAll("%", "%25");
+  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
+  const place = [`file=${property(file)}`, line && `line=${line}`, column && `col=${column}`, `title=${code}`];
+  const text = hint ? `${data(message)}%0A${data(hint)}` : data(message);
+  return `::${severity === "info" ? "notice" : severity} ${place.filter(Boolean).join(",")}::${text}`;
+}
+
+/** Such as "1 error, 2 warnings"; empty when there are neither. */
+export function tally(diagnostics: readonly Diagnostic[]): string {
+  return (["error", "warning"] as const)
+    .map((severity) => [diagnostics.filter((each) => each.severity === severity).length, severity] as const)
+    .flatMap(([count, severity]) => (count > 0 ? plural(count, severity) : []))
+    .join(", ");
+}

@@ -1,0 +1,109 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { suggest } from "../../runtime/nearest.js";
+import { byName, isSafeName } from "../../runtime/paths.js";
+import type { Report } from "../diagnostics/codes.js";
+import type { Disk } from "../disk.js";
+import type { AgentSources, Source } from "../model.js";
+import { checkClashes, checkWindowsName } from "../names.js";
+import type { Project } from "../project.js";
+import { isAside, isMarkdown, isModule, stemOf, toName } from "./kinds.js";
+import { skillsAcross } from "./skills.js";
+import { createWalker, type Entry, type Walker } from "./walk.js";
+
+const FOLDERS = ["instructions", "skills", "subagents"];
+
+const isPrompt = (entry: Entry): boolean => !entry.isFolder && (isMarkdown(entry.name) || isModule(entry.name));
+
+const toSource = ({ name, file, real, source }: Entry): Source => ({
+  name: stemOf(name),
+  form: isModule(name) ? "module" : "flat",
+  file,
+  real,
+  source,
+});
+
+/** Which of skillc's entries a name is, or is a slip for. Every other entry is the host's. */
+const slotOf = (name: string): string | undefined => {
+  const stem = name.split(".")[0] as string;
+  return suggest(stem, FOLDERS, stem.length > 8 ? 2 : 1);
+};
+
+function onlyOne(entries: Entry[], report: Report): Entry[] {
+  for (const entry of entries.slice(1)) report("instructions-conflict", entry, (entries[0] as Entry).name);
+  return entries;
+}
+
+function instructionParts(walker: Walker, folder: Entry): Entry[] {
+  return walker.children(folder).filter((entry) => {
+    if (isAside(entry)) return false;
+    if (!isPrompt(entry)) {
+      const fix = "Put .md files and modules directly in instructions/, and helpers in lib/.";
+      walker.report("not-compiled", entry, "This is not a part of the instructions", fix);
+    }
+    return isPrompt(entry);
+  });
+}
+
+function subagentsIn(walker: Walker, folder: Entry): AgentSources[] {
+  const { report } = walker;
+  const folders: Entry[] = [];
+  for (const entry of walker.children(folder)) {
+    if (isAside(entry) || entry.name.startsWith(".")) continue;
+    if (entry.isFolder) folders.push({ ...entry, name: toName(entry.name) });
+    else if (isModule(entry.name)) report("host-subagent", entry);
+    else report("not-compiled", entry, "A subagent is a folder", "Move this to <subagent name>/instructions.md.");
+  }
+  checkClashes(folders, report);
+  for (const entry of folders) {
+    if (isSafeName(entry.name)) checkWindowsName(entry.name, entry, report);
+    else report("invalid-name", entry, entry.name);
+  }
+  return folders.sort(byName).map((entry) => agentIn(walker, entry));
+}
+
+function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean; extra: Entry[] }): AgentSources {
+  const { report } = walker;
+  const isSettings = (name: string): boolean => !root && stemOf(name) === "agent" && isModule(name);
+  const entries = walker.children(folder, (name) => isSettings(name) || slotOf(name) !== undefined);
+  const folders = new Map<string, Entry>();
+  const prompts: Entry[] = [];
+  for (const entry of entries) {
+    const slot = slotOf(entry.name);
+    if (!slot || isAside(entry)) continue;
+    if (entry.isFolder && entry.name === slot) folders.set(slot, entry);
+    else if (isPrompt(entry) && stemOf(entry.name) === "instructions") prompts.push(entry);
+    else if (entry.isFolder) report("near-miss", entry, `${entry.name}/`, `${slot}/`);
+    else if (slot === "instructions") report("near-miss", entry, entry.name, "instructions.md");
+    // Where git cannot make links, it writes a file in their place.
+    else if (entry.name === slot) report("near-miss", entry, `The file ${slot}`, `a folder, ${slot}/`);
+  }
+  const within = <Item>(name: string, look: (walker: Walker, folder: Entry) => Item[]): Item[] => {
+    const inner = folders.get(name);
+    return inner ? look(walker, inner) : [];
+  };
+  const instructions = [...onlyOne(prompts, report), ...within("instructions", instructionParts)];
+  if (instructions.length === 0) report("no-instructions", folder);
+  const own = root?.readsOwnSkills === false ? [] : within("skills", (_, inner) => [inner]);
+  const settings = entries.filter((entry) => !entry.isFolder && isSettings(entry.name));
+  return {
+    name: folder.name,
+    instructions: instructions.map(toSource),
+    skills: skillsAcross(walker, [...own, ...(root?.extra ?? [])]),
+    settings: onlyOne(settings, report).map(toSource)[0],
+    subagents: within("subagents", subagentsIn),
+  };
+}
+
+/** Finds every source of the project. Runs nothing. */
+export function discover(project: Project, disk: Disk, report: Report): AgentSources {
+  const walker = createWalker(project, disk, report);
+  const extra = project.skillDirs.flatMap((folder) => {
+    const entry = walker.root(folder);
+    if (!entry) report("missing-folder", { file: folder.path }, folder.label);
+    return entry ?? [];
+  });
+  const folder = walker.root(project.agent);
+  if (folder) return agentIn(walker, folder, { readsOwnSkills: project.readsOwnSkills, extra });
+  const name = path.basename(project.agent.path);
+  return { name, instructions: [], skills: skillsAcross(walker, extra), settings: undefined, subagents: [] };
+}

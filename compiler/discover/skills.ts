@@ -1,0 +1,94 @@
+import { SKILL_FILE } from "../../runtime/manifest.js";
+import type { SkillSource } from "../model.js";
+import { readText } from "../text.js";
+import { isAside, isDocument, isMarkdown, isModule, isSkillFile, stemOf, toName } from "./kinds.js";
+import { asTop, type Entry, type Walker } from "./walk.js";
+
+const SKILL_HINT = "Add a SKILL.md to its folder, move it to lib/, or list it under `exclude`.";
+
+/** The folder as a packaged skill, if `entries` hold a SKILL.md. */
+export function packageIn(walker: Walker, folder: Entry, entries: Entry[], category?: string): SkillSource | undefined {
+  const main = entries.find((entry) => !entry.isFolder && isSkillFile(entry.name));
+  if (!main) return undefined;
+  if (main.name !== SKILL_FILE) walker.report("skill-file-case", main, main.name);
+  const name = toName(folder.name);
+  const siblings: SkillSource["siblings"] = [];
+  const collect = (found: Entry[], prefix: string): void => {
+    for (const entry of found) {
+      if (entry.isFolder) collect(walker.children(entry), `${prefix}${entry.name}/`);
+      else if (entry !== main) siblings.push({ path: prefix + entry.name, file: entry.file, real: entry.real });
+      if (prefix && entry.name === SKILL_FILE) walker.report("nested-skill", entry, name);
+    }
+  };
+  collect(entries, "");
+  return { name, form: "package", file: main.file, real: main.real, source: main.source, category, siblings };
+}
+
+/** A file that cannot be read counts as described, so that parsing says what is wrong with it. */
+function hasDescription(entry: Entry): boolean {
+  const text = readText(entry, () => {});
+  const frontmatter = text && /^\s*---.*\n([\s\S]*?)(?:\n---[ \t]*(?:\n|$)|$)/.exec(text)?.[1];
+  return text === undefined || /\bdescription["']?[ \t]*:/i.test(frontmatter ?? "");
+}
+
+interface Scan {
+  skills: SkillSource[];
+  /** Files that are no skill, and folders that hold nothing else. */
+  strays: Entry[];
+}
+
+function scan(walker: Walker, entries: Entry[], category: string | undefined): Scan {
+  const found: Scan = { skills: [], strays: [] };
+  for (const entry of entries.filter((each) => !isAside(each))) {
+    const { name, file, real, source } = entry;
+    if (entry.isFolder) {
+      const inner = walker.children(entry);
+      const skill = packageIn(walker, entry, inner, category);
+      const below = skill
+        ? { skills: [skill], strays: [] }
+        : scan(walker, inner, category ? `${category}/${name}` : name);
+      for (const each of below.skills) found.skills.push(each);
+      if (below.skills.length > 0) for (const each of below.strays) found.strays.push(each);
+      // A dot folder without skills, such as .claude-plugin, is some tool's settings.
+      else if (name.startsWith(".")) continue;
+      else if (below.strays.length > 0 || inner.some((each) => isDocument(each.name))) found.strays.push(entry);
+    } else if (
+      isMarkdown(name) ? !isSkillFile(name) && (!category || hasDescription(entry)) : isModule(name) && !category
+    ) {
+      const form = isMarkdown(name) ? "flat" : "module";
+      found.skills.push({ name: toName(stemOf(name)), form, file, real, source, category, siblings: [] });
+    } else found.strays.push(entry);
+  }
+  return found;
+}
+
+function explain({ name, isFolder }: Entry): [why: string, fix: string] {
+  if (isFolder) return ["This folder has files but no skill", "Add a SKILL.md, or list the folder under `exclude`."];
+  if (isSkillFile(name)) return ["This SKILL.md has no folder to name it", "Move it to <skill name>/SKILL.md."];
+  if (isModule(name)) return ["This module is below the top of the skill folder", "Move it up, or to lib/."];
+  if (isMarkdown(name))
+    return ["This file is in a category and has no description", "Add one, or a SKILL.md beside it."];
+  if (/\.(zip|skill|tgz|tar|gz)$/i.test(name)) return ["This is an archive", "Unpack it here."];
+  return ["This file is not a skill and not in a package", SKILL_HINT];
+}
+
+export function skillsIn(walker: Walker, folder: Entry): SkillSource[] {
+  const { skills, strays } = scan(walker, walker.children(asTop(folder)), undefined);
+  for (const stray of strays) walker.report("not-compiled", stray, ...explain(stray));
+  return skills;
+}
+
+/** The skills of several folders. The first folder that has a name wins it. */
+export function skillsAcross(walker: Walker, folders: Entry[]): SkillSource[] {
+  const winners = new Map<string, SkillSource>();
+  const distinct = folders.filter((folder, index) => folders.findIndex(({ real }) => real === folder.real) === index);
+  return distinct.flatMap((folder) => {
+    const fresh = skillsIn(walker, folder).filter((skill) => {
+      const winner = winners.get(skill.name.toLowerCase());
+      if (winner) walker.report("shadowed", skill, skill.name, winner.source);
+      return !winner;
+    });
+    for (const skill of fresh) winners.set(skill.name.toLowerCase(), skill);
+    return fresh;
+  });
+}

@@ -1,0 +1,109 @@
+import type { Dirent } from "node:fs";
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { byName } from "../../runtime/paths.js";
+import type { Report } from "../diagnostics/codes.js";
+import { attempt, type Disk, isInside, realPath, repositoryOf } from "../disk.js";
+import { LIMITS } from "../limits.js";
+import { isLitter } from "../litter.js";
+import type { Located } from "../model.js";
+import type { Folder, Project } from "../project.js";
+import { reasonOf } from "../text.js";
+
+export interface Entry extends Located {
+  /** In NFC. */
+  name: string;
+  source: string;
+  isFolder: boolean;
+  parent: Entry | undefined;
+  depth: number;
+  isLinked: boolean;
+  /** Where, in `source`, the path below its skill folder starts. */
+  start: number;
+}
+
+export interface Walker {
+  report: Report;
+  root(folder: Folder): Entry | undefined;
+  /** Sorted, with links followed. Litter, excluded entries and unwanted names are left out without a word. */
+  children(folder: Entry, isWanted?: (name: string) => boolean): Entry[];
+}
+
+/** The entry as a skill folder: depth and `exclude` count from here. */
+export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: folder.source.length + 1 });
+
+export function createWalker(project: Project, disk: Disk, report: Report): Walker {
+  let linkRoots: string[] | undefined;
+  let nestedLinks = 0;
+
+  function mayLinkTo(target: string): boolean {
+    const { root, agent, allowRoots, skillDirs } = project;
+    linkRoots ??= [repositoryOf(root) ?? root, agent.path, ...allowRoots, ...skillDirs.map((dir) => dir.path)].map(
+      realPath,
+    );
+    return linkRoots.some((folder) => isInside(target, folder));
+  }
+
+  function leadsBack(target: string, folder: Entry | undefined): boolean {
+    return folder !== undefined && (isInside(folder.real, target) || leadsBack(target, folder.parent));
+  }
+
+  function follow(link: Entry): { isFile(): boolean; isDirectory(): boolean } | undefined {
+    if (link.isLinked && ++nestedLinks > LIMITS.nestedLinks) {
+      if (nestedLinks === LIMITS.nestedLinks + 1) report("too-deep", link, "links within links", LIMITS.nestedLinks);
+      return undefined;
+    }
+    const target = attempt(() => fs.realpathSync.native(link.real));
+    if (target === undefined) {
+      const written = attempt(() => fs.readlinkSync(link.real)) ?? "";
+      // Only so that watch mode notices when the target appears.
+      disk.stat(path.resolve(path.dirname(link.real), written));
+      report("broken-link", link, `to ${written} leads nowhere`);
+    } else if (!mayLinkTo(target)) report("link-outside", link, target);
+    else if (leadsBack(target, link.parent)) report("broken-link", link, "loops back to a folder that holds it");
+    else if (target.split(path.sep).includes(".git")) report("broken-link", link, "leads into .git");
+    else return disk.stat(Object.assign(link, { real: target, isLinked: true }).real);
+    return undefined;
+  }
+
+  function enter(folder: Entry, dirent: Dirent): Entry | undefined {
+    const name = dirent.name.normalize();
+    const source = folder.source === "." ? name : `${folder.source}/${name}`;
+    if (project.isExcluded?.(source) || project.isExcluded?.(source.slice(folder.start))) return undefined;
+    const file = folder.file + path.sep + dirent.name;
+    const real = folder.real === folder.file ? file : folder.real + path.sep + dirent.name;
+    const { depth, isLinked, start } = folder;
+    const entry = { name, source, file, real, isFolder: false, parent: folder, depth: depth + 1, isLinked, start };
+    const kind = dirent.isSymbolicLink() ? follow(entry) : dirent;
+    if (!kind) return undefined;
+    entry.isFolder = kind.isDirectory();
+    if (entry.isFolder && entry.depth > LIMITS.folderDepth) {
+      report("too-deep", entry, "nested folders", LIMITS.folderDepth);
+    } else if (entry.isFolder || kind.isFile()) return entry;
+    else report("not-compiled", entry, "This is a pipe, socket or device", "Remove it.");
+    return undefined;
+  }
+
+  return {
+    report,
+    root({ path: file, label: source }) {
+      if (!disk.stat(file)?.isDirectory()) return undefined;
+      const place = { name: path.basename(file).normalize(), file, real: realPath(file), source };
+      return { ...place, isFolder: true, parent: undefined, depth: 0, isLinked: false, start: 0 };
+    },
+    children(folder, isWanted) {
+      let dirents: readonly Dirent[] = [];
+      try {
+        dirents = disk.list(folder.real);
+      } catch (error) {
+        report("unreadable", folder, reasonOf(error));
+      }
+      const entries: Entry[] = [];
+      for (const dirent of dirents) {
+        if (isLitter(dirent.name) || isWanted?.(dirent.name) === false) continue;
+        const entry = enter(folder, dirent);
+        if (entry) entries.push(entry);
+      }
+      return entries.length > 1 ? entries.sort(byName) : entries;
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import type { Dirent, Stats } from "node:fs";
+import { fs, path, sha256 } from "../runtime/adapters/node-builtins.js";
+
+/** How the compiler looks at sources. Watch mode puts a memory in front of it. */
+export interface Disk {
+  list(folder: string): readonly Dirent[];
+  stat(file: string): Stats | undefined;
+}
+
+export const realDisk: Disk = {
+  list: (folder) => fs.readdirSync(folder, { withFileTypes: true }),
+  stat: (file) => attempt(() => fs.statSync(file, { throwIfNoEntry: false })),
+};
+
+/** For looks at the file system whose failure only means "not there". */
+export function attempt<Value>(look: () => Value): Value | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+export const toPosix = (file: string): string => file.split(path.sep).join("/");
+
+export const relativeTo = (folder: string, file: string): string => toPosix(path.relative(folder, file)) || ".";
+
+/** True for the folder itself too. */
+export const isInside = (file: string, folder: string): boolean =>
+  file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
+
+export function findUp(start: string, isFound: (folder: string) => boolean): string | undefined {
+  if (isFound(start)) return start;
+  const parent = path.dirname(start);
+  return parent === start ? undefined : findUp(parent, isFound);
+}
+
+export const repositoryOf = (folder: string): string | undefined =>
+  findUp(folder, (each) => fs.existsSync(path.join(each, ".git")));
+
+/** Resolves links in as much of the path as exists. */
+export function realPath(file: string): string {
+  const parent = path.dirname(file);
+  const real = attempt(() => fs.realpathSync.native(file));
+  return real ?? (parent === file ? file : path.join(realPath(parent), path.basename(file)));
+}
+
+export const isExecutable = (mode: number): boolean => (mode & 0o100) !== 0;
+
+/**
+ * Differs after any change to the file: no program can set `ctime`. A file that changed within the last tick of the
+ * file system's clock could change again unseen, and gets no stamp.
+ */
+export function stampOf(stats: Stats): string | undefined {
+  const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
+  if (Date.now() - stats.ctimeMs < tickMs) return undefined;
+  return `${stats.ino}:${stats.size}:${Math.trunc(stats.ctimeMs)}`;
+}
+
+const chunk = Buffer.allocUnsafeSlow(1 << 20);
+
+/** Hashes a file of any size in constant memory. `peek` sees the first chunk, and must not keep it. */
+export function hashFile(file: string, peek?: (head: Buffer) => void): { size: number; sha256: string } {
+  const handle = fs.openSync(file, "r");
+  try {
+    let size = 0;
+    const fill = (): Buffer => {
+      let length = 0;
+      for (let count = -1; count !== 0 && length < chunk.length; length += count) {
+        count = fs.readSync(handle, chunk, length, chunk.length - length, null);
+      }
+      size += length;
+      return chunk.subarray(0, length);
+    };
+    let part = fill();
+    peek?.(part);
+    if (part.length < chunk.length) return { size, sha256: sha256(part) };
+    const hash = process.getBuiltinModule("node:crypto").createHash("sha256");
+    for (; part.length > 0; part = fill()) hash.update(part);
+    return { size, sha256: hash.digest("hex") };
+  } finally {
+    fs.closeSync(handle);
+  }
+}

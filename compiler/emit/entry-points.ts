@@ -1,0 +1,53 @@
+import { type AgentEntry, DYNAMIC_FILE, type Manifest } from "../../runtime/manifest.js";
+import { GENERATED_MARK } from "../generated.js";
+import type { PlannedFile } from "../model.js";
+
+const HEADER = `// ${GENERATED_MARK}\n`;
+const json = JSON.stringify;
+
+export const PACKAGE_JSON = '{ "type": "module" }\n';
+
+export const DISK_INDEX = `${HEADER}import { loadAgent } from "skillc/node";
+
+export const agent = await loadAgent(new URL(".", import.meta.url));
+`;
+
+/** The index.js of `--bundle`, before the runtime and dynamic.js are put into it. */
+export function embeddedIndex(manifest: string, files: readonly PlannedFile[], isDynamic: boolean): string {
+  // Two lines a file, so that branches which change neighbouring files merge.
+  const rows = files.map((file) => `[\n${json(file.path)},\n"${Buffer.from(file.read()).toString("base64")}"\n]`);
+  return `import { createAgent } from "skillc";
+${isDynamic ? `import dynamic from "./${DYNAMIC_FILE}";` : "const dynamic = undefined;"}
+const manifest = \`${manifest.replace(/[\\`$]/g, "\\$&")}\`;
+const files = new Map([\n${rows.join(",\n")}\n]);
+function read(path) {
+  const binary = atob(files.get(path));
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}
+export const agent = createAgent({ manifest, read, dynamic });
+`;
+}
+
+function skillNames({ skills, dynamic }: AgentEntry, indent: string): string {
+  const names = new Set([...skills, ...dynamic.filter(({ kind }) => kind === "skill")].map(({ name }) => name));
+  return [...names].map((name) => `\n${indent}| ${json(name)}`).join("") || " never";
+}
+
+function subagentTypes({ subagents }: AgentEntry, indent: string): string {
+  const inner = `${indent}  `;
+  const rows = subagents.map(
+    (sub) =>
+      `\n${inner}${json(sub.name)}: Agent<${skillNames(sub, `${inner}  `)}\n${inner}, ${subagentTypes(sub, inner)}>;`,
+  );
+  return rows.length === 0 ? "Record<never, never>" : `{${rows.join("")}\n${indent}}`;
+}
+
+export const indexTypes = (manifest: Manifest): string => `${HEADER}import type { Agent } from "skillc";
+
+export type SkillName =${skillNames(manifest, "  ")}
+;
+
+export declare const agent: Agent<SkillName, ${subagentTypes(manifest, "")}>;
+`;

@@ -1,0 +1,65 @@
+import * as z from "zod/mini";
+import { choices } from "../../runtime/nearest.js";
+import type { Report } from "../diagnostics/codes.js";
+import { validate } from "../schema-issues.js";
+import { positionAt, readText } from "../text.js";
+import { parseYaml, yamlProblem } from "../yaml.js";
+
+const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
+const texts = () =>
+  z.optional(
+    z.pipe(
+      z.transform((value) => (typeof value === "string" ? [value] : value)),
+      z.array(text()),
+    ),
+  );
+
+const caseSchema = z.strictObject({
+  id: text(),
+  input: text(),
+  expected_skills: texts(),
+  unexpected_skills: texts(),
+  expected_tools: texts(),
+  expected_contains: texts(),
+  tags: texts(),
+});
+
+export type Case = z.infer<typeof caseSchema>;
+
+/** Every problem is reported. A name that no skill has would make a case that cannot pass, or cannot fail. */
+export function readCases(file: string, skillNames: string[], report: Report): Case[] {
+  const written = readText({ file, real: file }, report);
+  if (written === undefined) return [];
+  const indent = /^( *)- /m.exec(written)?.[1] ?? "";
+  const starts = [...written.matchAll(new RegExp(`^${indent}-\\s`, "gm"))].map(({ index }) => index);
+  const problem = ([index, key]: (string | number)[], message: string): void => {
+    const start = starts[Number(index)] ?? 0;
+    const within = key === undefined ? 0 : written.slice(start, starts[Number(index) + 1]).indexOf(`${key}:`);
+    report("invalid-evals", { file, line: positionAt(written, start + Math.max(0, within)).line }, message);
+  };
+  let data: unknown;
+  try {
+    data = parseYaml(written);
+  } catch (error) {
+    const { reason, offset } = yamlProblem(error);
+    report("invalid-evals", { file, ...positionAt(written, offset) }, `This is not valid YAML: ${reason}.`);
+    return [];
+  }
+  const schema = z.array(caseSchema, "expected a list of cases").check(z.minLength(1, "expected at least one case"));
+  const { value: cases = [], problems } = validate(schema, data, () => Object.keys(caseSchema.shape));
+  for (const { path, message } of problems) problem(path, message);
+  const ids = new Set<string>();
+  for (const [index, each] of cases.entries()) {
+    if (ids.has(each.id)) problem([index, "id"], `The id "${each.id}" is used twice.`);
+    ids.add(each.id);
+    const others = [each.unexpected_skills, each.expected_tools, each.expected_contains];
+    if (!each.expected_skills && !others.some((list) => list?.length))
+      problem([index], `"${each.id}" expects nothing.`);
+    for (const key of ["expected_skills", "unexpected_skills"] as const) {
+      for (const name of (each[key] ?? []).filter((skill) => !skillNames.includes(skill))) {
+        problem([index, key], `There is no skill "${name}". ${choices(name, skillNames)}`);
+      }
+    }
+  }
+  return cases;
+}

@@ -1,0 +1,45 @@
+import OpenAI from "openai";
+import { chatTools } from "../../runtime/adapters/openai.js";
+import type { Respondent } from "./run.js";
+
+const MOST_STEPS = 10;
+
+export interface Endpoint {
+  model: string;
+  baseUrl: string;
+  apiKey: string | undefined;
+  timeoutMs: number;
+}
+
+/** Puts each request to a model, with the session's real prompt and tools. */
+export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respondent {
+  // The client insists on a key, which a local server does not need.
+  const client = new OpenAI({ baseURL: baseUrl, apiKey: apiKey || "none", timeout: timeoutMs, logLevel: "off" });
+  return async ({ input }, session) => {
+    const tools = chatTools(session);
+    const messages: OpenAI.ChatCompletionMessageParam[] = [
+      { role: "system", content: session.systemPrompt() },
+      ...[...session.userInstructions(), input].map((content) => ({ role: "user" as const, content })),
+    ];
+    const called: string[] = [];
+    for (let step = 0; step < MOST_STEPS; step++) {
+      const { definitions } = tools;
+      const request = { model, messages, ...(definitions.length > 0 && { tools: definitions }) };
+      // The client's own time-out ends with the headers; the signal also covers a body that stalls.
+      const signal = AbortSignal.timeout(4 * timeoutMs);
+      const choice = (await client.chat.completions.create(request, { signal })).choices?.[0];
+      if (!choice?.message) throw new Error("the endpoint's reply is not a chat completion");
+      if (choice.finish_reason === "length") throw new Error("the model's reply was cut off at its token limit");
+      const { content, tool_calls: calls } = choice.message;
+      if (!calls?.length) return { loaded: [...session.loaded], tools: called, answer: content ?? "" };
+      messages.push(choice.message);
+      for (const call of calls) {
+        if (call.type === "function") called.push(call.function.name);
+        messages.push(
+          (await tools.run(call)) ?? { role: "tool", tool_call_id: call.id, content: "There is no such tool." },
+        );
+      }
+    }
+    throw new Error(`the model was still calling tools after ${MOST_STEPS} steps`);
+  };
+}

@@ -1,0 +1,137 @@
+import type { BuildFailure, BuildOptions, Message, Metafile } from "esbuild";
+import { path, url } from "../../runtime/adapters/node-builtins.js";
+import type { Place, Report } from "../diagnostics/codes.js";
+import { attempt, type Disk, findUp, realPath } from "../disk.js";
+import { helpersPlugin, packagesPlugin, type Target } from "./imports.js";
+import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
+
+export interface Bundle {
+  code: string;
+  metafile: Metafile;
+  warnings: Message[];
+  /** Where a position in `code` was written, if in an author's file. Both count from 1. */
+  originOf(line: number, column: number): Place | undefined;
+}
+
+export const esbuild = (): typeof import("esbuild") =>
+  process.getBuiltinModule("node:module").createRequire(import.meta.url)("esbuild");
+
+export const COMMON_OPTIONS = {
+  bundle: true,
+  write: false,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  charset: "utf8",
+  logLevel: "silent",
+  // Without esbuild's own "module" condition, packages resolve as Node would resolve them.
+  conditions: [],
+} satisfies BuildOptions;
+
+/** The file behind one of a metafile's inputs. */
+export const fileOf = (root: string, input: string): string =>
+  path.resolve(root, input.replace(/\?raw$| with \{.*\}$/, ""));
+
+const MISSING_EXPORT = /[Ii]mport "([^"]+)"/;
+const HELPERS = /"skillc:([^"]+)"/;
+
+/**
+ * Bundles `entry`, or reports why not. Some needs show only in esbuild's messages (an export of the installed eve, a
+ * computed import), so this tries again for as long as it learns something.
+ */
+export async function bundle(
+  entry: string,
+  target: Target,
+  context: { root: string; disk: Disk; report: Report },
+): Promise<Bundle | undefined> {
+  const root = realPath(context.root);
+  const borrowed = new Map<string, Set<string>>();
+  const relocation: Relocation = { computedImports: new Map(), shifts: new Map() };
+  const placeAt = (file: string, line: number, column: number): Place => ({
+    file: path.join(context.root, path.relative(root, file)),
+    line,
+    column: column + 1 - (line === 1 ? (relocation.shifts.get(file) ?? 0) : 0),
+  });
+  const isInstalled = (name: string): boolean =>
+    findUp(root, (folder) => context.disk.stat(path.join(folder, "node_modules", name)) !== undefined) !== undefined;
+
+  function learn({ id, text, location }: Message): boolean {
+    if (id === "unsupported-dynamic-import" && location && target === "build") {
+      const file = path.resolve(root, location.file);
+      const known = relocation.computedImports.get(file) ?? [];
+      if (known.some((each) => each.line === location.line && each.column === location.column)) return false;
+      relocation.computedImports.set(file, [...known, location]);
+      return true;
+    }
+    const [name, from] = [MISSING_EXPORT.exec(text)?.[1], HELPERS.exec(text)?.[1]];
+    if (!name || !from || borrowed.get(from)?.has(name) || !isInstalled(from.split("/")[0] as string)) return false;
+    borrowed.set(from, new Set(borrowed.get(from)).add(name));
+    return true;
+  }
+
+  function explain({ text, location }: Message): void {
+    const file = path.resolve(root, location?.file ?? ".");
+    const place = placeAt(file, location?.line ?? 0, location?.line ? columnOf(location) : -1);
+    const [from, missing] = [HELPERS.exec(text)?.[1], /^Could not resolve "(.*)"/.exec(text)?.[1]];
+    if (from) {
+      const problem = `"${MISSING_EXPORT.exec(text)?.[1]}" is not one of the four define helpers, and "${from}" is not installed.`;
+      context.report("module-syntax", place, problem, "Correct the name, or install the package.");
+    } else if (missing) {
+      // So that watch mode notices when the file appears.
+      attempt(() => context.disk.list(path.resolve(file, "..", path.dirname(missing))));
+      context.report("module-syntax", place, `${text}.`, "Correct the path, or install the package.");
+    } else context.report("module-syntax", place, `${text}.`);
+  }
+
+  const isBuild = target === "build";
+  const requireHere = `var require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(url.pathToFileURL(`${root}/`))});`;
+  for (;;) {
+    const result = await esbuild()
+      .build({
+        ...COMMON_OPTIONS,
+        stdin: { contents: entry, resolveDir: root, sourcefile: "skillc:entry" },
+        absWorkingDir: root,
+        outfile: "bundle.js",
+        keepNames: true,
+        metafile: true,
+        // `sideEffects: false` in the project's package.json must not drop an import that registers something.
+        ignoreAnnotations: true,
+        logOverride: { "unsupported-dynamic-import": "warning" },
+        ...(isBuild && {
+          define: LOCATION_DEFINES,
+          sourcemap: "external",
+          sourcesContent: false,
+          banner: { js: requireHere },
+        }),
+        plugins: [
+          helpersPlugin(root, borrowed),
+          packagesPlugin(target),
+          sourcesPlugin(context.disk, isBuild ? relocation : undefined),
+        ],
+      })
+      .catch((error: BuildFailure) => {
+        if (!error.errors) throw error;
+        return error;
+      });
+    if ([...result.errors, ...result.warnings].filter(learn).length > 0) continue;
+    if (result instanceof Error) {
+      result.errors.forEach(explain);
+      return undefined;
+    }
+    const output = (ending: string): string =>
+      result.outputFiles.find((file) => file.path.endsWith(ending))?.text ?? "";
+    let map: import("node:module").SourceMap | undefined;
+    return {
+      code: output(".js"),
+      metafile: result.metafile,
+      warnings: result.warnings,
+      originOf(line, column) {
+        map ??= new (process.getBuiltinModule("node:module").SourceMap)(JSON.parse(output(".map")));
+        const origin = map.findEntry(line - 1, column - 1);
+        if (!("originalSource" in origin) || origin.originalSource.includes("skillc:")) return undefined;
+        const file = url.fileURLToPath(new URL(origin.originalSource, url.pathToFileURL(`${root}/`)));
+        return placeAt(file, origin.originalLine + 1, origin.originalColumn);
+      },
+    };
+  }
+}

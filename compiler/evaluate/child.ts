@@ -1,0 +1,108 @@
+/** Runs authors' modules, in a process of its own so that it can be stopped. This is not a security sandbox. */
+import { path, url } from "../../runtime/adapters/node-builtins.js";
+import { EVENTS, helperOf } from "../../runtime/define.js";
+import { isRecord } from "../../runtime/fields.js";
+import { unknownKey } from "../../runtime/nearest.js";
+import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
+
+const toParent = process.send?.bind(process);
+const exit = process.exit.bind(process);
+// A library that finds `process.send` would talk to the compiler.
+process.send = undefined;
+
+const send = (message: Message): Promise<unknown> => new Promise((sent) => toParent?.(message, sent));
+
+let typescript: Promise<{ import(specifier: string, parent: string): Promise<unknown> }> | undefined;
+
+/** What `import.meta`, `__dirname` and their kin stand for in one file. */
+function locate(filename: string): object {
+  const href = url.pathToFileURL(filename).href;
+  const require = process.getBuiltinModule("node:module").createRequire(filename);
+  return {
+    url: href,
+    filename,
+    dirname: path.dirname(filename),
+    require,
+    resolve: (specifier: string) =>
+      /^[./]/.test(specifier) ? new URL(specifier, href).href : url.pathToFileURL(require.resolve(specifier)).href,
+    async import(specifier: unknown) {
+      // Only a computed import needs tsx, which is slow to start.
+      typescript ??= import("tsx/esm/api").then(({ register }) => register({ namespace: "skillc" }));
+      return (await typescript).import(String(specifier), href);
+    },
+  };
+}
+
+function dynamicProblem({ resolve, events }: Record<string, unknown>): { problem: string; key?: string } | undefined {
+  if (typeof resolve === "function") return undefined;
+  if (!isRecord(events) || Object.keys(events).length === 0) {
+    return { problem: 'defineDynamic takes a function, or { events: { "turn.started": … } }.' };
+  }
+  for (const [key, handler] of Object.entries(events)) {
+    if (!(EVENTS as readonly string[]).includes(key)) return { problem: unknownKey(key, EVENTS), key };
+    if (typeof handler !== "function") return { problem: `"${key}" must be a function.`, key };
+  }
+  return undefined;
+}
+
+const isCloneable = (value: unknown): boolean => {
+  try {
+    structuredClone(value);
+    return true;
+  } catch {
+    return false;
+  }
+};
+
+function describe(value: unknown, isSettings: boolean): Outcome {
+  const helper = helperOf(value);
+  if (value === undefined) return { type: "invalid", problem: "This module has no default export." };
+  if (!isRecord(value)) {
+    const kind = Array.isArray(value) ? "an array" : value === null ? "null" : `a ${typeof value}`;
+    return { type: "invalid", problem: `The default export is ${kind}, not a definition.` };
+  }
+  if (helper === "defineDynamic" && !isSettings) {
+    const fault = dynamicProblem(value);
+    return fault ? { type: "invalid", ...fault } : { type: "value", helper, value: null };
+  }
+  // The other keys of agent.ts are the host's, and may hold anything.
+  const data = isSettings ? { description: value.description } : value;
+  const key = Object.keys(data).find((each) => !isCloneable(data[each]));
+  if (key === undefined) return { type: "value", helper, value: data };
+  return { type: "invalid", problem: `"${key}" holds a function or a promise where data is needed.`, key };
+}
+
+const threw = (error: unknown): Outcome => ({
+  type: "threw",
+  message: error instanceof Error ? `${error.name}: ${error.message}` : `It threw ${String(error)}.`,
+  stack: (error instanceof Error && error.stack) || "",
+});
+
+async function run({ code, first }: Job): Promise<void> {
+  Object.assign(globalThis, { [LOCATOR]: locate });
+  let interrupt: (outcome: Outcome) => void = () => {};
+  process.on("uncaughtException", (error) => interrupt(threw(error)));
+  process.on("beforeExit", () => interrupt({ type: "stalled", what: "awaits something that never settles" }));
+  // An open channel would keep the event loop from running dry, which is how that await shows.
+  process.channel?.unref();
+
+  const source = Buffer.from(`${code}\n//# sourceURL=${BUNDLE_NAME}`).toString("base64");
+  const bundle = await import(`data:text/javascript;base64,${source}`);
+  const modules: [load: () => Promise<{ default?: unknown }>, isSettings: boolean][] = bundle.default;
+  await send("ready");
+  for (const [load, isSettings] of modules.slice(first)) {
+    const outcome = await new Promise<Outcome>((resolve) => {
+      interrupt = resolve;
+      load()
+        .then((module) => describe(module.default, isSettings))
+        .catch(threw)
+        // One more turn, so that a rejection which the module left unhandled is laid at its door.
+        .then((result) => setImmediate(resolve, result));
+    });
+    await send(outcome);
+  }
+  exit(0);
+}
+
+process.once("message", run);
+process.on("disconnect", () => exit(1));

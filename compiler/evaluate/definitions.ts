@@ -1,0 +1,90 @@
+import { fs } from "../../runtime/adapters/node-builtins.js";
+import type { Helper } from "../../runtime/define.js";
+import { type Reject, readInstructionsDefinition, readSkillDefinition } from "../../runtime/definition.js";
+import { toFrontmatter } from "../../runtime/fields.js";
+import type { InstructionsEntry } from "../../runtime/manifest.js";
+import type { Place, Report } from "../diagnostics/codes.js";
+import { attempt } from "../disk.js";
+import { LIMITS } from "../limits.js";
+import type { Skill, Source } from "../model.js";
+import { admitSiblings, isPrivateKey } from "../names.js";
+import { plannedContent } from "../planned.js";
+import { checkSkill } from "../skill-checks.js";
+import { decodeText, positionAt } from "../text.js";
+
+export type Slot = "skill" | "instructions" | "settings";
+
+export type Definition =
+  | { type: "skill"; skill: Skill }
+  | { type: "instructions"; entry: InstructionsEntry }
+  | { type: "settings"; description: string | undefined }
+  | { type: "dynamic"; fingerprint: string };
+
+const HELPER_FOR: Record<Slot, Helper> = {
+  skill: "defineSkill",
+  instructions: "defineInstructions",
+  settings: "defineAgent",
+};
+
+/** Where a module writes a key, or else its default export. Values carry no position, so this goes by the text. */
+export function placeIn({ file, real }: Source, key?: string): Place {
+  const text = attempt(() => decodeText(fs.readFileSync(real))) ?? "";
+  const start = Math.max(0, text.search(/export\s+default|module\.exports/));
+  const written = key && new RegExp(`(?<![\\w-])${key.replace(/\W/g, "\\$&")}["']?\\s*[:,}]`);
+  const offset = written ? text.slice(start).search(written) : -1;
+  return { file, ...positionAt(text, start + Math.max(0, offset)) };
+}
+
+function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill {
+  const { header, body, files } = readSkillDefinition(source.name, value, reject);
+  const { file } = source;
+  const within = (what: string, size: number, limit: number): void => {
+    if (size > limit) report("too-large", placeIn(source), what, limit);
+  };
+  within("The text", Buffer.byteLength(body), LIMITS.textBytes);
+  within("The frontmatter", Buffer.byteLength(JSON.stringify(toFrontmatter(header))), LIMITS.frontmatterBytes);
+  const inline = files.map((each) => ({ ...each, file }));
+  const siblings = admitSiblings(inline, report).flatMap(({ path, bytes, executable }) => {
+    within(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
+    if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);
+    if (!isPrivateKey(path, Buffer.from(bytes.subarray(0, 1 << 20))))
+      return { ...plannedContent(path, bytes, file), executable };
+    report("secret-file", placeIn(source, path), path);
+    return [];
+  });
+  return { header, body, siblings };
+}
+
+/** Validates a static module's default export. */
+export function toDefinition(
+  source: Source,
+  slot: Slot,
+  { helper, value }: { helper: Helper | undefined; value: unknown },
+  report: Report,
+): Definition | undefined {
+  let isValid = true;
+  const reject: Reject = (problem, key) => {
+    isValid = false;
+    report("invalid-definition", placeIn(source, key), problem);
+  };
+  // A subagent may itself be dynamic, which is the host's affair.
+  if (helper && helper !== HELPER_FOR[slot] && helper !== "defineDynamic") {
+    reject(`A module in this place must export ${HELPER_FOR[slot]}({ … }), not ${helper}.`);
+    return undefined;
+  }
+  if (slot === "skill") {
+    const skill = toSkill(source, value, reject, report);
+    if (isValid) checkSkill(skill, (key) => placeIn(source, key), report);
+    return isValid ? { type: "skill", skill } : undefined;
+  }
+  if (slot === "instructions") {
+    const { role, text } = readInstructionsDefinition(value, reject);
+    if (isValid && !text) report("empty-body", placeIn(source));
+    if (Buffer.byteLength(text) > LIMITS.textBytes) report("too-large", placeIn(source), "The text", LIMITS.textBytes);
+    return { type: "instructions", entry: { source: source.source, role, lines: text.split("\n") } };
+  }
+  const { description } = value as { description?: unknown };
+  if (description !== undefined && typeof description !== "string")
+    reject('"description" must be text.', "description");
+  return { type: "settings", description: isValid ? (description as string | undefined)?.trim() : undefined };
+}

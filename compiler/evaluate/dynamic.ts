@@ -1,0 +1,106 @@
+import type { Metafile } from "esbuild";
+import { fs, path, sha256, url } from "../../runtime/adapters/node-builtins.js";
+import { unixLines } from "../../runtime/definition.js";
+import { DYNAMIC_FILE } from "../../runtime/manifest.js";
+import type { Report } from "../diagnostics/codes.js";
+import { attempt, type Disk, realPath, relativeTo } from "../disk.js";
+import { GENERATED_MARK } from "../generated.js";
+import type { Source } from "../model.js";
+import type { Project } from "../project.js";
+import { decodeText, positionAt } from "../text.js";
+import { bundle, COMMON_OPTIONS, esbuild, fileOf } from "./bundle.js";
+import { packagesPlugin } from "./imports.js";
+
+export interface DynamicCode {
+  code: string;
+  fingerprints: Map<Source, string>;
+}
+
+const GENERATED = `// ${GENERATED_MARK}\n`;
+// A CommonJS helper's `require` of a package needs one to exist. Bundlers and edge runtimes get by without.
+const REQUIRE = 'var require = globalThis.process?.getBuiltinModule?.("node:module").createRequire(import.meta.url);\n';
+
+function inputsOf(start: string, metafile: Metafile): string[] {
+  const reached = new Set([start]);
+  for (const input of reached) {
+    for (const { path, external } of metafile.inputs[input]?.imports ?? []) {
+      if (!external && !path.startsWith("skillc:")) reached.add(path);
+    }
+  }
+  return [...reached];
+}
+
+/** Quoted code does not count, so esbuild says whether a use is real. */
+async function warnOfLocation(file: string, report: Report): Promise<void> {
+  const text = attempt(() => decodeText(fs.readFileSync(file))) ?? "";
+  for (const name of ["import.meta", "__dirname", "__filename"].filter((each) => text.includes(each))) {
+    const options = { loader: file.endsWith("x") ? "tsx" : "ts", define: { [name]: "__skillcUsed" } } as const;
+    const { code } = await esbuild().transform(text, options);
+    if (code.includes("__skillcUsed"))
+      report("dynamic-location", { file, ...positionAt(text, text.indexOf(name)) }, name);
+  }
+}
+
+/** dynamic.js: only these modules and what they import. */
+export async function bundleDynamic(
+  modules: Source[],
+  project: Project,
+  disk: Disk,
+  report: Report,
+): Promise<DynamicCode | undefined> {
+  const root = realPath(project.root);
+  // Names come from paths and rows are spaced, so that branches which change different modules merge.
+  const nameOf = (module: Source): string => `dynamic_${sha256(module.source).slice(0, 8)}`;
+  const placeholder = (module: Source): string => `fingerprint of ${nameOf(module)}`;
+  const entry = [
+    ...modules.map((module) => `import ${nameOf(module)} from ${JSON.stringify(module.real)};`),
+    "export default {",
+    ...modules.map(
+      (module) =>
+        `${JSON.stringify(module.source)}: {\nfingerprint: "${placeholder(module)}",\ndefinition: ${nameOf(module)} },`,
+    ),
+    "};",
+  ];
+  const bundled = await bundle(entry.join("\n"), "deploy", { root: project.root, disk, report });
+  if (!bundled) return undefined;
+
+  let { code } = bundled;
+  const fingerprints = new Map<Source, string>();
+  for (const module of modules) {
+    const inputs = inputsOf(relativeTo(root, module.real), bundled.metafile);
+    const texts = inputs.map((input) => unixLines(attempt(() => fs.readFileSync(fileOf(root, input), "utf8")) ?? ""));
+    const fingerprint = sha256(JSON.stringify(texts.map((text) => text.replace(/^\ufeff/, ""))));
+    fingerprints.set(module, fingerprint);
+    code = code.replace(placeholder(module), fingerprint);
+  }
+  for (const input of Object.keys(bundled.metafile.inputs)) {
+    if (/\.[cm]?[jt]sx?$/.test(input)) await warnOfLocation(fileOf(project.root, input), report);
+  }
+  for (const { id, location } of bundled.warnings) {
+    if (id !== "unsupported-dynamic-import" || !location) continue;
+    report(
+      "dynamic-location",
+      { file: fileOf(project.root, location.file), line: location.line },
+      "a computed import()",
+    );
+  }
+  // esbuild names each file by its path from the project, which for one outside would tell where both are.
+  const outside = Object.keys(bundled.metafile.inputs).filter((input) => input.startsWith("../"));
+  for (const input of outside.sort((a, b) => b.length - a.length)) {
+    const label = `<external>/${path.basename(input)}`;
+    code = code.replaceAll(`// ${input}\n`, () => `// ${label}\n`).replaceAll(`"${input}"(`, () => `"${label}"(`);
+  }
+  return { code: GENERATED + (code.includes("var __require =") ? REQUIRE : "") + code, fingerprints };
+}
+
+/** Imports dynamic.js as if it had been written to the output. */
+export async function importDynamic(code: string, { root, out }: Project): Promise<object> {
+  const { outputFiles } = await esbuild().build({
+    ...COMMON_OPTIONS,
+    stdin: { contents: code, resolveDir: root },
+    define: { "import.meta.url": JSON.stringify(url.pathToFileURL(path.join(out, DYNAMIC_FILE))) },
+    plugins: [packagesPlugin("build")],
+  });
+  const source = Buffer.from(`${outputFiles[0]?.text}\n//# sourceURL=${DYNAMIC_FILE}`);
+  return import(`data:text/javascript;base64,${source.toString("base64")}`);
+}

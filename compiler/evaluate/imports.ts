@@ -1,0 +1,66 @@
+import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
+import { fs, url } from "../../runtime/adapters/node-builtins.js";
+import { distFile } from "../package-files.js";
+
+/** "build" runs here and now, so it may hold absolute paths. "deploy" is written to the output. */
+export type Target = "build" | "deploy";
+
+/** Marks a request that esbuild must resolve by itself. */
+const NATIVE = { native: true };
+
+const resolveNatively = (build: PluginBuild, specifier: string, { kind, importer, resolveDir }: OnResolveArgs) =>
+  build.resolve(specifier, { kind, importer, resolveDir, pluginData: NATIVE });
+
+/**
+ * Gives `skillc` and eve's entry points our define helpers. `borrowed` lists the other names that each must pass on
+ * from the installed package, which is loaded only then.
+ */
+export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, ReadonlySet<string>>): Plugin => ({
+  name: "helpers",
+  setup(build) {
+    build.onResolve({ filter: /^(skillc|eve|eve\/skills|eve\/instructions|skillc-helpers)$/ }, (args) => {
+      const isBorrowing = args.pluginData === NATIVE || (args.namespace === "skillc" && args.importer === args.path);
+      return isBorrowing ? undefined : { path: args.path, namespace: "skillc" };
+    });
+    build.onLoad({ filter: /^skillc-helpers$/, namespace: "skillc" }, () => ({
+      contents: fs.readFileSync(distFile("helpers.js")),
+    }));
+    build.onLoad({ filter: /./, namespace: "skillc" }, ({ path }) => {
+      const names = [...(borrowed.get(path) ?? [])].sort();
+      const rest = names.length > 0 ? `export { ${names.join(", ")} } from "${path}";` : "";
+      return { contents: `export * from "skillc-helpers";\n${rest}`, resolveDir: root };
+    });
+  },
+});
+
+/** Leaves installed JavaScript packages to Node. Workspace packages and TypeScript are compiled in. */
+export const packagesPlugin = (target: Target): Plugin => ({
+  name: "packages",
+  setup(build) {
+    const { isBuiltin } = process.getBuiltinModule("node:module");
+
+    async function resolvePackage(args: OnResolveArgs): Promise<OnResolveResult | undefined> {
+      const { path } = await resolveNatively(build, args.path, args);
+      if (!/[/\\]node_modules[/\\].*\.([cm]?js|node)$/.test(path)) return undefined;
+      if (target === "deploy") return { path: args.path, external: true };
+      return { path: args.kind === "require-call" ? path : url.pathToFileURL(path).href, external: true };
+    }
+
+    const known = new Map<string, ReturnType<typeof resolvePackage>>();
+    build.onResolve({ filter: /^[^./#]/ }, (args) => {
+      if (args.pluginData === NATIVE || isBuiltin(args.path)) return undefined;
+      const key = `${args.kind} ${args.resolveDir} ${args.path}`;
+      if (!known.has(key)) known.set(key, resolvePackage(args));
+      return known.get(key);
+    });
+
+    // Node wants the extension in a `#lib/x` import; TypeScript's bundler mode, which authors use, does not.
+    build.onResolve({ filter: /^#[^.]*$/ }, async (args) => {
+      for (const ending of args.pluginData === NATIVE ? [] : ["", ".js", "/index.js"]) {
+        const { path } = await resolveNatively(build, args.path + ending, args);
+        if (path) return { path };
+      }
+      return undefined;
+    });
+  },
+});

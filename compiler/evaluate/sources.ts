@@ -1,0 +1,66 @@
+import type { Loader, Location, Plugin } from "esbuild";
+import { fs } from "../../runtime/adapters/node-builtins.js";
+import { attempt, type Disk } from "../disk.js";
+import { decodeText } from "../text.js";
+import { LOCATOR } from "./protocol.js";
+
+/** The variable that esbuild puts for each of these. Every file that mentions one declares its own. */
+const HERE = "__skillcHere";
+export const LOCATION_DEFINES = {
+  "import.meta": HERE,
+  __dirname: `${HERE}.dirname`,
+  __filename: `${HERE}.filename`,
+  "require.resolve": `${HERE}.require.resolve`,
+};
+
+/** As long as `import`, so that putting it there moves no column. */
+const IMPORTER = "$_load";
+
+/** How authors' files are changed to run from a bundle. All of it goes on line 1, so that no line moves. */
+export interface Relocation {
+  /** By file, where esbuild found an `import()` that it cannot follow. */
+  computedImports: Map<string, Location[]>;
+  /** By file, how much was put before line 1. */
+  shifts: Map<string, number>;
+}
+
+/** esbuild counts columns in bytes. */
+export const columnOf = ({ lineText, column }: Location): number =>
+  Buffer.from(lineText).subarray(0, column).toString().length;
+
+function relocate(text: string, file: string, { computedImports, shifts }: Relocation): string {
+  if (
+    !computedImports.has(file) &&
+    !/import\s*\.\s*meta|__dirname|__filename|require\.resolve|\bimport\s*\(/.test(text)
+  ) {
+    return text;
+  }
+  const prefix = `var ${HERE} = ${LOCATOR}(${JSON.stringify(file)}), ${IMPORTER} = ${HERE}.import;`;
+  shifts.set(file, prefix.length);
+  const lines = (prefix + text.replace(/^#!/, "//")).split(/(?<=[\n\u2028\u2029])/);
+  for (const location of computedImports.get(file) ?? []) {
+    const [line = "", column] = [lines[location.line - 1], columnOf(location)];
+    lines[location.line - 1] = line.slice(0, column) + line.slice(column).replace(/^import/, IMPORTER);
+  }
+  return lines.join("");
+}
+
+const LOADERS: Record<string, Loader> = { ts: "ts", js: "js", tsx: "tsx", jsx: "jsx" };
+
+/** Reads authors' code and `?raw` text as every other source is read. */
+export const sourcesPlugin = (disk: Disk, relocation?: Relocation): Plugin => ({
+  name: "sources",
+  setup(build) {
+    build.onLoad({ filter: /./, namespace: "file" }, ({ path, suffix, with: attributes }) => {
+      // So that watch mode follows it.
+      disk.stat(path);
+      const isText = suffix === "?raw" || attributes.type === "text";
+      const loader = isText ? "text" : LOADERS[/\.[cm]?([jt]sx?)$/.exec(path)?.[1] ?? ""];
+      if (!loader) return undefined;
+      const bytes = fs.readFileSync(path);
+      const text = attempt(() => decodeText(bytes));
+      if (text === undefined) return { errors: [{ text: "This file is not UTF-8", location: { file: path } }] };
+      return { loader, contents: relocation && !isText ? relocate(text, path, relocation) : text };
+    });
+  },
+});

@@ -1,0 +1,44 @@
+export const STYLE = `
+:root { color-scheme: light dark; --ink: #1d232b; --dim: #5c6773; --page: #fff; --card: #f3f5f8; --line: #d9dee5;
+  --always: #c2570c; --load: #1a6fb8; --read: #2f855a; --flag: #b42318; }
+@media (prefers-color-scheme: dark) {
+  :root { --ink: #e4e8ee; --dim: #9aa5b1; --page: #14181d; --card: #1e242b; --line: #333c47; --flag: #ff8f85; }
+}
+* { box-sizing: border-box; }
+body { margin: 0 auto; padding: 24px; max-width: 1100px; font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--page); }
+h1 { margin: 0; font-size: 24px; } h2 { margin: 32px 0 8px; font-size: 19px; } h3 { margin: 20px 0 8px; font-size: 15px; }
+small, .dim { color: var(--dim); }
+.cards { display: flex; flex-wrap: wrap; gap: 12px; }
+.card { flex: 1 1 200px; padding: 10px 14px; background: var(--card); border-left: 4px solid var(--hue); border-radius: 4px; }
+.card b { display: block; font-size: 22px; }
+.always { --hue: var(--always); } .load { --hue: var(--load); } .read { --hue: var(--read); }
+.maps { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 0 16px; }
+.map { position: relative; height: 240px; }
+.map a { position: absolute; overflow: hidden; color: #fff; background: var(--hue); border: 1px solid var(--page);
+  font-size: 12px; text-indent: 4px; white-space: nowrap; text-overflow: ellipsis; text-decoration: none; }
+.map a span { display: block; opacity: .85; } .map a[href]:hover { filter: brightness(1.2); }
+input { width: 100%; margin: 8px 0; padding: 8px 12px; font: inherit; border: 1px solid var(--line); border-radius: 4px; }
+.row { display: grid; grid-template-columns: minmax(0, 1fr) repeat(3, minmax(70px, 130px)); gap: 12px; padding: 6px 8px; align-items: center; }
+details { border-top: 1px solid var(--line); content-visibility: auto; contain-intrinsic-size: auto 54px; }
+summary { cursor: pointer; } summary:hover, details[open] summary { background: var(--card); }
+summary small { display: block; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
+.bar { font-variant-numeric: tabular-nums; } .bar i { display: block; height: 5px; background: var(--hue); }
+.flag { color: var(--flag); } .inner { padding: 0 8px 12px; overflow-wrap: anywhere; }
+pre { margin: 0; padding: 12px; max-height: 480px; overflow: auto; white-space: pre-wrap; font-size: 13px; background: var(--card); }
+`;
+
+export const SCRIPT = `
+const rows = [...document.querySelectorAll("details")];
+const search = document.querySelector("input");
+let texts;
+search.addEventListener("input", () => {
+  texts ??= rows.map((row) => row.textContent.toLowerCase());
+  const words = search.value.toLowerCase().split(/\\s+/);
+  rows.forEach((row, index) => { row.hidden = !words.every((word) => texts[index].includes(word)); });
+  document.querySelector("output").value = rows.filter((row) => !row.hidden).length + " of " + rows.length + " shown";
+});
+addEventListener("hashchange", () => {
+  const row = document.getElementById(location.hash.slice(1));
+  if (row) Object.assign(row, { hidden: false, open: true }).scrollIntoView();
+});
+`;

@@ -1,0 +1,90 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { relativeTo } from "../disk.js";
+import {
+  alwaysOnTokens,
+  type BuiltSkill,
+  instructionsText,
+  listedText,
+  loadedText,
+  skillsFrom,
+  textIn,
+  tokensOf,
+} from "../exposure.js";
+import type { Plan } from "../model.js";
+
+export interface SkillCost {
+  name: string;
+  description: string;
+  source: string;
+  category?: string;
+  /** Why it is not in the catalogue, where it is not. */
+  unlisted?: "deferred" | "host only";
+  /** In estimated tokens, as are `onLoad` and `onRead`. */
+  alwaysOn: number;
+  onLoad: number;
+  onRead: number;
+  files: { path: string; size: number }[];
+  /** What `load_skill` returns. */
+  text: string;
+  findings: Diagnostic[];
+}
+
+export interface AgentCost {
+  /** The names that lead to a subagent, joined by "/"; empty for the root. */
+  subagent: string;
+  instructions: number;
+  alwaysOn: number;
+  skills: SkillCost[];
+  /** The sources of modules whose cost depends on the caller. */
+  dynamic: string[];
+}
+
+export interface Survey {
+  agents: AgentCost[];
+  /** Those that belong to no skill, among them what was shadowed. */
+  findings: Diagnostic[];
+}
+
+/** What was found, where, and what it costs. */
+export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Survey {
+  const unclaimed = new Map<string, Diagnostic[]>();
+  for (const each of diagnostics) unclaimed.set(each.file, [...(unclaimed.get(each.file) ?? []), each]);
+  const claim = (origin = ""): Diagnostic[] => {
+    const file = relativeTo(root, path.resolve(origin));
+    const found = unclaimed.get(file) ?? [];
+    unclaimed.delete(file);
+    return found;
+  };
+  function costOf(skill: BuiltSkill): SkillCost {
+    const { name, description, source, category, deferred, disableModelInvocation } = skill.entry;
+    const siblings = [...skill.files].filter(([each]) => each !== SKILL_FILE);
+    const text = loadedText(skill);
+    return {
+      name,
+      description,
+      source,
+      category,
+      unlisted: disableModelInvocation ? "host only" : deferred ? "deferred" : undefined,
+      alwaysOn: tokensOf(listedText(skill.entry)),
+      onLoad: tokensOf(text),
+      onRead: siblings.reduce((sum, [, file]) => sum + tokensOf(textIn(file)), 0),
+      files: siblings.map(([each, { size }]) => ({ path: each, size })),
+      text,
+      findings: [...skill.files.values()].flatMap((file) => claim(file.origin)),
+    };
+  }
+  const skillsOf = skillsFrom(plan.files);
+  const agents = everyAgent(plan.manifest).map(({ agent, folder, names }) => ({
+    subagent: names.join("/"),
+    instructions: tokensOf(instructionsText(agent)),
+    alwaysOn: alwaysOnTokens(agent),
+    skills: skillsOf(agent, folder).map(costOf),
+    dynamic: agent.dynamic.map(({ source }) => source),
+  }));
+  return { agents, findings: [...unclaimed.values()].flat() };
+}
+
+export const largest = <Item>(items: readonly Item[], size: (item: Item) => number): number =>
+  items.reduce((most, item) => Math.max(most, size(item)), 1);

@@ -1,0 +1,27 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+export const LIMITS = {
+  textBytes: 4 * MIB,
+  frontmatterBytes: 64 * KIB,
+  siblingBytes: 100 * MIB,
+  /** Frontmatter with its YAML aliases written out. */
+  expandedYamlBytes: 256 * KIB,
+  folderDepth: 32,
+  /** Links inside linked folders multiply, so that a few dozen can stand for billions of paths. */
+  nestedLinks: 5000,
+};
+
+/** What the Agent Skills specification allows, in code points. */
+export const SPEC = { name: 64, description: 1024, compatibility: 500 };
+
+export const lengthOf = (text: string): number => [...text].length;
+
+export const isPortableName = (name: string): boolean =>
+  name.length <= SPEC.name && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KIB) return `${bytes} B`;
+  const [unit, name] = bytes < MIB ? [KIB, "KiB"] : [MIB, "MiB"];
+  return `${Number((bytes / unit).toFixed(1))} ${name}`;
+}

@@ -1,0 +1,114 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { isForModel, oneLine } from "../../runtime/catalogue.js";
+import { type AgentEntry, DYNAMIC_FILE, everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
+import { bodyOf } from "../../runtime/skill-file.js";
+import { deriveDescription } from "../derive-description.js";
+import type { Report } from "../diagnostics/codes.js";
+import { alwaysOnTokens, type BuiltSkill, loadedText, skillsFrom, textIn, textsIn, tokensOf } from "../exposure.js";
+import type { Plan } from "../model.js";
+import type { Project } from "../project.js";
+import { specProblems } from "../spec.js";
+import { hiddenCharacters } from "../visible.js";
+import { placeOfKey, sourceText, subjectOf } from "./locate.js";
+import { checkMarkdown } from "./markdown-rules.js";
+import { lookAlikes } from "./similar.js";
+import { checkCredentials, checkHidden, checkHomePaths, checkInterpolation, type Subject } from "./text-rules.js";
+
+interface Context {
+  project: Project;
+  report: Report;
+  checkText(text: string, file: string): Subject;
+}
+
+const originOf = ({ files }: BuiltSkill): string => files.get(SKILL_FILE)?.origin as string;
+
+function lintSkill(skill: BuiltSkill, isElsewhere: (path: string) => boolean, context: Context): void {
+  const { project, report, checkText } = context;
+  const { entry, files } = skill;
+  const origin = originOf(skill);
+  const paths = [...files.keys()];
+  for (const [self, file] of files) {
+    const whole = textIn(file);
+    if (whole === undefined) continue;
+    const text = self === SKILL_FILE ? bodyOf(whole) : whole;
+    const subject = checkText(text, file.origin ?? origin);
+    if (/\.md$/i.test(self)) checkMarkdown(subject, { self, paths, isElsewhere }, report);
+    if (self !== SKILL_FILE) continue;
+    const isDerived = entry.description === deriveDescription(text, entry.name) && origin.toLowerCase().endsWith(".md");
+    if (isDerived && !/^description:[ \t]*\S/m.test(sourceText(origin))) {
+      report("derived-description", { file: origin, line: 1 }, entry.description);
+    }
+  }
+  // The values themselves, since YAML would escape a hidden character.
+  const { files: _files, source: _source, ...header } = entry;
+  checkText(textsIn(header).join("\n"), origin);
+  for (const each of paths.filter((name) => hiddenCharacters(name).length > 0)) {
+    report("hidden-unicode", { file: files.get(each)?.origin ?? origin }, "part of a file name");
+  }
+  for (const { key, problem } of specProblems(entry)) report("spec-violation", placeOfKey(origin, key), problem);
+  // No text has more tokens than bytes.
+  const budget = project.budgets.skill;
+  const loaded = loadedText(skill);
+  const tokens = Buffer.byteLength(loaded) > budget ? tokensOf(loaded) : 0;
+  if (tokens > budget) {
+    const fix = "Move details to files under references/, or raise budgets.skill.";
+    report("over-budget", { file: origin }, `Loading "${entry.name}"`, tokens, budget, fix);
+  }
+}
+
+function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], context: Context): void {
+  const { project, report, checkText } = context;
+  const fileOf = (source: string): string =>
+    path.join(project.agent.path, source.slice(project.agent.label === "." ? 0 : project.agent.label.length));
+  for (const part of agent.instructions)
+    checkMarkdown(checkText(part.lines.join("\n"), fileOf(part.source)), undefined, report);
+
+  const byName = new Map(skills.map((skill) => [skill.entry.name, skill]));
+  const isElsewhere = (target: string): boolean => {
+    const [name = "", ...rest] = target.split("/");
+    const inner = rest.join("/");
+    return [...(byName.get(name)?.files.keys() ?? [])].some((each) => `${each}/`.startsWith(inner && `${inner}/`));
+  };
+  for (const skill of skills) lintSkill(skill, isElsewhere, context);
+
+  for (const [later, earlier] of lookAlikes(agent.skills.filter(isForModel))) {
+    const place = placeOfKey(originOf(byName.get(later.name) as BuiltSkill), "description");
+    report("similar-description", place, earlier.name, oneLine(later.description) === oneLine(earlier.description));
+  }
+  const tokens = alwaysOnTokens(agent);
+  if (tokens > project.budgets.alwaysOn) {
+    const file = path.join(project.agent.path, ...names.flatMap((name) => ["subagents", name]));
+    const fix = "Mark rare skills `deferred`, move instructions into skills, or raise budgets.alwaysOn.";
+    report("over-budget", { file }, "Every request", tokens, project.budgets.alwaysOn, fix);
+  }
+}
+
+/** The content rules. They read the compiled text, so that what modules generate is covered too. */
+export function lintPlan(plan: Plan, project: Project, report: Report): void {
+  let moduleText: string | undefined;
+  const written = (): string => {
+    moduleText ??= plan.moduleInputs.map(sourceText).join("\n").replaceAll("\\n", "\n").replaceAll("\\", "");
+    return moduleText;
+  };
+  const copied = new Set(plan.files.filter((file) => file.copy).map((file) => file.origin));
+  const checkText = (text: string, file: string): Subject => {
+    const subject = subjectOf(text, file);
+    checkHidden(subject, report);
+    checkCredentials(subject, report);
+    checkHomePaths(subject, report);
+    if (!/\.md$/i.test(file) && !copied.has(file)) checkInterpolation(subject, written, report);
+    return subject;
+  };
+  const skillsOf = skillsFrom(plan.files);
+  for (const { agent, folder, names } of everyAgent(plan.manifest)) {
+    lintAgent(agent, names, skillsOf(agent, folder), { project, report, checkText });
+  }
+  // What a dynamic module will say is unknown, but its code ships, and the text in it can be checked.
+  const dynamic = textIn(plan.files.find((file) => file.path === DYNAMIC_FILE));
+  for (const file of dynamic ? plan.moduleInputs : []) {
+    if (!dynamic?.includes(`${path.basename(file)}\n`)) continue;
+    const subject = subjectOf(sourceText(file), file);
+    checkHidden(subject, report);
+    checkCredentials(subject, report);
+  }
+}

@@ -1,0 +1,42 @@
+import { fs } from "../../runtime/adapters/node-builtins.js";
+import type { Place } from "../diagnostics/codes.js";
+import { attempt } from "../disk.js";
+import { decodeText, positionAt } from "../text.js";
+import type { Subject } from "./text-rules.js";
+
+export const sourceText = (file: string): string => attempt(() => decodeText(fs.readFileSync(file))) ?? "";
+
+/**
+ * Ties compiled text to its source, by the text of each line. A body is the end of its Markdown file, so repeats are
+ * counted from the end. A line that a module computed is nowhere in it, and gets the file alone.
+ */
+export function subjectOf(text: string, file: string): Subject {
+  let source: string[] | undefined;
+  let compiled: string[] | undefined;
+  return {
+    text,
+    at(offset): Place {
+      source ??= sourceText(file).split("\n");
+      compiled ??= text.split("\n").map((each) => each.trim());
+      const { line, column = 1 } = positionAt(text, offset);
+      const wanted = compiled[line - 1] as string;
+      const later = compiled.slice(line).filter((each) => each === wanted).length;
+      const lines = source.map((each, index) => ({ each, index }));
+      const found =
+        lines.filter(({ each }) => each.trim() === wanted).at(-1 - later) ??
+        lines.find(({ each }) => each.includes(wanted)) ??
+        lines.find(({ each }) => each.includes(text.slice(offset, offset + 12).split("\n")[0] as string));
+      if (!wanted || !found) return { file };
+      const rest = text.slice(offset, offset + 12).split(/[\r\n]/)[0] as string;
+      const at = found.each.startsWith(rest, column - 1) ? column - 1 : found.each.indexOf(rest);
+      return { file, line: found.index + 1, ...(at >= 0 && { column: at + 1 }) };
+    },
+  };
+}
+
+/** Where a source writes a key, in frontmatter or in a module. */
+export function placeOfKey(file: string, key: string): Place {
+  const text = sourceText(file);
+  const offset = text.search(new RegExp(`\\b${key}["']?[ \\t]*:`));
+  return offset < 0 ? { file } : { file, line: positionAt(text, offset).line };
+}

@@ -1,0 +1,29 @@
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import type { Report } from "../diagnostics/codes.js";
+import { relativeTo } from "../disk.js";
+import { changedParts } from "../generated.js";
+import type { Plan } from "../model.js";
+import type { Project } from "../project.js";
+import { differenceOf } from "./compare.js";
+import { filesBelow, manifestIn, manifestPaths } from "./ownership.js";
+
+/** Reports every way in which the output is not the plan. Reads all of it, and writes nothing. */
+export async function checkOutput(plan: Plan, { root, out }: Project, report: Report): Promise<void> {
+  if (!fs.existsSync(out)) return report("stale-output", { file: out }, "There is no output yet.");
+  for (const file of plan.files) {
+    const difference = differenceOf(file, out);
+    if (!difference) continue;
+    const sources = file.origin ? [relativeTo(root, file.origin)] : [];
+    if (file.path === MANIFEST_FILE) sources.push(...changedParts(manifestIn(out) ?? plan.manifest, plan.manifest));
+    const from = sources.length > 0 ? ` (from ${sources.join(", ")})` : "";
+    report("stale-output", { file: path.join(out, file.path) }, `This file ${difference}${from}.`);
+  }
+  const planned = new Set(plan.files.map((file) => file.path));
+  const earlier = new Set(manifestPaths(out)).add(DYNAMIC_FILE);
+  for (const file of await filesBelow(out)) {
+    if (planned.has(file)) continue;
+    const fix = earlier.has(file) ? undefined : "Remove it: skillc deletes only what it wrote.";
+    report("stale-output", { file: path.join(out, file) }, "The sources give no such file.", fix);
+  }
+}

@@ -1,0 +1,56 @@
+import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
+import { attempt, realDisk } from "../disk.js";
+
+/** Longer than any write. It frees a lock whose process cannot be asked: one on another host, or a reused number. */
+const ABANDONED_AFTER_MS = 120_000;
+
+const heldHere = new Set<string>();
+const host = (): string => sha256(process.getBuiltinModule("node:os").hostname()).slice(0, 8);
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+function isLive(folder: string, claim: string): boolean {
+  const [, where, pid] = claim.split("-");
+  if (heldHere.has(claim)) return true;
+  if (Date.now() - (realDisk.stat(path.join(folder, claim))?.mtimeMs ?? 0) > ABANDONED_AFTER_MS) return false;
+  return where !== host() || (Number(pid) !== process.pid && isRunning(Number(pid)));
+}
+
+/**
+ * Waits until this build alone may write, and gives its scratch folder inside `folder` and a way to let go.
+ * Each build puts down a claim and then looks for others, so a killed build's claim needs no takeover, and no race.
+ */
+export async function lock(folder: string): Promise<{ scratch: string; release(): void }> {
+  const claim = `build-${host()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
+  const scratch = path.join(folder, claim);
+  const release = (): void => {
+    // Renamed first, so that copies still under way cannot add to it.
+    attempt(() => fs.renameSync(scratch, `${scratch}-done`));
+    attempt(() => fs.rmSync(`${scratch}-done`, { recursive: true, force: true, maxRetries: 3 }));
+    attempt(() => fs.rmdirSync(folder));
+    heldHere.delete(claim);
+  };
+  for (;;) {
+    try {
+      fs.mkdirSync(scratch, { recursive: true });
+    } catch (error) {
+      // Another build, letting go, removed the folder between the two steps.
+      if ((error as NodeJS.ErrnoException).code === "ENOENT" && fs.existsSync(path.dirname(folder))) continue;
+      throw error;
+    }
+    heldHere.add(claim);
+    const others = fs.readdirSync(folder).filter((name) => name.startsWith("build-") && name !== claim);
+    if (!others.some((other) => isLive(folder, other))) {
+      for (const other of others) fs.rmSync(path.join(folder, other), { recursive: true, force: true });
+      return { scratch, release };
+    }
+    release();
+    await new Promise((resume) => setTimeout(resume, 10 + 40 * Math.random()));
+  }
+}

@@ -1,0 +1,92 @@
+import { isRecord } from "../../runtime/fields.js";
+import type { Place, Report } from "../diagnostics/codes.js";
+import { LIMITS } from "../limits.js";
+import { positionAt } from "../text.js";
+import { cutsByComment, parseLeniently } from "./mend.js";
+
+export interface Document {
+  data: Record<string, unknown>;
+  body: string;
+  /** Where a key is written; failing that, the top of the file. */
+  placeOf(key?: string): Place;
+}
+
+// Indented, a fence is part of a value, so only the first may be.
+const OPENING = /^(\s*)---[ \t]*([a-z]*)[ \t]*(?=\n|$)/i;
+const CLOSING = /\n---[^\S\n]*(?:\n(?:[ \t]*\n)?|$)/g;
+const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?(?:name|description):/m;
+
+/** Why frontmatter that is plainly there would not be read. Prose may quote some, so only a bare lead-in counts. */
+function misplacement(text: string): { offset: number; cause: string } | undefined {
+  const head = text.slice(0, 4096);
+  if (/^\s*(?:[-–—]{2}|-{4,}|[–—]-*|\+{3})[ \t]*\n(?:name|description)[ \t]*[:=]/.test(head)) {
+    return { offset: head.search(/\S/), cause: "its fence is not three hyphens" };
+  }
+  const offset = head.search(LATE_FRONTMATTER);
+  const lead = head.slice(0, Math.max(0, offset)).trim();
+  if (!lead) return undefined;
+  if (/^(```|~~~).*$/.test(lead)) return { offset, cause: "the file is wrapped in a code fence" };
+  const rest = lead.replace(/<!--[\s\S]*?-->|^(#|\/\/).*/gm, "").trim();
+  return rest ? undefined : { offset, cause: "a title or comment stands above it" };
+}
+
+/** Everything that goes wrong is reported, and gives `undefined`. */
+export function splitFrontmatter(text: string, file: string, report: Report): Document | undefined {
+  const opening = OPENING.exec(text);
+  const at = (offset: number): Place => ({ file, ...positionAt(text, offset) });
+  if (!opening) {
+    const late = misplacement(text);
+    if (late) report("misplaced-frontmatter", at(late.offset), late.cause);
+    return late ? undefined : { data: {}, body: text, placeOf: () => ({ file, line: 1 }) };
+  }
+  const [fence, blanks = "", language = ""] = opening;
+  const fail = (offset: number, problem: string, fix: string): undefined => {
+    report("invalid-frontmatter", at(offset), problem, fix);
+  };
+  if (!/^(|ya?ml|json)$/i.test(language)) {
+    return fail(
+      blanks.length,
+      `Frontmatter in "${language}" is never evaluated.`,
+      "Write YAML, or a defineSkill module.",
+    );
+  }
+  CLOSING.lastIndex = fence.length;
+  const closing = CLOSING.exec(text);
+  if (!closing) return fail(blanks.length, "The frontmatter is never closed.", "End it with a line of ---.");
+  const start = fence.length + 1;
+  const written = text.slice(start, closing.index + 1);
+  if (Buffer.byteLength(written) > LIMITS.frontmatterBytes) {
+    report("too-large", at(blanks.length), "The frontmatter", LIMITS.frontmatterBytes);
+    return undefined;
+  }
+
+  const onLine = (index: number, column = 1): Place => ({ file, line: (at(start).line as number) + index, column });
+  const within = (yaml: string, offset: number): Place => {
+    const { line, column } = positionAt(yaml, Math.min(offset, yaml.trimEnd().length));
+    return onLine(line - 1, column);
+  };
+  const parsed = parseLeniently(written);
+  for (const { index, text: quoted } of parsed.mended) report("unquoted-value", onLine(index), quoted);
+  if (parsed.problem) {
+    const { reason, offset } = parsed.problem;
+    const fix = "Write one `key: value` per line, indent with spaces, and close every quote and bracket.";
+    report("invalid-frontmatter", within(parsed.yaml, offset), `The frontmatter is not valid YAML: ${reason}.`, fix);
+    return undefined;
+  }
+  const data = parsed.data ?? {};
+  if (!isRecord(data)) {
+    const kind = Array.isArray(data) ? "a list" : "plain text";
+    return fail(start, `The frontmatter is ${kind}, not a map.`, "Write `key: value`, with a blank after the colon.");
+  }
+  for (const { offset, cut } of cutsByComment(parsed.yaml)) report("cut-by-comment", within(parsed.yaml, offset), cut);
+  return {
+    data,
+    body: text.slice(closing.index + closing[0].length),
+    placeOf(key) {
+      const keys = written.split("\n").map((line) => /^(\s*)["']?([^"':]*)/.exec(line) ?? []);
+      const top = keys.findIndex(([, indent, name]) => name === key && !indent);
+      const index = top >= 0 ? top : keys.findIndex(([, , name]) => name === key);
+      return index < 0 ? at(blanks.length) : onLine(index);
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import { trimLines } from "../../runtime/definition.js";
+import type { InstructionsEntry } from "../../runtime/manifest.js";
+import type { Report } from "../diagnostics/codes.js";
+import { type Disk, hashFile, isExecutable } from "../disk.js";
+import { LIMITS } from "../limits.js";
+import type { PlannedFile, Skill, SkillSource, Source } from "../model.js";
+import { admitSiblings, isPrivateKey } from "../names.js";
+import { plannedCopy } from "../planned.js";
+import { checkSkill } from "../skill-checks.js";
+import { readText, reasonOf } from "../text.js";
+import { splitFrontmatter } from "./frontmatter.js";
+import { readHeader } from "./header.js";
+
+function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, report: Report): PlannedFile | [] {
+  const { path, real } = sibling;
+  const stats = disk.stat(real);
+  if (!stats) report("unreadable", sibling, "ENOENT");
+  else if (stats.size > LIMITS.siblingBytes) report("too-large", sibling, "This file", LIMITS.siblingBytes);
+  else {
+    try {
+      let isSecret = false;
+      const { size, sha256 } = hashFile(real, (head) => {
+        isSecret = isPrivateKey(path, head);
+      });
+      if (!isSecret) return plannedCopy({ path, size, sha256, executable: isExecutable(stats.mode) }, sibling, stats);
+      report("secret-file", sibling, path);
+    } catch (error) {
+      report("unreadable", sibling, reasonOf(error));
+    }
+  }
+  return [];
+}
+
+export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
+  const siblings = admitSiblings(source.siblings, report).flatMap((sibling) => readSibling(sibling, disk, report));
+  const text = readText(source, report, disk.stat(source.real)?.size);
+  const document = text === undefined ? undefined : splitFrontmatter(text, source.file, report);
+  if (!document) return undefined;
+  const skill = { header: readHeader(source, document, report), body: document.body, siblings };
+  checkSkill(skill, document.placeOf, report);
+  return skill;
+}
+
+export function parseInstructions(source: Source, disk: Disk, report: Report): InstructionsEntry[] {
+  const text = readText(source, report, disk.stat(source.real)?.size);
+  if (text === undefined) return [];
+  if (!/\S/.test(text)) report("empty-body", source);
+  return [{ source: source.source, role: "system", lines: trimLines(text).split("\n") }];
+}

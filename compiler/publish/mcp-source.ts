@@ -1,0 +1,64 @@
+import { SKILL_LIMITS, type SkillSource, skillEntry } from "@modelcontextprotocol/server/ext/skills";
+import type { Session } from "../../runtime/api.js";
+import { messageOf } from "../../runtime/errors.js";
+import type { SkillInfo } from "../../runtime/skill.js";
+import { textOf } from "../../runtime/skill-file.js";
+import { attempt } from "../disk.js";
+import { formatBytes } from "../limits.js";
+import { type PortableSkill, type Refusal, toPortable } from "./portable.js";
+
+type Entry = Awaited<ReturnType<typeof skillEntry>>;
+
+// A built skill has the same info in every session, so its digests are taken once.
+const entries = new WeakMap<SkillInfo, Entry>();
+
+async function entryOf({ name, info, files }: PortableSkill): Promise<Entry> {
+  const known = entries.get(info);
+  if (known) return known;
+  const all = await files();
+  const { files: mostFiles, bytes: mostBytes } = SKILL_LIMITS;
+  if (all.length > mostFiles) throw new Error(`it has more than ${mostFiles} files`);
+  if (all.reduce((sum, file) => sum + file.size, 0) > mostBytes)
+    throw new Error(`it is over ${formatBytes(mostBytes)}`);
+  const contents: [string, Uint8Array][] = [];
+  for (const file of all) contents.push([file.path, await file.bytes()]);
+  const entry = await skillEntry(name, Object.fromEntries(contents));
+  entries.set(info, entry);
+  return entry;
+}
+
+/** A session's skills for the extension of SEP-2640. `onRefusal` hears of each one that a listing leaves out. */
+export function skillSource(session: Session, onRefusal?: (refusal: Refusal) => void) {
+  const served = (skill: PortableSkill): Promise<Entry | undefined> =>
+    entryOf(skill).catch((error: unknown) => void onRefusal?.({ skill: skill.info.name, reason: messageOf(error) }));
+  function locate(uri: string): { skill: PortableSkill | undefined; path: string | undefined } {
+    const [, name, path = ""] = /^skill:\/\/([^/]+)\/(.+)$/.exec(uri) ?? [];
+    const skill = toPortable(session).skills.find((each) => each.name === name);
+    return { skill, path: attempt(() => decodeURIComponent(path)) };
+  }
+  return {
+    async list() {
+      const { skills, refusals } = toPortable(session);
+      for (const refusal of refusals) onRefusal?.(refusal);
+      const listed: Entry[] = [];
+      for (const skill of skills) listed.push(...[await served(skill)].filter((entry) => entry !== undefined));
+      return { skills: listed };
+    },
+    async get(uri) {
+      const { skill, path } = locate(uri);
+      return skill && path === "SKILL.md" ? served(skill) : undefined;
+    },
+    async read(uri) {
+      const { skill, path } = locate(uri);
+      const file = (await skill?.files())?.find((each) => each.path === path);
+      if (!skill || !file) return undefined;
+      // Reading a skill is loading it, and the host's onLoad has its say.
+      if (!session.loaded.includes(skill.info.name)) await session.loadSkill(skill.info.name);
+      const bytes = await file.bytes();
+      const text = textOf(bytes);
+      // Decoding drops a byte-order mark, and with it the digest would no longer hold.
+      const isExact = text !== undefined && Buffer.byteLength(text) === bytes.length;
+      return isExact ? { text } : { bytes };
+    },
+  } satisfies SkillSource;
+}

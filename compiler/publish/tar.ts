@@ -1,0 +1,42 @@
+const BLOCK = 512;
+
+/** ustar holds a path as up to 155 bytes of folders and 100 of the rest. */
+export function splitForTar(path: string): [prefix: string, name: string] | undefined {
+  const cuts = [-1, ...[...path.matchAll(/\//g)].map(({ index }) => index)];
+  return cuts
+    .map((cut): [string, string] => [path.slice(0, Math.max(0, cut)), path.slice(cut + 1)])
+    .find(([prefix, name]) => Buffer.byteLength(prefix) <= 155 && Buffer.byteLength(name) <= 100);
+}
+
+/**
+ * Plain ustar with fixed times and owners. Tar libraries turn to PAX headers for long or non-ASCII names, which the
+ * `skills` installer cuts.
+ */
+export function tarball(files: { path: string; bytes: Uint8Array; executable: boolean }[]): Buffer {
+  const blocks = files.flatMap(({ path, bytes, executable }) => {
+    const header = Buffer.alloc(BLOCK);
+    const octal = (value: number, offset: number, digits: number): number =>
+      header.write(value.toString(8).padStart(digits, "0"), offset);
+    const [prefix, name] = splitForTar(path) as [string, string];
+    header.write(name, 0);
+    octal(executable ? 0o755 : 0o644, 100, 7);
+    octal(0, 108, 7);
+    octal(0, 116, 7);
+    octal(bytes.length, 124, 11);
+    octal(0, 136, 11);
+    // The checksum counts itself as blanks. "0" is a plain file.
+    header.write("        0", 148);
+    header.write("ustar\u000000", 257);
+    header.write(prefix, 345);
+    octal(
+      header.reduce((sum, byte) => sum + byte, 0),
+      148,
+      6,
+    );
+    header[154] = 0;
+    return [header, bytes, Buffer.alloc(-bytes.length & (BLOCK - 1))];
+  });
+  const zipped = process.getBuiltinModule("node:zlib").gzipSync(Buffer.concat([...blocks, Buffer.alloc(2 * BLOCK)]));
+  // The header names the operating system; 255 is "unknown".
+  return zipped.fill(255, 9, 10);
+}

@@ -1,0 +1,53 @@
+import {
+  boolCoreTag,
+  CORE_SCHEMA,
+  defineScalarTag,
+  floatCoreTag,
+  intCoreTag,
+  loadAll,
+  mergeTag,
+  NOT_RESOLVED,
+  type ScalarTagDefinition,
+  YAMLException,
+} from "js-yaml";
+import { formatBytes, LIMITS } from "./limits.js";
+
+/** A value only where it prints as it was written, so that 2.10, 007 and 1e3 stay text. */
+const lossless = <Value>(tag: ScalarTagDefinition<Value>): ScalarTagDefinition<Value> =>
+  defineScalarTag(tag.tagName, {
+    ...tag,
+    resolve(source, isExplicit, tagName) {
+      const value = tag.resolve(source, isExplicit, tagName);
+      return value !== NOT_RESOLVED && String(value) === source.toLowerCase() ? value : NOT_RESOLVED;
+    },
+  });
+
+const schema = CORE_SCHEMA.withTags(lossless(intCoreTag), lossless(floatCoreTag), lossless(boolCoreTag), mergeTag);
+
+/** Stops at the limit, so that neither a loop of aliases nor a pyramid of them takes long. */
+function checkExpansion(data: unknown, limit: number): void {
+  let size = 0;
+  const visit = (value: unknown, depth: number): void => {
+    size += typeof value === "string" ? value.length + 1 : 4;
+    if (size > limit || depth > 100) {
+      throw new YAMLException(`its aliases expand past the limit of ${formatBytes(limit)}`);
+    }
+    if (typeof value === "object" && value)
+      for (const pair of Object.entries(value)) for (const each of pair) visit(each, depth + 1);
+  };
+  visit(data, 0);
+}
+
+/** Throws a YAMLException. Empty input gives `undefined`. */
+export function parseYaml(text: string): unknown {
+  const [data, ...more] = loadAll(text, { schema });
+  if (more.length > 0) throw new YAMLException("it holds more than one document");
+  if (text.includes("*")) checkExpansion(data, Math.max(LIMITS.expandedYamlBytes, 4 * text.length));
+  return data;
+}
+
+/** The reason and offset of what `parseYaml` threw. */
+export function yamlProblem(error: unknown): { reason: string; offset: number } {
+  if (!(error instanceof YAMLException)) throw error;
+  return { reason: error.reason, offset: error.mark?.position ?? 0 };
+}
