@@ -1,0 +1,3 @@
+#!/bin/sh
+# Prints a share of a price, in cents.
+echo $(($1 * $2 / 100))
