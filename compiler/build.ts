@@ -6,8 +6,8 @@ import { type Diagnostic, passes, toDiagnostics } from "./diagnostics/diagnostic
 import type { Disk } from "./disk.js";
 import type { Plan } from "./model.js";
 import { guardSources } from "./output/guard.js";
-import { guardForeign, manifestPaths } from "./output/ownership.js";
-import { reportForeign, type Written, writeOutput } from "./output/write.js";
+import { guardForeign, manifestPaths, reportForeign } from "./output/ownership.js";
+import { openOutput, type Written } from "./output/write.js";
 import { loadProject, type Project, type ProjectOptions } from "./project.js";
 
 export interface CompileOptions extends ProjectOptions {
@@ -75,13 +75,18 @@ export async function runBuild(options: BuildOptions, memory?: { disk: Disk; cac
     guardForeign(project.out);
   }
   const cache = memory?.cache ?? loadCache(project);
-  const plan = await planProject(project, findings, { ...memory, cache });
-  if (plan) await reportForeign(plan, project.out, report);
-  const run = conclude(project, plan, findings, options);
-  if (!run.plan) return { ...run, ...UNTOUCHED };
-  const written = await writeOutput({ files: run.plan.files, listed: manifestPaths }, project.out, cache.outputs);
-  if (!memory) saveCache(project, cache);
-  return { ...run, ...written };
+  const output = openOutput(project.out, cache.outputs);
+  try {
+    const plan = await planProject(project, findings, { ...memory, cache, onFiles: output.foresee });
+    if (plan) await reportForeign(plan, project.out, report);
+    const run = conclude(project, plan, findings, options);
+    if (!run.plan) return { ...run, ...UNTOUCHED };
+    const written = await output.write({ files: run.plan.files, listed: manifestPaths });
+    if (!memory) saveCache(project, cache);
+    return { ...run, ...written };
+  } finally {
+    output.close();
+  }
 }
 
 /** Compiles the agent and writes the output. Problems in the sources come back as diagnostics; only misuse throws. */

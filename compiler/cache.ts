@@ -1,12 +1,13 @@
-import { fs, path, sha256, url } from "../runtime/adapters/node-builtins.js";
+import { fs, path, sha256 } from "../runtime/adapters/node-builtins.js";
 import type { SkillEntry } from "../runtime/manifest.js";
 import type { Finding } from "./diagnostics/codes.js";
 import { attempt } from "./disk.js";
+import { distFile } from "./package-files.js";
 import type { Project } from "./project.js";
 
 export interface CachedSkill {
   /** Covers all that the entry was made from. */
-  stamp: string;
+  stamp: number;
   entry: SkillEntry;
   findings: Finding[];
 }
@@ -20,8 +21,8 @@ export interface Table<Value> {
 /** What a build remembers for the next. It only ever saves work; every entry is checked against the disk. */
 export interface Cache {
   skills: Table<CachedSkill>;
-  /** By path in the output: the content that was put there, and the file's stamp afterwards. */
-  outputs: Table<string>;
+  /** By path in the output: a stamp of the file together with the content that it has. */
+  outputs: Table<number>;
 }
 
 /** Below this many files, a build is over before a cache is read. */
@@ -44,36 +45,52 @@ function cacheFile({ root, out }: Project): string {
   return path.join(folder, sha256(`${root}\0${out}`).slice(0, 16));
 }
 
+/** The file has a line for each so many entries, so that it is never in memory twice over. */
+const ENTRIES_PER_LINE = 100;
+
 /** Also covers this very copy of the compiler, so that an upgrade starts afresh. */
-function checksum(payload: Uint8Array): string {
-  const { ino, ctimeMs } = fs.statSync(url.fileURLToPath(import.meta.url));
-  return sha256(`${ino} ${ctimeMs} ${sha256(payload)}`);
+function checksummer(): (json: string) => string {
+  const { ino, ctimeMs } = fs.statSync(distFile("cli.js"));
+  return (json) => sha256(`${ino} ${ctimeMs} ${sha256(json)}`);
 }
 
 export function loadCache(project: Project): Cache {
-  const loaded = attempt(() => {
-    const bytes = fs.readFileSync(cacheFile(project));
-    const payload = bytes.subarray(64);
-    if (bytes.toString("latin1", 0, 64) !== checksum(payload)) return undefined;
-    const [skills, outputs] = JSON.parse(payload.toString());
-    return { skills: table<CachedSkill>(new Map(skills)), outputs: table<string>(new Map(outputs)) };
-  });
-  return loaded ?? nextCache();
+  const checksum = checksummer();
+  const tables = { skills: new Map<string, CachedSkill>(), outputs: new Map<string, number>() };
+  for (const line of attempt(() => fs.readFileSync(cacheFile(project), "utf8").split("\n")) ?? []) {
+    const json = line.slice(64);
+    if (!line.startsWith(checksum(json))) continue;
+    const [name, entries]: [keyof Cache, [string, never][]] = JSON.parse(json);
+    for (const [key, value] of entries) tables[name].set(key, value);
+  }
+  return { skills: table(tables.skills), outputs: table(tables.outputs) };
 }
 
-const freshEntries = <Value>({ before, after }: Table<Value>): number =>
-  [...after].filter(([key, value]) => before.get(key) !== value).length;
+function freshEntries<Value>({ before, after }: Table<Value>): number {
+  let count = 0;
+  after.forEach((value, key) => {
+    if (before.get(key) !== value) count++;
+  });
+  return count;
+}
 
-/** A cache that cannot be written, or is written by two builds at once, fails its checksum and is no loss. */
-export function saveCache(project: Project, { skills, outputs }: Cache): void {
+/** A line that is cut short, or that two builds wrote at once, fails its checksum and is no loss. */
+export function saveCache(project: Project, cache: Cache): void {
+  const { skills, outputs } = cache;
   // Redoing a few skills costs less than writing all of them down again.
   const isWorthIt = freshEntries(skills) + freshEntries(outputs) > outputs.after.size / 50;
   if (outputs.after.size < FEWEST_FILES || !isWorthIt) return;
   attempt(() => {
     const file = cacheFile(project);
-    const payload = Buffer.from(JSON.stringify([[...skills.after], [...outputs.after]]));
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, checksum(payload));
-    fs.appendFileSync(file, payload);
+    const checksum = checksummer();
+    fs.writeFileSync(file, "");
+    for (const name of ["skills", "outputs"] as const) {
+      const entries = [...cache[name].after];
+      for (let start = 0; start < entries.length; start += ENTRIES_PER_LINE) {
+        const json = JSON.stringify([name, entries.slice(start, start + ENTRIES_PER_LINE)]);
+        fs.appendFileSync(file, `${checksum(json)}${json}\n`);
+      }
+    }
   });
 }

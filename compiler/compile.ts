@@ -25,9 +25,14 @@ import { parseInstructions } from "./parse/markdown.js";
 import { plannedContent } from "./planned.js";
 import { hasSources, type Project } from "./project.js";
 
-interface Context extends Evaluation {
+interface Surroundings {
   disk: Disk;
   cache: Cache;
+  /** Gets the files so far, after each skill. */
+  onFiles?(files: readonly PlannedFile[]): void;
+}
+
+interface Context extends Evaluation, Surroundings {
   findings: Finding[];
   files: PlannedFile[];
 }
@@ -72,6 +77,7 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
     agent.skills.push(emitted.entry);
     const prefix = skillFolder(folder, source.name);
     for (const file of emitted.files) context.files.push(Object.assign(file, { path: prefix + file.path }));
+    context.onFiles?.(context.files);
   }
   checkClashes(named.static, report);
   checkClashes(named.dynamic, report);
@@ -89,7 +95,7 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
 export async function planProject(
   project: Project,
   findings: Finding[],
-  { disk = realDisk, cache = nextCache() }: { disk?: Disk; cache?: Cache } = {},
+  { disk = realDisk, cache = nextCache(), onFiles }: Partial<Surroundings> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
   if (!hasSources(project)) {
@@ -105,14 +111,14 @@ export async function planProject(
       : { definitions: new Map() };
 
   const files: PlannedFile[] = [];
-  const root = assemble(sources, "", { ...evaluation, disk, cache, findings, files });
+  const root = assemble(sources, "", { ...evaluation, disk, cache, onFiles, findings, files });
   const manifest: Manifest = { version: FORMAT_VERSION, ...root };
-  const manifestText = renderManifest(manifest);
+  const manifestBytes = renderManifest(manifest);
   const { dynamicCode } = evaluation;
   let index = DISK_INDEX;
   if (project.bundle) {
     const { selfContained } = await import("./evaluate/self-contained.js");
-    index = await selfContained(embeddedIndex(manifestText, files, dynamicCode !== undefined), dynamicCode);
+    index = await selfContained(embeddedIndex(manifestBytes.toString(), files, dynamicCode !== undefined), dynamicCode);
   }
   if (dynamicCode) files.push(plannedContent(DYNAMIC_FILE, dynamicCode));
   files.push(
@@ -120,7 +126,7 @@ export async function planProject(
     plannedContent("package.json", PACKAGE_JSON),
     plannedContent("index.js", index),
     plannedContent("index.d.ts", indexTypes(manifest)),
-    plannedContent(MANIFEST_FILE, manifestText),
+    plannedContent(MANIFEST_FILE, manifestBytes),
   );
   return { manifest, files, moduleInputs: evaluation.inputs ?? [] };
 }

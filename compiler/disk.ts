@@ -21,6 +21,9 @@ export function attempt<Value>(look: () => Value): Value | undefined {
   }
 }
 
+/** Unlike `stat`, sees a link as a link. */
+export const lookAt = (file: string): Stats | undefined => attempt(() => fs.lstatSync(file, { throwIfNoEntry: false }));
+
 export const toPosix = (file: string): string => file.split(path.sep).join("/");
 
 export const relativeTo = (folder: string, file: string): string => toPosix(path.relative(folder, file)) || ".";
@@ -46,16 +49,6 @@ export function realPath(file: string): string {
 }
 
 export const isExecutable = (mode: number): boolean => (mode & 0o100) !== 0;
-
-/**
- * Differs after any change to the file: no program can set `ctime`. A file that changed within the last tick of the
- * file system's clock could change again unseen, and gets no stamp.
- */
-export function stampOf(stats: Stats): string | undefined {
-  const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
-  if (Date.now() - stats.ctimeMs < tickMs) return undefined;
-  return `${stats.ino}:${stats.size}:${Math.trunc(stats.ctimeMs)}`;
-}
 
 const chunk = Buffer.allocUnsafeSlow(1 << 20);
 

@@ -1,4 +1,5 @@
 import type { FileEntry, Manifest, SkillHeader } from "../runtime/manifest.js";
+import type { Stamp } from "./stamp.js";
 
 export interface Located {
   /** The absolute path by which the author knows it. */
@@ -31,10 +32,12 @@ export interface AgentSources {
 /** A file to be written. Its content may still be on disk. */
 export interface PlannedFile extends FileEntry {
   read(): Uint8Array;
+  /** Lets go of content that is held in memory, where `read` can make it again. */
+  release?(): void;
   /** The author's file that this comes from. */
   origin?: string;
   /** Set when this is that file byte for byte, so that it can be copied without being held. */
-  copy?: { from: string; mode: number; stamp: string | undefined };
+  copy?: { from: string; stamp: Stamp };
 }
 
 /** A skill, whatever form it was written in. The paths of its siblings start at the skill's folder. */

@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { fs, sha256 } from "../runtime/adapters/node-builtins.js";
 import type { FileEntry } from "../runtime/manifest.js";
-import { stampOf } from "./disk.js";
 import type { Located, PlannedFile } from "./model.js";
+import { stampOf } from "./stamp.js";
 
 export function plannedContent(path: string, content: Uint8Array | string, origin?: string): PlannedFile {
   const bytes = typeof content === "string" ? Buffer.from(content) : content;
@@ -16,7 +16,7 @@ export const plannedCopy = (entry: FileEntry, from: Located, stats: Stats): Plan
   executable: entry.executable,
   read: () => fs.readFileSync(from.real),
   origin: from.file,
-  copy: { from: from.real, mode: stats.mode, stamp: stampOf(stats) },
+  copy: { from: from.real, stamp: stampOf(stats) },
 });
 
 /** The files of a plan as a reader, for the runtime. */

@@ -10,6 +10,9 @@ for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM:
   process.on(signal, () => process.exit(code));
 }
 
+// `skillc … | head` closes the pipe, which is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? undefined : 2));
+
 function fail(error: unknown): void {
   const isFromParser = error instanceof CommanderError;
   if (isFromParser && error.exitCode === 0) return;

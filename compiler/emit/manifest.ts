@@ -2,40 +2,62 @@ import type { AgentEntry, FileEntry, Manifest, SkillEntry } from "../../runtime/
 
 // The layout is made for git: one line per file and per line of instructions, and nothing that sums up the whole.
 
-const json = JSON.stringify;
-
-function block(open: string, items: string[], close: string, indent: string): string {
-  return items.length === 0 ? open + close : `${open}\n${indent}  ${items.join(`,\n${indent}  `)}\n${indent}${close}`;
-}
+/** Text is gathered in pieces, since joining at each level would copy a large manifest several times over. */
+type Render<Value> = (value: Value, indent: string, pieces: string[]) => void;
 
 /** An object with a line per key. `lists` renders the items of those arrays that take a line each. */
-function object(value: object, indent: string, lists: Record<string, (item: never, indent: string) => string>): string {
-  const rows = Object.entries(value).map(([key, field]) => {
-    const item = lists[key];
-    const items = item && (field as never[]).map((each) => item(each, `${indent}    `));
-    return `"${key}": ${items ? block("[", items, "]", `${indent}  `) : json(field)}`;
-  });
-  return block("{", rows, "}", indent);
-}
+const object =
+  (lists: Record<string, Render<never>>): Render<object> =>
+  (value, indent, pieces) => {
+    const inner = `${indent}    `;
+    for (const [position, key] of Object.keys(value).entries()) {
+      const field = value[key as never] as never[];
+      const item = lists[key];
+      pieces.push(`${position > 0 ? "," : "{"}\n${indent}  "${key}": `);
+      if (!item || field.length === 0) {
+        pieces.push(JSON.stringify(field));
+        continue;
+      }
+      field.forEach((each, index) => {
+        pieces.push(index > 0 ? ",\n" : "[\n", inner);
+        item(each, inner, pieces);
+      });
+      pieces.push(`\n${indent}  ]`);
+    }
+    pieces.push(`\n${indent}}`);
+  };
 
-const file = ({ path, size, sha256, executable }: FileEntry): string =>
-  `{ "path": ${json(path)}, "size": ${size}, "sha256": "${sha256}", "executable": ${executable} }`;
+const file: Render<FileEntry> = ({ path, size, sha256, executable }, _, pieces) =>
+  pieces.push(
+    `{ "path": ${JSON.stringify(path)}, "size": ${size}, "sha256": "${sha256}", "executable": ${executable} }`,
+  );
+
+const skillObject = object({ files: file });
 
 // In watch mode an unchanged skill is the same object, and is rendered once.
 const rendered = new WeakMap<SkillEntry, string>();
 
-function skill(entry: SkillEntry, indent: string): string {
-  const text = rendered.get(entry) ?? object(entry, indent, { files: file });
-  rendered.set(entry, text);
-  return text;
+const skill: Render<SkillEntry> = (entry, indent, pieces) => {
+  if (!rendered.has(entry)) {
+    const own: string[] = [];
+    skillObject(entry, indent, own);
+    rendered.set(entry, own.join(""));
+  }
+  pieces.push(rendered.get(entry) as string);
+};
+
+const agent: Render<AgentEntry> = object({
+  instructions: object({ lines: (line: string, _, pieces) => pieces.push(JSON.stringify(line)) }),
+  skills: skill,
+  dynamic: object({}),
+  subagents: (entry, indent, pieces) => agent(entry, indent, pieces),
+});
+
+export function renderManifest(manifest: Manifest): Buffer {
+  const pieces: string[] = [];
+  agent(manifest, "", pieces);
+  pieces.push("\n");
+  const bytes = Buffer.allocUnsafeSlow(pieces.reduce((size, piece) => size + Buffer.byteLength(piece), 0));
+  pieces.reduce((offset, piece) => offset + bytes.write(piece, offset), 0);
+  return bytes;
 }
-
-const agent = (entry: AgentEntry, indent: string): string =>
-  object(entry, indent, {
-    instructions: (part: object, inner) => object(part, inner, { lines: (line: string) => json(line) }),
-    skills: skill,
-    dynamic: (module: object, inner) => object(module, inner, {}),
-    subagents: agent,
-  });
-
-export const renderManifest = (manifest: Manifest): string => `${agent(manifest, "")}\n`;

@@ -4,6 +4,7 @@ import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
 import { byPath } from "../../runtime/paths.js";
 import { joinSkillFile } from "../../runtime/skill-file.js";
 import type { PlannedFile, Skill, Source } from "../model.js";
+import { writePlainYaml } from "../plain-yaml.js";
 import { plannedContent } from "../planned.js";
 
 /** A skill's part of the plan. Its files are in the order of the entry's, and their paths start at its folder. */
@@ -13,7 +14,8 @@ export interface EmittedSkill {
 }
 
 export function emitSkill({ header, body, siblings }: Skill, { source, file }: Source): EmittedSkill {
-  const yaml = dump(toFrontmatter(header), { lineWidth: -1, noRefs: true });
+  const frontmatter = toFrontmatter(header);
+  const yaml = writePlainYaml(frontmatter) ?? dump(frontmatter, { lineWidth: -1, noRefs: true });
   const files = [plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file), ...siblings.toSorted(byPath)];
   const { name, description, ...rest } = header;
   const listed = files.map(({ path, size, sha256, executable }) => ({ path, size, sha256, executable }));

@@ -45,10 +45,8 @@ function faultOf(
   const sameButCase = paths.find((each) => places.some((place) => place.toLowerCase() === each.toLowerCase()));
   // A lower-case README.md or SKILL.md is usually some other file of that name.
   if (sameButCase) return isLink || !/^(skill|readme)\.md$/i.test(target) ? { meant: sameButCase } : undefined;
-  if (!isLink)
-    return self === "SKILL.md" && /^(\.\/)?references\/.*\.md$/.test(target)
-      ? { meant: suggest(target, paths, 2) }
-      : undefined;
+  // Other mentions are too often examples, or files of another skill.
+  if (!isLink) return undefined;
   const [place = ""] = places;
   if (place.startsWith("../") && isElsewhere(place.slice(3))) return undefined;
   // Other files are often templates, whose links are for the project that they will be copied into.

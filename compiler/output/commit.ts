@@ -1,9 +1,7 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { isSafePath } from "../../runtime/paths.js";
-import { attempt } from "../disk.js";
+import { lookAt } from "../disk.js";
 import { UsageError } from "../model.js";
-
-const lookAt = (file: string) => attempt(() => fs.lstatSync(file, { throwIfNoEntry: false }));
 
 /** True when no link lies on the way to the file. `out` is a real path. */
 function isReallyIn(out: string, file: string): boolean {

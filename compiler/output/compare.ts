@@ -1,16 +1,11 @@
-import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { path } from "../../runtime/adapters/node-builtins.js";
 import type { Table } from "../cache.js";
-import { attempt, hashFile, isExecutable, stampOf } from "../disk.js";
+import { attempt, hashFile, isExecutable, lookAt } from "../disk.js";
 import type { PlannedFile } from "../model.js";
+import { mix, type Stamp, stampOf } from "../stamp.js";
 
-const lookAt = (target: string) => attempt(() => fs.lstatSync(target, { throwIfNoEntry: false }));
-
-/** A copy also answers for its source's stamp, in case the source changed between hashing and copying. */
-const noteOf = (file: PlannedFile, stamp: string | undefined): string | undefined =>
-  stamp && (!file.copy || file.copy.stamp) && `${file.sha256.slice(0, 16)} ${stamp} ${file.copy?.stamp ?? ""}`;
-
-/** How the file in the output differs from the planned one, if it does. */
-export function differenceOf(file: PlannedFile, out: string, known?: Table<string>): string | undefined {
+/** How the file in the output differs from the planned one, if it does. Trusts nothing but its bytes. */
+export function differenceOf(file: PlannedFile, out: string): string | undefined {
   const target = out + path.sep + file.path;
   const stats = lookAt(target);
   if (!stats) return "is missing";
@@ -18,19 +13,34 @@ export function differenceOf(file: PlannedFile, out: string, known?: Table<strin
   if (isExecutable(stats.mode) !== file.executable && process.platform !== "win32") {
     return `should ${file.executable ? "" : "not "}be executable`;
   }
-  const note = noteOf(file, stampOf(stats));
-  const isKnown = note !== undefined && known?.before.get(file.path) === note;
-  if (!isKnown && (stats.size !== file.size || attempt(() => hashFile(target).sha256) !== file.sha256)) {
-    return "differs from what the sources give";
-  }
-  if (note) known?.after.set(file.path, note);
-  return undefined;
+  const isSame = stats.size === file.size && attempt(() => hashFile(target).sha256) === file.sha256;
+  return isSame ? undefined : "differs from what the sources give";
 }
 
-export function rememberWritten(files: readonly PlannedFile[], out: string, known: Table<string>): void {
+/** Ties a file in the output to the content that it is known to have. */
+function noteOf({ path: name, sha256, executable, copy }: PlannedFile, out: string): Stamp {
+  const stats = lookAt(out + path.sep + name);
+  const stamp = stats && stampOf(stats);
+  // A copy also answers for its source's stamp, in case the source changed between hashing and copying.
+  const source = copy ? copy.stamp : Number(executable);
+  if (stamp === undefined || source === undefined) return undefined;
+  return mix(mix(stamp, source), Number.parseInt(sha256.slice(0, 13), 16));
+}
+
+/** The files that the output does not have yet. It reads only those that `known` cannot vouch for. */
+export function outdated(files: readonly PlannedFile[], out: string, known: Table<number>): PlannedFile[] {
+  return files.filter((file) => {
+    const note = noteOf(file, out);
+    const isKnown = note !== undefined && known.before.get(file.path) === note;
+    if (!isKnown && differenceOf(file, out)) return true;
+    if (note) known.after.set(file.path, note);
+    return false;
+  });
+}
+
+export function rememberWritten(files: readonly PlannedFile[], out: string, known: Table<number>): void {
   for (const file of files) {
-    const stats = lookAt(out + path.sep + file.path);
-    const note = stats && noteOf(file, stampOf(stats));
+    const note = noteOf(file, out);
     if (note) known.after.set(file.path, note);
   }
 }

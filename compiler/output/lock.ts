@@ -23,34 +23,31 @@ function isLive(folder: string, claim: string): boolean {
 }
 
 /**
- * Waits until this build alone may write, and gives its scratch folder inside `folder` and a way to let go.
+ * Unless another build is writing, gives a scratch folder inside `folder` and a way to let go.
  * Each build puts down a claim and then looks for others, so a killed build's claim needs no takeover, and no race.
  */
-export async function lock(folder: string): Promise<{ scratch: string; release(): void }> {
+export function tryLock(folder: string): { scratch: string; release(): void } | undefined {
   const claim = `build-${host()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
   const scratch = path.join(folder, claim);
+  const remove = (name: string): unknown =>
+    attempt(() => fs.rmSync(name, { recursive: true, force: true, maxRetries: 3 }));
   const release = (): void => {
-    // Renamed first, so that copies still under way cannot add to it.
+    // Renamed first, so that a thread which is still writing cannot add to it.
     attempt(() => fs.renameSync(scratch, `${scratch}-done`));
-    attempt(() => fs.rmSync(`${scratch}-done`, { recursive: true, force: true, maxRetries: 3 }));
+    remove(`${scratch}-done`);
     attempt(() => fs.rmdirSync(folder));
     heldHere.delete(claim);
   };
-  for (;;) {
-    try {
-      fs.mkdirSync(scratch, { recursive: true });
-    } catch (error) {
-      // Another build, letting go, removed the folder between the two steps.
-      if ((error as NodeJS.ErrnoException).code === "ENOENT" && fs.existsSync(path.dirname(folder))) continue;
-      throw error;
-    }
-    heldHere.add(claim);
-    const others = fs.readdirSync(folder).filter((name) => name.startsWith("build-") && name !== claim);
-    if (!others.some((other) => isLive(folder, other))) {
-      for (const other of others) fs.rmSync(path.join(folder, other), { recursive: true, force: true });
-      return { scratch, release };
-    }
-    release();
-    await new Promise((resume) => setTimeout(resume, 10 + 40 * Math.random()));
+  try {
+    fs.mkdirSync(scratch, { recursive: true });
+  } catch (error) {
+    // Another build, letting go, removed the folder between the two steps.
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw error;
   }
+  heldHere.add(claim);
+  const others = fs.readdirSync(folder).filter((name) => name.startsWith("build-") && name !== claim);
+  if (others.some((other) => isLive(folder, other))) return void release();
+  for (const other of others) remove(path.join(folder, other));
+  return { scratch, release };
 }

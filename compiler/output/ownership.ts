@@ -1,9 +1,10 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { checkManifest, MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
-import { attempt } from "../disk.js";
+import { checkManifest, DYNAMIC_FILE, MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
+import type { Report } from "../diagnostics/codes.js";
+import { attempt, lookAt } from "../disk.js";
 import { GENERATED_MARK, listedPaths, TOP_FILES } from "../generated.js";
 import { isLitter } from "../litter.js";
-import { UsageError } from "../model.js";
+import { type Plan, UsageError } from "../model.js";
 
 /** Inside the output while a build writes, and after one was killed. */
 export const WORK_FOLDER = ".skillc-work";
@@ -14,7 +15,7 @@ export const journalOf = (out: string): string => path.join(out, WORK_FOLDER, "j
 const readText = (file: string): string | undefined => attempt(() => fs.readFileSync(file, "utf8"));
 
 /** What tools leave in any folder, and what keeps an empty one in git, counts for nothing. */
-export const isTolerated = (file: string): boolean =>
+const isTolerated = (file: string): boolean =>
   file === ".gitignore" || file.split("/").some((name) => name === WORK_FOLDER || isLitter(name));
 
 export const manifestIn = (out: string): Manifest | undefined =>
@@ -29,8 +30,8 @@ export function manifestPaths(out: string): string[] | undefined {
 export const journalPaths = (out: string): string[] =>
   attempt(() => (JSON.parse(readText(journalOf(out)) ?? "[]") as unknown[]).map(String)) ?? [];
 
-export const foreignAtTop = (out: string): string[] =>
-  fs.readdirSync(out).filter((name) => ![...TOP_FILES, "skills", "subagents"].includes(name) && !isTolerated(name));
+export const isEmpty = (out: string): boolean =>
+  (attempt(() => fs.readdirSync(out)) ?? []).every((name) => name === WORK_FOLDER);
 
 /** Refuses a folder that has files and is not an output of skillc. */
 export function guardForeign(out: string): void {
@@ -39,7 +40,7 @@ export function guardForeign(out: string): void {
   };
   if (!fs.existsSync(out)) return;
   if (!fs.statSync(out).isDirectory()) refuse("is not a folder");
-  const work = fs.lstatSync(path.join(out, WORK_FOLDER), { throwIfNoEntry: false });
+  const work = lookAt(path.join(out, WORK_FOLDER));
   if (work && !work.isDirectory()) refuse(`has a ${WORK_FOLDER} that is not a folder`);
   const other = fs.readdirSync(out).find((name) => !isTolerated(name));
   if (other === undefined || work || readText(path.join(out, ".gitattributes"))?.includes(GENERATED_MARK)) return;
@@ -51,8 +52,23 @@ export async function filesBelow(folder: string): Promise<string[]> {
   const { default: glob } = await import("fast-glob");
   const options = { cwd: folder, dot: true, onlyFiles: false, followSymbolicLinks: false, objectMode: true } as const;
   return glob
-    .sync("**", options)
+    .sync("**", { ...options, ignore: [`${WORK_FOLDER}/**`], suppressErrors: true })
     .filter(({ dirent, path }) => !dirent.isDirectory() && !isTolerated(path))
     .map((entry) => entry.path)
     .sort();
+}
+
+/** Reports what lies in the output that no build is known to have written. */
+export async function reportForeign({ files }: Plan, out: string, report: Report): Promise<void> {
+  if (isEmpty(out)) return;
+  let foreign = fs
+    .readdirSync(out)
+    .filter((name) => ![...TOP_FILES, "skills", "subagents"].includes(name) && !isTolerated(name));
+  // Without a manifest, nothing says which of the deeper files are ours. Parsing one is skipped where its size fits.
+  const size = attempt(() => fs.statSync(path.join(out, MANIFEST_FILE)).size);
+  if (size !== files.at(-1)?.size && !manifestIn(out)) {
+    const known = new Set([...files.map((file) => file.path), ...journalPaths(out), DYNAMIC_FILE]);
+    foreign = (await filesBelow(out)).filter((file) => !known.has(file));
+  }
+  for (const file of foreign) report("foreign-file", { file: path.join(out, file) });
 }

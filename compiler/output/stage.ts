@@ -1,32 +1,88 @@
-import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import type { Worker } from "node:worker_threads";
+import { fs } from "../../runtime/adapters/node-builtins.js";
 import type { PlannedFile } from "../model.js";
+import { distFile } from "../package-files.js";
+import { type Batch, batchWriter } from "./batch.js";
 
-/** Writes files into a new folder. Copies run on Node's thread pool while this thread makes folders. */
-export async function stage(files: readonly PlannedFile[], folder: string): Promise<void> {
-  const made = new Set([""]);
-  const makeFolderOf = (file: string): void => {
-    const parent = file.slice(0, Math.max(0, file.lastIndexOf("/")));
-    if (made.has(parent)) return;
-    makeFolderOf(parent);
-    fs.mkdirSync(folder + path.sep + parent);
-    made.add(parent);
-  };
-  const copies: Promise<void>[] = [];
-  try {
-    for (const file of files) {
-      makeFolderOf(file.path);
-      const target = folder + path.sep + file.path;
-      const mode = file.executable ? 0o755 : 0o644;
-      if (!file.copy) {
-        fs.writeFileSync(target, file.read(), { mode });
-        continue;
-      }
-      const copy = fs.promises.copyFile(file.copy.from, target);
-      // A copy takes its source's mode, which may be read-only or private.
-      copies.push((file.copy.mode & 0o7777) === mode ? copy : copy.then(() => fs.promises.chmod(target, mode)));
-    }
-  } finally {
-    await Promise.allSettled(copies);
+/** With fewer files, the work is done before a second thread has started. */
+export const MANY_FILES = 600;
+const BATCH_FILES = 64;
+const MOST_WAITING = 64;
+
+export interface Stage {
+  folder: string;
+  /** How many files have been added. */
+  count: number;
+  add(files: readonly PlannedFile[]): void;
+  finish(): Promise<void>;
+  abandon(): void;
+}
+
+/**
+ * Writes files into a new folder. With many, a second thread starts on them while this one goes on compiling, and
+ * `finish` joins in on what is left.
+ */
+export function createStage(folder: string): Stage {
+  fs.mkdirSync(folder);
+  const staging = { folder, next: new Int32Array(new SharedArrayBuffer(4)) };
+  const write = batchWriter(staging);
+  /** Closed, and perhaps not taken yet. */
+  let waiting: Batch[] = [];
+  let open: Batch = { number: 0, files: [] };
+  let writtenHere = 0;
+  let failure: unknown;
+  let helper: { thread: Worker; done: Promise<unknown> } | undefined;
+
+  function startHelper(): NonNullable<typeof helper> {
+    const { Worker } = process.getBuiltinModule("node:worker_threads");
+    const thread = new Worker(distFile("writer-thread.js"), { workerData: staging, execArgv: [] });
+    return { thread, done: new Promise((resolve) => thread.on("message", resolve).on("error", resolve)) };
   }
-  await Promise.all(copies);
+
+  /** Writes the oldest batches until no more than `most` wait, which also bounds the memory that they hold. */
+  function catchUp(most: number): void {
+    waiting = waiting.filter(({ number }) => number >= Atomics.load(staging.next, 0));
+    try {
+      while (waiting.length > most && !failure) if (write(waiting.shift() as Batch)) writtenHere++;
+    } catch (error) {
+      failure = error;
+    }
+  }
+
+  function closeBatch(): void {
+    waiting.push(open);
+    helper?.thread.postMessage(open);
+    open = { number: open.number + 1, files: [] };
+    if (!helper && stage.count >= MANY_FILES) {
+      helper = startHelper();
+      for (const batch of waiting) helper.thread.postMessage(batch);
+    }
+    catchUp(MOST_WAITING);
+  }
+
+  const stage: Stage = {
+    folder,
+    count: 0,
+    add(files) {
+      for (const file of files) {
+        const { path, size, executable, copy } = file;
+        stage.count++;
+        if (open.files.push({ path, content: copy?.from ?? file.read(), size, executable }) === BATCH_FILES)
+          closeBatch();
+        file.release?.();
+      }
+    },
+    async finish() {
+      closeBatch();
+      helper?.thread.postMessage(null);
+      catchUp(0);
+      const error = failure ?? (writtenHere < open.number && (await helper?.done));
+      if (error) throw error;
+    },
+    abandon() {
+      Atomics.store(staging.next, 0, -1);
+      helper?.thread.terminate();
+    },
+  };
+  return stage;
 }

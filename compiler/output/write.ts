@@ -1,15 +1,14 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
-import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import type { Table } from "../cache.js";
-import type { Report } from "../diagnostics/codes.js";
-import { attempt } from "../disk.js";
-import { type Plan, type PlannedFile, UsageError } from "../model.js";
+import { attempt, isInside, realPath } from "../disk.js";
+import { type PlannedFile, UsageError } from "../model.js";
 import { guardTargets, moveInto, removeFiles } from "./commit.js";
-import { differenceOf, rememberWritten } from "./compare.js";
-import { lock } from "./lock.js";
-import { filesBelow, foreignAtTop, journalOf, journalPaths, manifestPaths, WORK_FOLDER } from "./ownership.js";
-import { stage } from "./stage.js";
+import { outdated, rememberWritten } from "./compare.js";
+import { tryLock } from "./lock.js";
+import { isEmpty, journalOf, journalPaths, WORK_FOLDER } from "./ownership.js";
+import { createStage, MANY_FILES, type Stage } from "./stage.js";
 
 export interface Written {
   written: string[];
@@ -22,66 +21,87 @@ export interface Tree {
   listed(out: string): string[] | undefined;
 }
 
-async function update({ files, listed }: Tree, out: string, scratch: string, known: Table<string>): Promise<Written> {
-  const isNew = fs.readdirSync(out).length === 1;
+export interface Output {
+  /** Tells of the start of the tree while the rest is still being compiled, so that a first build can get ahead. */
+  foresee(files: readonly PlannedFile[]): void;
+  /** Brings the folder to the tree, touching only the files that differ. */
+  write(tree: Tree): Promise<Written>;
+  /** Always to be called. Without a `write`, it leaves no trace. */
+  close(): void;
+}
+
+async function update({ files, listed }: Tree, out: string, stage: Stage, known: Table<number>): Promise<Written> {
+  const isNew = isEmpty(out);
   const index = (files.at(-1) as PlannedFile).path;
-  const changed = isNew ? files : files.filter((file) => differenceOf(file, out, known));
+  const changed = isNew || stage.count > 0 ? files : outdated(files, out, known);
   const written = changed.map((file) => file.path);
-  const earlier = written.includes(index) ? (listed(out) ?? []) : [];
-  const planned = new Set(files.map((file) => file.path));
-  const stale = new Set([...earlier, ...journalPaths(out)].filter((file) => !planned.has(file)));
-  if (!planned.has(DYNAMIC_FILE) && fs.existsSync(path.join(out, DYNAMIC_FILE))) stale.add(DYNAMIC_FILE);
+  const unfinished = journalPaths(out);
+  const stale = new Set([...unfinished, ...((written.includes(index) && listed(out)) || [])]);
+  if (fs.existsSync(path.join(out, DYNAMIC_FILE))) stale.add(DYNAMIC_FILE);
+  if (stale.size > 0) for (const file of files) stale.delete(file.path);
   if (!isNew) guardTargets(out, written, stale);
 
   // Whatever can run out of room comes first, and touches nothing that is being served.
-  const staged = path.join(scratch, "files");
-  fs.mkdirSync(staged);
-  await stage(changed, staged);
-  const journal = path.join(scratch, "journal.json");
-  fs.writeFileSync(journal, JSON.stringify([...new Set([...journalPaths(out), ...stale, ...written])]));
-  fs.renameSync(journal, journalOf(out));
+  stage.add(changed.slice(stage.count));
+  await stage.finish();
+  fs.writeFileSync(`${stage.folder}.json`, JSON.stringify([...stale, ...written]));
+  fs.renameSync(`${stage.folder}.json`, journalOf(out));
 
-  // From here to the manifest's rename, digests keep the runtime from serving a mixture.
+  // From here to the index's rename, digests keep the runtime from serving a mixture.
   removeFiles(out, [...stale]);
-  moveInto(staged, out, index);
+  moveInto(stage.folder, out, index);
   fs.unlinkSync(journalOf(out));
   rememberWritten(changed, out, known);
   return { written, removed: [...stale] };
 }
 
-/** Reports what lies in the output that no build is known to have written. */
-export async function reportForeign(plan: Plan, out: string, report: Report): Promise<void> {
-  if (!fs.existsSync(out)) return;
-  let foreign = foreignAtTop(out);
-  const { size } = plan.files.at(-1) ?? {};
-  const isManifestSound = attempt(() => fs.statSync(path.join(out, MANIFEST_FILE)).size) === size || manifestPaths(out);
-  if (!isManifestSound) {
-    const known = new Set([...plan.files.map((file) => file.path), ...journalPaths(out), DYNAMIC_FILE]);
-    foreign = (await filesBelow(out)).filter((file) => !known.has(file));
-  }
-  for (const file of foreign) report("foreign-file", { file: path.join(out, file) });
-}
+export function openOutput(target: string, known: Table<number>): Output {
+  const out = realPath(path.resolve(target));
+  let mayGetAhead = isEmpty(out);
+  let created: string | undefined;
+  let release: (() => void) | undefined;
+  let stage: Stage | undefined;
 
-/** Brings the output to the tree, touching only the files that differ. */
-export async function writeOutput(tree: Tree, target: string, known: Table<string>): Promise<Written> {
-  let release = (): void => {};
-  const onExit = (): void => release();
-  process.on("exit", onExit);
-  try {
-    const created = fs.mkdirSync(target, { recursive: true });
-    const out = fs.realpathSync.native(target);
-    const held = await lock(path.join(out, WORK_FOLDER));
-    release = () => {
-      held.release();
-      // Succeeds only if this build made the folder and then failed.
-      if (created) attempt(() => fs.rmdirSync(out));
-    };
-    return await update(tree, out, held.scratch, known);
-  } catch (error) {
-    if (error instanceof UsageError) throw error;
-    throw new UsageError("write-failed", `Cannot write ${target}: ${messageOf(error)}`, error);
-  } finally {
-    release();
-    process.off("exit", onExit);
+  function begin(): Stage | undefined {
+    const made = fs.mkdirSync(out, { recursive: true });
+    created ??= made;
+    release?.();
+    const held = tryLock(path.join(out, WORK_FOLDER));
+    release = held?.release;
+    return held && createStage(path.join(held.scratch, "files"));
   }
+
+  function close(): void {
+    process.off("exit", close);
+    stage?.abandon();
+    release?.();
+    // This succeeds only on folders that were made for a build which then failed.
+    for (let folder = out; created && isInside(folder, created); folder = path.dirname(folder)) {
+      attempt(() => fs.rmdirSync(folder));
+    }
+  }
+  process.on("exit", close);
+
+  return {
+    foresee(files) {
+      if (mayGetAhead && files.length >= MANY_FILES) {
+        mayGetAhead = false;
+        // Whatever fails here fails again in `write`, which says so.
+        stage = attempt(begin);
+      }
+      stage?.add(files.slice(stage.count));
+    },
+    async write(tree) {
+      try {
+        for (stage ??= begin(); !stage; stage = begin()) {
+          await new Promise((resume) => setTimeout(resume, 10 + 40 * Math.random()));
+        }
+        return await update(tree, out, stage, known);
+      } catch (error) {
+        if (error instanceof UsageError) throw error;
+        throw new UsageError("write-failed", `Cannot write ${target}: ${messageOf(error)}`, error);
+      }
+    },
+    close,
+  };
 }

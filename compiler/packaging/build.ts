@@ -1,5 +1,6 @@
 /** Builds dist/. Libraries are bundled, so that a command starts by reading a few files and an install stays small. */
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import * as z from "zod/mini";
 import { configSchema } from "../config.js";
@@ -11,6 +12,22 @@ const withoutEngines: Plugin = {
   name: "without-engines",
   setup: (bundler) =>
     bundler.onLoad({ filter: /gray-matter[/\\]lib[/\\]engines\.js$/ }, () => ({ contents: "module.exports = {};" })),
+};
+
+/**
+ * Sets aside all that the CLI loads with `import()`, to be built on its own. Splitting it together with cli.js would
+ * cut `skillc build` into twenty files, each of which takes time to load.
+ */
+const deferred: Record<string, string> = {};
+const deferImports: Plugin = {
+  name: "defer-imports",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /./ }, ({ kind, path, resolveDir }) => {
+      if (kind !== "dynamic-import") return undefined;
+      const name = `cli-${basename(path, ".js")}`;
+      deferred[name] = path.startsWith(".") ? join(resolveDir, path) : path;
+      return { path: `./${name}.js`, external: true };
+    }),
 };
 
 const common = {
@@ -26,6 +43,8 @@ const common = {
 const forNode = {
   ...common,
   platform: "node",
+  minifyWhitespace: true,
+  lineLimit: 200,
   mainFields: ["module", "main"],
   external: ["esbuild", "tsx"],
   // For the CommonJS libraries, which require only built-in modules.
@@ -47,9 +66,15 @@ const results = await Promise.all([
       anthropic: "runtime/adapters/anthropic.ts",
     },
   }),
-  build({ ...forNode, entryPoints: { child: "compiler/evaluate/child.ts", mcp: "compiler/publish/mcp.ts" } }),
-  // Built apart, so that neither is cut into chunks for the other's sake. Chunks stay beside their entry: see distFile.
-  build({ ...forNode, splitting: true, chunkNames: "cli-[name]-[hash]", entryPoints: { cli: "compiler/cli/main.ts" } }),
+  build({
+    ...forNode,
+    entryPoints: {
+      child: "compiler/evaluate/child.ts",
+      "writer-thread": "compiler/output/writer-thread.ts",
+      mcp: "compiler/publish/mcp.ts",
+    },
+  }),
+  build({ ...forNode, entryPoints: { cli: "compiler/cli/main.ts" }, plugins: [withoutEngines, deferImports] }),
   build({
     ...forNode,
     splitting: true,
@@ -57,6 +82,8 @@ const results = await Promise.all([
     entryPoints: { compiler: "compiler/index.ts" },
   }),
 ]);
+// Chunks stay beside their entry: see distFile.
+results.push(await build({ ...forNode, splitting: true, chunkNames: "cli-chunk-[hash]", entryPoints: deferred }));
 chmodSync("dist/cli.js", 0o755);
 
 for (const [name, schema] of Object.entries({ config: configSchema, manifest: manifestSchema })) {

@@ -1,6 +1,7 @@
 import matter from "gray-matter";
 import { EVENT_ID, parseEvents, SCALAR_STYLE } from "js-yaml";
 import { attempt } from "../disk.js";
+import { readPlainYaml } from "../plain-yaml.js";
 import { parseYaml, yamlProblem } from "../yaml.js";
 
 const PAIR = /^( *(?:- +)?)([\p{L}_][\p{L}\p{N}_.-]*):[ \t]+(\S.*)$/u;
@@ -53,7 +54,7 @@ export function parseLeniently(written: string): ReturnType<typeof quoteInvalidL
   data?: unknown;
   problem?: ReturnType<typeof yamlProblem>;
 } {
-  const parse = (yaml: string): unknown => matter(`---\n${yaml}---\n`, MATTER).data;
+  const parse = (yaml: string): unknown => readPlainYaml(yaml) ?? matter(`---\n${yaml}---\n`, MATTER).data;
   try {
     return { yaml: written, mended: [], data: parse(written) };
   } catch {

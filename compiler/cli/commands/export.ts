@@ -6,7 +6,7 @@ import { nextCache } from "../../cache.js";
 import { UsageError } from "../../model.js";
 import { guardSources } from "../../output/guard.js";
 import { guardForeign } from "../../output/ownership.js";
-import { writeOutput } from "../../output/write.js";
+import { openOutput } from "../../output/write.js";
 import { readerOf } from "../../planned.js";
 import { listedInSite, planSite, SITE_FOLDER } from "../../publish/site.js";
 import { plural } from "../../text.js";
@@ -34,7 +34,10 @@ export async function exportCommand(dir: string, flags: AgentFlags & { strict?: 
   }
 
   const ok = !flags.strict || refusals.length === 0;
-  if (ok) await writeOutput({ files, listed: listedInSite }, site, nextCache().outputs);
+  if (ok) {
+    const output = openOutput(site, nextCache().outputs);
+    await output.write({ files, listed: listedInSite }).finally(output.close);
+  }
   if (flags.format === "json") printJson({ ok, skills: names, refusals });
   else {
     for (const { skill, reason } of refusals) note(`warning: "${skill}" is not exported: ${reason}.`);

@@ -11,7 +11,7 @@ import { skillSource } from "../../publish/mcp-source.js";
 import { plural } from "../../text.js";
 import { failWith } from "../findings.js";
 import { type AgentFlags, agentOf, builtAgent } from "../open-agent.js";
-import { exit, note, rawOut } from "../terminal.js";
+import { exit, note, writeOut } from "../terminal.js";
 
 interface ServeFlags extends AgentFlags {
   from?: string;
@@ -43,7 +43,7 @@ export async function serveCommand(flags: ServeFlags): Promise<number | undefine
   ).list();
   const where = flags.http === undefined ? "stdio" : await listen(agent, flags);
   if (flags.http === undefined) {
-    const stdout = new Writable({ write: (chunk: Uint8Array, _, done) => void rawOut()(chunk, done) });
+    const stdout = new Writable({ write: (chunk: Uint8Array, _, done) => writeOut(chunk, done) });
     serveStdio(() => mcpServerFor(session), { transport: new StdioServerTransport(process.stdin, stdout) });
     // A timer in an author's module must not keep the server alive after its client has gone.
     process.stdin.on("end", () => setTimeout(exit, 2000, 0).unref());

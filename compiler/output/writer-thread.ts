@@ -1,0 +1,7 @@
+import { type Batch, batchWriter } from "./batch.js";
+
+const { parentPort, workerData } = process.getBuiltinModule("node:worker_threads");
+const write = batchWriter(workerData);
+
+// `null` asks for word that all before it is done.
+parentPort?.on("message", (batch: Batch | null) => (batch ? write(batch) : parentPort.postMessage(null)));

@@ -1,0 +1,34 @@
+/**
+ * Most frontmatter is a name and a sentence, and a YAML library takes as long over it as the disk does over the whole
+ * skill. These two handle only what means the same in every YAML parser, and give `undefined` for all else.
+ */
+
+const KEY = /^[a-z][a-z-]{3,63}$/;
+const NOT_PLAIN =
+  /^[^A-Za-z]|: | #|[: ]$|[^ -~\xa1-\u2027\u2030-\ud7ff\uff01-\uffef]|^(true|false|null|yes|no|on|off|y|n|e[-+]?\d+)$/i;
+
+const isPlain = (key: string, value: unknown): boolean =>
+  KEY.test(key) && !NOT_PLAIN.test(key) && typeof value === "string" && value !== "" && !NOT_PLAIN.test(value);
+
+/** `yaml` ends with a line break. */
+export function readPlainYaml(yaml: string): Record<string, string> | undefined {
+  const data: Record<string, string> = {};
+  for (const line of yaml.slice(0, -1).split("\n")) {
+    const colon = line.indexOf(": ");
+    const key = line.slice(0, Math.max(0, colon));
+    const value = line.slice(colon + 2);
+    if (!isPlain(key, value) || Object.hasOwn(data, key)) return undefined;
+    // A slice would keep the whole file in memory.
+    data[key] = Buffer.from(value).toString();
+  }
+  return data;
+}
+
+export function writePlainYaml(data: Record<string, unknown>): string | undefined {
+  let yaml = "";
+  for (const key of Object.keys(data)) {
+    if (!isPlain(key, data[key])) return undefined;
+    yaml += `${key}: ${data[key]}\n`;
+  }
+  return yaml;
+}

@@ -1,0 +1,168 @@
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, start, scale, session. */
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { interleave, timed } from "./measure.js";
+import { deepagentsStart, eveCompile, PEERS } from "./peers.js";
+import { writeWorkload } from "./workload.js";
+
+const home = mkdtempSync(path.join(tmpdir(), "skillc-bench-"));
+const at = (...names) => path.join(home, ...names);
+process.on("exit", () => rmSync(home, { recursive: true, force: true }));
+process.on("SIGINT", () => process.exit(130));
+process.env.SKILLC_CACHE_DIR = at("cache");
+
+const npm = (args, cwd) => execFileSync("npm", [...args, "--silent"], { cwd, encoding: "utf8" }).trim();
+const tarball = npm(["pack", "--pack-destination", home]).split("\n").at(-1);
+writeFileSync(at("package.json"), "{}");
+npm(["install", "--no-audit", "--no-fund", at(tarball)], home);
+const CLI = at("node_modules/skillc/dist/cli.js");
+
+writeFileSync(at("empty.mjs"), "");
+writeFileSync(
+  at("start.mjs"),
+  `import { loadAgent } from "skillc/node";
+const session = await (await loadAgent(".skillc")).session();
+if (!session.systemPrompt() || !(await session.loadSkill("skill-0"))) process.exit(1);`,
+);
+writeFileSync(
+  at("sessions.mjs"),
+  `import { loadAgent } from "skillc/node";
+const agent = await loadAgent(".skillc");
+const run = async () => { for (let n = 0; n < 50000; n++) if (!(await agent.session()).systemPrompt()) process.exit(1); };
+await run();
+const start = performance.now();
+await run();
+console.log(performance.now() - start);`,
+);
+writeFileSync(at("memory.mjs"), 'process.on("exit", () => console.error(process.resourceUsage().maxRSS));');
+
+const skillc = (cwd, ...args) => timed([CLI, ...args], { cwd }).milliseconds;
+const projects = new Map();
+function project(packaged, modules = 0) {
+  const root = at(`project-${packaged}-${modules}`);
+  if (!projects.has(root)) {
+    projects.set(root, writeWorkload(root, { packaged, modules }));
+    skillc(root, "build");
+  }
+  return root;
+}
+
+// Always a new folder, and so a new cache: deleting the last one would slow down the file system for whoever is next.
+let folders = 0;
+const fresh = () => at(`out-${folders++}`);
+const floor = (root) => () =>
+  timed([path.join(import.meta.dirname, "floor.mjs"), "agent", fresh()], { cwd: root }).milliseconds;
+const cold = (root) => () => skillc(root, "build", "--out", fresh());
+const empty = () => timed([at("empty.mjs")]).milliseconds;
+const start = (root) => () => timed([at("start.mjs")], { cwd: root }).milliseconds;
+const edit = (root) => appendFileSync(path.join(root, "agent/skills/skill-7/SKILL.md"), "One more line.\n");
+const eve = (root) => PEERS && parseInt(process.versions.node, 10) >= 24 && { eve: () => eveCompile(root, fresh()) };
+const count = (number) => number.toLocaleString("en-US");
+
+function row(work, ours, base, unit, target) {
+  const ratio = ours / base;
+  const verdict = target ? `${target} × | ${ratio <= target ? "met" : "MISSED"}` : " | ";
+  console.log(`| ${work} | ${ratio.toFixed(2)} × ${unit} | ${verdict} | ${ours.toFixed(0)} / ${base.toFixed(0)} ms |`);
+}
+
+async function watching(root) {
+  const child = spawn(process.execPath, [CLI, "build", "--watch"], { cwd: root, stdio: ["ignore", "ignore", "pipe"] });
+  await once(child.stderr, "data");
+  const sample = async () => {
+    await sleep(200);
+    const watcher = watch(path.join(root, ".skillc"));
+    const landed = new Promise((resolve) => watcher.on("change", (_, name) => name === "manifest.json" && resolve()));
+    const saved = performance.now();
+    edit(root);
+    await landed;
+    const milliseconds = performance.now() - saved;
+    watcher.close();
+    await sleep(200);
+    return milliseconds;
+  };
+  return { sample, stop: () => child.kill() };
+}
+
+const groups = {
+  async cold() {
+    for (const [size, rounds, target] of [
+      [20, 21, 1.6],
+      [200, 15, 2.5],
+      [2000, 9, 1.3],
+    ]) {
+      const root = project(size);
+      const times = await interleave(rounds, { floor: floor(root), ours: cold(root), ...eve(root) });
+      row(`Cold build, ${count(size)} skills`, times.ours, times.floor, "floor", target);
+      if (times.eve) row("The same, by eve", times.eve, times.floor, "floor");
+    }
+  },
+  async rebuild() {
+    const root = project(2000);
+    const same = () => skillc(root, "build");
+    const times = await interleave(9, { floor: floor(root), same, edited: () => edit(root) ?? same() });
+    row("Rebuild with no change, 2,000 skills", times.same, times.floor, "floor", 0.6);
+    row("Rebuild after one edit, 2,000 skills", times.edited, times.floor, "floor", 0.6);
+    const { sample, stop } = await watching(root);
+    const watched = await interleave(9, { floor: floor(root), sample }).finally(stop);
+    row("Watch, from a save to the new manifest, 2,000 skills", watched.sample, watched.floor, "floor", 0.2);
+  },
+  async modules() {
+    const root = project(0, 50);
+    const times = await interleave(15, { empty, ours: cold(root), ...eve(root) });
+    row("Cold build, 50 modules", times.ours, times.empty, "empty process", 4.5);
+    if (times.eve) row("The same, by eve", times.eve, times.empty, "empty process");
+  },
+  async start() {
+    for (const [size, target] of [
+      [200, 1.2],
+      [2000, 1.5],
+    ]) {
+      const root = project(size);
+      const times = await interleave(41, {
+        empty,
+        ours: start(root),
+        ...(PEERS && { peer: () => deepagentsStart(root) }),
+      });
+      row(`Start to prompt and first skill, ${count(size)} skills`, times.ours, times.empty, "empty process", target);
+      if (times.peer) row("The same, by deepagents", times.peer, times.empty, "empty process");
+    }
+  },
+  async scale() {
+    const [small, large] = [project(2000), project(20_000)];
+    for (const root of [small, large]) {
+      edit(root);
+      skillc(root, "build", "--out", "edited");
+    }
+    const works = {
+      Build: cold,
+      Lint: (root) => () => skillc(root, "lint"),
+      Diff: (root) => () => skillc(root, "diff", ".skillc", "edited"),
+      Start: start,
+    };
+    for (const [name, work] of Object.entries(works)) {
+      const times = await interleave(3, { small: work(small), large: work(large) });
+      row(`${name}, 20,000 skills`, times.large, times.small, "2,000 skills", 11);
+    }
+    const { stderr } = timed(["--import", at("memory.mjs"), CLI, "build", "--out", fresh()], { cwd: large });
+    const megabytes = (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
+    console.log(
+      `| Peak memory of a build, 20,000 skills | ${megabytes.toFixed(0)} MB | 400 MB | ${megabytes <= 400 ? "met" : "MISSED"} | |`,
+    );
+  },
+  async session() {
+    const sessions = (root) => () => Number(timed([at("sessions.mjs")], { cwd: root }).stdout);
+    const times = await interleave(5, { small: sessions(project(20)), large: sessions(project(2000)) });
+    row("50,000 sessions with their prompts, 2,000 skills", times.large, times.small, "20 skills", 1.5);
+  },
+};
+
+console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}, ${process.platform}`);
+if (process.env.NODE_EXTRA_CA_CERTS)
+  console.log("NODE_EXTRA_CA_CERTS is set. It slows every Node start, which flatters the ratios.");
+console.log("\n| Work | Measured | Target | Result | Medians |\n|---|---|---|---|---|");
+const chosen = process.argv.slice(2);
+for (const [name, group] of Object.entries(groups)) if (chosen.length === 0 || chosen.includes(name)) await group();

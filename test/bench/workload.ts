@@ -1,0 +1,53 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+
+const VOCABULARY =
+  "refund order customer verify policy escalate ticket invoice account check the a before after confirm record shipping warranty review when";
+
+/**
+ * Writes a synthetic project, the same every time. Each skill has a 5 KB body and three small siblings, each in a
+ * folder of its own. Modules have the same content, and share one helper.
+ */
+export function writeWorkload(root, { packaged = 0, modules = 0 }) {
+  const words = VOCABULARY.split(" ");
+  let seed = 1;
+  const prose = (length) => {
+    const parts = [];
+    for (let size = 0; size < length; size += parts.at(-1).length) {
+      seed = (seed * 48271) % 2147483647;
+      parts.push(words[seed % words.length] + ((parts.length + 1) % 14 === 0 ? ".\n" : " "));
+    }
+    return `${parts.join("").trim()}\n`;
+  };
+  const put = (name, text) => {
+    const file = path.join(root, name);
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  };
+  const skill = (index) => ({
+    body: prose(5000),
+    description: `Use when handling case ${index}, ${prose(100).trim().replaceAll("\n", " ")}`,
+    files: {
+      "references/guide.md": prose(600),
+      "scripts/run.py": `print(${index})\n`,
+      "assets/data.json": JSON.stringify({ i: index, text: prose(200) }),
+    },
+  });
+
+  put("package.json", JSON.stringify({ name: "workload", private: true, type: "module" }));
+  put("agent/instructions.md", "You are a support agent.\n");
+  for (let index = 0; index < packaged; index++) {
+    const { body, description, files } = skill(index);
+    const head = `---\nname: skill-${index}\ndescription: ${description}\n---\n\n# Case ${index}\n\n`;
+    const all = { "SKILL.md": `${head}Read [the guide](references/guide.md).\n\n${body}`, ...files };
+    for (const [name, text] of Object.entries(all)) put(`agent/skills/skill-${index}/${name}`, text);
+  }
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is source code
+  if (modules > 0) put("agent/lib/policy.ts", "export const limit = (n: number): string => `Limit ${n}: 200.\\n`;\n");
+  for (let index = 0; index < modules; index++) {
+    const [body, description, files] = Object.values(skill(index)).map((value) => JSON.stringify(value));
+    const imports = 'import { defineSkill } from "eve/skills";\nimport { limit } from "../lib/policy.js";\n';
+    const definition = `{ description: ${description}, content: limit(${index}) + ${body}, files: ${files} }`;
+    put(`agent/skills/module-${index}.ts`, `${imports}export default defineSkill(${definition});\n`);
+  }
+}
