@@ -38,6 +38,12 @@ function checkExpansion(data: unknown, limit: number): void {
   visit(data, 0);
 }
 
+/** Text copied from a web page has no-break spaces, which YAML takes for letters even as indentation. */
+export const withPlainBlanks = (yaml: string): string =>
+  yaml.includes("\xa0")
+    ? yaml.replace(/^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?/gm, (lead) => lead.replaceAll("\xa0", " "))
+    : yaml;
+
 /** Throws a YAMLException. Empty input gives `undefined`. */
 export function parseYaml(text: string): unknown {
   const [data, ...more] = loadAll(text, { schema });

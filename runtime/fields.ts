@@ -52,7 +52,12 @@ const list = (item: RegExp): Reader => ["a list of text", (value) => asList(valu
 const text: Reader = ["text", (value) => asText(value) ?? asList(value, /.+/gs)?.join(", ")];
 const flag: Reader = [
   "true or false",
-  (value) => (/^(true|yes|on)$/i.test(`${value}`) ? true : /^(false|no|off)$/i.test(`${value}`) ? false : undefined),
+  (value) =>
+    /^(true|yes|on)$/i.test(asText(value) ?? "")
+      ? true
+      : /^(false|no|off)$/i.test(asText(value) ?? "")
+        ? false
+        : undefined,
 ];
 
 const READERS: Record<Field, Reader> = {

@@ -116,7 +116,7 @@ export const CODES = {
   "module-syntax": fatal((problem: string, fix?: string) => [problem, fix ?? "Correct the code at this line."]),
   "module-failed": fatal((problem: string, module: string) => [
     problem,
-    `The build runs ${module}. Give it what it needs, or move the work into a defineDynamic resolver.`,
+    `This was thrown while the build ran ${module}. Correct the code, or set the variables that it reads.`,
   ]),
   "module-stalled": fatal((what: string) => [
     `This module ${what}.`,

@@ -3,7 +3,7 @@ import { choices } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { validate } from "../schema-issues.js";
 import { positionAt, readText } from "../text.js";
-import { parseYaml, yamlProblem } from "../yaml.js";
+import { parseYaml, withPlainBlanks, yamlProblem } from "../yaml.js";
 
 const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
 const texts = () =>
@@ -39,7 +39,7 @@ export function readCases(file: string, skillNames: string[], report: Report): C
   };
   let data: unknown;
   try {
-    data = parseYaml(written);
+    data = parseYaml(withPlainBlanks(written));
   } catch (error) {
     const { reason, offset } = yamlProblem(error);
     report("invalid-evals", { file, ...positionAt(written, offset) }, `This is not valid YAML: ${reason}.`);

@@ -35,11 +35,13 @@ export function placeIn({ file, real }: Source, key?: string): Place {
   return { file, ...positionAt(text, start + Math.max(0, offset)) };
 }
 
-function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill {
+function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill | undefined {
   const { header, body, files } = readSkillDefinition(source.name, value, reject);
   const { file } = source;
+  let isWithin = true;
   const within = (what: string, size: number, limit: number): void => {
     if (size > limit) report("too-large", placeIn(source), what, limit);
+    isWithin &&= size <= limit;
   };
   within("The text", Buffer.byteLength(body), LIMITS.textBytes);
   within("The frontmatter", Buffer.byteLength(JSON.stringify(toFrontmatter(header))), LIMITS.frontmatterBytes);
@@ -52,7 +54,7 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
     report("secret-file", placeIn(source, path), path);
     return [];
   });
-  return { header, body, siblings };
+  return isWithin ? { header, body, siblings } : undefined;
 }
 
 /** Validates a static module's default export. */
@@ -74,8 +76,9 @@ export function toDefinition(
   }
   if (slot === "skill") {
     const skill = toSkill(source, value, reject, report);
-    if (isValid) checkSkill(skill, (key) => placeIn(source, key), report);
-    return isValid ? { type: "skill", skill } : undefined;
+    if (!skill || !isValid) return undefined;
+    checkSkill(skill, (key) => placeIn(source, key), report);
+    return { type: "skill", skill };
   }
   if (slot === "instructions") {
     const { role, text } = readInstructionsDefinition(value, reject);

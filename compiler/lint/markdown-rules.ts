@@ -15,6 +15,9 @@ export interface Package {
   isElsewhere(path: string): boolean;
 }
 
+/** In characters. A parse tree can take several hundred times the room of its text. */
+const LONGEST_PARSED = 500_000;
+
 const parser = new MarkdownIt({ html: true });
 
 function isUnclosed({ type, map, content }: Token, lineCount: number): boolean {
@@ -75,6 +78,7 @@ function targetsIn(inline: Token): { target: string; isLink: boolean }[] {
 
 /** Fences always; references where the text belongs to a package. */
 export function checkMarkdown({ text, at }: Subject, within: Package | undefined, report: Report): void {
+  if (text.length > LONGEST_PARSED) return;
   const lines = text.replace(/\r\n?/g, "\n").trimEnd().split("\n");
   const starts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length)];
   let blockStart = 0;

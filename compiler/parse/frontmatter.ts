@@ -2,6 +2,7 @@ import { isRecord } from "../../runtime/fields.js";
 import type { Place, Report } from "../diagnostics/codes.js";
 import { LIMITS } from "../limits.js";
 import { positionAt } from "../text.js";
+import { withPlainBlanks } from "../yaml.js";
 import { cutsByComment, parseLeniently } from "./mend.js";
 
 export interface Document {
@@ -12,7 +13,7 @@ export interface Document {
 }
 
 // Indented, a fence is part of a value, so only the first may be.
-const OPENING = /^(\s*)---[ \t]*([a-z]*)[ \t]*(?=\n|$)/i;
+const OPENING = /^(\s*)---[^\S\n]*(?:([a-z]+)[^\S\n]*)?(?=\n|$)/i;
 const CLOSING = /\n---[^\S\n]*(?:\n(?:[ \t]*\n)?|$)/g;
 const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?(?:name|description):/m;
 
@@ -54,7 +55,7 @@ export function splitFrontmatter(text: string, file: string, report: Report): Do
   const closing = CLOSING.exec(text);
   if (!closing) return fail(blanks.length, "The frontmatter is never closed.", "End it with a line of ---.");
   const start = fence.length + 1;
-  const written = text.slice(start, closing.index + 1);
+  const written = withPlainBlanks(text.slice(start, closing.index + 1));
   if (Buffer.byteLength(written) > LIMITS.frontmatterBytes) {
     report("too-large", at(blanks.length), "The frontmatter", LIMITS.frontmatterBytes);
     return undefined;

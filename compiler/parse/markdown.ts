@@ -37,6 +37,15 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
   const document = text === undefined ? undefined : splitFrontmatter(text, source.file, report);
   if (!document) return undefined;
   const skill = { header: readHeader(source, document, report), body: document.body, siblings };
+  if (Buffer.byteLength(skill.header.description) > LIMITS.frontmatterBytes) {
+    report(
+      "too-large",
+      document.placeOf(),
+      "The first line, which serves as the description,",
+      LIMITS.frontmatterBytes,
+    );
+    return undefined;
+  }
   checkSkill(skill, document.placeOf, report);
   return skill;
 }

@@ -16,6 +16,7 @@ function isOpen(value: string): boolean {
 /** Quotes each `key: value` line that is not YAML by itself. The lines keep their numbers. */
 function quoteInvalidLines(yaml: string): { yaml: string; mended: { index: number; text: string }[] } {
   const mended: { index: number; text: string }[] = [];
+  const anchors = new Set([...yaml.matchAll(/\s&([\w-]+)/g)].map(([, name]) => name));
   let valueIndent = Number.POSITIVE_INFINITY;
   const lines = yaml.split("\n").map((line, index) => {
     // Lines indented below a key that has a value are more of that value.
@@ -23,7 +24,7 @@ function quoteInvalidLines(yaml: string): { yaml: string; mended: { index: numbe
     const [, indent = "", key, written = ""] = PAIR.exec(line) ?? [];
     const value = written.trimEnd();
     valueIndent = key && !/^(&\S+$|#)/.test(value) ? indent.length : Number.POSITIVE_INFINITY;
-    const isAlias = /^\*[\w-]+$/.test(value) && yaml.includes(`&${value.slice(1)}`);
+    const isAlias = [...value.matchAll(/\*([\w-]+)/g)].some(([, name]) => anchors.has(name));
     if (!key || isOpen(value) || isAlias || attempt(() => parseYaml(`${key}: ${value}`))) return line;
     const text = `${key}: ${JSON.stringify(value)}`;
     mended.push({ index, text });

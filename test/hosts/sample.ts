@@ -1,0 +1,63 @@
+import fs from "node:fs";
+import path from "node:path";
+import { build } from "skillc/compiler";
+import { loadAgent } from "skillc/node";
+import { dynamicModule, project, REPOSITORY, read, skill, skillModule, write } from "../support.js";
+
+export const MODULES = path.join(import.meta.dirname, "node_modules");
+export const PACKED_CLI = path.join(MODULES, "skillc/dist/cli.js");
+export const WITH_HOSTS = { node_modules: { link: MODULES } };
+export const LOGO = Buffer.from([137, 80, 78, 71, 0, 255]);
+
+export const sampleProject = () =>
+  project(
+    {
+      "tea/SKILL.md": skill("Brew tea", "Read references/heat.md.\n", "metadata:\n  team:\n    name: drinks\n"),
+      "tea/references/heat.md": "Use 75 degrees.",
+      "tea/references/é #1.csv": "\ufeffa,b\r\n",
+      "tea/scripts/run.sh": { executable: "echo hi\n" },
+      "tea/logo.png": LOGO,
+      "flat.md": "A flat skill\n",
+      "module.ts": skillModule(),
+      "live.ts": dynamicModule(
+        '({ session }) => session.auth.current && { description: "Yours", markdown: "For " + session.auth.current.principalId }',
+        'console.log("noise");',
+      ),
+    },
+    WITH_HOSTS,
+  );
+
+export const sampleAgent = async () => loadAgent((await build({ cwd: sampleProject() })).out);
+
+/** The steps of every mock model. It may take one only when it has been shown what leads to it. */
+export function nextStep(everythingSeen) {
+  const seen = JSON.stringify(everythingSeen);
+  if (seen.includes("Use 75 degrees.")) return { answer: "75" };
+  if (seen.includes("- references/heat.md"))
+    return { id: "2", tool: "read_skill_file", input: { name: "tea", path: "references/heat.md" } };
+  if (seen.includes("**tea**: Brew tea"))
+    return { id: "1", tool: /call `(\w+)`/.exec(seen)[1], input: { name: "tea" } };
+  throw new Error(`The model saw no catalogue: ${seen}`);
+}
+
+export const DOCS = [
+  "README.md",
+  ...fs
+    .readdirSync(path.join(REPOSITORY, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+export const codeBlocks = (language) =>
+  DOCS.flatMap((page) =>
+    [...read(REPOSITORY, page).matchAll(new RegExp(`^\`\`\`${language}\n([\\s\\S]*?)^\`\`\`$`, "gm"))].map(
+      ([, code]) => code,
+    ),
+  );
+
+/** The code block of the docs whose first line is a comment with this file name. */
+export const docsFile = (name) =>
+  [...codeBlocks("ts"), ...codeBlocks("js")].find((code) => code.startsWith(`// ${name}\n`));
+
+export const importFromDocs = (name) =>
+  import(path.join(write(import.meta.dirname, { [`.examples/${name}`]: docsFile(name) }), ".examples", name));

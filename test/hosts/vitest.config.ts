@@ -1,0 +1,10 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    dir: import.meta.dirname,
+    globalSetup: ["test/temporary-folder.ts", "test/hosts/install.ts"],
+    testTimeout: 240_000,
+    env: { DO_NOT_TRACK: "1", OPENAI_AGENTS_DISABLE_TRACING: "1", LANGSMITH_TRACING: "false" },
+  },
+});

@@ -1,0 +1,38 @@
+import { buildSync } from "esbuild";
+import { Miniflare } from "miniflare";
+import { build } from "skillc/compiler";
+import { expect, onTestFinished, test } from "vitest";
+import { write } from "../support.js";
+import { LOGO, sampleProject } from "./sample.js";
+
+test("a bundled agent answers inside workerd, without Node compatibility", async () => {
+  const cwd = write(sampleProject(), {
+    "worker.js": `import { agent } from "./.skillc/index.js";
+export default {
+  async fetch(request) {
+    const session = await agent.session({ auth: { principalId: request.headers.get("x-user") } });
+    const logo = await session.getSkill("tea").file("logo.png").bytes();
+    return Response.json([await session.tools().load_skill.execute({ name: "live" }), [...logo], (await session.search("brewing"))[0].name]);
+  },
+};`,
+  });
+  await build({ cwd, bundle: true });
+  const { outputFiles } = buildSync({
+    absWorkingDir: cwd,
+    entryPoints: ["worker.js"],
+    bundle: true,
+    format: "esm",
+    platform: "neutral",
+    write: false,
+  });
+  const worker = new Miniflare({
+    modules: true,
+    script: outputFiles[0].text,
+    cf: false,
+    host: "127.0.0.1",
+    compatibilityDate: "2025-01-01",
+  });
+  onTestFinished(() => worker.dispose());
+  const response = await worker.dispatchFetch("http://localhost/", { headers: { "x-user": "tenant-1" } });
+  expect(await response.json()).toEqual(["For tenant-1", [...LOGO], "tea"]);
+});

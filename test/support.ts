@@ -1,0 +1,155 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createServer } from "node:http";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const REPOSITORY = path.resolve(import.meta.dirname, "..");
+export const CLI = path.join(REPOSITORY, "dist/cli.js");
+
+export const emptyFolder = () => fs.mkdtempSync(path.join(process.env.SKILLC_TEST_DIR, "case-"));
+
+/** A value is text, bytes, `{ link }`, `{ executable }` or `null`, which deletes. */
+export function write(root, files) {
+  for (const [name, value] of Object.entries(files)) {
+    const file = path.join(root, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    if (value === null) fs.rmSync(file, { recursive: true });
+    else if (typeof value === "string" || value instanceof Uint8Array) fs.writeFileSync(file, value);
+    else if (value.link) fs.symlinkSync(value.link, file);
+    else fs.writeFileSync(file, value.executable, { mode: 0o755 });
+  }
+  return root;
+}
+
+export const under = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([name, value]) => [`${folder}/${name}`, value]));
+
+/** A project with instructions, these files in agent/skills/, and any others from its root. */
+export const project = (skills = {}, others = {}) =>
+  write(emptyFolder(), {
+    "package.json": '{ "type": "module" }',
+    "agent/instructions.md": "Be brief.\n",
+    ...under("agent/skills", skills),
+    ...others,
+  });
+
+export const WITH_SKILLC = { "node_modules/skillc": { link: REPOSITORY } };
+export const config = (settings) => ({ "skillc.config.json": JSON.stringify(settings, null, 2) });
+
+export const skill = (description = "Brew tea", body = "Boil water.\n", more = "") =>
+  `---\ndescription: ${description}\n${more}---\n\n${body}`;
+
+export const skillModule = (fields = "", before = "") =>
+  `import { defineSkill } from "skillc";\n${before}\nexport default defineSkill({\n  description: "A module",\n  markdown: "Body",\n  ${fields}\n});\n`;
+
+export const dynamicModule = (resolver, before = "") =>
+  `import { defineDynamic, defineInstructions, defineSkill } from "skillc";\n${before}\nexport default defineDynamic(${resolver});\n`;
+
+export const manySkills = (count, body = "Body") =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, n) => [
+      [`s${n}/SKILL.md`, skill(`Case ${n}`, `${body} ${n}\n`)],
+      [`s${n}/references/a.md`, `${body} file ${n}\n`],
+    ]).flat(),
+  );
+
+/** Every file with its content and executable bit, and every empty folder. */
+export function snapshot(folder, prefix = "") {
+  const entries = fs.readdirSync(folder, { withFileTypes: true });
+  if (entries.length === 0) return { [`${prefix}.`]: "empty" };
+  const found = {};
+  for (const entry of entries) {
+    const file = path.join(folder, entry.name);
+    if (entry.isDirectory()) Object.assign(found, snapshot(file, `${prefix}${entry.name}/`));
+    else if (entry.isSymbolicLink()) found[prefix + entry.name] = `link to ${fs.readlinkSync(file)}`;
+    else found[prefix + entry.name] = (fs.statSync(file).mode & 0o100 ? "x:" : "") + fs.readFileSync(file, "latin1");
+  }
+  return found;
+}
+
+export const read = (...names) => fs.readFileSync(path.join(...names), "utf8");
+
+/** Diagnostics in short, such as "error not-utf8 tea.md:3", with paths from agent/skills/. */
+export const brief = ({ diagnostics }) =>
+  diagnostics.map(
+    ({ severity, code, file, line }) =>
+      `${severity} ${code} ${file.replace("agent/skills/", "")}${line ? `:${line}` : ""}`,
+  );
+
+export function node(cwd, args, env = {}) {
+  const options = { cwd, env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 2 ** 28 };
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, options);
+  return { status, stdout, stderr };
+}
+
+export const skillc = (cwd, ...args) => node(cwd, [CLI, ...args]);
+
+export function skillcJson(cwd, ...args) {
+  const { status, stdout } = skillc(cwd, ...args, "--format", "json");
+  return { status, ...JSON.parse(stdout) };
+}
+
+/** Starts the CLI and leaves it running. */
+export function launch(cwd, args, { env = {}, nodeArgs = [] } = {}) {
+  const child = spawn(process.execPath, [...nodeArgs, CLI, ...args], { cwd, env: { ...process.env, ...env } });
+  const run = { child, stdout: "", stderr: "", ended: once(child, "close").then(([code, signal]) => code ?? signal) };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].on("data", (chunk) => {
+      run[stream] += chunk;
+    });
+  }
+  return run;
+}
+
+export async function until(isDone, what = "the condition") {
+  for (let tries = 0; tries < 1500; tries++) {
+    if (await isDone()) return;
+    await sleep(20);
+  }
+  throw new Error(`Gave up waiting for ${what}`);
+}
+
+export const git = (cwd, ...args) =>
+  execFileSync(
+    "git",
+    ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", ...args],
+    {
+      cwd,
+      encoding: "utf8",
+      stdio: "pipe",
+    },
+  );
+
+export function commitAll(cwd) {
+  if (!fs.existsSync(path.join(cwd, ".git"))) git(cwd, "init", "-b", "main");
+  git(cwd, "add", "-A");
+  git(cwd, "commit", "--allow-empty", "-m", "step");
+}
+
+export async function serve(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+export const serveFolder = (folder, onRequest = () => {}) =>
+  serve((request, response) => {
+    const name = decodeURIComponent(new URL(request.url, "http://localhost").pathname);
+    if (onRequest(name, response)) return;
+    fs.readFile(path.join(folder, name), (error, bytes) => response.writeHead(error ? 404 : 200).end(bytes));
+  });
+
+/** `answer` gets each request's JSON, and gives the reply's JSON or an HTTP status. */
+export const serveJson = (answer) =>
+  serve(async (request, response) => {
+    const reply = await answer(JSON.parse(Buffer.concat(await request.toArray())));
+    const status = typeof reply === "number" ? reply : 200;
+    response
+      .writeHead(status, { "content-type": "application/json", "retry-after-ms": "1" })
+      .end(JSON.stringify(reply));
+  });
