@@ -35,7 +35,15 @@ test.each([
     "links within links",
   ],
 ])("%s past its limit is refused", (_, files, limit) => {
-  expect(run(project(files))).toMatchObject({ status: 1, errors: [{ message: expect.stringContaining(limit) }] });
+  expect(run(project(files))).toMatchObject({
+    status: 1,
+    errors: [
+      {
+        code: expect.stringMatching(/too-large|too-deep|invalid-frontmatter/),
+        message: expect.stringContaining(limit),
+      },
+    ],
+  });
 });
 
 test("a sibling past its limit is refused without being read", () => {

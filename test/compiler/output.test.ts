@@ -97,7 +97,10 @@ describe("skillc touches only what it wrote", () => {
     });
     expect(brief(await build({ cwd }))).toEqual(["warning foreign-file .skillc/notes.txt"]);
     expect(output(cwd)).toEqual({ ...(await clean(cwd)), "notes.txt": "mine", "skills/tea/mine.txt": "mine" });
-    expect(brief(await build({ cwd, check: true }))).toHaveLength(2);
+    expect(brief(await build({ cwd, check: true }))).toEqual([
+      "error stale-output .skillc/notes.txt",
+      "error stale-output .skillc/skills/tea/mine.txt",
+    ]);
   });
 
   test("a tampered manifest or a planted link reaches nothing outside", async () => {
