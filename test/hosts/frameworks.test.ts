@@ -100,7 +100,9 @@ test("@openai/agents", async () => {
 
 test("LangChain", async () => {
   class Model extends BaseChatModel {
-    _llmType = () => "mock";
+    _llmType() {
+      return "mock";
+    }
     bindTools = () => this;
     async _generate(messages) {
       const { answer = "", id, tool, input } = nextStep(messages.map(({ content }) => content));
