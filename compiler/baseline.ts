@@ -1,7 +1,7 @@
 import { fs, path } from "../runtime/adapters/node-builtins.js";
 import { FORMAT_VERSION, MANIFEST_FILE } from "../runtime/manifest.js";
 import { runCompiler } from "./build.js";
-import type { Side } from "./diff/compare.js";
+import type { Side } from "./diff/change.js";
 import { lendPackages, openRevision } from "./diff/git.js";
 import { readOutput } from "./diff/read-output.js";
 import { isInside, realPath, relativeTo } from "./disk.js";

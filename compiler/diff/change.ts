@@ -1,3 +1,8 @@
+import type { Plan } from "../model.js";
+
+/** One of the two builds that are compared. */
+export type Side = Pick<Plan, "manifest" | "files">;
+
 /** From the gravest. A level includes those before it. */
 export const LEVELS = ["breaking", "sensitive", "review", "info"] as const;
 export type Level = (typeof LEVELS)[number];

@@ -6,7 +6,7 @@ import { attempt, hashFile, isInside, realDisk, realPath } from "../disk.js";
 import { TOP_FILES } from "../generated.js";
 import type { PlannedFile } from "../model.js";
 import { decodeText } from "../text.js";
-import type { Side } from "./compare.js";
+import type { Side } from "./change.js";
 
 /** An output folder, or its manifest, as it really is: digests come from the files, not from what the manifest claims. */
 export function readOutput(given: string): Side {

@@ -36,12 +36,17 @@ const findingList = (findings: Diagnostic[]): Part =>
   html`<ul>${findings.map(({ severity, code, message, file, line }) => html`<li><b class="${severity === "info" ? "dim" : "flag"}">${code}</b> ${message} <small>${file}${line ? `:${line}` : ""}</small></li>`)}</ul>`;
 
 function treemap(title: string, style: string, tiles: Tile[]): Part {
-  const boxes = layOut(tiles).map(({ label, tokens, anchor, ...box }) => {
+  const { boxes, share } = layOut(tiles);
+  const scope = share < 1 && `the ${boxes.length} largest, ${(100 * share).toFixed(1)}% of the total`;
+  const links = boxes.map(({ label, tokens, anchor, ...box }) => {
     const place = Object.entries(box).map(([side, percent]) => `${side}:${percent.toFixed(2)}%;`);
     const isRoomy = box.width > 8 && box.height > 8;
     return html`<a ${anchor && html`href="#${anchor}"`} style="${place}" title="${label}: ${number(tokens)}">${isRoomy && html`${label}<span>${number(tokens)}</span>`}</a>`;
   });
-  return boxes.length > 0 && html`<div><h3>${title}</h3><div class="map ${style}">${boxes}</div></div>`;
+  return (
+    boxes.length > 0 &&
+    html`<div><h3>${title} <small>${scope}</small></h3><div class="map ${style}">${links}</div></div>`
+  );
 }
 
 function overview({ subagent, instructions, alwaysOn, skills, dynamic }: AgentCost, index: number): Markup {

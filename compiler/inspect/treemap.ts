@@ -13,7 +13,8 @@ export interface Box {
   height: number;
 }
 
-const MOST_TILES = 40;
+/** More would be too small for their labels. */
+const MOST_TILES = 24;
 /** The map is about twice as wide as high, and labels want wide tiles. */
 const STRETCH = 0.9;
 
@@ -31,10 +32,9 @@ function split(tiles: Tile[], box: Box): (Tile & Box)[] {
   ];
 }
 
-/** Gives each tile an area by its tokens. All but the largest share one. */
-export function layOut(tiles: readonly Tile[]): (Tile & Box)[] {
+/** Gives the largest tiles an area by their tokens. `share` is their part of the whole. */
+export function layOut(tiles: readonly Tile[]): { boxes: (Tile & Box)[]; share: number } {
   const sorted = tiles.filter((tile) => tile.tokens > 0).sort((a, b) => b.tokens - a.tokens);
-  const rest = sorted.length > MOST_TILES + 1 ? sorted.splice(MOST_TILES) : [];
-  if (rest.length > 0) sorted.push({ label: `${rest.length} smaller skills`, tokens: total(rest) });
-  return split(sorted, { left: 0, top: 0, width: 100, height: 100 });
+  const shown = sorted.slice(0, MOST_TILES);
+  return { boxes: split(shown, { left: 0, top: 0, width: 100, height: 100 }), share: total(shown) / total(sorted) };
 }

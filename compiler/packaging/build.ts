@@ -71,9 +71,10 @@ const results = await Promise.all([
     entryPoints: {
       child: "compiler/evaluate/child.ts",
       "writer-thread": "compiler/output/writer-thread.ts",
-      mcp: "compiler/publish/mcp.ts",
     },
   }),
+  // publint takes it for CommonJS when minified.
+  build({ ...forNode, minifyWhitespace: false, entryPoints: { mcp: "compiler/publish/mcp.ts" } }),
   build({ ...forNode, entryPoints: { cli: "compiler/cli/main.ts" }, plugins: [withoutEngines, deferImports] }),
   build({
     ...forNode,
