@@ -1,12 +1,14 @@
 import { fs, path } from "../runtime/adapters/node-builtins.js";
 import { FORMAT_VERSION, MANIFEST_FILE } from "../runtime/manifest.js";
-import { runCompiler } from "./build.js";
+import { planProject } from "./compile.js";
+import { type Finding, reportTo } from "./diagnostics/codes.js";
+import { toDiagnostics } from "./diagnostics/diagnostic.js";
 import type { Side } from "./diff/change.js";
 import { lendPackages, openRevision } from "./diff/git.js";
 import { readOutput } from "./diff/read-output.js";
 import { isInside, realPath, relativeTo } from "./disk.js";
 import { UsageError } from "./model.js";
-import { CONFIG_FILE, type Project } from "./project.js";
+import { CONFIG_FILE, type Folder, hasSources, loadProject, type Project } from "./project.js";
 
 const NOTHING: Side = {
   manifest: { version: FORMAT_VERSION, instructions: [], skills: [], dynamic: [], subagents: [] },
@@ -42,15 +44,28 @@ async function baselineIn(
   fs.mkdirSync(path.join(copy, ".git"));
   lendPackages(revision.top, copy, realPath(project.root));
   const there = (file: string): string => path.join(copy, inRepository(file));
-  const options = { cwd: there(project.root), agent: agent && there(project.agent.path), bundle: project.bundle };
-  const run = await runCompiler(options).catch((error: unknown) => {
-    if (error instanceof UsageError && error.code === "no-agent") return undefined;
-    throw error;
-  });
-  if (!run) return NOTHING;
-  if (run.plan) return run.plan;
-  const first = run.diagnostics.find(({ severity }) => severity === "error");
-  throw new UsageError("bad-call", `${ref} does not build: ${first?.file}: ${first?.message}`);
+  const findings: Finding[] = [];
+  const options = {
+    cwd: there(project.root),
+    agent: agent && isTracked(project.agent.path) ? there(project.agent.path) : undefined,
+  };
+  const old = await loadProject({ ...options, bundle: project.bundle }, reportTo(findings));
+  // Folders in the repository are read as they were, however they are named. The others can only be read as they are.
+  const relocate = (folder: Folder): Folder => {
+    if (isInside(folder.path, copy)) return folder;
+    const real = folder.label.startsWith("..") ? path.resolve(project.root, folder.label) : folder.path;
+    const { label } = project.skillDirs.find((each) => each.path === real) ?? folder;
+    return { label, path: isInside(realPath(real), revision.top) ? there(real) : real };
+  };
+  const skillDirs = (old.readsOwnSkills ? old : project).skillDirs
+    .map(relocate)
+    .filter((each) => fs.existsSync(each.path));
+  const past = { ...old, skillDirs, allowRoots: [...old.allowRoots, ...project.allowRoots] };
+  if (past.isValid && !hasSources(past)) return NOTHING;
+  const plan = await planProject(past, findings);
+  const error = toDiagnostics(findings, past.root, past.rules).find(({ severity }) => severity === "error");
+  if (plan && !error) return plan;
+  throw new UsageError("bad-call", `${ref} does not build: ${error?.file}: ${error?.message}`);
 }
 
 /** Gives `use` the agent as it was at a git ref. `agent` is the folder named on the command line, if any. */

@@ -8,6 +8,7 @@ const about = <Schema extends z.ZodMiniType>(description: string, schema: Schema
   z.optional(schema.check(z.describe(description)));
 
 const path = () => z.string().check(z.trim(), z.minLength(1));
+const glob = path().check(z.regex(/^(?!!)/, 'a pattern cannot start with "!"; list what to leave out'));
 const count = () => z.int().check(z.positive(), z.maximum(2 ** 31 - 1));
 
 const level = z.optional(z.enum(["off", "warn", "error"]));
@@ -27,7 +28,7 @@ export const configSchema = z.strictObject({
   out: about('The output folder. Default: ".skillc".', path()),
   bundle: about("Make index.js self-contained.", z.boolean()),
   skillDirs: about("More skill folders, after the agent's own. The first match by name wins.", z.array(path())),
-  exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(path())),
+  exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
   allowRoots: about("Folders outside the repository that links may lead to.", z.array(path())),
   rules: about("The level of a diagnostic, by its code.", rules),
   budgets: about("Estimated tokens above which lint warns.", budgets),

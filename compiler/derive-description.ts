@@ -3,7 +3,7 @@ import { LIMITS } from "./limits.js";
 /** The body's first line of text, less its Markdown markers. */
 export function deriveDescription(body: string, name: string): string {
   for (const [line] of body.matchAll(/\S.*/g)) {
-    if (/^\s*(```|~~~)/.test(line)) continue;
+    if (/^(```|~~~|<!--.*-->\s*$)/.test(line)) continue;
     // Such a line is refused as too large, so it is not worth tidying.
     if (line.length > LIMITS.frontmatterBytes) return line;
     const text = line

@@ -48,7 +48,7 @@ export const listedText = (entry: SkillEntry): string => (isListed(entry) ? cata
 export const instructionsText = (agent: AgentEntry): string =>
   joinParts(agent.instructions.map((part) => part.lines.join("\n")));
 
-export const catalogueText = (agent: AgentEntry): string => renderCatalogue(agent.skills, TOOL_NAMES).text;
+const catalogueText = (agent: AgentEntry): string => renderCatalogue(agent.skills, TOOL_NAMES).text;
 
 export const alwaysOnTokens = (agent: AgentEntry): number =>
   tokensOf(joinParts([instructionsText(agent), catalogueText(agent)]));

@@ -1,4 +1,4 @@
-import { path } from "../runtime/adapters/node-builtins.js";
+import { fs, path } from "../runtime/adapters/node-builtins.js";
 import { type BuildOptions, type Run, runBuild } from "./build.js";
 import { nextCache } from "./cache.js";
 import { attempt, type Disk, isInside, realPath } from "./disk.js";
@@ -9,10 +9,17 @@ import { watchedDisk } from "./watched-disk.js";
 
 /** Long enough for the steps of one save to come together. */
 const SETTLE_MS = 10;
+/** An import that does not resolve could be mended in too many places to watch, by `npm install` for one. */
+const RETRY_MS = 1000;
 
 /** What a build depends on without the compiler reading it: settings, and files that modules read from lib/. */
 function followExtras({ root, agent }: Project, disk: Disk): void {
-  for (const name of [CONFIG_FILE, "package.json", "tsconfig.json"]) disk.stat(path.join(root, name));
+  const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));
+  for (const file of settings) {
+    const bases = disk.stat(file) && /"extends"\s*:\s*(\[[^\]]*|"[^"]*")/.exec(fs.readFileSync(file, "utf8"))?.[1];
+    for (const [, base] of (bases ?? "").matchAll(/"(\.[^"]*?)(\.json)?"/g))
+      settings.add(path.join(file, "..", `${base}.json`));
+  }
   const followAll = (folder: string): void => {
     for (const entry of attempt(() => disk.list(folder)) ?? []) {
       if (entry.isDirectory() && !isLitter(entry.name)) followAll(path.join(folder, entry.name));
@@ -30,12 +37,15 @@ export async function watch(
   let out = "";
   let timer: NodeJS.Timeout | undefined;
   let queue = Promise.resolve();
-  const disk = watchedDisk((file) => {
-    if (out && isInside(file, out)) return;
+  function schedule(delay: number): void {
     clearTimeout(timer);
     timer = setTimeout(() => {
+      timer = undefined;
       queue = queue.then(rebuild).catch(listener.failed);
-    }, SETTLE_MS);
+    }, delay);
+  }
+  const disk = watchedDisk((file) => {
+    if (!out || !isInside(file, out)) schedule(SETTLE_MS);
   });
 
   async function rebuild(): Promise<void> {
@@ -50,6 +60,7 @@ export async function watch(
       skills: run.project.isValid ? next.skills : cache.skills,
       outputs: run.ok ? next.outputs : cache.outputs,
     };
+    if (!timer && run.diagnostics.some(({ code }) => code === "module-not-found")) schedule(RETRY_MS);
     listener.built(run, performance.now() - start);
   }
 

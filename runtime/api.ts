@@ -29,8 +29,8 @@ export interface SessionOptions<Inline extends string = string> extends TurnOpti
   state?: SessionState;
   /** More skills, by name. They replace built and dynamic skills of the same name. */
   skills?: Record<Inline, SkillDefinition>;
-  /** Return false to hide a skill from every method and tool. Runs again each turn. */
-  filter?(skill: SkillInfo): boolean;
+  /** Return true to keep a skill; the others are hidden from every method and tool. Runs again each turn. */
+  filter?(skill: SkillInfo): boolean | Promise<boolean>;
   /** Sees each load. Return false to deny it. */
   onLoad?(skill: SkillInfo): unknown;
   /** The most that the catalogue may cost, in estimated tokens. */

@@ -2,6 +2,7 @@ import type { Session, SessionOptions, TurnOptions } from "./api.js";
 import { isForModel, isListed, joinParts, renderLoaded, TOOL_NAMES, type ToolNames } from "./catalogue.js";
 import type { Principal } from "./define.js";
 import { SkillcError } from "./errors.js";
+import { isRecord } from "./fields.js";
 import { choices, unknownKey } from "./nearest.js";
 import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
 import { search } from "./search.js";
@@ -17,17 +18,24 @@ export interface Shared {
   modules: readonly DynamicModule[];
 }
 
-function checkOptions({ state, catalogueBudget, toolNames = {} }: SessionOptions, names: ToolNames): void {
+const OPTIONS = "id auth channel messages state skills filter onLoad catalogueBudget toolNames".split(" ");
+
+function checkOptions(options: SessionOptions, names: ToolNames): void {
+  const { state, catalogueBudget = 0, toolNames = {}, skills = {}, auth } = options;
   const fail = (message: string): never => {
     throw new SkillcError("invalid-option", message);
   };
+  const only = (given: object, known: string[]): void => {
+    for (const key of Object.keys(given)) if (!known.includes(key)) fail(unknownKey(key, known));
+  };
+  only(options, OPTIONS);
+  only(toolNames, Object.keys(TOOL_NAMES));
   if (state && !(state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled))) {
-    fail('"state" must be what session.toJSON() gave, in this or an earlier skillc.');
+    fail('"state" must be from session.toJSON().');
   }
-  if (catalogueBudget !== undefined && !(catalogueBudget >= 0)) fail('"catalogueBudget" must be a number of tokens.');
-  const known = Object.keys(TOOL_NAMES);
-  for (const key of Object.keys(toolNames)) if (!known.includes(key)) fail(`"toolNames": ${unknownKey(key, known)}`);
-  if (new Set(Object.values(names).filter(Boolean)).size < known.length) fail("Each tool needs a name of its own.");
+  if (!isRecord(skills) || !isRecord(auth ?? {})) fail('"skills" and "auth" must be objects.');
+  if (!(catalogueBudget >= 0)) fail('"catalogueBudget" must be a number.');
+  if (new Set(Object.values(names).filter(Boolean)).size < 3) fail("Each tool needs its own name.");
 }
 
 const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["current"] =>
@@ -59,7 +67,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
         ? await resolve({ session: { id: session.id, auth: callers }, channel, messages })
         : { skills: [], instructions: [] };
     const whole = extendView(shared.view, [...resolved.skills, ...inline]);
-    allowed = filter ? narrowView(whole, (skill) => filter(infoOf(skill))) : whole;
+    const kept = filter && (await Promise.all(whole.skills.map((skill) => filter(infoOf(skill)))));
+    allowed = kept ? narrowView(whole, (_, index) => kept[index]) : whole;
     enabled = undefined;
     given = { auth: current, channel, messages };
     initiator = callers.initiator;

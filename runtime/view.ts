@@ -57,7 +57,7 @@ export function extendView(view: View, added: readonly Skill[]): View {
 }
 
 /** Hides skills. Their names stay claimed, so hiding one never hands its name to another's alias. */
-export function narrowView(view: View, keep: (skill: Skill) => boolean): View {
+export function narrowView(view: View, keep: (skill: Skill, index: number) => unknown): View {
   const kept = new Set(view.skills.filter(keep));
   return createView([...kept], (name) => {
     const skill = view.find(name);

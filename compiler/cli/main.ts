@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { messageOf } from "../../runtime/errors.js";
+import { UsageError } from "../model.js";
 import { visible } from "../visible.js";
 import { createProgram } from "./program.js";
 import { colorsFor, exit, printError, printJson } from "./terminal.js";
@@ -26,6 +27,11 @@ function fail(error: unknown): void {
   exit(2);
 }
 
+// Otherwise a resolver that never settles would let a command end in silence, and in success.
+const stalled = (): void => fail(new UsageError("bad-call", "A dynamic module awaits something that never settles."));
+process.once("beforeExit", stalled);
+
 createProgram((code) => code !== undefined && exit(code))
   .parseAsync()
-  .catch(fail);
+  .catch(fail)
+  .finally(() => process.off("beforeExit", stalled));

@@ -19,6 +19,10 @@ export const CODES = {
     `The skill folder ${folder} does not exist.`,
     "Create it, or take it out of skillDirs or SKILLC_SKILLS_DIR.",
   ]),
+  "wrong-folder": error((what: string) => [
+    `Nothing to compile: this is ${what}, not an agent folder.`,
+    "Name the folder that holds instructions.md and skills/, or list a skill folder in SKILLC_SKILLS_DIR.",
+  ]),
   unreadable: fatal((reason: string) => [
     `This cannot be read (${reason}).`,
     "Check its permissions, and that its name is valid UTF-8.",
@@ -93,7 +97,7 @@ export const CODES = {
   "misspelt-key": warning((key: string, meant: string) => [`"${key}" has no meaning here.`, `Did you mean ${meant}?`]),
   "invalid-field": fatal((key: string, expected: string) => [
     `"${key}" must be ${expected}.`,
-    "Correct the value. Text that starts with a bracket needs quotes.",
+    expected === "text" ? "Put the value in quotes." : "Correct the value.",
   ]),
   "ignored-field": warning((key: string, expected: string) => [
     `"${key}" is not ${expected}. It is kept as written, and has no effect.`,
@@ -111,9 +115,14 @@ export const CODES = {
     `The path names this skill "${name}"; "${alias}" is only an alias.`,
     "Make the two the same.",
   ]),
+  "instructions-frontmatter": warning(() => [
+    "Instructions have no frontmatter, so the model gets these lines as they are.",
+    "Remove them. For a role, use a defineInstructions module.",
+  ]),
   "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
 
   "module-syntax": fatal((problem: string, fix?: string) => [problem, fix ?? "Correct the code at this line."]),
+  "module-not-found": fatal((problem: string) => [problem, "Correct the import, or install the package."]),
   "module-failed": fatal((problem: string, module: string) => [
     problem,
     `This was thrown while the build ran ${module}. Correct the code, or set the variables that it reads.`,
@@ -124,7 +133,7 @@ export const CODES = {
   ]),
   "invalid-definition": fatal((problem: string) => [problem, "docs/authoring.md shows what a module may export."]),
   "dynamic-location": warning((what: string) => [
-    `In a deployed agent, ${what} refers to dynamic.js and not to this file.`,
+    `In a deployed agent this code is part of dynamic.js, where ${what} does not lead to this file.`,
     'Import what you need statically; text can come from "./file.md?raw".',
   ]),
   "module-not-run": info(() => ["This module is not run here.", "Use compile() to evaluate modules."]),

@@ -20,7 +20,7 @@ export interface Hunk {
   /** The first line, on each side. */
   before: number;
   after: number;
-  /** Each starts with "+", "-" or a blank. */
+  /** Each starts with "+", "-" or a blank, or with "\\" for the note of a missing final line break. */
   lines: string[];
 }
 
@@ -39,7 +39,7 @@ export interface Change {
   /** A file in the skill, or the source of instructions or a dynamic module. */
   path?: string;
   field?: string;
-  /** The earlier name, in a rename. */
+  /** The earlier name, in a rename, or an alias that is gone. */
   from?: string;
   /** Why it is sensitive. */
   reasons: string[];
@@ -65,7 +65,7 @@ const BREAKING = /^(skill|file|subagent)-(removed|renamed)$/;
 export function judge({ kind, reasons = [], tokens = 0, ...rest }: Fact): Change {
   let level: Level = rest.exposure === "none" ? "info" : "review";
   if (reasons.length > 0) level = "sensitive";
-  if (BREAKING.test(kind) || kind === "dynamic-removed") level = "breaking";
+  if (BREAKING.test(kind) || kind === "dynamic-removed" || rest.from) level = "breaking";
   return { kind, level, ...rest, reasons, tokens };
 }
 

@@ -14,6 +14,14 @@ const SHOWN: HeaderField[] = ["category", "tags", "deferred", "disableModelInvoc
 
 function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: SkillEntry): string[] {
   const text = (entry?: SkillEntry): string => textsIn(entry?.[field]).join("\n");
+  if (field === "allowedTools" && before?.allowedTools && !after.allowedTools) return ["no longer limits its tools"];
+  // Some clients run these as commands.
+  if (
+    field === "extra" &&
+    after.extra?.hooks &&
+    JSON.stringify(after.extra.hooks) !== JSON.stringify(before?.extra?.hooks)
+  )
+    return ["hooks"];
   if (field === "allowedTools" || field === "requiresEnv" || field === "dependencies") {
     const label = { allowedTools: "allows the tool", requiresEnv: "needs the variable", dependencies: "depends on" }[
       field
@@ -50,6 +58,7 @@ function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefin
       kind: "field-changed",
       exposure,
       field,
+      ...(field === "alias" && before.alias && { from: before.alias }),
       words: wordsOf(old, now),
       reasons: reasonsFor(field, before, after),
     });

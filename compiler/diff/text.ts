@@ -20,7 +20,7 @@ export function hunksOf(before = "", after = ""): Hunk[] {
   return patch.hunks.map(({ oldStart, newStart, lines }) => ({
     before: oldStart,
     after: newStart,
-    lines: lines.filter((line) => !line.startsWith("\\")),
+    lines: lines.filter((line) => !line.startsWith("\\") || before.endsWith("\n") !== after.endsWith("\n")),
   }));
 }
 

@@ -1,8 +1,9 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
+import { SKILL_FILE } from "../../runtime/manifest.js";
 import { suggest } from "../../runtime/nearest.js";
 import { byName, isSafeName } from "../../runtime/paths.js";
 import type { Report } from "../diagnostics/codes.js";
-import type { Disk } from "../disk.js";
+import { attempt, type Disk } from "../disk.js";
 import type { AgentSources, Source } from "../model.js";
 import { checkClashes, checkWindowsName } from "../names.js";
 import type { Project } from "../project.js";
@@ -94,6 +95,17 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
   };
 }
 
+/** What a folder in which nothing was found seems to be instead. */
+function mistakenFor(folder: string, disk: Disk): string | undefined {
+  const has = (...names: string[]): boolean => disk.stat(path.join(folder, ...names)) !== undefined;
+  if (has("agent", "skills") || has("agent", "instructions.md")) return "a project folder";
+  if (has(SKILL_FILE)) return "one skill";
+  const names = attempt(() => disk.list(folder).map(({ name }) => name)) ?? [];
+  return path.basename(folder) === "skills" || names.some((name) => has(name, SKILL_FILE))
+    ? "a skill folder"
+    : undefined;
+}
+
 /** Finds every source of the project. Runs nothing. */
 export function discover(project: Project, disk: Disk, report: Report): AgentSources {
   const walker = createWalker(project, disk, report);
@@ -103,7 +115,13 @@ export function discover(project: Project, disk: Disk, report: Report): AgentSou
     return entry ?? [];
   });
   const folder = walker.root(project.agent);
-  if (folder) return agentIn(walker, folder, { readsOwnSkills: project.readsOwnSkills, extra });
+  if (folder) {
+    const agent = agentIn(walker, folder, { readsOwnSkills: project.readsOwnSkills, extra });
+    const isEmpty = agent.instructions.length + agent.skills.length + agent.subagents.length === 0;
+    const meant = isEmpty && mistakenFor(folder.real, disk);
+    if (meant) report("wrong-folder", folder, meant);
+    return agent;
+  }
   const name = path.basename(project.agent.path);
   return { name, instructions: [], skills: skillsAcross(walker, extra), settings: undefined, subagents: [] };
 }

@@ -31,6 +31,10 @@ function hasDescription(entry: Entry): boolean {
   return text === undefined || /\bdescription["']?[ \t]*:/i.test(frontmatter ?? "");
 }
 
+/** license.md may be a skill about licences. */
+const isSkillAfterAll = (entry: Entry): boolean =>
+  /^[a-z]+\.md$/.test(entry.name) && !entry.isFolder && hasDescription(entry);
+
 interface Scan {
   skills: SkillSource[];
   /** Files that are no skill, and folders that hold nothing else. */
@@ -39,7 +43,7 @@ interface Scan {
 
 function scan(walker: Walker, entries: Entry[], category: string | undefined): Scan {
   const found: Scan = { skills: [], strays: [] };
-  for (const entry of entries.filter((each) => !isAside(each))) {
+  for (const entry of entries.filter((each) => !isAside(each) || isSkillAfterAll(each))) {
     const { name, file, real, source } = entry;
     if (entry.isFolder) {
       const inner = walker.children(entry);

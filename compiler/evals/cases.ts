@@ -57,7 +57,7 @@ export function readCases(file: string, skillNames: string[], report: Report): C
       problem([index], `"${each.id}" expects nothing.`);
     for (const key of ["expected_skills", "unexpected_skills"] as const) {
       for (const name of (each[key] ?? []).filter((skill) => !skillNames.includes(skill))) {
-        problem([index, key], `There is no skill "${name}". ${choices(name, skillNames)}`);
+        problem([index, key], `The model has no skill "${name}". ${choices(name, skillNames)}`);
       }
     }
   }

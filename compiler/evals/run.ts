@@ -18,6 +18,8 @@ export interface CaseResult {
   status: "passed" | "failed" | "skipped" | "error";
   loaded: string[];
   problems: string[];
+  /** The expectations that only a model can be held to, in an offline run. */
+  unchecked?: string[];
 }
 
 /** Takes search's best matches as loaded, as many as the case expects. A match needs a whole word in common. */
@@ -63,9 +65,19 @@ export async function* runCases(
       const seen = await respond(test, await newSession());
       errors = 0;
       const problems = problemsOf(test, seen);
+      const unchecked = (["expected_tools", "expected_contains"] as const).filter(
+        (key) => test[key]?.length && seen.answer === undefined,
+      );
       const isJudged = seen.answer !== undefined || test.expected_skills || test.unexpected_skills?.length;
       if (!isJudged) yield { id, status: "skipped", loaded: [], problems: ["it needs a model"] };
-      else yield { id, status: problems.length > 0 ? "failed" : "passed", loaded: seen.loaded, problems };
+      else
+        yield {
+          id,
+          status: problems.length > 0 ? "failed" : "passed",
+          loaded: seen.loaded,
+          problems,
+          ...(unchecked.length > 0 && { unchecked }),
+        };
     } catch (error) {
       errors++;
       yield { id, status: "error", loaded: [], problems: [messageOf(error)] };

@@ -1,7 +1,7 @@
 import type { BuildFailure, BuildOptions, Message, Metafile } from "esbuild";
 import { path, url } from "../../runtime/adapters/node-builtins.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { attempt, type Disk, findUp, realPath } from "../disk.js";
+import { type Disk, findUp, realPath } from "../disk.js";
 import { helpersPlugin, packagesPlugin, type Target } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 
@@ -72,15 +72,14 @@ export async function bundle(
   function explain({ text, location }: Message): void {
     const file = path.resolve(root, location?.file ?? ".");
     const place = placeAt(file, location?.line ?? 0, location?.line ? columnOf(location) : -1);
-    const [from, missing] = [HELPERS.exec(text)?.[1], /^Could not resolve "(.*)"/.exec(text)?.[1]];
+    const from = HELPERS.exec(text)?.[1];
     if (from) {
       const problem = `"${MISSING_EXPORT.exec(text)?.[1]}" is not one of the four define helpers, and "${from}" is not installed.`;
-      context.report("module-syntax", place, problem, "Correct the name, or install the package.");
-    } else if (missing) {
-      // So that watch mode notices when the file appears.
-      attempt(() => context.disk.list(path.resolve(file, "..", path.dirname(missing))));
-      context.report("module-syntax", place, `${text}.`, "Correct the path, or install the package.");
-    } else context.report("module-syntax", place, `${text}.`);
+      context.report("module-not-found", place, problem);
+    } else if (text.startsWith("Could not resolve")) context.report("module-not-found", place, `${text}.`);
+    else if (text.startsWith("No loader"))
+      context.report("module-syntax", place, `${text}.`, 'To import text, add "?raw" to the path.');
+    else context.report("module-syntax", place, `${text}.`);
   }
 
   const isBuild = target === "build";

@@ -1,6 +1,7 @@
 import type { Metafile } from "esbuild";
 import { fs, path, sha256, url } from "../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../runtime/definition.js";
+import { messageOf, SkillcError } from "../../runtime/errors.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { attempt, type Disk, realPath, relativeTo } from "../disk.js";
@@ -102,5 +103,7 @@ export async function importDynamic(code: string, { root, out }: Project): Promi
     plugins: [packagesPlugin("build")],
   });
   const source = Buffer.from(`${outputFiles[0]?.text}\n//# sourceURL=${DYNAMIC_FILE}`);
-  return import(`data:text/javascript;base64,${source.toString("base64")}`);
+  return import(`data:text/javascript;base64,${source.toString("base64")}`).catch((error: unknown) => {
+    throw new SkillcError("dynamic-failed", `Cannot load ${DYNAMIC_FILE}: ${messageOf(error)}`, error);
+  });
 }

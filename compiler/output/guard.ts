@@ -11,7 +11,7 @@ export function guardSources(target: string, project: Project): void {
   // Where the agent folder is the project folder, the default output is inside it.
   const sources = [...read, ...project.skillDirs.map((folder) => folder.path), ...(agent === root ? [] : [agent])];
   const refuse = (problem: string): never => {
-    throw new UsageError("unsafe-output", `${target} ${problem}. Choose a folder of its own for the output.`);
+    throw new UsageError("unsafe-output", `${target} ${problem}. Choose another place for the output.`);
   };
   for (const source of sources.map(realPath)) {
     if (isInside(source, out)) refuse("holds the sources");

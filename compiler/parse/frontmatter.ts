@@ -70,7 +70,7 @@ export function splitFrontmatter(text: string, file: string, report: Report): Do
   for (const { index, text: quoted } of parsed.mended) report("unquoted-value", onLine(index), quoted);
   if (parsed.problem) {
     const { reason, offset } = parsed.problem;
-    const fix = "Write one `key: value` per line, indent with spaces, and close every quote and bracket.";
+    const fix = "Indent with spaces, close every quote and bracket, and put a value that holds a colon in quotes.";
     report("invalid-frontmatter", within(parsed.yaml, offset), `The frontmatter is not valid YAML: ${reason}.`, fix);
     return undefined;
   }

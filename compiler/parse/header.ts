@@ -1,4 +1,4 @@
-import { asText, ECHO_KEYS, FIELDS, type Field, frontmatterKey, readFields } from "../../runtime/fields.js";
+import { asText, ECHO_KEYS, FIELDS, type Field, frontmatterKey, isRecord, readFields } from "../../runtime/fields.js";
 import type { SkillHeader } from "../../runtime/manifest.js";
 import { suggest } from "../../runtime/nearest.js";
 import { deriveDescription } from "../derive-description.js";
@@ -30,6 +30,11 @@ export function readHeader(source: SkillSource, { data, body, placeOf }: Documen
       const meant = meantBy(key, data);
       if (meant) report("misspelt-key", placeOf(key), key, meant);
     }
+  }
+  const echo = (data.metadata as { echo?: unknown } | undefined)?.echo;
+  for (const key of isRecord(echo) ? Object.keys(echo) : []) {
+    const meant = suggest(key, ["tags", ...Object.values(ECHO_KEYS)], key.length > 8 ? 2 : 0);
+    if (meant && meant !== key) report("misspelt-key", placeOf(key), key, meant);
   }
   if (source.category) written.category = source.category;
   const fields = readFields(written, (field, expected) => {

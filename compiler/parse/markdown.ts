@@ -54,5 +54,6 @@ export function parseInstructions(source: Source, disk: Disk, report: Report): I
   const text = readText(source, report, disk.stat(source.real)?.size);
   if (text === undefined) return [];
   if (!/\S/.test(text)) report("empty-body", source);
+  if (/^\s*---[ \t]*\n[\w-]+:/.test(text)) report("instructions-frontmatter", { file: source.file, line: 1 });
   return [{ source: source.source, role: "system", lines: trimLines(text).split("\n") }];
 }

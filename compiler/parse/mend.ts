@@ -17,19 +17,23 @@ function isOpen(value: string): boolean {
 function quoteInvalidLines(yaml: string): { yaml: string; mended: { index: number; text: string }[] } {
   const mended: { index: number; text: string }[] = [];
   const anchors = new Set([...yaml.matchAll(/\s&([\w-]+)/g)].map(([, name]) => name));
-  let valueIndent = Number.POSITIVE_INFINITY;
-  const lines = yaml.split("\n").map((line, index) => {
-    // Lines indented below a key that has a value are more of that value.
-    if (line.search(/\S/) > valueIndent || !line.trim()) return line;
-    const [, indent = "", key, written = ""] = PAIR.exec(line) ?? [];
+  const lines = yaml.split("\n");
+  for (let index = 0, end = 1; index < lines.length; index = end++) {
+    const [, indent = "", key, written = ""] = PAIR.exec(lines[index] as string) ?? [];
     const value = written.trimEnd();
-    valueIndent = key && !/^(&\S+$|#)/.test(value) ? indent.length : Number.POSITIVE_INFINITY;
+    if (!key || /^(&\S+$|#)/.test(value)) continue;
+    // Lines indented below a key that has a value are more of that value.
+    const isMore = (line: string): boolean => !line.trim() || line.search(/\S/) > indent.length;
+    while (end < lines.length && isMore(lines[end] as string)) end++;
     const isAlias = [...value.matchAll(/\*([\w-]+)/g)].some(([, name]) => anchors.has(name));
-    if (!key || isOpen(value) || isAlias || attempt(() => parseYaml(`${key}: ${value}`))) return line;
-    const text = `${key}: ${JSON.stringify(value)}`;
+    const more = lines.slice(index + 1, end).map((line) => line.trim());
+    // What could be a key or an item that is badly indented has no one meaning.
+    const isProse = !more.some((line) => /^([\w-]+:(\s|$)|- |#)/.test(line));
+    if (isOpen(value) || isAlias || !isProse || attempt(() => parseYaml(`${key}: ${value}`))) continue;
+    const text = `${key}: ${JSON.stringify([value, ...more].filter(Boolean).join(" "))}`;
     mended.push({ index, text });
-    return indent + text;
-  });
+    lines.fill("", index, end)[index] = indent + text;
+  }
   return { yaml: lines.join("\n"), mended };
 }
 

@@ -116,3 +116,17 @@ test("export is reproducible, names what it leaves out, and cleans up after itse
   ).toEqual([".gitattributes", "index.html", "index.json", "my-tea.tar.gz"]);
   expect(skillc(write(one, { "hand/.well-known/agent-skills/index.json": "{}" }), "export", "hand").status).toBe(2);
 });
+
+test("a resolver that never settles is an error, not a silent success", () => {
+  const cwd = project({ "a.ts": dynamicModule("() => new Promise(() => {})") });
+  expect(skillcJson(cwd, "inspect", "--prompt")).toMatchObject({
+    status: 2,
+    error: { message: expect.stringContaining("never settles") },
+  });
+});
+
+test.each(["agent/instructions.md", "agent/skills/page.html", "package.json"])("--html %s is refused", (file) => {
+  const cwd = project();
+  const before = snapshot(cwd);
+  expect([skillc(cwd, "inspect", "--html", file).status, snapshot(cwd)]).toEqual([2, before]);
+});

@@ -95,6 +95,7 @@ test.each([
   ['{\n\n"exclude": "a"}', 3, "expected array"],
   ['{"out": "a",\n"out": "b"}', 2, "given twice"],
   ['{\n"out": “a”}', 2, "not valid JSON"],
+  ['{"exclude": ["a/**", "!a/b"]}', 1, 'cannot start with "!"'],
   ["[]", 1, "expected object"],
 ])("config %j is refused", async (text, line, message) => {
   const { ok, diagnostics } = await build({ cwd: project({}, { "skillc.config.json": text }) });

@@ -66,6 +66,9 @@ test.each([
   [tea("", "https://a.example/x"), tea("", "https://a.example/y"), ["review body-changed tea"]],
   [tea("", "https://a.example/x"), tea("", "https://a.example@b.example/x"), ["sensitive body-changed tea"]],
   [tea(), tea("", "Bo\u200bil.\n"), ["sensitive body-changed tea"]],
+  [tea("allowed-tools: Read\n"), tea(), ["sensitive field-changed tea allowedTools"]],
+  [tea(), tea("hooks: { Stop: x.sh }\n"), ["sensitive field-changed tea extra"]],
+  [tea("name: chai\n"), tea(), ["breaking field-changed tea alias"]],
   [tea(), tea("deferred: true\n"), ["review field-changed tea deferred"]],
   [{}, { "../instructions.md": "Be kind." }, ["review instructions-changed agent/instructions.md"]],
   [
@@ -239,6 +242,20 @@ describe("--against", () => {
       expect(snapshot(top)).toEqual(before);
     },
   );
+
+  test("skill folders in the repository are read at the ref, and those outside as they are", () => {
+    const home = write(emptyFolder(), {
+      "outside/o.md": skill(),
+      "repo/team/t.md": skill(),
+      "repo/agent/instructions.md": "Hi",
+    });
+    const cwd = path.join(home, "repo");
+    commitAll(
+      write(cwd, { "skillc.config.json": JSON.stringify({ skillDirs: [path.join(cwd, "team"), "../outside"] }) }),
+    );
+    write(cwd, { "team/t.md": skill("Brew tea", "New") });
+    expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed t"]);
+  });
 
   test("a ref from before the agent is all added, and a bad ref is an error", () => {
     const { cwd } = monorepo();

@@ -95,3 +95,10 @@ test("there is no default endpoint", () => {
     stderr: expect.stringContaining("--base-url"),
   });
 });
+
+test("what cannot be checked offline is named, and a run that judged nothing fails", () => {
+  const cwd = withCases(`- { id: a, input: tea, expected_skills: [tea], expected_contains: [x] }
+- { id: b, input: tea, expected_contains: [x], tags: [model] }`);
+  expect(skillcJson(cwd, "eval").cases[0]).toMatchObject({ status: "passed", unchecked: ["expected_contains"] });
+  expect(skillcJson(cwd, "eval", "--tag", "model")).toMatchObject({ status: 2, ok: false });
+});

@@ -72,6 +72,15 @@ describe("values", () => {
     expect(entry.allowedTools).toEqual(["Read", "Bash(git add:*)"]);
   });
 
+  test("a wrapped value with a colon is read whole", async () => {
+    const { entry, found } = await compiled(front("description: Use: this\n  and more\nname: x"));
+    expect([entry.description, ...found]).toEqual([
+      "Use: this and more",
+      "warning unquoted-value tea/SKILL.md:2",
+      "warning name-mismatch tea/SKILL.md:4",
+    ]);
+  });
+
   test("a __proto__ key is kept as data", async () => {
     const { entry } = await compiled(front("description: d\n__proto__: {a: 1}\nmetadata:\n  __proto__: x"));
     expect(JSON.stringify([entry.extra, entry.metadata])).toBe('[{"__proto__":{"a":1}},{"__proto__":"x"}]');
@@ -106,6 +115,8 @@ describe("diagnostics", () => {
     [front("description: Triage ticket #42 and outages"), "warning cut-by-comment tea/SKILL.md:2"],
     [front("description: d\nallowed_tools: Read"), "warning misspelt-key tea/SKILL.md:3"],
     [front("description: d\nrisk_level: exec"), "warning misspelt-key tea/SKILL.md:3"],
+    [front("description: d\nmetadata:\n  echo:\n    risk-level: exec"), "warning misspelt-key tea/SKILL.md:5"],
+    [front("description: Use: this\n  tags: x"), "error invalid-frontmatter tea/SKILL.md:2"],
     [front("description: d\nname: coffee"), "warning name-mismatch tea/SKILL.md:3"],
     [skill("😀".repeat(1025)), "warning long-description tea/SKILL.md:2"],
     [skill("d", " \n"), "warning empty-body tea/SKILL.md:1"],
@@ -149,6 +160,7 @@ test.each([
   ["# Weather *today*\n\nMore", "Weather today"],
   ["\n```sh\nrun_this_now\n```", "run_this_now"],
   ["> - **Use** `x` for C#", "Use `x` for C#"],
+  ["<!-- lint-disable -->\nBrew", "Brew"],
   ["```\n```\n", "Instructions for the tea skill."],
   ["Write this:\n\n---\nname: x\n---\n", "Write this:"],
 ])("a flat skill %j is described as %j", async (text, description) => {

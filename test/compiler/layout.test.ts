@@ -31,7 +31,11 @@ test.each([
     [],
     [],
   ],
-  [{ "security.md": S, "changelog.md": S }, ["changelog", "security"], []],
+  [
+    { "security.md": S, "changelog.md": S, "license.md": S, "readme.md": "r" },
+    ["changelog", "license", "security"],
+    [],
+  ],
   [
     { "finance/eu/payroll/SKILL.md": skill("d", "b", "category: other\n"), ".curated/tea/SKILL.md": S },
     ["finance/eu:payroll", ".curated:tea"],
@@ -210,4 +214,17 @@ test("the agent folder: parts in order, the host's entries in silence, near miss
 test("instructions.md and instructions.ts cannot both exist", async () => {
   const cwd = project({}, { "agent/instructions.ts": 'export default { markdown: "x" };' });
   expect(brief(await compile({ cwd }))).toEqual(["error instructions-conflict agent/instructions.ts"]);
+});
+
+test.each([".", "agent/skills", "agent/skills/tea"])("%s is not taken for an empty agent", async (agent) => {
+  const { diagnostics } = await compile({ cwd: project({ "tea/SKILL.md": S }), agent });
+  expect(diagnostics.map(({ code }) => code)).toContain("wrong-folder");
+});
+
+test("frontmatter in instructions is pointed out, and a rule is not", async () => {
+  const cwd = project(
+    {},
+    { "agent/instructions/a.md": "---\nrole: user\n---\nHi", "agent/instructions/b.md": "---\n\nHi" },
+  );
+  expect(brief(await compile({ cwd }))).toEqual(["warning instructions-frontmatter agent/instructions/a.md:1"]);
 });

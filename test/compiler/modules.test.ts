@@ -83,7 +83,7 @@ test.each(["module", "commonjs"])("every way to import works in a %s project", a
 test("eve's helpers are ours, and its other exports come from the installed eve", async () => {
   const cwd = project({ "a.ts": using('import { defineSkill, extra } from "eve/skills"; defineSkill;', "extra") });
   expect((await compile({ cwd })).diagnostics).toMatchObject([
-    { code: "module-syntax", line: 1, message: expect.stringContaining('"extra"') },
+    { code: "module-not-found", line: 1, message: expect.stringContaining('"extra"') },
   ]);
   write(cwd, {
     "node_modules/eve/package.json": '{ "type": "module", "exports": { ".": "./no.js", "./skills": "./skills.js" } }',
@@ -121,7 +121,7 @@ test("every faulty module is reported in one run, at the author's line", async (
     "error module-failed agent/lib/fail.ts:2",
     "error module-syntax a-syntax.ts:2",
     "error module-failed b-throws.ts:3",
-    "error module-syntax c-import.ts:2",
+    "error module-not-found c-import.ts:2",
     "error invalid-definition d-no-default.ts:1",
     "error invalid-definition e-shape.ts:2",
     "error invalid-definition f-key.ts:6",
@@ -181,7 +181,7 @@ test("Markdown and TypeScript errors come in one run, and the output stays", () 
     agent/skills/b/SKILL.md:3:7: error: The frontmatter is not valid YAML: unexpected end of the stream within a flow collection. [invalid-frontmatter]
          3 | tags: [a
            |       ^
-      fix: Write one \`key: value\` per line, indent with spaces, and close every quote and bracket.
+      fix: Indent with spaces, close every quote and bracket, and put a value that holds a colon in quotes.
 
     agent/skills/c.ts:2:8: error: ReferenceError: defineSkil is not defined [module-failed]
          2 | export default defineSkil({});

@@ -74,6 +74,13 @@ test("after every good step the output equals a clean build, and a bad step leav
   await good({ "src/text.ts": helper("four") });
   await bad({ "agent/skills/n.ts": user("../lib/new/text.js") }, "Could not resolve");
   await good({ "agent/lib/new/text.ts": helper("five") });
+  const paths = (folder) => JSON.stringify({ compilerOptions: { paths: { "@/*": [`./${folder}/*`] } } });
+  await bad(
+    { "tsconfig.json": '{ "extends": "./base.json" }', "base.json": paths("x"), "agent/skills/n.ts": user("@/text") },
+    "@/text",
+  );
+  await good({ "x/text.ts": helper("six"), "y/text.ts": helper("seven") });
+  await good({ "base.json": paths("y") });
   await bad({ "skillc.config.json": "{" }, "invalid-config");
   await good(config({ exclude: ["a"] }));
   await good(() =>

@@ -89,6 +89,12 @@ test("a filter hides by risk and environment", async () => {
   ).toEqual(["a"]);
 });
 
+test("a filter may be async", async () => {
+  expect(
+    names((await open({ a: def("a"), b: def("b") }, { filter: async ({ name }) => name === "b" })).skills),
+  ).toEqual(["b"]);
+});
+
 test("onLoad sees each load, and a denial holds for files too", async () => {
   const seen = [];
   const session = await open(
@@ -132,6 +138,8 @@ test.each([
   [{ skills: { a: { description: "a" } } }, "invalid-definition"],
   [{ skills: { a: def("a", { defered: true }) } }, "invalid-definition"],
   [{ skills: { a: def("a", { files: { "../x": "" } }) } }, "invalid-definition"],
+  [{ filters: () => false }, "invalid-option"],
+  [{ skills: [def("a")] }, "invalid-option"],
   [{ state: { version: 2 } }, "invalid-option"],
   [{ toolNames: { load_skill: "search_skills" } }, "invalid-option"],
   [{ catalogueBudget: Number.NaN }, "invalid-option"],

@@ -1,4 +1,5 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { isForModel } from "../../../runtime/catalogue.js";
 import { runCompiler } from "../../build.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { toDiagnostics } from "../../diagnostics/diagnostic.js";
@@ -6,6 +7,7 @@ import { relativeTo } from "../../disk.js";
 import { readCases } from "../../evals/cases.js";
 import { type CaseResult, lexical, type Respondent, runCases } from "../../evals/run.js";
 import { UsageError } from "../../model.js";
+import { plural } from "../../text.js";
 import { visibleLine } from "../../visible.js";
 import { failWith } from "../findings.js";
 import { type AgentFlags, agentOf } from "../open-agent.js";
@@ -34,12 +36,14 @@ async function respondentFor({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags):
   return modelAt({ model, baseUrl, apiKey: process.env[apiKeyEnv], timeoutMs: timeout * 1000 });
 }
 
-function showResult({ id, status, loaded, problems }: CaseResult): void {
+function showResult({ id, status, loaded, problems, unchecked }: CaseResult): void {
   const { green, red, yellow, dim } = colorsFor("stdout");
   const paint = { passed: green, failed: red, error: red, skipped: yellow }[status];
   const detail =
     problems.length > 0 ? visibleLine(problems.join("; ")) : dim(visibleLine(loaded.join(", ") || "no skill"));
-  print(`  ${paint(status.padEnd(7))} ${visibleLine(id)}: ${detail}`);
+  print(
+    `  ${paint(status.padEnd(7))} ${visibleLine(id)}: ${detail}${unchecked ? dim(` (not checked offline: ${unchecked.join(", ")})`) : ""}`,
+  );
 }
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
@@ -53,7 +57,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
 
   const findings: Finding[] = [];
-  const names = (await agent.session()).skills.map(({ name }) => name);
+  const names = (await agent.session()).skills.filter(isForModel).map(({ name }) => name);
   const all = readCases(file, names, reportTo(findings));
   if (findings.length > 0)
     return failWith({ project, diagnostics: toDiagnostics(findings, project.root) }, flags.format);
@@ -76,19 +80,23 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     skipped: count("skipped"),
     errors: count("error"),
   };
-  if (isText)
-    print(
-      Object.entries(summary)
-        .flatMap(([what, total], index) => (total > 0 || index < 2 ? `${total} ${what}` : []))
-        .join(", "),
-    );
+  const { passed, failed, skipped, errors } = summary;
+  const counts = [
+    `${passed} passed`,
+    `${failed} failed`,
+    skipped && `${skipped} skipped`,
+    errors && plural(errors, "error"),
+  ];
+  // A run that judged nothing is no success.
+  const code = errors > 0 || skipped === cases.length ? 2 : Number(failed > 0);
+  if (isText) print(counts.filter(Boolean).join(", "));
   else
     printJson({
-      ok: summary.failed + summary.errors === 0,
+      ok: code === 0,
       mode: flags.model ? "model" : "lexical",
       method,
       ...summary,
       cases: results,
     });
-  return summary.errors > 0 ? 2 : summary.failed > 0 ? 1 : 0;
+  return code;
 }

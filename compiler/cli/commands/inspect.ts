@@ -7,6 +7,7 @@ import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
 import { UsageError } from "../../model.js";
+import { guardSources } from "../../output/guard.js";
 import { visible, visibleLine } from "../../visible.js";
 import { failWith } from "../findings.js";
 import { type AgentFlags, agentOf } from "../open-agent.js";
@@ -44,6 +45,10 @@ export async function inspectCommand(
     if (found.agents.length === 0) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);
   }
   if (flags.html) {
+    guardSources(path.resolve(flags.html), project);
+    if (fs.existsSync(flags.html) && !/\.html?$/i.test(flags.html)) {
+      throw new UsageError("unsafe-output", `${flags.html} exists and is not a page. Choose another name.`);
+    }
     fs.mkdirSync(path.dirname(flags.html), { recursive: true });
     fs.writeFileSync(flags.html, (await import("../../inspect/page.js")).surveyAsHtml(found));
   }

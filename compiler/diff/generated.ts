@@ -1,0 +1,36 @@
+import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import { textIn } from "../exposure.js";
+import { TOP_FILES } from "../generated.js";
+import type { Fact, Side } from "./change.js";
+import { hunksOf, reasonsIn } from "./text.js";
+
+/** The generated files. Most only mirror what is reported already, and then need no mention. */
+export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
+  return TOP_FILES.flatMap((path): Fact[] => {
+    const pair = [before, after].map((side) => side.files.find((file) => file.path === path));
+    if (pair[0]?.sha256 === pair[1]?.sha256) return [];
+    const [old, now] = pair.map(textIn);
+    if (path === DYNAMIC_FILE) {
+      const code = (text?: string): string | undefined => text?.replace(/^\s*fingerprint: "\w+",\n/gm, "");
+      if (now !== undefined && code(old) !== code(now)) {
+        const reasons = ["dynamic code", ...reasonsIn(old, now)];
+        return [
+          {
+            kind: old ? "dynamic-changed" : "dynamic-added",
+            exposure: "always",
+            path,
+            reasons,
+            hunks: hunksOf(code(old), code(now)),
+          },
+        ];
+      }
+      if (now === undefined) return [{ kind: "dynamic-removed", exposure: "always", path }];
+    }
+    if (found.length > 0) return [];
+    const detail = path === "index.js" ? { reasons: ["code that the host imports"] } : {};
+    const isShort = path === MANIFEST_FILE || (old?.length ?? 0) + (now?.length ?? 0) < 10_000;
+    return [
+      { kind: "output-changed", exposure: "none", path, ...detail, ...(isShort && { hunks: hunksOf(old, now) }) },
+    ];
+  });
+}
