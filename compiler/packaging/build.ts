@@ -7,11 +7,18 @@ import { configSchema } from "../config.js";
 import { manifestSchema } from "../manifest-schema.js";
 import { noticesFor } from "./notices.js";
 
-/** gray-matter's own engines are a second YAML parser and `eval`. We pass ours, so neither ships. */
-const withoutEngines: Plugin = {
-  name: "without-engines",
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /gray-matter[/\\]lib[/\\]engines\.js$/ }, () => ({ contents: "module.exports = {};" })),
+/** Drops what two libraries load and we never use. */
+const trimLibraries: Plugin = {
+  name: "trim-libraries",
+  setup(bundler) {
+    // gray-matter's own engines are a second YAML parser and `eval`. We pass ours.
+    bundler.onLoad({ filter: /gray-matter[/\\]lib[/\\]engines\.js$/ }, () => ({ contents: "module.exports = {};" }));
+    // commander needs child_process only for commands that are separate programs, and loading it slows every start.
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("commander") ? { path, namespace: "unused" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
+  },
 };
 
 /**
@@ -49,7 +56,7 @@ const forNode = {
   external: ["esbuild", "tsx"],
   // For the CommonJS libraries, which require only built-in modules.
   banner: { js: "var require = process.getBuiltinModule;" },
-  plugins: [withoutEngines],
+  plugins: [trimLibraries],
 } satisfies BuildOptions;
 
 rmSync("dist", { recursive: true, force: true });
@@ -75,7 +82,7 @@ const results = await Promise.all([
   }),
   // publint takes it for CommonJS when minified.
   build({ ...forNode, minifyWhitespace: false, entryPoints: { mcp: "compiler/publish/mcp.ts" } }),
-  build({ ...forNode, entryPoints: { cli: "compiler/cli/main.ts" }, plugins: [withoutEngines, deferImports] }),
+  build({ ...forNode, entryPoints: { cli: "compiler/cli/main.ts" }, plugins: [trimLibraries, deferImports] }),
   build({
     ...forNode,
     splitting: true,
