@@ -52,24 +52,27 @@ export const isExecutable = (mode: number): boolean => (mode & 0o100) !== 0;
 
 const chunk = Buffer.allocUnsafeSlow(1 << 20);
 
-/** Hashes a file of any size in constant memory. `peek` sees the first chunk, and must not keep it. */
-export function hashFile(file: string, peek?: (head: Buffer) => void): { size: number; sha256: string } {
+/**
+ * Hashes a file of any size in constant memory. `peek` sees the first chunk, and must not keep it. Knowing the size
+ * from `stat` saves the read that finds the end.
+ */
+export function hashFile(
+  file: string,
+  knownSize?: number,
+  peek?: (head: Buffer) => void,
+): { size: number; sha256: string } {
   const handle = fs.openSync(file, "r");
   try {
-    let size = 0;
-    const fill = (): Buffer => {
-      let length = 0;
-      for (let count = -1; count !== 0 && length < chunk.length; length += count) {
-        count = fs.readSync(handle, chunk, length, chunk.length - length, null);
-      }
-      size += length;
-      return chunk.subarray(0, length);
-    };
-    let part = fill();
+    const next = (): Buffer => chunk.subarray(0, fs.readSync(handle, chunk, 0, chunk.length, null));
+    let part = next();
     peek?.(part);
-    if (part.length < chunk.length) return { size, sha256: sha256(part) };
+    if (part.length === knownSize) return { size: knownSize, sha256: sha256(part) };
     const hash = process.getBuiltinModule("node:crypto").createHash("sha256");
-    for (; part.length > 0; part = fill()) hash.update(part);
+    let size = 0;
+    for (; part.length > 0; part = next()) {
+      hash.update(part);
+      size += part.length;
+    }
     return { size, sha256: hash.digest("hex") };
   } finally {
     fs.closeSync(handle);

@@ -13,7 +13,7 @@ export function differenceOf(file: PlannedFile, out: string): string | undefined
   if (isExecutable(stats.mode) !== file.executable && process.platform !== "win32") {
     return `should ${file.executable ? "" : "not "}be executable`;
   }
-  const isSame = stats.size === file.size && attempt(() => hashFile(target).sha256) === file.sha256;
+  const isSame = stats.size === file.size && attempt(() => hashFile(target, stats.size).sha256) === file.sha256;
   return isSame ? undefined : "differs from what the sources give";
 }
 

@@ -5,7 +5,7 @@ import { distFile } from "../package-files.js";
 import { type Batch, batchWriter } from "./batch.js";
 
 /** With fewer files, the work is done before a second thread has started. */
-export const MANY_FILES = 600;
+export const MANY_FILES = 500;
 const BATCH_FILES = 64;
 const MOST_WAITING = 64;
 

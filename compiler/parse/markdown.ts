@@ -19,7 +19,7 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
   else {
     try {
       let isSecret = false;
-      const { size, sha256 } = hashFile(real, (head) => {
+      const { size, sha256 } = hashFile(real, stats.size, (head) => {
         isSecret = isPrivateKey(path, head);
       });
       if (!isSecret) return plannedCopy({ path, size, sha256, executable: isExecutable(stats.mode) }, sibling, stats);

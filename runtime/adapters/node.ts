@@ -29,10 +29,8 @@ async function open(folder: string): Promise<Agent> {
   const manifest = checkManifest(readManifest(file), file);
   const isDynamic = everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0);
   const dynamic = isDynamic ? await importDynamic(path.join(folder, DYNAMIC_FILE)) : undefined;
-  const read = (name: string): Promise<Uint8Array> =>
-    new Promise((resolve, reject) => {
-      fs.readFile(path.join(folder, name), (error, bytes) => (error ? reject(error) : resolve(bytes)));
-    });
+  // Blocking, as the digest that follows is: starting the thread pool takes longer than reading a skill.
+  const read = (name: string): Uint8Array => fs.readFileSync(path.join(folder, name));
   return openAgent(manifest, { read, sha256 }, dynamic);
 }
 

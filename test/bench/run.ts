@@ -166,3 +166,4 @@ if (process.env.NODE_EXTRA_CA_CERTS)
 console.log("\n| Work | Measured | Target | Result | Medians |\n|---|---|---|---|---|");
 const chosen = process.argv.slice(2);
 for (const [name, group] of Object.entries(groups)) if (chosen.length === 0 || chosen.includes(name)) await group();
+console.error("\nRemoving the workloads, which can take minutes.");
