@@ -28,8 +28,8 @@ import { hasSources, type Project } from "./project.js";
 interface Surroundings {
   disk: Disk;
   cache: Cache;
-  /** Gets the files so far, after each skill. */
-  onFiles?(files: readonly PlannedFile[]): void;
+  /** Gets the files so far, after each skill, and roughly how many there will be. */
+  onFiles?(files: readonly PlannedFile[], expected: number): void;
 }
 
 interface Context extends Evaluation, Surroundings {
@@ -64,6 +64,7 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
 
   // A dynamic module may share its name with a static skill, which it then overrides.
   const named: Record<"static" | "dynamic", Source[]> = { static: [], dynamic: [] };
+  const expected = sources.skills.reduce((count, { siblings }) => count + 1 + siblings.length, context.files.length);
   for (const source of sources.skills.toSorted(byName)) {
     const definition = definitions.get(source);
     checkSkillName(source.name, source, report);
@@ -77,7 +78,7 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
     agent.skills.push(emitted.entry);
     const prefix = skillFolder(folder, source.name);
     for (const file of emitted.files) context.files.push(Object.assign(file, { path: prefix + file.path }));
-    context.onFiles?.(context.files);
+    context.onFiles?.(context.files, expected);
   }
   checkClashes(named.static, report);
   checkClashes(named.dynamic, report);

@@ -13,7 +13,8 @@ export interface Stage {
   folder: string;
   /** How many files have been added. */
   count: number;
-  add(files: readonly PlannedFile[]): void;
+  /** `expected` is roughly how many there will be in all. */
+  add(files: readonly PlannedFile[], expected: number): void;
   finish(): Promise<void>;
   abandon(): void;
 }
@@ -53,17 +54,14 @@ export function createStage(folder: string): Stage {
     waiting.push(open);
     helper?.thread.postMessage(open);
     open = { number: open.number + 1, files: [] };
-    if (!helper && stage.count >= MANY_FILES) {
-      helper = startHelper();
-      for (const batch of waiting) helper.thread.postMessage(batch);
-    }
     catchUp(MOST_WAITING);
   }
 
   const stage: Stage = {
     folder,
     count: 0,
-    add(files) {
+    add(files, expected) {
+      if (stage.count === 0 && expected >= MANY_FILES) helper = startHelper();
       for (const file of files) {
         const { path, size, executable, copy } = file;
         stage.count++;

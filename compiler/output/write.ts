@@ -23,7 +23,7 @@ export interface Tree {
 
 export interface Output {
   /** Tells of the start of the tree while the rest is still being compiled, so that a first build can get ahead. */
-  foresee(files: readonly PlannedFile[]): void;
+  foresee(files: readonly PlannedFile[], expected: number): void;
   /** Brings the folder to the tree, touching only the files that differ. */
   write(tree: Tree): Promise<Written>;
   /** Always to be called. Without a `write`, it leaves no trace. */
@@ -42,7 +42,7 @@ async function update({ files, listed }: Tree, out: string, stage: Stage, known:
   if (!isNew) guardTargets(out, written, stale);
 
   // Whatever can run out of room comes first, and touches nothing that is being served.
-  stage.add(changed.slice(stage.count));
+  stage.add(changed.slice(stage.count), changed.length);
   await stage.finish();
   fs.writeFileSync(`${stage.folder}.json`, JSON.stringify([...stale, ...written]));
   fs.renameSync(`${stage.folder}.json`, journalOf(out));
@@ -83,13 +83,13 @@ export function openOutput(target: string, known: Table<number>): Output {
   process.on("exit", close);
 
   return {
-    foresee(files) {
-      if (mayGetAhead && files.length >= MANY_FILES) {
+    foresee(files, expected) {
+      if (mayGetAhead && expected >= MANY_FILES) {
         mayGetAhead = false;
         // Whatever fails here fails again in `write`, which says so.
         stage = attempt(begin);
       }
-      stage?.add(files.slice(stage.count));
+      stage?.add(files.slice(stage.count), expected);
     },
     async write(tree) {
       try {
