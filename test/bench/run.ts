@@ -122,7 +122,7 @@ const groups = {
       [2000, 1.5],
     ]) {
       const root = project(size);
-      const times = await interleave(41, {
+      const times = await interleave(PEERS ? 11 : 41, {
         empty,
         ours: start(root),
         ...(PEERS && { peer: () => deepagentsStart(root) }),
