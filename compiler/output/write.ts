@@ -1,11 +1,11 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { messageOf } from "../../runtime/errors.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import type { Table } from "../cache.js";
 import { attempt, isInside, realPath } from "../disk.js";
-import { type PlannedFile, UsageError } from "../model.js";
+import type { PlannedFile } from "../model.js";
 import { guardTargets, moveInto, removeFiles } from "./commit.js";
 import { outdated, rememberWritten } from "./compare.js";
+import { writingTo } from "./failure.js";
 import { tryLock } from "./lock.js";
 import { isEmpty, journalOf, journalPaths, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
@@ -91,17 +91,13 @@ export function openOutput(target: string, known: Table<number>): Output {
       }
       stage?.add(files.slice(stage.count), expected);
     },
-    async write(tree) {
-      try {
+    write: (tree) =>
+      writingTo(target, async () => {
         for (stage ??= begin(); !stage; stage = begin()) {
           await new Promise((resume) => setTimeout(resume, 10 + 40 * Math.random()));
         }
-        return await update(tree, out, stage, known);
-      } catch (error) {
-        if (error instanceof UsageError) throw error;
-        throw new UsageError("write-failed", `Cannot write ${target}: ${messageOf(error)}`, error);
-      }
-    },
+        return update(tree, out, stage, known);
+      }),
     close,
   };
 }

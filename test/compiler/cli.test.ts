@@ -50,6 +50,17 @@ test("init overwrites nothing", () => {
   expect(snapshot(cwd)).toEqual({ "agent/instructions.ts": "mine" });
 });
 
+test.each([["init"], ["inspect", "--html"], ["export"], ["build", "--out"]])(
+  "%s names a place that cannot be written",
+  (...command) => {
+    const cwd = project({ "tea.md": skill() }, { "notes.txt": "mine" });
+    expect(skillc(cwd, ...command, "notes.txt/x")).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/^error: Cannot write \S*notes\.txt\/x/),
+    });
+  },
+);
+
 test("inspect shows sources, costs, what was shadowed, and the model's own text", () => {
   const cwd = project(
     { "tea/SKILL.md": skill(), "tea/a.md": "a", "live.ts": dynamicModule("() => null", 'console.log("noise");') },

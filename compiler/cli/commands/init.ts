@@ -1,6 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { relativeTo } from "../../disk.js";
 import { UsageError } from "../../model.js";
+import { writingTo } from "../../output/failure.js";
 import { loadProject } from "../../project.js";
 import { visibleLine } from "../../visible.js";
 import { print } from "../terminal.js";
@@ -47,11 +48,9 @@ export default defineSkill({
 `,
 };
 
-export async function initCommand(dir: string | undefined): Promise<number> {
-  const project = await loadProject({}, () => {});
-  // Here, unless a config in this very folder says where the agent goes.
-  const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
-  const shown = (file: string): string => visibleLine(relativeTo(process.cwd(), file));
+const shown = (file: string): string => visibleLine(relativeTo(process.cwd(), file));
+
+function writeStarter(folder: string): void {
   const taken = fs.existsSync(folder)
     ? fs.readdirSync(folder).find((name) => /^(instructions|skills|evals)\b/.test(name))
     : undefined;
@@ -63,6 +62,13 @@ export async function initCommand(dir: string | undefined): Promise<number> {
     fs.writeFileSync(file, text, { flag: "wx" });
     print(`Created ${shown(file)}`);
   }
+}
+
+export async function initCommand(dir: string | undefined): Promise<number> {
+  const project = await loadProject({}, () => {});
+  // Here, unless a config in this very folder says where the agent goes.
+  const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
+  await writingTo(shown(folder), () => writeStarter(folder));
   print(`\nNext: npx skillc build${dir ? ` ${shown(folder)}` : ""}`);
   return 0;
 }

@@ -7,6 +7,7 @@ import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
 import { UsageError } from "../../model.js";
+import { writingTo } from "../../output/failure.js";
 import { guardSources } from "../../output/guard.js";
 import { visible, visibleLine } from "../../visible.js";
 import { failWith } from "../findings.js";
@@ -49,8 +50,12 @@ export async function inspectCommand(
     if (fs.existsSync(flags.html) && !/\.html?$/i.test(flags.html)) {
       throw new UsageError("unsafe-output", `${flags.html} exists and is not a page. Choose another name.`);
     }
-    fs.mkdirSync(path.dirname(flags.html), { recursive: true });
-    fs.writeFileSync(flags.html, (await import("../../inspect/page.js")).surveyAsHtml(found));
+    const file = flags.html;
+    const page = (await import("../../inspect/page.js")).surveyAsHtml(found);
+    await writingTo(file, () => {
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      fs.writeFileSync(file, page);
+    });
   }
   if (flags.format === "json") {
     const agents = found.agents.map((agent) => ({
