@@ -77,7 +77,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
     .option("--model <name>", "ask this model instead of ranking offline")
     .option("--base-url <url>", "its OpenAI-compatible endpoint")
-    .option("--api-key-env <name>", "the variable that holds the key", "OPENAI_API_KEY")
+    .option("--api-key-env <name>", "the variable that holds the key (default: OPENAI_API_KEY)")
     .option("--timeout <seconds>", "for each request", within(0.01, 3600), 60)
     .addOption(formats("json"))
     .action(async (flags) => finish(await (await import("./commands/eval.js")).evalCommand(flags)));

@@ -32,7 +32,7 @@ export const lexical: Respondent = async ({ input, expected_skills: expected = [
   return { loaded: matches.map(({ name }) => name) };
 };
 
-function problemsOf(test: Case, { loaded, tools, answer }: Observation): string[] {
+function problemsOf(test: Case, { loaded, tools, answer }: Observation, offered: string[]): string[] {
   const { expected_skills: expected, unexpected_skills: unexpected = [] } = test;
   const others = loaded.filter((name) => !expected?.includes(name));
   const instead = others.length > 0 ? `${others.join(", ")} won instead` : "nothing took its place";
@@ -42,7 +42,11 @@ function problemsOf(test: Case, { loaded, tools, answer }: Observation): string[
     ...lacking(expected, (name) => loaded.includes(name)).map((name) => `expected ${name}, but ${instead}`),
     ...(expected?.length === 0 && loaded.length > 0 ? [`expected no skill, but got ${loaded.join(", ")}`] : []),
     ...lacking(unexpected, (name) => !loaded.includes(name)).map((name) => `${name} should not have been loaded`),
-    ...lacking(test.expected_tools, (name) => tools?.includes(name) ?? true).map((name) => `${name} was not called`),
+    ...lacking(test.expected_tools, (name) => tools?.includes(name) ?? true).map((name) =>
+      offered.includes(name)
+        ? `${name} was not called`
+        : `${name} is not among the model's tools (${offered.join(", ") || "none"})`,
+    ),
     ...lacking(test.expected_contains, (part) => answer?.toLowerCase().includes(part.toLowerCase()) ?? true).map(
       (part) => `the answer lacks "${part}"`,
     ),
@@ -62,9 +66,10 @@ export async function* runCases(
     const { id } = test;
     try {
       if (errors >= MOST_ERRORS) throw new Error(`not run, after ${MOST_ERRORS} errors in a row`);
-      const seen = await respond(test, await newSession());
+      const session = await newSession();
+      const seen = await respond(test, session);
       errors = 0;
-      const problems = problemsOf(test, seen);
+      const problems = problemsOf(test, seen, Object.keys(session.tools()));
       const unchecked = (["expected_tools", "expected_contains"] as const).filter(
         (key) => test[key]?.length && seen.answer === undefined,
       );

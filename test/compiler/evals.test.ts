@@ -46,7 +46,7 @@ test.each([
 async function withModel(answer, ...args) {
   const cwd =
     withCases(`- { id: a, input: tea, expected_skills: [tea], expected_tools: [load_skill], expected_contains: ["75"] }
-- { id: b, input: tea, expected_skills: [refund], expected_contains: [money] }`);
+- { id: b, input: tea, expected_skills: [refund], expected_tools: [laod_skill], expected_contains: [money] }`);
   const server = await serveJson(answer);
   onTestFinished(server.close);
   const run = launch(cwd, ["eval", "--model", "mock", "--base-url", server.url, "--format", "json", ...args], {
@@ -71,7 +71,16 @@ test("a model gets the real prompt and tools, and is judged by what it loads", a
   expect(requests[0].messages[0].content).toMatch(/^Be brief[\s\S]*\*\*tea\*\*/);
   expect(result).toMatchObject({
     status: 1,
-    cases: [{ status: "passed" }, { problems: ["expected refund, but tea won instead", 'the answer lacks "money"'] }],
+    cases: [
+      { status: "passed" },
+      {
+        problems: [
+          "expected refund, but tea won instead",
+          "laod_skill is not among the model's tools (load_skill)",
+          'the answer lacks "money"',
+        ],
+      },
+    ],
   });
 });
 
@@ -87,6 +96,12 @@ test.each([
     failed: 0,
     errors: 2,
   });
+});
+
+test("a key variable that is named must be set, and is never printed", async () => {
+  const result = await withModel(() => ({}), "--api-key-env", "sk-pasted-by-mistake");
+  expect(result).toMatchObject({ status: 2, error: { code: "bad-call", message: expect.stringContaining("not set") } });
+  expect(JSON.stringify(result)).not.toContain("sk-pasted");
 });
 
 test("there is no default endpoint", () => {

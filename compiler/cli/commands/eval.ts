@@ -16,7 +16,7 @@ import { colorsFor, print, printJson, progress } from "../terminal.js";
 interface EvalFlags extends AgentFlags {
   model?: string;
   baseUrl?: string;
-  apiKeyEnv: string;
+  apiKeyEnv?: string;
   timeout: number;
   tag?: string[];
 }
@@ -32,8 +32,13 @@ async function respondentFor({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags):
       "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.",
     );
   }
+  const apiKey = process.env[apiKeyEnv ?? "OPENAI_API_KEY"];
+  // The value is not repeated, since the commonest slip is to pass the key itself.
+  if (apiKeyEnv !== undefined && !apiKey) {
+    throw new UsageError("bad-call", "The variable that --api-key-env names is not set. Give its name, not its value.");
+  }
   const { modelAt } = await import("../../evals/model.js");
-  return modelAt({ model, baseUrl, apiKey: process.env[apiKeyEnv], timeoutMs: timeout * 1000 });
+  return modelAt({ model, baseUrl, apiKey, timeoutMs: timeout * 1000 });
 }
 
 function showResult({ id, status, loaded, problems, unchecked }: CaseResult): void {
