@@ -150,7 +150,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       if (!disabled.delete(name)) disabled.delete(need(name, allowed).header.name);
       enabled = undefined;
     },
-    nextTurn(turn = {}) {
+    async nextTurn(turn = {}) {
+      checkOptions(turn, names);
       // In order, so that a slow earlier turn cannot put its caller's skills over a later one's.
       const done = lastTurn.then(() => runTurn(turn));
       lastTurn = done.catch(() => {});

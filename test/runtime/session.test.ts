@@ -147,6 +147,14 @@ test.each([
   expect(createAgent().session(options)).rejects.toMatchObject({ code }),
 );
 
+test.each([{ Auth: { principalId: "b" } }, { auth: "b" }])(
+  "a turn with %j does not go on as the last caller",
+  async (turn) => {
+    const session = await createAgent().session({ auth: { principalId: "a" } });
+    await expect(session.nextTurn(turn)).rejects.toMatchObject({ code: "invalid-option" });
+  },
+);
+
 describe("a model's mistakes", () => {
   test("odd names and paths reach nothing, and a skill named constructor works", async () => {
     const { load_skill, read_skill_file } = (
