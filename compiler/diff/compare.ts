@@ -2,7 +2,7 @@ import { type AgentEntry, type SubagentEntry, subagentFolder } from "../../runti
 import { compareText } from "../../runtime/paths.js";
 import { alwaysOnTokens, type BuiltSkill, bodyIn, instructionsText, skillsFrom } from "../exposure.js";
 import { type DiffReport, type Fact, judge, type Side } from "./change.js";
-import { outputFacts } from "./generated.js";
+import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
 import { loadTokens, skillFacts } from "./skill.js";
@@ -11,27 +11,24 @@ import { reasonsIn, wordsOf } from "./text.js";
 interface AgentSide {
   agent: AgentEntry;
   folder: string;
+  dynamicCode: string | undefined;
   skillsOf: ReturnType<typeof skillsFrom>;
 }
 
 const NO_AGENT: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
 
-function dynamicFacts(before: AgentEntry, after: AgentEntry): Fact[] {
-  return pairUp(before.dynamic, after.dynamic, ({ kind, name }) => `${kind} ${name}`).flatMap((pair): Fact[] => {
-    const [old, now] = pair;
-    if (old?.fingerprint === now?.fingerprint) return [];
-    const { kind, name, source } = (now ?? old) as NonNullable<typeof now>;
-    const named = kind === "skill" && { skill: name };
-    return [
-      {
-        kind: `dynamic-${verbOf(pair)}`,
-        exposure: "always",
-        ...named,
-        path: source,
-        reasons: now ? ["dynamic code"] : [],
-      },
-    ];
-  });
+function dynamicFacts(before: AgentSide, after: AgentSide): Fact[] {
+  const isSameCode = after.dynamicCode !== undefined && before.dynamicCode === after.dynamicCode;
+  return pairUp(before.agent.dynamic, after.agent.dynamic, ({ kind, name }) => `${kind} ${name}`).flatMap(
+    (pair): Fact[] => {
+      const [old, now] = pair;
+      if (old?.fingerprint === now?.fingerprint) return [];
+      const { kind, name, source } = (now ?? old) as NonNullable<typeof now>;
+      const place = { ...(kind === "skill" && { skill: name }), path: source };
+      if (isSameCode && old?.source === now?.source) return [{ kind: "dynamic-changed", exposure: "none", ...place }];
+      return [{ kind: `dynamic-${verbOf(pair)}`, exposure: "always", ...place, reasons: now ? ["dynamic code"] : [] }];
+    },
+  );
 }
 
 function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
@@ -62,11 +59,7 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
     if (facts.length > 0) tokens.load += loadTokens(pair);
     return facts;
   });
-  const own = [
-    ...instructionFacts(before.agent, after.agent, isMoved),
-    ...dynamicFacts(before.agent, after.agent),
-    ...skills,
-  ];
+  const own = [...instructionFacts(before.agent, after.agent, isMoved), ...dynamicFacts(before, after), ...skills];
   if (own.some((fact) => fact.exposure === "always"))
     tokens.always += alwaysOnTokens(after.agent) - alwaysOnTokens(before.agent);
 
@@ -96,10 +89,11 @@ const EXPOSURES = ["always", "load", "read", "none"];
 /** What changed for the model between two builds. */
 export function compareBuilds(before: Side, after: Side): DiffReport {
   const tokens = { always: 0, load: 0, read: 0 };
-  const sideOf = ({ manifest, files }: Side): AgentSide => ({
-    agent: manifest,
+  const sideOf = (side: Side): AgentSide => ({
+    agent: side.manifest,
     folder: "",
-    skillsOf: skillsFrom(files),
+    dynamicCode: dynamicCodeOf(side),
+    skillsOf: skillsFrom(side.files),
   });
   const found = agentFacts(sideOf(before), sideOf(after), tokens);
   const changes = found.concat(outputFacts(before, after, found)).map(judge);

@@ -1,8 +1,17 @@
-import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import { DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../../runtime/manifest.js";
 import { textIn } from "../exposure.js";
 import { TOP_FILES } from "../generated.js";
 import type { Fact, Side } from "./change.js";
 import { hunksOf, reasonsIn } from "./text.js";
+
+/** dynamic.js without its fingerprints, which also change with comments and types that never reach it. */
+export function dynamicCodeOf({ manifest, files }: Side): string | undefined {
+  const known = new Set(everyAgent(manifest).flatMap(({ agent }) => agent.dynamic.map((each) => each.fingerprint)));
+  return textIn(files.find((file) => file.path === DYNAMIC_FILE))?.replace(
+    /^ *fingerprint: "([0-9a-f]{64})",\n(?= *definition: )/gm,
+    (line, fingerprint) => (known.has(fingerprint) ? "" : line),
+  );
+}
 
 /** The generated files. Most only mirror what is reported already, and then need no mention. */
 export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
@@ -11,8 +20,8 @@ export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
     if (pair[0]?.sha256 === pair[1]?.sha256) return [];
     const [old, now] = pair.map(textIn);
     if (path === DYNAMIC_FILE) {
-      const code = (text?: string): string | undefined => text?.replace(/^\s*fingerprint: "\w+",\n/gm, "");
-      if (now !== undefined && code(old) !== code(now)) {
+      const [oldCode, newCode] = [before, after].map(dynamicCodeOf);
+      if (now !== undefined && oldCode !== newCode) {
         const reasons = ["dynamic code", ...reasonsIn(old, now)];
         return [
           {
@@ -20,7 +29,7 @@ export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
             exposure: "always",
             path,
             reasons,
-            hunks: hunksOf(code(old), code(now)),
+            hunks: hunksOf(oldCode, newCode),
           },
         ];
       }

@@ -76,6 +76,16 @@ test.each([
     { "a.ts": dynamicModule("() => undefined") },
     ["sensitive dynamic-changed dynamic.js", "sensitive dynamic-changed a agent/skills/a.ts"],
   ],
+  [
+    { "a.ts": dynamicModule("() => null") },
+    { "a.ts": dynamicModule("() => null", "// Why.\ntype Unused = 1;") },
+    ["info dynamic-changed a agent/skills/a.ts"],
+  ],
+  [
+    { "a.ts": dynamicModule('() => ({\nfingerprint: "old",\ndefinition: 1 })') },
+    { "a.ts": dynamicModule('() => ({\nfingerprint: "new",\ndefinition: 1 })') },
+    ["sensitive dynamic-changed dynamic.js", "sensitive dynamic-changed a agent/skills/a.ts"],
+  ],
   [sub("a"), sub("b"), ["breaking subagent-renamed b"]],
   [sub("a"), sub("a", { "skills/s.md": skill("Brew tea", "New") }), ["review body-changed a s"]],
 ])("case %#: $2", async (before, after, expected) => {
