@@ -7,7 +7,9 @@ import type { Side } from "./diff/change.js";
 import { lendPackages, openRevision } from "./diff/git.js";
 import { readOutput } from "./diff/read-output.js";
 import { isInside, realPath, relativeTo } from "./disk.js";
+import { DISK_INDEX } from "./generated.js";
 import { UsageError } from "./model.js";
+import { plannedContent } from "./planned.js";
 import { CONFIG_FILE, type Folder, hasSources, loadProject, type Project } from "./project.js";
 
 const NOTHING: Side = {
@@ -28,7 +30,11 @@ async function baselineIn(
     isInside(realPath(file), revision.top) && revision.has(inRepository(file));
   if (isTracked(path.join(project.out, MANIFEST_FILE))) {
     revision.extract(inRepository(project.out), copy);
-    return readOutput(copy);
+    const committed = readOutput(copy);
+    if (project.bundle) return committed;
+    // It may have been built with --bundle, which is no change in the sources.
+    const index = plannedContent("index.js", DISK_INDEX);
+    return { ...committed, files: committed.files.map((file) => (file.path === index.path ? index : file)) };
   }
   const sources = [
     project.agent.path,

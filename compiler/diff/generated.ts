@@ -1,8 +1,11 @@
 import { DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../../runtime/manifest.js";
 import { textIn } from "../exposure.js";
-import { TOP_FILES } from "../generated.js";
+import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON, TOP_FILES } from "../generated.js";
 import type { Fact, Side } from "./change.js";
 import { hunksOf, reasonsIn } from "./text.js";
+
+/** The same for every agent, so no other change can account for a difference in one. */
+const FIXED_TEXTS = [DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON];
 
 /** dynamic.js without its fingerprints, which also change with comments and types that never reach it. */
 export function dynamicCodeOf({ manifest, files }: Side): string | undefined {
@@ -35,7 +38,8 @@ export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
       }
       if (now === undefined) return [{ kind: "dynamic-removed", exposure: "always", path }];
     }
-    if (found.length > 0) return [];
+    const isFixed = pair.every(Boolean) && FIXED_TEXTS.some((text) => text === old || text === now);
+    if (found.length > 0 && !isFixed) return [];
     const detail = path === "index.js" ? { reasons: ["code that the host imports"] } : {};
     const isShort = path === MANIFEST_FILE || (old?.length ?? 0) + (now?.length ?? 0) < 10_000;
     return [

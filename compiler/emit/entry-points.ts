@@ -5,13 +5,6 @@ import type { PlannedFile } from "../model.js";
 const HEADER = `// ${GENERATED_MARK}\n`;
 const json = JSON.stringify;
 
-export const PACKAGE_JSON = '{ "type": "module" }\n';
-
-export const DISK_INDEX = `${HEADER}import { loadAgent } from "skillc/node";
-
-export const agent = await loadAgent(new URL(".", import.meta.url));
-`;
-
 /** The index.js of `--bundle`, before the runtime and dynamic.js are put into it. */
 export function embeddedIndex(manifest: string, files: readonly PlannedFile[], isDynamic: boolean): string {
   // Two lines a file, so that branches which change neighbouring files merge.

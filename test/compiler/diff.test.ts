@@ -199,6 +199,24 @@ test("an edit by hand to any file of the output shows", async () => {
   }
 });
 
+test.each([
+  ["index.js", "sensitive"],
+  ["package.json", "info"],
+  [".gitattributes", "info"],
+])("an edit by hand to %s is not hidden by a change to a skill", async (file, level) => {
+  const [before, after] = [
+    await outputOf({ "a.md": skill("A", "Old") }),
+    await outputOf({ "a.md": skill("A", "New") }),
+  ];
+  write(after, { [file]: `${read(after, file)}\n` });
+  expect(short(await diff(before, after))).toEqual(["review body-changed a", `${level} output-changed ${file}`]);
+});
+
+test("a bundled index.js, which holds the whole build, is not reported beside its cause", async () => {
+  const bundled = (body) => outputOf({ "a.md": skill("A", body) }, { "skillc.config.json": '{ "bundle": true }' });
+  expect(short(await diff(await bundled("Old"), await bundled("New")))).toEqual(["review body-changed a"]);
+});
+
 test("Markdown keeps skill text inside code, and fits in a comment", async () => {
   const attack = "```\n````\n</details> @octocat #1 <img src=x> [a](https://x.example)\n";
   const files = { "`@a`/SKILL.md": skill(JSON.stringify(attack), attack), "`@a`/x\n@b <i>.sh": attack };
@@ -278,4 +296,13 @@ describe("--against", () => {
       expect(skillcJson(cwd, "diff", `--against=${ref}`)).toMatchObject({ status: 2, error: { code: "git-failed" } });
     }
   });
+});
+
+test("output that was committed with --bundle differs from the sources only where they changed", () => {
+  const cwd = project({ "a.md": skill("A", "Old") });
+  skillc(cwd, "build", "--bundle");
+  commitAll(cwd);
+  expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual([]);
+  write(cwd, { "agent/skills/a.md": skill("A", "New") });
+  expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed a"]);
 });
