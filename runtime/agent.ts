@@ -11,10 +11,10 @@ import {
   type Role,
   subagentFolder,
 } from "./manifest.js";
-import { choices } from "./nearest.js";
+import { noSuch } from "./nearest.js";
 import type { DynamicModule } from "./resolvers.js";
 import { createSession, type Shared } from "./session.js";
-import { builtSkill, quote, type Storage } from "./skill.js";
+import { builtSkill, type Storage } from "./skill.js";
 import { createView } from "./view.js";
 
 type DynamicTable = Record<string, { fingerprint: string; definition: DynamicDefinition } | undefined>;
@@ -66,7 +66,7 @@ export function openAgent(
     subagent(name: string) {
       const subagent = subagents.get(name);
       if (subagent) return subagent;
-      throw new SkillcError("unknown-subagent", `There is no subagent ${quote(name)}. ${choices(`${name}`, names)}`);
+      throw new SkillcError("unknown-subagent", noSuch("subagent", name, names));
     },
   }) as Agent;
 }

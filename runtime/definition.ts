@@ -1,8 +1,8 @@
 import { type Helper, helperOf } from "./define.js";
 import { asText, FIELDS, isRecord, readFields } from "./fields.js";
 import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
-import { unknownKey } from "./nearest.js";
-import { byPath, isSafePath } from "./paths.js";
+import { checkKeys } from "./nearest.js";
+import { byPath, isSafePath, tidyPath } from "./paths.js";
 
 /** Hears of each fault in a definition, and the key at which it lies. */
 export type Reject = (message: string, key?: string) => void;
@@ -24,8 +24,7 @@ function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [
     reject(`Expected ${helper}({ … }), not ${helperOf(value) ?? (value === null ? "null" : typeof value)}.`);
     return [{ description: "-" }, ""];
   }
-  const known = ["markdown", "content", ...keys];
-  for (const key of Object.keys(value)) if (!known.includes(key)) reject(unknownKey(key, known), key);
+  checkKeys(value, ["markdown", "content", ...keys], reject);
   const text = value.markdown ?? value.content;
   if (value.markdown != null && value.content != null) reject('Give "markdown" or "content", not both.', "content");
   if (typeof text !== "string") reject('"markdown" must be text.', "markdown");
@@ -39,14 +38,14 @@ function readFiles(written: unknown, reject: Reject): DefinedFile[] {
     return [];
   }
   const files: DefinedFile[] = [];
-  const paths = Object.keys(written).map((key) => key.replace(/^\.\//, "").normalize());
+  const paths = Object.keys(written).map(tidyPath);
   const taken = new Set([SKILL_FILE, ...paths].map((path) => path.toLowerCase()));
   for (const [index, [key, value]] of Object.entries(written).entries()) {
     const path = paths[index] as string;
     const { content, executable = false, ...rest } = isRecord(value) ? value : { content: value };
     const fault = (problem: string): void => reject(`File "${key}" ${problem}.`, key);
     const lower = path.toLowerCase();
-    for (const other of Object.keys(rest)) reject(unknownKey(other, ["content", "executable"]), other);
+    checkKeys(rest, ["content", "executable"], reject);
     if (!isSafePath(path) || /^[a-z]:|\\/i.test(path)) fault('must be a relative path with "/" and no ".."');
     else if (lower === "skill.md") fault('is generated from "markdown"');
     else if ([...lower.matchAll(/\//g)].some((slash) => taken.has(lower.slice(0, slash.index)))) {

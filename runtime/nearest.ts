@@ -14,15 +14,22 @@ function gap(word: string, other: string): number {
   return Number(row.pop());
 }
 
+const MOST_CHOICES = 20;
+
 /** What could have been asked for: every candidate when they are few, else the nearest. */
-export function choices(wanted: string, candidates: readonly string[], most = 20): string {
-  if (candidates.length <= most) return `Available: ${candidates.join(", ") || "none"}.`;
+export function choices(wanted: string, candidates: readonly string[]): string {
+  if (candidates.length <= MOST_CHOICES) return `Available: ${candidates.join(", ") || "none"}.`;
   const nearest = candidates
     .map((name) => ({ name, gap: gap(wanted, name) }))
     .sort((a, b) => a.gap - b.gap)
-    .slice(0, most / 2);
+    .slice(0, MOST_CHOICES / 2);
   return `Nearest of ${candidates.length}: ${nearest.map(({ name }) => name).join(", ")}.`;
 }
+
+export const quote = (asked: unknown): string => JSON.stringify(String(asked).slice(0, 200));
+
+export const noSuch = (kind: string, asked: unknown, known: readonly string[]): string =>
+  `There is no ${kind} ${quote(asked)}. ${choices(String(asked), known)}`;
 
 /** The candidate that `word` is probably a slip for. */
 export function suggest(
@@ -36,4 +43,8 @@ export function suggest(
 export function unknownKey(key: string, known: readonly string[]): string {
   const meant = suggest(key, known);
   return `Unknown key "${key}". ${meant ? `Did you mean "${meant}"?` : choices(key, known)}`;
+}
+
+export function checkKeys(given: object, known: string[], reject: (message: string, key: string) => void): void {
+  for (const key of Object.keys(given)) if (!known.includes(key)) reject(unknownKey(key, known), key);
 }

@@ -4,6 +4,9 @@ export const isSafePath = (path: string): boolean => !/(^|[/\\])\.{0,2}([/\\]|$)
 /** A name that can be one folder's name, and one line of a prompt. */
 export const isSafeName = (name: string): boolean => isSafePath(name) && !/[/\\\p{Cc}\s]/u.test(name);
 
+/** A path in a skill, as the manifest spells it. */
+export const tidyPath = (path: string): string => path.replace(/^\.\//, "").normalize();
+
 /** By code unit, so that no locale has a say. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 export const byName = (a: { name: string }, b: { name: string }): number => compareText(a.name, b.name);

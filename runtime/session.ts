@@ -3,10 +3,10 @@ import { isForModel, isListed, joinParts, renderLoaded, TOOL_NAMES, type ToolNam
 import type { Principal } from "./define.js";
 import { SkillcError } from "./errors.js";
 import { isRecord } from "./fields.js";
-import { choices, unknownKey } from "./nearest.js";
+import { checkKeys, noSuch } from "./nearest.js";
 import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
 import { search } from "./search.js";
-import { handleOf, infoOf, inlineSkill, quote, readBody, type Skill, siblingsOf } from "./skill.js";
+import { handleOf, infoOf, inlineSkill, readBody, type Skill, siblingsOf } from "./skill.js";
 import { createTools } from "./tools.js";
 import { extendView, narrowView, type View } from "./view.js";
 
@@ -25,11 +25,8 @@ function checkOptions(options: SessionOptions, names: ToolNames): void {
   const fail = (message: string): never => {
     throw new SkillcError("invalid-option", message);
   };
-  const only = (given: object, known: string[]): void => {
-    for (const key of Object.keys(given)) if (!known.includes(key)) fail(unknownKey(key, known));
-  };
-  only(options, OPTIONS);
-  only(toolNames, Object.keys(TOOL_NAMES));
+  checkKeys(options, OPTIONS, fail);
+  checkKeys(toolNames, Object.keys(TOOL_NAMES), fail);
   if (state && !(state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled))) {
     fail('"state" must be from session.toJSON().');
   }
@@ -84,7 +81,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     const skill = within.find(name);
     if (skill) return skill;
     const known = within.skills.map((each) => each.header.name);
-    throw new SkillcError("unknown-skill", `There is no skill ${quote(name)}. ${choices(String(name), known)}`);
+    throw new SkillcError("unknown-skill", noSuch("skill", name, known));
   }
 
   const permits = async (skill: Skill): Promise<boolean> => (await onLoad?.(infoOf(skill))) !== false;

@@ -2,8 +2,8 @@ import { type Reject, readSkillDefinition } from "./definition.js";
 import { messageOf, REBUILD, SkillcError } from "./errors.js";
 import { toFrontmatter } from "./fields.js";
 import { SKILL_FILE, type SkillEntry, type SkillHeader, skillFolder } from "./manifest.js";
-import { choices } from "./nearest.js";
-import { isSafeName, isSafePath } from "./paths.js";
+import { choices, quote } from "./nearest.js";
+import { isSafeName, isSafePath, tidyPath } from "./paths.js";
 import { bodyOf, joinSkillFile, jsonFrontmatter } from "./skill-file.js";
 
 type ListField = "tags" | "examples" | "allowedTools" | "dependencies" | "requiresEnv";
@@ -34,8 +34,6 @@ export interface Skill {
   header: SkillHeader;
   files: readonly { path: string; size: number; executable: boolean; sha256?: string }[];
   read(file: Skill["files"][number]): Promise<Uint8Array>;
-  /** Not from the build, and so not the same for every caller. */
-  inline?: true;
   info?: SkillInfo;
   body?: string;
 }
@@ -80,7 +78,7 @@ export function inlineSkill(name: string, definition: unknown, origin: string): 
     ...file,
     size: file.bytes.length,
   }));
-  return { header, body, inline: true, files: sized, read: async (file: (typeof sized)[0]) => file.bytes.slice() };
+  return { header, body, files: sized, read: async (file: (typeof sized)[0]) => file.bytes.slice() };
 }
 
 function freeze<Value>(value: Value): Value {
@@ -99,7 +97,7 @@ export function infoOf(skill: Skill): SkillInfo {
 }
 
 export function fileOf(skill: Skill, path: string): SkillFile {
-  const wanted = path.replace(/^\.\//, "").normalize();
+  const wanted = tidyPath(path);
   const file = skill.files.find((each) => each.path === wanted);
   if (!file) {
     const others = choices(path, siblingsOf(skill));
@@ -115,8 +113,6 @@ const lazyFile = (skill: Skill, file: Skill["files"][number]): SkillFile => ({
   bytes: () => skill.read(file),
   text: async () => new TextDecoder().decode(await skill.read(file)),
 });
-
-export const quote = (asked: unknown): string => JSON.stringify(String(asked).slice(0, 200));
 
 export const siblingsOf = (skill: Pick<Skill, "files">): string[] =>
   skill.files.map((file) => file.path).filter((path) => path !== SKILL_FILE);

@@ -1,7 +1,8 @@
 import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
-import { choices } from "./nearest.js";
+import { choices, noSuch, quote } from "./nearest.js";
+import { tidyPath } from "./paths.js";
 import type { SearchResult } from "./search.js";
-import { fileOf, quote, type Skill, siblingsOf } from "./skill.js";
+import { fileOf, type Skill, siblingsOf } from "./skill.js";
 import { textOf } from "./skill-file.js";
 import { type ToolInput, type ToolJsonSchema, type ToolSchema, toolSchema } from "./tool-schema.js";
 import type { View } from "./view.js";
@@ -57,7 +58,7 @@ function pageOf(text: string, path: string, page: number): string {
 
 async function readFile(skill: Skill, asked: string): Promise<string> {
   const siblings = siblingsOf(skill);
-  const wanted = asked.replace(/^\.\//, "").normalize();
+  const wanted = tidyPath(asked);
   const paged = siblings.includes(wanted) ? null : /^(.*)#page=(\d+)$/s.exec(wanted);
   const path = paged?.[1] ?? wanted;
   if (!siblings.includes(path)) return `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}`;
@@ -71,7 +72,7 @@ export function createTools(host: ToolHost): Record<string, Tool> {
   const { names, view, catalogue, loaded } = host;
   const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
   const known = (): string[] => forModel().map((skill) => skill.header.name);
-  const missing = (name: string): string => `There is no skill ${quote(name)}. ${choices(name, known())}`;
+  const missing = (name: string): string => noSuch("skill", name, known());
   const denied = (name: string): string => `The skill ${quote(name)} may not be used in this session.`;
   const enumNames = (): string[] | undefined => {
     const all = known();
