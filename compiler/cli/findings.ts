@@ -1,7 +1,7 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import type { Run } from "../build.js";
+import type { Run } from "../pipeline/build.js";
 import { formatGithub, formatText, tally } from "../diagnostics/formats.js";
-import { relativeTo, repositoryOf } from "../disk.js";
+import { relativeTo, repositoryOf } from "../util/disk.js";
 import { colorsFor, print, printError } from "./terminal.js";
 
 export type Format = "text" | "json" | "github";

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { messageOf } from "../../runtime/errors.js";
-import { UsageError } from "../model.js";
-import { visible } from "../visible.js";
+import { UsageError } from "../model/skill.js";
+import { visible } from "../util/visible.js";
 import { createProgram } from "./program.js";
 import { colorsFor, exit, printError, printJson } from "./terminal.js";
 

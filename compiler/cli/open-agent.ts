@@ -2,9 +2,9 @@ import { loadAgent } from "../../runtime/adapters/node.js";
 import { createAgent } from "../../runtime/agent.js";
 import type { Agent } from "../../runtime/api.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
-import type { Run } from "../build.js";
-import type { Plan } from "../model.js";
-import { readerOf } from "../planned.js";
+import type { Run } from "../pipeline/build.js";
+import type { Plan } from "../model/skill.js";
+import { readerOf } from "../model/plan.js";
 import { keepStdoutClean } from "./terminal.js";
 
 export interface AgentFlags {

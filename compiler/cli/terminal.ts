@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
 import type { Colors } from "picocolors/types.js";
-import { visibleLine } from "../visible.js";
+import { visibleLine } from "../util/visible.js";
 
 // No state here: cli.js and the commands that it loads each have their own copy of this file.
 

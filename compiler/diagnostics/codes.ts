@@ -1,4 +1,4 @@
-import { formatBytes, SPEC } from "../limits.js";
+import { formatBytes, SPEC } from "../util/limits.js";
 
 export type Severity = "error" | "warning" | "info";
 type Wording = [message: string, hint?: string];

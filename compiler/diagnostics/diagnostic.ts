@@ -1,8 +1,8 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../runtime/paths.js";
-import { attempt, relativeTo } from "../disk.js";
-import { LIMITS } from "../limits.js";
-import { decodeText } from "../text.js";
+import { attempt, relativeTo } from "../util/disk.js";
+import { LIMITS } from "../util/limits.js";
+import { decodeText } from "../util/text.js";
 import { CODES, type Code, type Finding, type Severity } from "./codes.js";
 import { maskCredentials } from "./credentials.js";
 

@@ -1,6 +1,6 @@
 import type { Colors } from "picocolors/types.js";
-import { plural } from "../text.js";
-import { visibleLine } from "../visible.js";
+import { plural } from "../util/text.js";
+import { visibleLine } from "../util/visible.js";
 import type { Diagnostic } from "./diagnostic.js";
 
 export function formatText(diagnostic: Diagnostic, colors: Colors): string {

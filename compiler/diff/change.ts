@@ -1,4 +1,4 @@
-import type { Plan } from "../model.js";
+import type { Plan } from "../model/skill.js";
 
 /** One of the two builds that are compared. */
 export type Side = Pick<Plan, "manifest" | "files">;

@@ -1,6 +1,6 @@
 import { type AgentEntry, type SubagentEntry, subagentFolder } from "../../runtime/manifest.js";
 import { compareText } from "../../runtime/paths.js";
-import { alwaysOnTokens, type BuiltSkill, bodyIn, instructionsText, skillsFrom } from "../exposure.js";
+import { alwaysOnTokens, type BuiltSkill, bodyIn, instructionsText, skillsFrom } from "../model/exposure.js";
 import { type DiffReport, type Fact, judge, type Side } from "./change.js";
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";

@@ -1,7 +1,7 @@
 import type { Colors } from "picocolors/types.js";
-import { formatBytes } from "../limits.js";
-import { plural } from "../text.js";
-import { visibleLine } from "../visible.js";
+import { formatBytes } from "../util/limits.js";
+import { plural } from "../util/text.js";
+import { visibleLine } from "../util/visible.js";
 import { type Change, type DiffReport, type Exposure, LEVELS, type Word } from "./change.js";
 
 const TITLES: Record<Exposure, string> = {

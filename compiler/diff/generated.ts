@@ -1,6 +1,6 @@
 import { DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../../runtime/manifest.js";
-import { textIn } from "../exposure.js";
-import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON, TOP_FILES } from "../generated.js";
+import { textIn } from "../model/exposure.js";
+import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON, TOP_FILES } from "../model/output-files.js";
 import type { Fact, Side } from "./change.js";
 import { hunksOf, reasonsIn } from "./text.js";
 

@@ -2,10 +2,10 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { REBUILD, SkillcError } from "../../runtime/errors.js";
 import { checkManifest, everyAgent, MANIFEST_FILE, SKILL_FILE, skillFolder } from "../../runtime/manifest.js";
 import { isSafePath } from "../../runtime/paths.js";
-import { attempt, hashFile, isInside, realDisk, realPath } from "../disk.js";
-import { TOP_FILES } from "../generated.js";
-import type { PlannedFile } from "../model.js";
-import { decodeText } from "../text.js";
+import { attempt, hashFile, isInside, realDisk, realPath } from "../util/disk.js";
+import { TOP_FILES } from "../model/output-files.js";
+import type { PlannedFile } from "../model/skill.js";
+import { decodeText } from "../util/text.js";
 import type { Side } from "./change.js";
 
 /** An output folder, or its manifest, as it really is: digests come from the files, not from what the manifest claims. */

@@ -1,7 +1,7 @@
 import { FIELDS, RISK_LEVELS } from "../../runtime/fields.js";
 import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
-import { type BuiltSkill, bodyIn, listedText, loadedText, textIn, textsIn, tokensOf } from "../exposure.js";
-import type { PlannedFile } from "../model.js";
+import { type BuiltSkill, bodyIn, listedText, loadedText, textIn, textsIn, tokensOf } from "../model/exposure.js";
+import type { PlannedFile } from "../model/skill.js";
 import type { Fact } from "./change.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
 import { reasonsIn, textChange, wordsOf } from "./text.js";

@@ -1,6 +1,6 @@
 import { diffWordsWithSpace, structuredPatch } from "diff";
-import { tokensOf } from "../exposure.js";
-import { codePointOf, hiddenCharacters } from "../visible.js";
+import { tokensOf } from "../model/exposure.js";
+import { codePointOf, hiddenCharacters } from "../util/visible.js";
 import type { Fact, Hunk, Word } from "./change.js";
 
 /** Diffing takes time by the square of this. Past it, the text is shown as replaced whole. */

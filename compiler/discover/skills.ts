@@ -1,6 +1,6 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
-import type { SkillSource } from "../model.js";
-import { readText } from "../text.js";
+import type { SkillSource } from "../model/skill.js";
+import { readText } from "../util/text.js";
 import { isAside, isDocument, isMarkdown, isModule, isSkillFile, stemOf, toName } from "./kinds.js";
 import { asTop, type Entry, type Walker } from "./walk.js";
 

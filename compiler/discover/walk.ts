@@ -2,12 +2,12 @@ import type { Dirent } from "node:fs";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { byName } from "../../runtime/paths.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt, type Disk, isInside, realPath, repositoryOf } from "../disk.js";
-import { LIMITS } from "../limits.js";
-import { isLitter } from "../litter.js";
-import type { Located } from "../model.js";
-import type { Folder, Project } from "../project.js";
-import { reasonOf } from "../text.js";
+import { attempt, type Disk, isInside, realPath, repositoryOf } from "../util/disk.js";
+import { LIMITS } from "../util/limits.js";
+import { isLitter } from "../util/junk.js";
+import type { Located } from "../model/skill.js";
+import type { Folder, Project } from "../project/project.js";
+import { reasonOf } from "../util/text.js";
 
 export interface Entry extends Located {
   /** In NFC. */

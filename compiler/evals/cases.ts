@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { choices } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { validate } from "../schema-issues.js";
-import { positionAt, readText } from "../text.js";
-import { parseYaml, withPlainBlanks, yamlProblem } from "../yaml.js";
+import { validate } from "../util/schema-issues.js";
+import { positionAt, readText } from "../util/text.js";
+import { parseYaml, withPlainBlanks, yamlProblem } from "../util/yaml.js";
 
 const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
 const texts = () =>

@@ -1,7 +1,7 @@
 import type { BuildFailure, BuildOptions, Message, Metafile } from "esbuild";
 import { path, url } from "../../runtime/adapters/node-builtins.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { type Disk, findUp, realPath } from "../disk.js";
+import { type Disk, findUp, realPath } from "../util/disk.js";
 import { helpersPlugin, packagesPlugin, type Target } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 

@@ -4,13 +4,13 @@ import { type Reject, readInstructionsDefinition, readSkillDefinition } from "..
 import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { attempt } from "../disk.js";
-import { LIMITS } from "../limits.js";
-import type { Skill, Source } from "../model.js";
-import { admitSiblings, isPrivateKey } from "../names.js";
-import { plannedContent } from "../planned.js";
-import { checkSkill } from "../skill-checks.js";
-import { decodeText, positionAt } from "../text.js";
+import { attempt } from "../util/disk.js";
+import { LIMITS } from "../util/limits.js";
+import type { Skill, Source } from "../model/skill.js";
+import { admitSiblings, isPrivateKey } from "../model/names.js";
+import { plannedContent } from "../model/plan.js";
+import { checkSkill } from "../pipeline/skill-checks.js";
+import { decodeText, positionAt } from "../util/text.js";
 
 export type Slot = "skill" | "instructions" | "settings";
 

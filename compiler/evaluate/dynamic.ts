@@ -4,11 +4,11 @@ import { unixLines } from "../../runtime/definition.js";
 import { messageOf, SkillcError } from "../../runtime/errors.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt, type Disk, realPath, relativeTo } from "../disk.js";
-import { GENERATED_MARK } from "../generated.js";
-import type { Source } from "../model.js";
-import type { Project } from "../project.js";
-import { decodeText, positionAt } from "../text.js";
+import { attempt, type Disk, realPath, relativeTo } from "../util/disk.js";
+import { GENERATED_MARK } from "../model/output-files.js";
+import type { Source } from "../model/skill.js";
+import type { Project } from "../project/project.js";
+import { decodeText, positionAt } from "../util/text.js";
 import { bundle, COMMON_OPTIONS, esbuild, fileOf } from "./bundle.js";
 import { packagesPlugin } from "./imports.js";
 

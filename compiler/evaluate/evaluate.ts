@@ -1,7 +1,7 @@
 import type { Place, Report } from "../diagnostics/codes.js";
-import { type Disk, realPath } from "../disk.js";
-import type { Source } from "../model.js";
-import type { Project } from "../project.js";
+import { type Disk, realPath } from "../util/disk.js";
+import type { Source } from "../model/skill.js";
+import type { Project } from "../project/project.js";
 import { type Bundle, bundle, fileOf } from "./bundle.js";
 import { type Definition, placeIn, type Slot, toDefinition } from "./definitions.js";
 import { bundleDynamic } from "./dynamic.js";

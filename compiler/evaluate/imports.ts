@@ -1,6 +1,6 @@
 import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
 import { fs, url } from "../../runtime/adapters/node-builtins.js";
-import { distFile } from "../package-files.js";
+import { distFile } from "../util/package-files.js";
 
 /** "build" runs here and now, so it may hold absolute paths. "deploy" is written to the output. */
 export type Target = "build" | "deploy";

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
-import { distFile } from "../package-files.js";
-import type { Project } from "../project.js";
+import { distFile } from "../util/package-files.js";
+import type { Project } from "../project/project.js";
 import type { Job, Message, Outcome } from "./protocol.js";
 
 /** For the child to start and read the bundle. No module's time counts against it. */

@@ -1,6 +1,6 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import { GENERATED_MARK } from "../generated.js";
-import { distFile } from "../package-files.js";
+import { GENERATED_MARK } from "../model/output-files.js";
+import { distFile } from "../util/package-files.js";
 import { COMMON_OPTIONS, esbuild } from "./bundle.js";
 
 /** Puts the runtime and dynamic.js into the index.js of `--bundle`. */

@@ -1,7 +1,7 @@
 import type { Loader, Location, Plugin } from "esbuild";
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import { attempt, type Disk } from "../disk.js";
-import { decodeText } from "../text.js";
+import { attempt, type Disk } from "../util/disk.js";
+import { decodeText } from "../util/text.js";
 import { LOCATOR } from "./protocol.js";
 
 /** The variable that esbuild puts for each of these. Every file that mentions one declares its own. */

@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { formatBytes } from "../limits.js";
-import { plural } from "../text.js";
-import { visible } from "../visible.js";
+import { formatBytes } from "../util/limits.js";
+import { plural } from "../util/text.js";
+import { visible } from "../util/visible.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
 import { type AgentCost, largest, type SkillCost, type Survey } from "./survey.js";
 import { layOut, type Tile } from "./treemap.js";

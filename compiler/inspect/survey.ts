@@ -1,7 +1,7 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { relativeTo } from "../disk.js";
+import { relativeTo } from "../util/disk.js";
 import {
   alwaysOnTokens,
   type BuiltSkill,
@@ -11,8 +11,8 @@ import {
   skillsFrom,
   textIn,
   tokensOf,
-} from "../exposure.js";
-import type { Plan } from "../model.js";
+} from "../model/exposure.js";
+import type { Plan } from "../model/skill.js";
 
 export interface SkillCost {
   name: string;

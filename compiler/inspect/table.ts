@@ -1,6 +1,6 @@
 import type { Colors } from "picocolors/types.js";
-import { plural } from "../text.js";
-import { visibleLine } from "../visible.js";
+import { plural } from "../util/text.js";
+import { visibleLine } from "../util/visible.js";
 import { type AgentCost, largest, type Survey } from "./survey.js";
 
 const BAR_WIDTH = 12;

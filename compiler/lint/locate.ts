@@ -1,7 +1,7 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import type { Place } from "../diagnostics/codes.js";
-import { attempt } from "../disk.js";
-import { decodeText, positionAt } from "../text.js";
+import { attempt } from "../util/disk.js";
+import { decodeText, positionAt } from "../util/text.js";
 import type { Subject } from "./text-rules.js";
 
 export const sourceText = (file: string): string => attempt(() => decodeText(fs.readFileSync(file))) ?? "";

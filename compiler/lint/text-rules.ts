@@ -1,6 +1,6 @@
 import type { Place, Report } from "../diagnostics/codes.js";
 import { CREDENTIALS } from "../diagnostics/credentials.js";
-import { codePointOf, hiddenCharacters } from "../visible.js";
+import { codePointOf, hiddenCharacters } from "../util/visible.js";
 
 /** Compiled text, and the way back from an offset in it to the author's file. */
 export interface Subject {

@@ -1,10 +1,10 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { relativeTo } from "../disk.js";
-import { changedParts } from "../generated.js";
-import type { Plan } from "../model.js";
-import type { Project } from "../project.js";
+import { relativeTo } from "../util/disk.js";
+import { changedParts } from "../model/output-files.js";
+import type { Plan } from "../model/skill.js";
+import type { Project } from "../project/project.js";
 import { differenceOf } from "./compare.js";
 import { filesBelow, manifestIn, manifestPaths } from "./ownership.js";
 

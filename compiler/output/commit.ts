@@ -1,7 +1,7 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { isSafePath } from "../../runtime/paths.js";
-import { lookAt } from "../disk.js";
-import { UsageError } from "../model.js";
+import { lookAt } from "../util/disk.js";
+import { UsageError } from "../model/skill.js";
 
 /** True when no link lies on the way to the file. `out` is a real path. */
 function isReallyIn(out: string, file: string): boolean {

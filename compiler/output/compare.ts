@@ -1,8 +1,8 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import type { Table } from "../cache.js";
-import { attempt, hashFile, isExecutable, lookAt } from "../disk.js";
-import type { PlannedFile } from "../model.js";
-import { mix, type Stamp, stampOf } from "../stamp.js";
+import type { Table } from "../project/cache.js";
+import { attempt, hashFile, isExecutable, lookAt } from "../util/disk.js";
+import type { PlannedFile } from "../model/skill.js";
+import { mix, type Stamp, stampOf } from "../util/stamp.js";
 
 /** How the file in the output differs from the planned one, if it does. Trusts nothing but its bytes. */
 export function differenceOf(file: PlannedFile, out: string): string | undefined {

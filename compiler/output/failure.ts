@@ -1,5 +1,5 @@
 import { messageOf } from "../../runtime/errors.js";
-import { UsageError } from "../model.js";
+import { UsageError } from "../model/skill.js";
 
 /** Runs `write`, and puts a refusal by the system in terms of the place that the user named. */
 export async function writingTo<Result>(target: string, write: () => Result | Promise<Result>): Promise<Result> {

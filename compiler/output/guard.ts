@@ -1,7 +1,7 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import { isInside, realPath } from "../disk.js";
-import { UsageError } from "../model.js";
-import type { Project } from "../project.js";
+import { isInside, realPath } from "../util/disk.js";
+import { UsageError } from "../model/skill.js";
+import type { Project } from "../project/project.js";
 
 /** Refuses an output folder that holds the sources or lies among them. */
 export function guardSources(target: string, project: Project): void {

@@ -1,5 +1,5 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import { attempt, realDisk } from "../disk.js";
+import { attempt, realDisk } from "../util/disk.js";
 
 /** Longer than any write. It frees a lock whose process cannot be asked: one on another host, or a reused number. */
 const ABANDONED_AFTER_MS = 120_000;

@@ -1,10 +1,10 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { checkManifest, DYNAMIC_FILE, MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt, lookAt } from "../disk.js";
-import { GENERATED_MARK, listedPaths, TOP_FILES } from "../generated.js";
-import { isLitter } from "../litter.js";
-import { type Plan, UsageError } from "../model.js";
+import { attempt, lookAt } from "../util/disk.js";
+import { GENERATED_MARK, listedPaths, TOP_FILES } from "../model/output-files.js";
+import { isLitter } from "../util/junk.js";
+import { type Plan, UsageError } from "../model/skill.js";
 
 /** Inside the output while a build writes, and after one was killed. */
 export const WORK_FOLDER = ".skillc-work";

@@ -1,7 +1,7 @@
 import type { Worker } from "node:worker_threads";
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import type { PlannedFile } from "../model.js";
-import { distFile } from "../package-files.js";
+import type { PlannedFile } from "../model/skill.js";
+import { distFile } from "../util/package-files.js";
 import { type Batch, batchWriter } from "./batch.js";
 
 /** With fewer files, the work is done before a second thread has started. */

@@ -1,8 +1,8 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
-import type { Table } from "../cache.js";
-import { attempt, isInside, realPath } from "../disk.js";
-import type { PlannedFile } from "../model.js";
+import type { Table } from "../project/cache.js";
+import { attempt, isInside, realPath } from "../util/disk.js";
+import type { PlannedFile } from "../model/skill.js";
 import { guardTargets, moveInto, removeFiles } from "./commit.js";
 import { outdated, rememberWritten } from "./compare.js";
 import { writingTo } from "./failure.js";

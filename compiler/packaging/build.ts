@@ -3,8 +3,8 @@ import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import * as z from "zod/mini";
-import { configSchema } from "../config.js";
-import { manifestSchema } from "../manifest-schema.js";
+import { configSchema } from "../project/config.js";
+import { manifestSchema } from "../model/manifest-schema.js";
 import { noticesFor } from "./notices.js";
 
 /** Drops what two libraries load and we never use. */

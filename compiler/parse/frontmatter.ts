@@ -1,9 +1,9 @@
 import { isRecord } from "../../runtime/fields.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { LIMITS } from "../limits.js";
-import { positionAt } from "../text.js";
-import { withPlainBlanks } from "../yaml.js";
-import { cutsByComment, parseLeniently } from "./mend.js";
+import { LIMITS } from "../util/limits.js";
+import { positionAt } from "../util/text.js";
+import { withPlainBlanks } from "../util/yaml.js";
+import { cutsByComment, parseLeniently } from "./repair-yaml.js";
 
 export interface Document {
   data: Record<string, unknown>;

@@ -1,13 +1,13 @@
 import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { type Disk, hashFile, isExecutable } from "../disk.js";
-import { LIMITS } from "../limits.js";
-import type { PlannedFile, Skill, SkillSource, Source } from "../model.js";
-import { admitSiblings, isPrivateKey } from "../names.js";
-import { plannedCopy } from "../planned.js";
-import { checkSkill } from "../skill-checks.js";
-import { readText, reasonOf } from "../text.js";
+import { type Disk, hashFile, isExecutable } from "../util/disk.js";
+import { LIMITS } from "../util/limits.js";
+import type { PlannedFile, Skill, SkillSource, Source } from "../model/skill.js";
+import { admitSiblings, isPrivateKey } from "../model/names.js";
+import { plannedCopy } from "../model/plan.js";
+import { checkSkill } from "../pipeline/skill-checks.js";
+import { readText, reasonOf } from "../util/text.js";
 import { splitFrontmatter } from "./frontmatter.js";
 import { readHeader } from "./header.js";
 

@@ -3,8 +3,8 @@ import type { Session } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { SkillInfo } from "../../runtime/skill.js";
 import { textOf } from "../../runtime/skill-file.js";
-import { attempt } from "../disk.js";
-import { formatBytes } from "../limits.js";
+import { attempt } from "../util/disk.js";
+import { formatBytes } from "../util/limits.js";
 import { type PortableSkill, type Refusal, toPortable } from "./portable.js";
 
 type Entry = Awaited<ReturnType<typeof skillEntry>>;

@@ -1,9 +1,9 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Session } from "../../runtime/api.js";
-import { attempt } from "../disk.js";
-import { GIT_ATTRIBUTES } from "../generated.js";
-import type { PlannedFile } from "../model.js";
-import { plannedContent } from "../planned.js";
+import { attempt } from "../util/disk.js";
+import { GIT_ATTRIBUTES } from "../model/output-files.js";
+import type { PlannedFile } from "../model/skill.js";
+import { plannedContent } from "../model/plan.js";
 import { type Refusal, toPortable } from "./portable.js";
 import { splitForTar, tarball } from "./tar.js";
 

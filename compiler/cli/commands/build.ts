@@ -1,10 +1,10 @@
 import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
-import { type BuildOptions, type Run, runBuild } from "../../build.js";
+import { type BuildOptions, type Run, runBuild } from "../../pipeline/build.js";
 import { tally } from "../../diagnostics/formats.js";
-import { relativeTo } from "../../disk.js";
+import { relativeTo } from "../../util/disk.js";
 import type { Written } from "../../output/write.js";
-import { plural } from "../../text.js";
-import { visibleLine } from "../../visible.js";
+import { plural } from "../../util/text.js";
+import { visibleLine } from "../../util/visible.js";
 import { type Format, showDiagnostics } from "../findings.js";
 import { colorsFor, print, printError, printJson, progress } from "../terminal.js";
 

@@ -1,11 +1,11 @@
-import { withBaseline } from "../../baseline.js";
-import { runCompiler } from "../../build.js";
+import { withBaseline } from "../../pipeline/baseline/baseline.js";
+import { runCompiler } from "../../pipeline/build.js";
 import { type DiffReport, type Level, reaches } from "../../diff/change.js";
 import { compareBuilds } from "../../diff/compare.js";
 import { diffAsMarkdown, diffAsText } from "../../diff/formats.js";
 import { readOutput } from "../../diff/read-output.js";
-import { UsageError } from "../../model.js";
-import { plural } from "../../text.js";
+import { UsageError } from "../../model/skill.js";
+import { plural } from "../../util/text.js";
 import { failWith } from "../findings.js";
 import { colorsFor, note, print, printJson, progress } from "../terminal.js";
 

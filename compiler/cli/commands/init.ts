@@ -1,9 +1,9 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { relativeTo } from "../../disk.js";
-import { UsageError } from "../../model.js";
+import { relativeTo } from "../../util/disk.js";
+import { UsageError } from "../../model/skill.js";
 import { writingTo } from "../../output/failure.js";
-import { loadProject } from "../../project.js";
-import { visibleLine } from "../../visible.js";
+import { loadProject } from "../../project/project.js";
+import { visibleLine } from "../../util/visible.js";
 import { print } from "../terminal.js";
 
 const STARTER = {

@@ -1,15 +1,15 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
-import { runCompiler } from "../../build.js";
+import { runCompiler } from "../../pipeline/build.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
-import { UsageError } from "../../model.js";
+import { UsageError } from "../../model/skill.js";
 import { writingTo } from "../../output/failure.js";
 import { guardSources } from "../../output/guard.js";
-import { visible, visibleLine } from "../../visible.js";
+import { visible, visibleLine } from "../../util/visible.js";
 import { failWith } from "../findings.js";
 import { type AgentFlags, agentOf } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";

@@ -1,4 +1,4 @@
-import { type CompileOptions, runCompiler } from "../../build.js";
+import { type CompileOptions, runCompiler } from "../../pipeline/build.js";
 import { reportTo } from "../../diagnostics/codes.js";
 import { tally } from "../../diagnostics/formats.js";
 import { lintPlan } from "../../lint/lint.js";

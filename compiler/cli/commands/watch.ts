@@ -1,8 +1,8 @@
 import { messageOf } from "../../../runtime/errors.js";
 import { MANIFEST_FILE, type Manifest } from "../../../runtime/manifest.js";
-import { changedParts } from "../../generated.js";
-import { visibleLine } from "../../visible.js";
-import { watch } from "../../watch.js";
+import { changedParts } from "../../model/output-files.js";
+import { visibleLine } from "../../util/visible.js";
+import { watch } from "../../pipeline/watch.js";
 import { note, print } from "../terminal.js";
 import { type BuildFlags, buildDocument, showBuild } from "./build.js";
 

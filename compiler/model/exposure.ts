@@ -1,0 +1,54 @@
+/** What a build shows the model, and what that costs. All text comes from the runtime's own renderers. */
+import { estimateTokenCount } from "tokenx";
+import { catalogueLine, isListed, joinParts, renderCatalogue, renderLoaded, TOOL_NAMES } from "../../runtime/catalogue.js";
+import { type AgentEntry, SKILL_FILE, type SkillEntry, skillFolder } from "../../runtime/manifest.js";
+import { siblingsOf } from "../../runtime/skill.js";
+import { bodyOf, textOf } from "../../runtime/skill-file.js";
+import { LIMITS } from "../util/limits.js";
+import type { PlannedFile } from "./skill.js";
+
+export const tokensOf = (text: string | undefined): number => (text ? estimateTokenCount(text) : 0);
+
+/** A skill with its files, by their paths inside it. */
+export interface BuiltSkill {
+  entry: SkillEntry;
+  files: Map<string, PlannedFile>;
+}
+
+/** Gives the function that joins an agent's skills with their files. */
+export function skillsFrom(files: readonly PlannedFile[]): (agent: AgentEntry, folder: string) => BuiltSkill[] {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  return (agent, folder) =>
+    agent.skills.map((entry) => {
+      const own = new Map<string, PlannedFile>();
+      for (const { path } of entry.files) {
+        const file = byPath.get(skillFolder(folder, entry.name) + path);
+        if (file) own.set(path, file);
+      }
+      return { entry, files: own };
+    });
+}
+
+/** `undefined` for a binary file, and for one too large to show as text. */
+export const textIn = (file: PlannedFile | undefined): string | undefined =>
+  file && file.size <= 2 * LIMITS.textBytes ? textOf(file.read()) : undefined;
+
+/** Every piece of text in some data, however deep. */
+export const textsIn = (data: unknown): string[] =>
+  typeof data === "string" ? [data] : typeof data === "object" && data ? Object.values(data).flatMap(textsIn) : [];
+
+export const bodyIn = ({ files }: BuiltSkill): string =>
+  bodyOf(new TextDecoder().decode(files.get(SKILL_FILE)?.read()));
+
+export const loadedText = (skill: BuiltSkill): string =>
+  renderLoaded(bodyIn(skill), siblingsOf(skill.entry), TOOL_NAMES);
+
+export const listedText = (entry: SkillEntry): string => (isListed(entry) ? catalogueLine(entry) : "");
+
+export const instructionsText = (agent: AgentEntry): string =>
+  joinParts(agent.instructions.map((part) => part.lines.join("\n")));
+
+const catalogueText = (agent: AgentEntry): string => renderCatalogue(agent.skills, TOOL_NAMES).text;
+
+export const alwaysOnTokens = (agent: AgentEntry): number =>
+  tokensOf(joinParts([instructionsText(agent), catalogueText(agent)]));

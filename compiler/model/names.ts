@@ -1,0 +1,71 @@
+import { SKILL_FILE } from "../../runtime/manifest.js";
+import { isSafeName, isSafePath } from "../../runtime/paths.js";
+import type { Place, Report } from "../diagnostics/codes.js";
+import { isPortableName } from "../util/limits.js";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Windows forbids them
+const NOT_ON_WINDOWS = /[<>:"\\|?*\x00-\x1f]|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
+const SECRET =
+  /(^|[/\\])(\.env(\.(?!(.*\.)?(example|sample|template|dist)$)[^/\\]*)?|id_(rsa|dsa|ecdsa|ed25519))$|\.(p12|pfx)$/i;
+const GIT_FILE = /(^|\/)\.git(ignore|attributes)$|(^|\/)\.git(\/|$)/i;
+
+export function checkWindowsName(path: string, place: Place, report: Report): void {
+  if (NOT_ON_WINDOWS.test(path)) report("windows-name", place, path);
+}
+
+export function checkSkillName(name: string, place: Place, report: Report): void {
+  if (!isSafeName(name)) report("invalid-name", place, name);
+  else if (!isPortableName(name)) report("unportable-name", place, name);
+  checkWindowsName(name, place, report);
+}
+
+/** Two names that differ only in case are one file on Windows and macOS. */
+export function checkClashes(items: readonly (Place & { name: string; source: string })[], report: Report): void {
+  const seen = new Map<string, string>();
+  for (const item of items) {
+    const other = seen.get(item.name.toLowerCase());
+    if (other) report("name-clash", item, item.source, other);
+    else seen.set(item.name.toLowerCase(), item.source);
+  }
+}
+
+/** Those of a skill's siblings that may ship, whether they are on disk or inline. */
+export function admitSiblings<Sibling extends Place & { path: string; real?: string }>(
+  siblings: readonly Sibling[],
+  report: Report,
+): Sibling[] {
+  // Folders end in a slash, so that a file and a folder of one name count as two spellings.
+  const spellings = new Map([["skill.md", SKILL_FILE]]);
+  function clashOf(path: string): string | undefined {
+    for (let end = path.indexOf("/"); end !== -1; end = path.indexOf("/", end + 1)) {
+      const [key, folder] = [path.slice(0, end).toLowerCase(), path.slice(0, end + 1)];
+      const other = spellings.get(key) ?? folder;
+      if (other !== folder) return other;
+      spellings.set(key, folder);
+    }
+    const other = spellings.get(path.toLowerCase());
+    spellings.set(path.toLowerCase(), path);
+    return other;
+  }
+  return siblings.filter((sibling) => {
+    const { path, real = path } = sibling;
+    const other = clashOf(path);
+    if (GIT_FILE.test(path)) report("git-file", sibling, path);
+    else if (SECRET.test(path) || (real !== sibling.file && SECRET.test(real))) report("secret-file", sibling, path);
+    else if (!isSafePath(path)) report("invalid-name", sibling, path);
+    else if (other) report("name-clash", sibling, path, other);
+    else {
+      checkWindowsName(path, sibling, report);
+      return true;
+    }
+    return false;
+  });
+}
+
+/** A key file starts with its key, though one named .pem or .key may have certificates or comments first. */
+export function isPrivateKey(path: string, head: Buffer): boolean {
+  const isKeyName = /\.(pem|key)$/i.test(path);
+  if (!isKeyName && head[0] !== 0x2d) return false;
+  const start = head.toString("latin1", 0, isKeyName ? head.length : 64);
+  return /^-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----/m.test(start);
+}

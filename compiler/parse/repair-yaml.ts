@@ -1,0 +1,96 @@
+import matter from "gray-matter";
+import { EVENT_ID, parseEvents, SCALAR_STYLE } from "js-yaml";
+import { attempt } from "../util/disk.js";
+import { readPlainYaml } from "../util/plain-yaml.js";
+import { parseYaml, yamlProblem } from "../util/yaml.js";
+
+const PAIR = /^( *(?:- +)?)([\p{L}_][\p{L}\p{N}_.-]*):[ \t]+(\S.*)$/u;
+
+/** A quote or bracket that does not close on its line starts a longer value, or is a slip with no one meaning. */
+function isOpen(value: string): boolean {
+  const first = value.charAt(0);
+  if (first === '"' || first === "'") return !value.replaceAll('\\"', "").includes(first, 1);
+  return /[[{]/.test(first) && value.split(/[[{]/).length > value.split(/[\]}]/).length;
+}
+
+/** Quotes each `key: value` line that is not YAML by itself. The lines keep their numbers. */
+function quoteInvalidLines(yaml: string): { yaml: string; mended: { index: number; text: string }[] } {
+  const mended: { index: number; text: string }[] = [];
+  const anchors = new Set([...yaml.matchAll(/\s&([\w-]+)/g)].map(([, name]) => name));
+  const lines = yaml.split("\n");
+  for (let index = 0, end = 1; index < lines.length; index = end++) {
+    const [, indent = "", key, written = ""] = PAIR.exec(lines[index] as string) ?? [];
+    const value = written.trimEnd();
+    if (!key || /^(&\S+$|#)/.test(value)) continue;
+    // Lines indented below a key that has a value are more of that value.
+    const isMore = (line: string): boolean => !line.trim() || line.search(/\S/) > indent.length;
+    while (end < lines.length && isMore(lines[end] as string)) end++;
+    const isAlias = [...value.matchAll(/\*([\w-]+)/g)].some(([, name]) => anchors.has(name));
+    const more = lines.slice(index + 1, end).map((line) => line.trim());
+    // What could be a key or an item that is badly indented has no one meaning.
+    const isProse = !more.some((line) => /^([\w-]+:(\s|$)|- |#)/.test(line));
+    if (isOpen(value) || isAlias || !isProse || attempt(() => parseYaml(`${key}: ${value}`))) continue;
+    const text = `${key}: ${JSON.stringify([value, ...more].filter(Boolean).join(" "))}`;
+    mended.push({ index, text });
+    lines.fill("", index, end)[index] = indent + text;
+  }
+  return { yaml: lines.join("\n"), mended };
+}
+
+/** A parser notices an unclosed quote or bracket only further down. This moves the blame back to where it opens. */
+function unclosedBefore(yaml: string, offset: number): number {
+  const start =
+    [
+      ...yaml
+        .slice(0, offset)
+        .trimEnd()
+        .matchAll(/^[^\s#]/gm),
+    ].at(-1)?.index ?? 0;
+  const entry = yaml.slice(start, offset);
+  const value = PAIR.exec(entry.split("\n")[0] as string)?.[3];
+  return value && isOpen(value) && !attempt(() => parseYaml(entry)) ? start + entry.indexOf(value) : offset;
+}
+
+// The caller settles the fences, since gray-matter takes any line that starts with --- for one, and passes an unclosed
+// block. With these options it has no cache, and no language but ours.
+const MATTER = { delimiters: ["---", "---\n"] as [string, string], engines: { yaml: parseYaml as () => object } };
+
+export function parseLeniently(written: string): ReturnType<typeof quoteInvalidLines> & {
+  data?: unknown;
+  problem?: ReturnType<typeof yamlProblem>;
+} {
+  const parse = (yaml: string): unknown => readPlainYaml(yaml) ?? matter(`---\n${yaml}---\n`, MATTER).data;
+  try {
+    return { yaml: written, mended: [], data: parse(written) };
+  } catch {
+    const quoted = quoteInvalidLines(written);
+    try {
+      return { ...quoted, data: parse(quoted.yaml) };
+    } catch (error) {
+      const { reason, offset } = yamlProblem(error);
+      // gray-matter hands over the line break after the fence too.
+      return { ...quoted, problem: { reason, offset: unclosedBefore(quoted.yaml, Math.max(0, offset - 1)) } };
+    }
+  }
+}
+
+/**
+ * Comments that were probably meant as text: any after a description, and elsewhere those like `#42`, which have no
+ * blank after the mark.
+ */
+export function cutsByComment(yaml: string): { offset: number; cut: string }[] {
+  if (!/[ \t]#/.test(yaml)) return [];
+  const cuts: { offset: number; cut: string }[] = [];
+  const comment = /(:?[ \t]+)(#.*)/y;
+  let previous = "";
+  for (const event of parseEvents(yaml, {})) {
+    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || event.valueStart < 0) continue;
+    comment.lastIndex = event.valueEnd;
+    const [, gap = "", cut] = comment.exec(yaml) ?? [];
+    if (cut && (/^#\S/.test(cut) || (previous === "description" && !gap.startsWith(":")))) {
+      cuts.push({ offset: event.valueEnd + gap.length, cut: cut.trimEnd() });
+    }
+    previous = yaml.slice(event.valueStart, event.valueEnd);
+  }
+  return cuts;
+}

@@ -1,0 +1,73 @@
+import type { Stats } from "node:fs";
+import type { FileEntry, SkillEntry } from "../../runtime/manifest.js";
+import type { CachedSkill, Table } from "../project/cache.js";
+import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { type Disk, realDisk } from "../util/disk.js";
+import { type EmittedSkill, emitSkill } from "../emit/skill.js";
+import { type PlannedFile, type SkillSource, UsageError } from "../model/skill.js";
+import { parseSkill } from "../parse/markdown.js";
+import { plannedCopy } from "../model/plan.js";
+import { mix, mixText, type Stamp, stampOf } from "../util/stamp.js";
+
+function compileFresh(source: SkillSource, disk: Disk, findings: Finding[]): EmittedSkill | undefined {
+  const skill = parseSkill(source, disk, reportTo(findings));
+  return skill && emitSkill(skill, source);
+}
+
+/** A SKILL.md that is generated again if it is needed and not at hand. */
+function regenerable({ path, size, sha256 }: FileEntry, source: SkillSource, held?: Uint8Array): PlannedFile {
+  function read(): Uint8Array {
+    if (held) return held;
+    const again = compileFresh({ ...source, siblings: [] }, realDisk, [])?.files[0];
+    if (again?.sha256 === sha256) return again.read();
+    throw new UsageError("write-failed", `${source.source} changed during the build. Build again.`);
+  }
+  function release(): void {
+    held = undefined;
+  }
+  return { path, size, sha256, executable: false, read, release, origin: source.file };
+}
+
+function cachedFiles(entry: SkillEntry, source: SkillSource, disk: Disk): PlannedFile[] {
+  const siblings = new Map(source.siblings.map((sibling) => [sibling.path, sibling]));
+  return entry.files.map((file, index) => {
+    const sibling = index > 0 && siblings.get(file.path);
+    return sibling ? plannedCopy(file, sibling, disk.stat(sibling.real) as Stats) : regenerable(file, source);
+  });
+}
+
+/** Parses and emits a Markdown skill, unless none of its files has changed since the last build did. */
+export function compileMarkdown(
+  source: SkillSource,
+  outer: Disk,
+  cache: Table<CachedSkill>,
+  findings: Finding[],
+): EmittedSkill | undefined {
+  // One look at each file, before it is read: an edit in between then shows in the next build.
+  const looks = new Map<string, Stats | undefined>();
+  const disk: Disk = { list: outer.list, stat: (file) => looks.get(file) };
+  const look = (stamp: Stamp, name: string, real: string): Stamp => {
+    const stats = outer.stat(real);
+    looks.set(real, stats);
+    const own = stats && stampOf(stats);
+    return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
+  };
+  let stamp = look(0, `${source.source} ${source.form} ${source.category}`, source.real);
+  for (const { path, real } of source.siblings) stamp = look(stamp, path, real);
+
+  const cached = cache.before.get(source.file);
+  if (cached && cached.stamp === stamp) {
+    cache.after.set(source.file, cached);
+    findings.push(...cached.findings);
+    return { entry: cached.entry, files: cachedFiles(cached.entry, source, disk) };
+  }
+  const own: Finding[] = [];
+  const emitted = compileFresh(source, disk, own);
+  for (const finding of own) findings.push(finding);
+  if (!emitted) return undefined;
+  if (stamp && !own.some(({ code }) => code === "unreadable")) {
+    cache.after.set(source.file, { stamp, entry: emitted.entry, findings: own });
+  }
+  const [main, ...siblings] = emitted.files as [PlannedFile, ...PlannedFile[]];
+  return { entry: emitted.entry, files: [regenerable(main, source, main.read()), ...siblings] };
+}

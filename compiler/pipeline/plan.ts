@@ -1,0 +1,133 @@
+import {
+  type AgentEntry,
+  DYNAMIC_FILE,
+  type DynamicEntry,
+  FORMAT_VERSION,
+  MANIFEST_FILE,
+  type Manifest,
+  skillFolder,
+  subagentFolder,
+} from "../../runtime/manifest.js";
+import { byName } from "../../runtime/paths.js";
+import { type Cache, nextCache } from "../project/cache.js";
+import { compileMarkdown } from "./compile-markdown.js";
+import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { discover } from "../discover/agent.js";
+import { type Disk, realDisk, relativeTo } from "../util/disk.js";
+import { embeddedIndex, indexTypes } from "../emit/entry-points.js";
+import { renderManifest } from "../emit/manifest.js";
+import { emitSkill } from "../emit/skill.js";
+import type { Evaluation, Module } from "../evaluate/evaluate.js";
+import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON } from "../model/output-files.js";
+import { type AgentSources, type Plan, type PlannedFile, type Source, UsageError } from "../model/skill.js";
+import { checkClashes, checkSkillName } from "../model/names.js";
+import { parseInstructions } from "../parse/markdown.js";
+import { plannedContent } from "../model/plan.js";
+import { hasSources, type Project } from "../project/project.js";
+
+interface Surroundings {
+  disk: Disk;
+  cache: Cache;
+  /** Gets the files so far, after each skill, and roughly how many there will be. */
+  onFiles?(files: readonly PlannedFile[], expected: number): void;
+}
+
+interface Context extends Evaluation, Surroundings {
+  findings: Finding[];
+  files: PlannedFile[];
+}
+
+function modulesOf(agent: AgentSources): Module[] {
+  const inSlot = (slot: Module["slot"], sources: Source[]): Module[] =>
+    sources.filter(({ form }) => form === "module").map((source) => ({ source, slot }));
+  return [
+    ...inSlot("instructions", agent.instructions),
+    ...inSlot("skill", agent.skills),
+    ...inSlot("settings", agent.settings ? [agent.settings] : []),
+    ...agent.subagents.flatMap(modulesOf),
+  ];
+}
+
+function assemble(sources: AgentSources, folder: string, context: Context): AgentEntry {
+  const { definitions, disk, cache, findings } = context;
+  const report = reportTo(findings);
+  const agent: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
+  const addDynamic = (kind: DynamicEntry["kind"], { name, source }: Source, fingerprint: string): unknown =>
+    agent.dynamic.push({ kind, name, source, fingerprint });
+
+  for (const source of sources.instructions) {
+    const definition = definitions.get(source);
+    if (definition?.type === "dynamic") addDynamic("instructions", source, definition.fingerprint);
+    else if (definition?.type === "instructions") agent.instructions.push(definition.entry);
+    else if (source.form !== "module") agent.instructions.push(...parseInstructions(source, disk, report));
+  }
+
+  // A dynamic module may share its name with a static skill, which it then overrides.
+  const named: Record<"static" | "dynamic", Source[]> = { static: [], dynamic: [] };
+  const expected = sources.skills.reduce((count, { siblings }) => count + 1 + siblings.length, context.files.length);
+  for (const source of sources.skills.toSorted(byName)) {
+    const definition = definitions.get(source);
+    checkSkillName(source.name, source, report);
+    named[definition?.type === "dynamic" ? "dynamic" : "static"].push(source);
+    if (definition?.type === "dynamic") addDynamic("skill", source, definition.fingerprint);
+    const emitted =
+      source.form === "module"
+        ? definition?.type === "skill" && emitSkill(definition.skill, source)
+        : compileMarkdown(source, disk, cache.skills, findings);
+    if (!emitted) continue;
+    agent.skills.push(emitted.entry);
+    const prefix = skillFolder(folder, source.name);
+    for (const file of emitted.files) context.files.push(Object.assign(file, { path: prefix + file.path }));
+    context.onFiles?.(context.files, expected);
+  }
+  checkClashes(named.static, report);
+  checkClashes(named.dynamic, report);
+
+  for (const sub of sources.subagents) {
+    const settings = sub.settings && definitions.get(sub.settings);
+    const description = settings?.type === "settings" ? settings.description : undefined;
+    const entry = assemble(sub, subagentFolder(folder, sub.name), context);
+    agent.subagents.push({ name: sub.name, ...(description && { description }), ...entry });
+  }
+  return agent;
+}
+
+/** Orders the stages. After errors, the plan holds what did compile, for lint to look at; it must not be written. */
+export async function planProject(
+  project: Project,
+  findings: Finding[],
+  { disk = realDisk, cache = nextCache(), onFiles }: Partial<Surroundings> = {},
+): Promise<Plan | undefined> {
+  if (!project.isValid) return undefined;
+  if (!hasSources(project)) {
+    const where = relativeTo(process.cwd(), project.agent.path);
+    throw new UsageError("no-agent", `There is no agent folder at ${where}. Name one, or run \`skillc init\`.`);
+  }
+  const report = reportTo(findings);
+  const sources = discover(project, disk, report);
+  const modules = modulesOf(sources);
+  const evaluation: Evaluation =
+    modules.length > 0
+      ? await (await import("../evaluate/evaluate.js")).evaluate(modules, project, disk, report)
+      : { definitions: new Map() };
+
+  const files: PlannedFile[] = [];
+  const root = assemble(sources, "", { ...evaluation, disk, cache, onFiles, findings, files });
+  const manifest: Manifest = { version: FORMAT_VERSION, ...root };
+  const manifestBytes = renderManifest(manifest);
+  const { dynamicCode } = evaluation;
+  let index = DISK_INDEX;
+  if (project.bundle) {
+    const { selfContained } = await import("../evaluate/self-contained.js");
+    index = await selfContained(embeddedIndex(manifestBytes.toString(), files, dynamicCode !== undefined), dynamicCode);
+  }
+  if (dynamicCode) files.push(plannedContent(DYNAMIC_FILE, dynamicCode));
+  files.push(
+    plannedContent(".gitattributes", GIT_ATTRIBUTES),
+    plannedContent("package.json", PACKAGE_JSON),
+    plannedContent("index.js", index),
+    plannedContent("index.d.ts", indexTypes(manifest)),
+    plannedContent(MANIFEST_FILE, manifestBytes),
+  );
+  return { manifest, files, moduleInputs: evaluation.inputs ?? [] };
+}

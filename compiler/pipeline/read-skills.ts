@@ -1,0 +1,118 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { type FileEntry, type Manifest, SKILL_FILE, type SkillHeader } from "../../runtime/manifest.js";
+import { byName, byPath } from "../../runtime/paths.js";
+import { type CompileOptions, runCompiler } from "./build.js";
+import { type Finding, type Report, reportTo } from "../diagnostics/codes.js";
+import { type Diagnostic, passes, type Rules, toDiagnostics } from "../diagnostics/diagnostic.js";
+import { packageIn, skillsIn } from "../discover/skills.js";
+import { createWalker, type Entry, type Walker } from "../discover/walk.js";
+import { realDisk } from "../util/disk.js";
+import { type PlannedFile, type SkillSource, UsageError } from "../model/skill.js";
+import { checkClashes, checkSkillName } from "../model/names.js";
+import { splitFrontmatter } from "../parse/frontmatter.js";
+import { parseSkill } from "../parse/markdown.js";
+import { defaultProject } from "../project/project.js";
+import { specProblems } from "../model/spec.js";
+import { readText } from "../util/text.js";
+
+export interface CompiledFile extends FileEntry {
+  read(): Uint8Array;
+}
+
+export interface CompileResult {
+  ok: boolean;
+  diagnostics: Diagnostic[];
+  /** Present when `ok`. */
+  manifest?: Manifest;
+  /** All that `build` would write, by path in the output. Empty unless `ok`. */
+  files: CompiledFile[];
+}
+
+export interface ParsedSkill extends SkillHeader {
+  /** The absolute path of its Markdown file. */
+  path: string;
+  body: string;
+  /** Its siblings. */
+  files: CompiledFile[];
+}
+
+const publicFile = ({ path, size, sha256, executable, read }: PlannedFile): CompiledFile => ({
+  path,
+  size,
+  sha256,
+  executable,
+  read,
+});
+
+/** Compiles the agent, modules included, and writes nothing. */
+export async function compile(options: CompileOptions = {}): Promise<CompileResult> {
+  const { ok, diagnostics, plan } = await runCompiler(options);
+  return { ok, diagnostics, ...(plan && { manifest: plan.manifest }), files: plan?.files.map(publicFile) ?? [] };
+}
+
+function open(dir: string, findings: Finding[]): { walker: Walker; folder: Entry } {
+  const root = path.resolve(dir);
+  const walker = createWalker(defaultProject(root), realDisk, reportTo(findings));
+  const folder = walker.root({ path: root, label: "." });
+  if (!folder) throw new UsageError("bad-call", `${dir} is not a folder.`);
+  return { walker, folder };
+}
+
+/** The skill, unless it has errors. */
+function read(source: SkillSource, findings: Finding[], rules?: Rules): ParsedSkill | undefined {
+  const own: Finding[] = [];
+  const report = reportTo(own);
+  checkSkillName(source.name, source, report);
+  const skill = parseSkill(source, realDisk, report);
+  if (skill && rules) checkSpec(source, skill.header, report);
+  for (const finding of own) findings.push(finding);
+  if (!skill || !passes(toDiagnostics(own, source.file, rules))) return undefined;
+  return { ...skill.header, path: source.file, body: skill.body, files: skill.siblings.map(publicFile).sort(byPath) };
+}
+
+function checkSpec(source: SkillSource, header: SkillHeader, report: Report): void {
+  const document = splitFrontmatter(readText(source, report) ?? "", source.file, report);
+  if (!document?.data.name) report("spec-violation", { file: source.file, line: 1 }, 'requires a "name"');
+  for (const { key, problem } of specProblems(header))
+    report("spec-violation", document?.placeOf(key) ?? source, problem);
+}
+
+const SPEC_RULES: Rules = {
+  "spec-violation": "error",
+  "name-mismatch": "error",
+  "unportable-name": "error",
+  "long-description": "error",
+  "unquoted-value": "error",
+  "skill-file-case": "error",
+};
+
+/** Reads the Markdown skills of a skill folder. Runs nothing: modules are only noted. Paths are relative to `dir`. */
+export async function discoverSkills(dir: string): Promise<{ skills: ParsedSkill[]; diagnostics: Diagnostic[] }> {
+  const findings: Finding[] = [];
+  const { walker, folder } = open(dir, findings);
+  const found = skillsIn(walker, folder).sort(byName);
+  for (const source of found) if (source.form === "module") walker.report("module-not-run", source);
+  const sources = found.filter(({ form }) => form !== "module");
+  checkClashes(sources, walker.report);
+  const rivals = new Map<string, number>();
+  for (const { name } of sources) rivals.set(name.toLowerCase(), (rivals.get(name.toLowerCase()) ?? 0) + 1);
+  const skills = sources
+    .flatMap((source) => read(source, findings) ?? [])
+    .filter(({ name }) => rivals.get(name.toLowerCase()) === 1);
+  return { skills, diagnostics: toDiagnostics(findings, folder.file) };
+}
+
+/** Reads one packaged skill. With `spec`, whatever breaks the Agent Skills specification is an error. */
+export async function readSkill(
+  dir: string,
+  { spec = false }: { spec?: boolean } = {},
+): Promise<{ skill: ParsedSkill | undefined; diagnostics: Diagnostic[] }> {
+  const findings: Finding[] = [];
+  const { walker, folder } = open(dir, findings);
+  const source = packageIn(walker, folder, walker.children(folder));
+  if (!source) throw new UsageError("bad-call", `${dir} has no ${SKILL_FILE}.`);
+  const rules = spec ? SPEC_RULES : undefined;
+  const skill = read(source, findings, rules);
+  const diagnostics = toDiagnostics(findings, folder.file, rules);
+  return { skill: passes(diagnostics) ? skill : undefined, diagnostics };
+}

@@ -1,0 +1,115 @@
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import type { Config } from "./config.js";
+import type { Report } from "../diagnostics/codes.js";
+import type { Rules } from "../diagnostics/diagnostic.js";
+import { findUp, isInside, realDisk, relativeTo, toPosix } from "../util/disk.js";
+import { UsageError } from "../model/skill.js";
+
+export const CONFIG_FILE = "skillc.config.json";
+
+export interface ProjectOptions {
+  /** Where to look for the project, and what `agent` and `out` are relative to. Default: the working directory. */
+  cwd?: string;
+  /** The agent folder. */
+  agent?: string;
+  /** The output folder. */
+  out?: string;
+  /** Make index.js self-contained. */
+  bundle?: boolean;
+}
+
+/** A folder of sources, and what the manifest calls it. */
+export interface Folder {
+  path: string;
+  label: string;
+}
+
+export interface Project {
+  root: string;
+  agent: Folder;
+  out: string;
+  bundle: boolean;
+  /** False when SKILLC_SKILLS_DIR replaces the root agent's own `skills/`. */
+  readsOwnSkills: boolean;
+  skillDirs: Folder[];
+  allowRoots: string[];
+  isExcluded: ((relativePath: string) => boolean) | undefined;
+  rules: Rules;
+  budgets: { alwaysOn: number; skill: number };
+  moduleTimeoutMs: number;
+  /** False when the config has errors. The rest then holds defaults, and must not be built. */
+  isValid: boolean;
+}
+
+const isFolder = (folder: string): boolean => realDisk.stat(folder)?.isDirectory() === true;
+
+const rootAbove = (folder: string): string | undefined =>
+  findUp(folder, (each) => [CONFIG_FILE, "package.json"].some((name) => fs.existsSync(path.join(each, name))));
+
+function folderAt(written: string, base: string, root: string): Folder {
+  const isHome = /^~([/\\]|$)/.test(written);
+  const folder = isHome
+    ? path.join(process.getBuiltinModule("node:os").homedir(), written.slice(1))
+    : path.resolve(base, written);
+  // A label must not tell where the project, or anyone's home, is on this machine.
+  let label = relativeTo(root, folder);
+  if (isHome) label = path.posix.normalize(toPosix(written)).replace(/\/$/, "");
+  else if (path.isAbsolute(written) && !isInside(folder, root)) label = `<external>/${path.basename(folder)}`;
+  return { path: folder, label: label.normalize() };
+}
+
+async function matcher(globs: string[] | undefined): Promise<Project["isExcluded"]> {
+  if (!globs?.length) return undefined;
+  const { default: picomatch } = await import("picomatch");
+  const tidy = globs.map((glob) => glob.normalize().replace(/\/$/, ""));
+  return picomatch(tidy, { dot: true });
+}
+
+export function defaultProject(root: string): Project {
+  return {
+    root,
+    agent: { path: path.join(root, "agent"), label: "agent" },
+    out: path.join(root, ".skillc"),
+    bundle: false,
+    readsOwnSkills: true,
+    skillDirs: [],
+    allowRoots: [],
+    isExcluded: undefined,
+    rules: {},
+    budgets: { alwaysOn: 50_000, skill: 20_000 },
+    moduleTimeoutMs: 30_000,
+    isValid: true,
+  };
+}
+
+/** Finds the project, and settles what the options, the environment and the config ask for, in that order. */
+export async function loadProject(options: ProjectOptions, report: Report): Promise<Project> {
+  const cwd = path.resolve(options.cwd ?? ".");
+  const given = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
+  if (given && !isFolder(given)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
+  const here = path.join(cwd, "agent");
+  const root = given ? (rootAbove(given) ?? path.dirname(given)) : (rootAbove(here) ?? cwd);
+  const configFile = path.join(root, CONFIG_FILE);
+  const read = fs.existsSync(configFile) ? (await import("./config.js")).readConfig(configFile, report) : {};
+  const config: Config = read ?? {};
+  const fromRoot = (written: string): Folder => folderAt(written, root, root);
+  const listed = (process.env.SKILLC_SKILLS_DIR ?? "").split(path.delimiter).filter(Boolean);
+  const defaults = defaultProject(root);
+  return {
+    root,
+    agent: fromRoot(given ?? config.agent ?? (isFolder(here) ? here : "agent")),
+    out: options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out),
+    bundle: options.bundle ?? config.bundle ?? defaults.bundle,
+    readsOwnSkills: listed.length === 0,
+    skillDirs:
+      listed.length > 0 ? listed.map((each) => folderAt(each, cwd, root)) : (config.skillDirs ?? []).map(fromRoot),
+    allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
+    isExcluded: await matcher(config.exclude),
+    rules: config.rules ?? {},
+    budgets: { ...defaults.budgets, ...config.budgets },
+    moduleTimeoutMs: config.moduleTimeoutMs ?? defaults.moduleTimeoutMs,
+    isValid: read !== undefined,
+  };
+}
+
+export const hasSources = (project: Project): boolean => isFolder(project.agent.path) || project.skillDirs.length > 0;

@@ -1,0 +1,119 @@
+import { expect, onTestFinished, test } from "vitest";
+import { brief, launch, project, REPOSITORY, serveJson, skill, skillc, skillcJson } from "../../support.js";
+
+const withCases = (yaml) =>
+  project(
+    { "tea.md": skill("Brew green tea", "Use 75 degrees."), "refund.md": skill("Refund an order") },
+    { "agent/evals.yaml": yaml },
+  );
+
+test("the example's evals pass", () => {
+  expect(skillcJson(REPOSITORY, "eval")).toMatchObject({ status: 0, mode: "lexical", passed: 5, failed: 0 });
+});
+
+test("offline, a failure names the winner", () => {
+  const cwd = withCases(`- { id: 1, input: brewing teas, expected_skills: tea, tags: [good] }
+- { id: wrong, input: refund my order of tea, expected_skills: [tea] }
+- { id: none, input: a refund please, expected_skills: [] }
+- { id: banned, input: tea, unexpected_skills: [tea] }
+- { id: text, input: tea, expected_contains: [hot] }`);
+  const { status, stdout } = skillc(cwd, "eval");
+  expect(status).toBe(1);
+  expect(stdout).toMatchInlineSnapshot(`
+    "Ranked offline by search: a lexical stand-in for a model. For a real one, pass --model and --base-url.
+      passed  1: tea
+      failed  wrong: expected tea, but refund won instead
+      failed  none: expected no skill, but got refund
+      failed  banned: tea should not have been loaded
+      skipped text: it needs a model
+    1 passed, 3 failed, 1 skipped
+    "
+  `);
+  expect(skillcJson(cwd, "eval", "--tag", "good")).toMatchObject({ status: 0, passed: 1 });
+});
+
+test.each([
+  ["- id: a\n  input: x\n  expected_skill: [tea]", 3],
+  ["- id: a\n  input: x\n  expected_skills: []\n- id: b\n  input: x\n  unexpected_skills: [tae]", 6],
+  ["- id: a\n  input: x", 1],
+  ["- { id: a, input: x, expected_skills: [] }\n- { id: a, input: x, expected_skills: [] }", 2],
+  ["- id: a\n   input: x", 2],
+  ["", 1],
+])("%j is refused at line %i", (yaml, line) => {
+  expect(brief(skillcJson(withCases(yaml), "eval"))).toEqual([`error invalid-evals agent/evals.yaml:${line}`]);
+});
+
+async function withModel(answer, ...args) {
+  const cwd =
+    withCases(`- { id: a, input: tea, expected_skills: [tea], expected_tools: [load_skill], expected_contains: ["75"] }
+- { id: b, input: tea, expected_skills: [refund], expected_tools: [laod_skill], expected_contains: [money] }`);
+  const server = await serveJson(answer);
+  onTestFinished(server.close);
+  const run = launch(cwd, ["eval", "--model", "mock", "--base-url", server.url, "--format", "json", ...args], {
+    env: { OPENAI_API_KEY: "" },
+  });
+  return { status: await run.ended, ...JSON.parse(run.stdout) };
+}
+
+test("a model gets the real prompt and tools, and is judged by what it loads", async () => {
+  const requests = [];
+  const result = await withModel((request) => {
+    requests.push(request);
+    const last = request.messages.at(-1);
+    const call = { id: "1", type: "function", function: { name: "load_skill", arguments: '{"name":"tea"}' } };
+    return {
+      choices: [
+        { message: last.role === "tool" ? { content: last.content } : { role: "assistant", tool_calls: [call] } },
+      ],
+    };
+  });
+  expect(requests[0]).toMatchObject({ model: "mock", tools: [{ function: { name: "load_skill" } }] });
+  expect(requests[0].messages[0].content).toMatch(/^Be brief[\s\S]*\*\*tea\*\*/);
+  expect(result).toMatchObject({
+    status: 1,
+    cases: [
+      { status: "passed" },
+      {
+        problems: [
+          "expected refund, but tea won instead",
+          "laod_skill is not among the model's tools (load_skill)",
+          'the answer lacks "money"',
+        ],
+      },
+    ],
+  });
+});
+
+test.each([
+  ["a rate limit", () => 429],
+  ["a time-out", () => new Promise(() => {})],
+  ["a reply of another shape", () => ({})],
+])("%s is an error of the run", async (_, answer) => {
+  expect(await withModel(answer, "--timeout", "0.2")).toMatchObject({
+    status: 2,
+    ok: false,
+    passed: 0,
+    failed: 0,
+    errors: 2,
+  });
+});
+
+test("a key variable that is named must be set, and is never printed", async () => {
+  const result = await withModel(() => ({}), "--api-key-env", "sk-pasted-by-mistake");
+  expect(result).toMatchObject({ status: 2, error: { code: "bad-call", message: expect.stringContaining("not set") } });
+  expect(JSON.stringify(result)).not.toContain("sk-pasted");
+});
+
+test("there is no default endpoint", () => {
+  expect(skillc(withCases(""), "eval", "--model", "x")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("--base-url"),
+  });
+});
+
+test("what cannot be checked offline is named, and a run that judged nothing fails", () => {
+  const cwd = withCases(`- { id: a, input: tea, expected_skills: [tea], expected_contains: [x] }
+- { id: b, input: tea, expected_contains: [x], tags: [model] }`);
+  expect(skillcJson(cwd, "eval").cases[0]).toMatchObject({ status: "passed", unchecked: ["expected_contains"] });
+  expect(skillcJson(cwd, "eval", "--tag", "model")).toMatchObject({ status: 2, ok: false });
+});

@@ -1,0 +1,93 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { build } from "../../../compiler/index.js";
+import { loadAgent } from "../../../runtime/adapters/node.js";
+import {
+  config,
+  dynamicModule,
+  emptyFolder,
+  launch,
+  project,
+  skill,
+  skillModule,
+  snapshot,
+  until,
+  write,
+} from "../../support.js";
+
+test("after every good step the output equals a clean build, and a bad step leaves it", async () => {
+  const helper = (text) => `export const text = "${text}";`;
+  const user = (from) => skillModule("markdown: text,", `import { text } from "${from}";`);
+  const cwd = project(
+    {
+      "tea/SKILL.md": skill(),
+      "m.ts": user("../../src/text.js"),
+      "live.ts": dynamicModule(
+        '() => ({ description: "d", markdown: text })',
+        'import { text } from "../../src/text.js";',
+      ),
+    },
+    { "src/text.ts": helper("one") },
+  );
+  const out = path.join(cwd, ".skillc");
+  const run = launch(cwd, ["build", "--watch"]);
+  onTestFinished(() => run.child.kill());
+  await until(() => run.stderr.includes("Watching"));
+  const agent = await loadAgent(out, { reload: true });
+
+  async function good(change) {
+    if (typeof change === "function") change();
+    else write(cwd, change);
+    const clean = snapshot((await build({ cwd, out: path.join(emptyFolder(), "out") })).out);
+    const isCurrent = () => {
+      try {
+        return isDeepStrictEqual(snapshot(out), clean);
+      } catch {
+        return false;
+      }
+    };
+    await until(isCurrent, `the output after ${JSON.stringify(change) ?? change}\n${run.stderr}`);
+  }
+  async function bad(change, code) {
+    const before = snapshot(out);
+    run.stderr = "";
+    write(cwd, change);
+    await until(() => run.stderr.includes(code), code);
+    expect(snapshot(out)).toEqual(before);
+  }
+  const saveByRename = (name, text) => () =>
+    fs.renameSync(path.join(write(cwd, { [`${name}~`]: text }), `${name}~`), path.join(cwd, name));
+
+  await good({ "agent/skills/tea/SKILL.md": skill("Edited") });
+  await until(() => run.stdout.includes("wrote skills/tea/SKILL.md"));
+  await good({ "agent/skills/a/b/SKILL.md": skill(), "agent/skills/a/b/c/d.md": "d" });
+  await good({ "agent/skills/a/b/c/d.md": "e" });
+  await bad({ "agent/skills/tea/SKILL.md": "---\nopen" }, "invalid-frontmatter");
+  for (const word of ["Mended", "Renamed", "Again"]) await good(saveByRename("agent/skills/tea/SKILL.md", skill(word)));
+  await good(saveByRename("src/text.ts", helper("two")));
+  expect(await (await agent.session()).loadSkill("live")).toBe("two");
+  await bad({ "src/text.ts": "export const = ;" }, "module-syntax");
+  await good({ "src/text.ts": helper("three") });
+  await bad({ src: null }, "Could not resolve");
+  await good({ "src/text.ts": helper("four") });
+  await bad({ "agent/skills/n.ts": user("../lib/new/text.js") }, "Could not resolve");
+  await good({ "agent/lib/new/text.ts": helper("five") });
+  const paths = (folder) => JSON.stringify({ compilerOptions: { paths: { "@/*": [`./${folder}/*`] } } });
+  await bad(
+    { "tsconfig.json": '{ "extends": "./base.json" }', "base.json": paths("x"), "agent/skills/n.ts": user("@/text") },
+    "@/text",
+  );
+  await good({ "x/text.ts": helper("six"), "y/text.ts": helper("seven") });
+  await good({ "base.json": paths("y") });
+  await bad({ "skillc.config.json": "{" }, "invalid-config");
+  await good(config({ exclude: ["a"] }));
+  await good(() =>
+    write(write(cwd, { "agent/skills/tea": null }), { "agent/skills/tea/SKILL.md": skill("Made anew") }),
+  );
+  await good({ "agent/skills/tea/SKILL.md": skill("Still watched") });
+  await good({ "agent/skills/tea": null, "agent/skills/n.ts": null, "agent/lib": null });
+  await good({ "agent/instructions.md": "New prompt" });
+  expect((await agent.session()).systemPrompt()).toMatch(/^New prompt/);
+});
