@@ -1,9 +1,10 @@
 export { fetchAgent } from "./adapters/fetch.js";
 export { createAgent } from "./agent.js";
-export type { Agent, Session, SessionOptions, SessionState } from "./api.js";
+export type { Agent, Session, SessionOptions, SessionState, TurnOptions } from "./api.js";
 export type { InstructionsDefinition, Principal, ResolverContext, SkillDefinition } from "./define.js";
 export { defineAgent, defineDynamic, defineInstructions, defineSkill } from "./define.js";
-export { SkillcError } from "./errors.js";
+export { type ErrorCode, SkillcError } from "./errors.js";
 export type { Manifest } from "./manifest.js";
-export type { SkillInfo } from "./skill.js";
+export type { SearchResult } from "./search.js";
+export type { SkillHandle, SkillInfo } from "./skill.js";
 export type { Tool } from "./tools.js";

@@ -48,11 +48,7 @@ export function search(skills: readonly SkillHeader[], query: string, limit = 5)
     }
   }
   return rows
-    .map(({ skill: { name, description }, score }) => ({
-      name,
-      description,
-      score: name === query ? score + 1 : score,
-    }))
+    .map(({ skill: { name, description }, score }) => ({ name, description, score: score + Number(name === query) }))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score || byName(a, b))
     .slice(0, Math.max(0, limit));

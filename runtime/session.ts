@@ -1,9 +1,9 @@
 import type { Session, SessionOptions, TurnOptions } from "./api.js";
-import { isForModel, isListed, joinParts, renderLoaded, TOOL_NAMES, type ToolNames } from "./catalogue.js";
+import { isForModel, isListed, joinParts, renderLoaded } from "./catalogue.js";
 import type { Principal } from "./define.js";
 import { SkillcError } from "./errors.js";
-import { isRecord } from "./fields.js";
-import { checkKeys, noSuch } from "./nearest.js";
+import { noSuch } from "./nearest.js";
+import { checkSessionOptions, checkTurnOptions } from "./options.js";
 import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
 import { search } from "./search.js";
 import { handleOf, infoOf, inlineSkill, readBody, type Skill, siblingsOf } from "./skill.js";
@@ -18,30 +18,12 @@ export interface Shared {
   modules: readonly DynamicModule[];
 }
 
-const OPTIONS = "id auth channel messages state skills filter onLoad catalogueBudget toolNames".split(" ");
-
-function checkOptions(options: SessionOptions, names: ToolNames): void {
-  const { state, catalogueBudget = 0, toolNames = {}, skills = {}, auth } = options;
-  const fail = (message: string): never => {
-    throw new SkillcError("invalid-option", message);
-  };
-  checkKeys(options, OPTIONS, fail);
-  checkKeys(toolNames, Object.keys(TOOL_NAMES), fail);
-  if (state && !(state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled))) {
-    fail('"state" must be from session.toJSON().');
-  }
-  if (!isRecord(skills) || !isRecord(auth ?? {})) fail('"skills" and "auth" must be objects.');
-  if (!(catalogueBudget >= 0)) fail('"catalogueBudget" must be a number.');
-  if (new Set(Object.values(names).filter(Boolean)).size < 3) fail("Each tool needs its own name.");
-}
-
 const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["current"] =>
   auth ? { ...auth, attributes: { ...auth.attributes } } : null;
 
 export async function createSession(shared: Shared, options: SessionOptions): Promise<Session> {
+  const names = checkSessionOptions(options);
   const { state, filter, onLoad, catalogueBudget } = options;
-  const names = { ...TOOL_NAMES, ...options.toolNames };
-  checkOptions(options, names);
   const inline = Object.entries(options.skills ?? {}).map(([name, definition]) =>
     inlineSkill(name.normalize(), definition, "the session"),
   );
@@ -130,11 +112,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       for (const skill of view().skills) if (isListed(skill.header) && (await permits(skill))) skills.push(skill);
       return sections(skills, false);
     },
-    loadedInstructions: () =>
-      sections(
-        session.loaded.map((name) => need(name)),
-        true,
-      ),
+    loadedInstructions: () => sections(session.loaded.map(view().find) as Skill[], true),
     async search(query, { limit } = {}) {
       const headers = view().skills.map((skill) => skill.header);
       return search(headers.filter(isForModel), query, limit);
@@ -148,7 +126,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       enabled = undefined;
     },
     async nextTurn(turn = {}) {
-      checkOptions(turn, names);
+      checkTurnOptions(turn);
       // In order, so that a slow earlier turn cannot put its caller's skills over a later one's.
       const done = lastTurn.then(() => runTurn(turn));
       lastTurn = done.catch(() => {});

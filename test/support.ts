@@ -153,3 +153,52 @@ export const serveJson = (answer) =>
       .writeHead(status, { "content-type": "application/json", "retry-after-ms": "1" })
       .end(JSON.stringify(reply));
   });
+
+/** Runs the CLI after a CommonJS script that may replace functions of `fs`, which is in scope. */
+export function skillcWith(script, cwd, args, env = {}) {
+  const folder = write(emptyFolder(), { "preload.cjs": `const fs = require("node:fs");\n${script}` });
+  return node(cwd, ["--require", path.join(folder, "preload.cjs"), CLI, ...args], env);
+}
+
+export const outputIn = (cwd) => snapshot(path.join(cwd, ".skillc"));
+
+/** What a first build of the project writes. */
+export function cleanOutput(cwd) {
+  const out = path.join(emptyFolder(), "out");
+  skillc(cwd, "build", "--out", out);
+  return snapshot(out);
+}
+
+/** A diff's changes in short, such as "review body-changed tea". */
+export const short = ({ changes }) =>
+  changes.map((each) =>
+    [each.level, each.kind, each.subagent, each.skill, each.path, each.field].filter(Boolean).join(" "),
+  );
+
+/** Lines of made-up words, the same for the same seed. */
+export function prose(seed, lineCount = 12) {
+  let state = seed + 1;
+  const word = () => {
+    state = (state * 48271) % 2147483647;
+    return (state % 99991).toString(36);
+  };
+  return Array.from({ length: lineCount }, () => `${Array.from({ length: 8 }, word).join(" ")}\n`).join("");
+}
+
+/** Packages at whole-number versions, with their lockfile. Each exports `text` and holds a skill, which both show it. */
+export function installed(versions) {
+  const packages = Object.entries(versions).map(([name, version]) => [
+    `node_modules/${name}`,
+    { version: `${version}.0.0` },
+  ]);
+  return Object.assign(
+    { "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages: Object.fromEntries(packages) }, null, 2) },
+    ...Object.entries(versions).map(([name, version]) =>
+      under(`node_modules/${name}`, {
+        "package.json": JSON.stringify({ name, version: `${version}.0.0` }),
+        "index.js": `exports.text = "${name} ${version}";`,
+        "skills/p.md": skill(`From ${name}`, `Version ${version}`),
+      }),
+    ),
+  );
+}

@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { messageOf } from "../../runtime/errors.js";
-import { UsageError } from "../model/skill.js";
+import { CompileError } from "../diagnostics/diagnostic.js";
+import { tally } from "../diagnostics/formats.js";
+import { UsageError } from "../util/errors.js";
 import { visible } from "../util/visible.js";
+import { showDiagnostics } from "./findings.js";
 import { createProgram } from "./program.js";
 import { colorsFor, exit, printError, printJson } from "./terminal.js";
 
@@ -14,15 +17,24 @@ for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM:
 // `skillc … | head` closes the pipe, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? undefined : 2));
 
+const wantsJson = /--format[= ]json\b/.test(process.argv.join(" "));
+
+function failToCompile(error: CompileError): void {
+  if (wantsJson) printJson({ ok: false, diagnostics: error.diagnostics });
+  else {
+    showDiagnostics(error);
+    printError(`${tally(error.diagnostics)}.`);
+  }
+  exit(1);
+}
+
 function fail(error: unknown): void {
   const isFromParser = error instanceof CommanderError;
   if (isFromParser && error.exitCode === 0) return;
   const code = isFromParser ? "bad-call" : (error as { code?: string }).code;
   // An error without a code is a fault in skillc, and its stack is what a report needs.
   const message = (code === undefined && (error as Error).stack) || messageOf(error);
-  if (/--format[= ]json\b/.test(process.argv.join(" "))) {
-    printJson({ ok: false, diagnostics: [], error: { code: code ?? "internal", message } });
-  }
+  if (wantsJson) printJson({ ok: false, diagnostics: [], error: { code: code ?? "internal", message } });
   if (!isFromParser) printError(`${colorsFor("stderr").red("error")}: ${visible(message)}`);
   exit(2);
 }
@@ -33,5 +45,5 @@ process.once("beforeExit", stalled);
 
 createProgram((code) => code !== undefined && exit(code))
   .parseAsync()
-  .catch(fail)
+  .catch((error) => (error instanceof CompileError ? failToCompile(error) : fail(error)))
   .finally(() => process.off("beforeExit", stalled));

@@ -1,6 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import manifest from "../../package.json" with { type: "json" };
-import { LEVELS } from "../diff/change.js";
+import { LEVELS } from "../diagnostics/diagnostic.js";
 import { buildCommand } from "./commands/build.js";
 
 const formats = (...names: string[]): Option =>
@@ -15,6 +14,11 @@ const within =
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+function levels(value: string, earlier?: string[]): string[] {
+  if (LEVELS.some((level) => level === value)) return repeated(value, earlier);
+  throw new InvalidArgumentError(`Allowed choices are ${LEVELS.join(", ")}.`);
+}
+
 /**
  * Every command and flag. `finish` gets each command's exit code, or `undefined` from one that keeps running.
  * Each command but `build` is loaded only when it is called.
@@ -22,7 +26,7 @@ const repeated = (value: string, earlier: string[] = []): string[] => [...earlie
 export function createProgram(finish: (code: number | undefined) => void): Command {
   const program = new Command("skillc")
     .description("Compiles an agent's instructions and skills to a manifest that can be reviewed and deployed.")
-    .version(manifest.version)
+    .version(SKILLC_VERSION)
     .addHelpText("after", "\nExit codes: 0 success, 1 findings, 2 a wrong call or a broken environment.")
     .exitOverride();
   const agentCommand = (usage: string, description: string): Command =>
@@ -51,20 +55,22 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .description("the build's diagnostics, and rules on the content")
     .option("--strict", "fail on warnings too")
     .addOption(formats("json", "github"))
-    .action(async (agent, flags) =>
-      finish(await (await import("./commands/lint.js")).lintCommand({ ...flags, agent })),
-    );
+    .action(async (agent, flags) => finish(await (await import("./commands/lint.js")).lintCommand(agent, flags)));
 
   program
     .command("diff [before] [after]")
     .description("show what changed for the model, between two outputs or since a git ref")
     .option("--against <ref>", "compare the working tree's sources with this ref")
+    .option("--merge-base", "compare with the point where HEAD left that ref; also spelt --against REF...")
     .option("--agent <dir>", "the agent folder, with --against")
     .option("--out <dir>", "where the output is committed, with --against")
     .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
+    .option("--allow <level>", "exempt this level from --fail-on; may be repeated", levels)
+    .option("--accept", "approve the changes that fail, by writing them to skillc.accepted")
+    .option("--stat", "print one line for each skill")
     .addOption(formats("json", "markdown"))
     .action(async (before, after, flags) =>
-      finish(await (await import("./commands/diff.js")).diffCommand(before, after, flags)),
+      finish(await (await import("./commands/diff.js")).diffCommand([before, after], flags)),
     );
 
   agentCommand("inspect [skill]", "show what was found and what it costs, or what loading one skill returns")

@@ -2,8 +2,6 @@ import picocolors from "picocolors";
 import type { Colors } from "picocolors/types.js";
 import { visibleLine } from "../util/visible.js";
 
-// No state here: cli.js and the commands that it loads each have their own copy of this file.
-
 /** Writes to the real stdout, even after `keepStdoutClean`. */
 export function writeOut(text: string | Uint8Array, done?: (error?: Error | null) => void): void {
   Object.getPrototypeOf(process.stdout).write.call(process.stdout, text, done);

@@ -1,4 +1,4 @@
-import { formatBytes, SPEC } from "../util/limits.js";
+import { formatBytes } from "../util/limits.js";
 
 export type Severity = "error" | "warning" | "info";
 type Wording = [message: string, hint?: string];
@@ -67,9 +67,9 @@ export const CODES = {
     `"${name}" cannot be a name.`,
     "Rename it, with letters, digits and hyphens.",
   ]),
-  "unportable-name": warning((name: string) => [
+  "unportable-name": warning((name: string, limit: number) => [
     `Other clients may refuse the name "${name}".`,
-    `Use up to ${SPEC.name} of a-z, 0-9 and single hyphens between them.`,
+    `Use up to ${limit} of a-z, 0-9 and single hyphens between them.`,
   ]),
   "windows-name": warning((path: string) => [
     `Windows cannot hold a file named "${path}".`,
@@ -107,8 +107,8 @@ export const CODES = {
     "This skill has no description, so the model cannot tell when to load it.",
     "Add `description: Use when …` to the frontmatter, between two --- lines at the top.",
   ]),
-  "long-description": warning((length: number) => [
-    `The description has ${length} characters; other clients stop at ${SPEC.description}.`,
+  "long-description": warning((length: number, limit: number) => [
+    `The description has ${length} characters; other clients stop at ${limit}.`,
     "Move the details into the body.",
   ]),
   "name-mismatch": warning((alias: string, name: string) => [

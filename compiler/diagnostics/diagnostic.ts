@@ -3,6 +3,7 @@ import { compareText } from "../../runtime/paths.js";
 import { attempt, relativeTo } from "../util/disk.js";
 import { LIMITS } from "../util/limits.js";
 import { decodeText } from "../util/text.js";
+import { visibleLine } from "../util/visible.js";
 import { CODES, type Code, type Finding, type Severity } from "./codes.js";
 import { maskCredentials } from "./credentials.js";
 
@@ -56,3 +57,25 @@ export function toDiagnostics(findings: readonly Finding[], root: string, rules:
 
 export const passes = (diagnostics: readonly Diagnostic[], strict = false): boolean =>
   !diagnostics.some(({ severity }) => severity === "error" || (strict && severity === "warning"));
+
+/** The sources have errors, and the caller asked for a result that cannot be had without them. */
+export class CompileError extends Error {
+  override readonly name = "CompileError";
+  readonly code = "compile-failed";
+  /** The errors, or if there are none, the warnings that `strict` refused. */
+  readonly diagnostics: Diagnostic[];
+  /** The project folder, which their files count from. */
+  readonly root: string;
+
+  constructor(all: readonly Diagnostic[], root: string) {
+    const diagnostics = all.filter(({ severity }) => severity === (passes(all) ? "warning" : "error"));
+    const lines = diagnostics.map(({ file, line, message }) => `${file}${line ? `:${line}` : ""}: ${message}`);
+    super(lines.map(visibleLine).join("\n"));
+    this.diagnostics = diagnostics;
+    this.root = root;
+  }
+}
+
+/** How grave a change in a diff is, from the gravest. A level includes those before it. */
+export const LEVELS = ["breaking", "sensitive", "review", "info"] as const;
+export type Level = (typeof LEVELS)[number];

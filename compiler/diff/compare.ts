@@ -1,12 +1,19 @@
 import { type AgentEntry, type SubagentEntry, subagentFolder } from "../../runtime/manifest.js";
 import { compareText } from "../../runtime/paths.js";
-import { alwaysOnTokens, type BuiltSkill, bodyIn, instructionsText, skillsFrom } from "../model/exposure.js";
-import { type DiffReport, type Fact, judge, type Side } from "./change.js";
+import {
+  alwaysOnTokens,
+  type BuiltSkill,
+  bodyIn,
+  instructionsText,
+  listedText,
+  skillsFrom,
+} from "../model/exposure.js";
+import { type DiffReport, type Fact, judge, type Side, type Uncertainty } from "./change.js";
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
 import { loadTokens, skillFacts } from "./skill.js";
-import { reasonsIn, wordsOf } from "./text.js";
+import { reasonsIn, valueChange } from "./text.js";
 
 interface AgentSide {
   agent: AgentEntry;
@@ -19,28 +26,32 @@ const NO_AGENT: AgentEntry = { instructions: [], skills: [], dynamic: [], subage
 
 function dynamicFacts(before: AgentSide, after: AgentSide): Fact[] {
   const isSameCode = after.dynamicCode !== undefined && before.dynamicCode === after.dynamicCode;
-  return pairUp(before.agent.dynamic, after.agent.dynamic, ({ kind, name }) => `${kind} ${name}`).flatMap(
-    (pair): Fact[] => {
-      const [old, now] = pair;
-      if (old?.fingerprint === now?.fingerprint) return [];
-      const { kind, name, source } = (now ?? old) as NonNullable<typeof now>;
-      const place = { ...(kind === "skill" && { skill: name }), path: source };
-      if (isSameCode && old?.source === now?.source) return [{ kind: "dynamic-changed", exposure: "none", ...place }];
-      return [{ kind: `dynamic-${verbOf(pair)}`, exposure: "always", ...place, reasons: now ? ["dynamic code"] : [] }];
-    },
-  );
+  const pairs = pairUp(before.agent.dynamic, after.agent.dynamic, { name: ({ kind, name }) => `${kind} ${name}` });
+  return pairs.flatMap((pair): Fact[] => {
+    const [old, now] = pair;
+    if (old?.fingerprint === now?.fingerprint) return [];
+    const { kind, name, source } = (now ?? old) as NonNullable<typeof now>;
+    const place = {
+      ...(kind === "skill" && { skill: name }),
+      path: source,
+      content: [old?.fingerprint, now?.fingerprint],
+    };
+    if (isSameCode && old?.source === now?.source) return [{ kind: "dynamic-changed", exposure: "none", ...place }];
+    return [{ kind: `dynamic-${verbOf(pair)}`, exposure: "always", ...place, reasons: now ? ["dynamic code"] : [] }];
+  });
 }
 
 function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
   const [before, after] = pair;
   const described = {
     exposure: "always",
-    words: wordsOf(before?.description, after?.description),
+    ...valueChange(before?.description, after?.description),
     reasons: reasonsIn(before?.description, after?.description),
   } as const;
   if (!before || !after) return [{ kind: after ? "subagent-added" : "subagent-removed", ...described }];
   const facts: Fact[] = [];
-  if (before.name !== after.name) facts.push({ kind: "subagent-renamed", exposure: "always", from: before.name });
+  if (before.name !== after.name)
+    facts.push({ kind: "subagent-renamed", exposure: "always", from: before.name, content: null });
   if (before.description !== after.description) facts.push({ kind: "description-changed", ...described });
   return facts;
 }
@@ -48,13 +59,11 @@ function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
 function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tokens"]): Fact[] {
   const isMoved = before.folder !== after.folder;
   const [oldSkills, newSkills] = [before, after].map((side) => side.skillsOf(side.agent, side.folder));
-  const skills = pairUp<BuiltSkill>(
-    oldSkills ?? [],
-    newSkills ?? [],
-    ({ entry }) => entry.name,
-    (skill) => bodyIn(skill).trim(),
-    ({ entry }) => entry.description,
-  ).flatMap((pair) => {
+  const skills = pairUp<BuiltSkill>(oldSkills ?? [], newSkills ?? [], {
+    name: ({ entry }) => entry.name,
+    keys: [(skill) => bodyIn(skill).trim(), ({ entry }) => entry.description],
+    text: (skill) => `${skill.entry.description}\n${bodyIn(skill)}`,
+  }).flatMap((pair) => {
     const facts = skillFacts(pair).filter((fact) => !(isMoved && fact.field === "source"));
     if (facts.length > 0) tokens.load += loadTokens(pair);
     return facts;
@@ -63,13 +72,11 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
   if (own.some((fact) => fact.exposure === "always"))
     tokens.always += alwaysOnTokens(after.agent) - alwaysOnTokens(before.agent);
 
-  const subagents = pairUp(
-    before.agent.subagents,
-    after.agent.subagents,
-    ({ name }) => name,
-    instructionsText,
-    (sub) => sub.description,
-  );
+  const subagents = pairUp(before.agent.subagents, after.agent.subagents, {
+    name: ({ name }) => name,
+    keys: [instructionsText, ({ description }) => description],
+    text: (sub) => [instructionsText(sub), ...sub.skills.map(listedText)].join("\n"),
+  });
   return own.concat(
     subagents.flatMap((pair) => {
       const name = (pair[1] ?? pair[0])?.name as string;
@@ -86,8 +93,12 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
 
 const EXPOSURES = ["always", "load", "read", "none"];
 
-/** What changed for the model between two builds. */
-export function compareBuilds(before: Side, after: Side): DiffReport {
+function uncertaintyFact({ input, cause, remedy, state }: Uncertainty): Fact {
+  return { kind: "baseline-uncertain", exposure: "always", path: input, reasons: [cause, remedy], content: state };
+}
+
+/** What changed for the model between two builds. `uncertain` lists the inputs of `before` that may have been others. */
+export function compareBuilds(before: Side, after: Side, uncertain: Uncertainty[] = []): DiffReport {
   const tokens = { always: 0, load: 0, read: 0 };
   const sideOf = (side: Side): AgentSide => ({
     agent: side.manifest,
@@ -96,7 +107,7 @@ export function compareBuilds(before: Side, after: Side): DiffReport {
     skillsOf: skillsFrom(side.files),
   });
   const found = agentFacts(sideOf(before), sideOf(after), tokens);
-  const changes = found.concat(outputFacts(before, after, found)).map(judge);
+  const changes = found.concat(outputFacts(before, after, found), uncertain.map(uncertaintyFact)).map(judge);
   for (const change of changes) if (change.exposure === "read") tokens.read += change.tokens;
   changes.sort(
     (a, b) =>

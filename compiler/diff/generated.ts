@@ -1,49 +1,62 @@
 import { DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../../runtime/manifest.js";
 import { textIn } from "../model/exposure.js";
 import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON, TOP_FILES } from "../model/output-files.js";
-import type { Fact, Side } from "./change.js";
+import { fileAt, textAt } from "../model/plan.js";
+import type { Fact, Hunk, Side } from "./change.js";
 import { hunksOf, reasonsIn } from "./text.js";
 
 /** The same for every agent, so no other change can account for a difference in one. */
 const FIXED_TEXTS = [DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON];
 
 /** dynamic.js without its fingerprints, which also change with comments and types that never reach it. */
-export function dynamicCodeOf({ manifest, files }: Side): string | undefined {
-  const known = new Set(everyAgent(manifest).flatMap(({ agent }) => agent.dynamic.map((each) => each.fingerprint)));
-  return textIn(files.find((file) => file.path === DYNAMIC_FILE))?.replace(
+export function dynamicCodeOf(side: Side): string | undefined {
+  const known = new Set(
+    everyAgent(side.manifest).flatMap(({ agent }) => agent.dynamic.map((each) => each.fingerprint)),
+  );
+  return textAt(side, DYNAMIC_FILE)?.replace(
     /^ *fingerprint: "([0-9a-f]{64})",\n(?= *definition: )/gm,
     (line, fingerprint) => (known.has(fingerprint) ? "" : line),
   );
 }
 
+function dynamicFileFacts(before: Side, after: Side): Fact[] {
+  const [old, now] = [before, after].map(dynamicCodeOf);
+  if (old === now) return [];
+  const place = { exposure: "always", path: DYNAMIC_FILE } as const;
+  if (now === undefined) return [{ kind: "dynamic-removed", ...place, content: null }];
+  const hunks = hunksOf(old, now);
+  const reasons = ["dynamic code", ...reasonsIn(old, now)];
+  // Every module shares this file, so the id leaves out those that only another branch changes.
+  const content = hunks.map(({ lines }) => lines);
+  return [{ kind: old ? "dynamic-changed" : "dynamic-added", ...place, reasons, hunks, content }];
+}
+
+/** How a bundled index.js differs from what skillc makes of the rest of its build: by hand, or by another version. */
+export function indexDeviation(side: Side): Hunk[] {
+  const actual = side.expectedIndex && (textAt(side, "index.js") ?? "");
+  return actual === side.expectedIndex ? [] : hunksOf(side.expectedIndex, actual);
+}
+
+const editedLines = (hunks: Hunk[]): string =>
+  hunks.flatMap(({ lines }) => lines.filter((line) => /^[+-]/.test(line))).join("\n");
+
 /** The generated files. Most only mirror what is reported already, and then need no mention. */
 export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
   return TOP_FILES.flatMap((path): Fact[] => {
-    const pair = [before, after].map((side) => side.files.find((file) => file.path === path));
+    const pair = [fileAt(before, path), fileAt(after, path)];
     if (pair[0]?.sha256 === pair[1]?.sha256) return [];
-    const [old, now] = pair.map(textIn);
-    if (path === DYNAMIC_FILE) {
-      const [oldCode, newCode] = [before, after].map(dynamicCodeOf);
-      if (now !== undefined && oldCode !== newCode) {
-        const reasons = ["dynamic code", ...reasonsIn(old, now)];
-        return [
-          {
-            kind: old ? "dynamic-changed" : "dynamic-added",
-            exposure: "always",
-            path,
-            reasons,
-            hunks: hunksOf(oldCode, newCode),
-          },
-        ];
-      }
-      if (now === undefined) return [{ kind: "dynamic-removed", exposure: "always", path }];
+    const ofCode = path === DYNAMIC_FILE ? dynamicFileFacts(before, after) : [];
+    if (ofCode.length > 0) return ofCode;
+    const fact = { kind: "output-changed", exposure: "none", path, content: pair.map((file) => file?.sha256) } as const;
+    const reasons = path === "index.js" ? ["code that the host imports"] : [];
+    const deviation = path === "index.js" ? indexDeviation(after) : [];
+    if (deviation.length > 0 && editedLines(deviation) !== editedLines(indexDeviation(before))) {
+      return [{ ...fact, reasons: [...reasons, "not what skillc generates from this build"], hunks: deviation }];
     }
+    const [old, now] = pair.map(textIn);
     const isFixed = pair.every(Boolean) && FIXED_TEXTS.some((text) => text === old || text === now);
     if (found.length > 0 && !isFixed) return [];
-    const detail = path === "index.js" ? { reasons: ["code that the host imports"] } : {};
     const isShort = path === MANIFEST_FILE || (old?.length ?? 0) + (now?.length ?? 0) < 10_000;
-    return [
-      { kind: "output-changed", exposure: "none", path, ...detail, ...(isShort && { hunks: hunksOf(old, now) }) },
-    ];
+    return [{ ...fact, reasons, ...(isShort && { hunks: hunksOf(old, now) }) }];
   });
 }

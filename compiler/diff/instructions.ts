@@ -1,19 +1,15 @@
 import type { AgentEntry, InstructionsEntry } from "../../runtime/manifest.js";
 import type { Fact } from "./change.js";
 import { pairUp, verbOf } from "./pairs.js";
-import { textChange, wordsOf } from "./text.js";
+import { textChange, valueChange } from "./text.js";
 
 /** The path below the agent's own folder, which a move of the agent does not change. */
 const localPath = ({ source }: { source: string }): string => /(instructions\/)?[^/]*$/.exec(source)?.[0] ?? source;
 
 export function instructionFacts(before: AgentEntry, after: AgentEntry, isMoved: boolean): Fact[] {
   const textOf = (part: InstructionsEntry): string => `${part.lines.join("\n")}\n`;
-  const pairs = pairUp(
-    before.instructions,
-    after.instructions,
-    (part) => localPath(part).replace(/\.\w+$/, ""),
-    textOf,
-  );
+  const stemOf = (part: InstructionsEntry): string => localPath(part).replace(/\.\w+$/, "");
+  const pairs = pairUp(before.instructions, after.instructions, { name: stemOf, keys: [textOf], text: textOf });
   const facts = pairs.flatMap((pair): Fact[] => {
     const [old, now] = pair;
     const path = (now ?? old)?.source;
@@ -23,13 +19,8 @@ export function instructionFacts(before: AgentEntry, after: AgentEntry, isMoved:
       found.push({ kind: `instructions-${verbOf(pair)}`, exposure: "always", path, ...textChange(oldText, newText) });
     for (const field of old && now ? (["role", "source"] as const) : []) {
       if (old?.[field] === now?.[field] || (field === "source" && isMoved)) continue;
-      found.push({
-        kind: "field-changed",
-        exposure: field === "role" ? "always" : "none",
-        path,
-        field,
-        words: wordsOf(old?.[field], now?.[field]),
-      });
+      const exposure = field === "role" ? "always" : "none";
+      found.push({ kind: "field-changed", exposure, path, field, ...valueChange(old?.[field], now?.[field]) });
     }
     return found;
   });
@@ -38,7 +29,7 @@ export function instructionFacts(before: AgentEntry, after: AgentEntry, isMoved:
   const order = kept.map(([, now]) => after.instructions.indexOf(now));
   if (order.some((index, at) => index < (order[at - 1] ?? 0))) {
     const [old, now] = [before, after].map((agent) => agent.instructions.map(localPath).join(", "));
-    facts.push({ kind: "instructions-changed", exposure: "always", field: "order", words: wordsOf(old, now) });
+    facts.push({ kind: "instructions-changed", exposure: "always", field: "order", ...valueChange(old, now) });
   }
   return facts;
 }

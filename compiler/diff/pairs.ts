@@ -1,34 +1,53 @@
+import { type Named, similarPairs } from "./similar.js";
+
 export type Pair<Item> = [before: Item | undefined, after: Item | undefined];
 
-/**
- * Pairs two lists by each key in turn. After the first, which is the item's name, a key pairs only what it alone fits
- * on both sides: a rename is never a guess, and reads the same from either side.
- */
+/** The ways to tell that two items are one, in the order in which they are tried. */
+interface Identity<Item> {
+  name(item: Item): string;
+  /** Each pairs only what it alone fits on both sides. */
+  keys?: ((item: Item) => string | undefined)[];
+  /** What is left is paired by the similarity of this. */
+  text?(item: Item): string | undefined;
+}
+
+function pairsByKey<Item>(before: Item[], after: Item[], keyOf: (item: Item) => string | undefined): [Item, Item][] {
+  const unique = (items: Item[]): Map<string, Item | undefined> => {
+    const found = new Map<string, Item | undefined>();
+    for (const item of items) {
+      const key = keyOf(item);
+      if (key) found.set(key, found.has(key) ? undefined : item);
+    }
+    return found;
+  };
+  const candidates = unique(after);
+  return [...unique(before)].flatMap(([key, old]): [Item, Item][] => {
+    const now = candidates.get(key);
+    return old && now ? [[old, now]] : [];
+  });
+}
+
+/** Pairs two lists, in a way that reads the same from either side. */
 export function pairUp<Item>(
   before: readonly Item[],
   after: readonly Item[],
-  ...keys: ((item: Item) => string | undefined)[]
+  { name, keys = [], text }: Identity<Item>,
 ): Pair<Item>[] {
   const [left, right] = [new Set(before), new Set(after)];
   const pairs: Pair<Item>[] = [];
-  for (const keyOf of keys) {
-    if (left.size === 0 || right.size === 0) break;
-    const unique = (items: Set<Item>): Map<string, Item | undefined> => {
-      const found = new Map<string, Item | undefined>();
-      for (const item of items) {
-        const key = keyOf(item);
-        if (key) found.set(key, found.has(key) ? undefined : item);
-      }
-      return found;
-    };
-    const candidates = unique(right);
-    for (const [key, old] of unique(left)) {
-      const now = candidates.get(key);
-      if (!old || !now) continue;
-      pairs.push([old, now]);
-      left.delete(old);
-      right.delete(now);
+  function take(find: (olds: Item[], nows: Item[]) => [Item, Item][]): void {
+    for (const pair of left.size > 0 && right.size > 0 ? find([...left], [...right]) : []) {
+      pairs.push(pair);
+      left.delete(pair[0]);
+      right.delete(pair[1]);
     }
+  }
+  for (const keyOf of [name, ...keys]) take((olds, nows) => pairsByKey(olds, nows, keyOf));
+  if (text) {
+    const named = (item: Item): Named => ({ name: name(item), text: text(item) ?? "" });
+    take((olds, nows) =>
+      similarPairs(olds.map(named), nows.map(named)).map(([old, now]) => [olds[old] as Item, nows[now] as Item]),
+    );
   }
   return pairs.concat(
     [...left].map((old) => [old, undefined]),

@@ -2,9 +2,9 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { REBUILD, SkillcError } from "../../runtime/errors.js";
 import { checkManifest, everyAgent, MANIFEST_FILE, SKILL_FILE, skillFolder } from "../../runtime/manifest.js";
 import { isSafePath } from "../../runtime/paths.js";
-import { attempt, hashFile, isInside, realDisk, realPath } from "../util/disk.js";
 import { TOP_FILES } from "../model/output-files.js";
-import type { PlannedFile } from "../model/skill.js";
+import type { PlannedFile } from "../model/plan.js";
+import { attempt, hashFile, isInside, realDisk, realPath } from "../util/disk.js";
 import { decodeText } from "../util/text.js";
 import type { Side } from "./change.js";
 
@@ -14,10 +14,8 @@ export function readOutput(given: string): Side {
   const out = realPath(path.resolve(path.dirname(manifestFile)));
   const text = attempt(() => decodeText(fs.readFileSync(manifestFile)));
   if (text === undefined) {
-    throw new SkillcError(
-      "manifest-missing",
-      `Cannot read ${manifestFile}. Name a folder that \`skillc build\` wrote.`,
-    );
+    const message = `Cannot read ${manifestFile}. Name a folder that \`skillc build\` wrote.`;
+    throw new SkillcError("manifest-missing", message);
   }
   const manifest = checkManifest(text, manifestFile);
   const files: PlannedFile[] = [];

@@ -1,10 +1,10 @@
 import { FIELDS, RISK_LEVELS } from "../../runtime/fields.js";
 import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
 import { type BuiltSkill, bodyIn, listedText, loadedText, textIn, textsIn, tokensOf } from "../model/exposure.js";
-import type { PlannedFile } from "../model/skill.js";
+import type { PlannedFile } from "../model/plan.js";
 import type { Fact } from "./change.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
-import { reasonsIn, textChange, wordsOf } from "./text.js";
+import { newCommands, reasonsIn, textChange, valueChange } from "./text.js";
 
 const HEADER_FIELDS = [...FIELDS, "alias", "extra", "source"] as const;
 type HeaderField = (typeof HEADER_FIELDS)[number];
@@ -12,21 +12,18 @@ type HeaderField = (typeof HEADER_FIELDS)[number];
 /** These shape the catalogue. */
 const SHOWN: HeaderField[] = ["category", "tags", "deferred", "disableModelInvocation"];
 
+const NEEDS = { allowedTools: "allows the tool", requiresEnv: "needs the variable", dependencies: "depends on" };
+
 function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: SkillEntry): string[] {
   const text = (entry?: SkillEntry): string => textsIn(entry?.[field]).join("\n");
   if (field === "allowedTools" && before?.allowedTools && !after.allowedTools) return ["no longer limits its tools"];
   // Some clients run these as commands.
-  if (
-    field === "extra" &&
-    after.extra?.hooks &&
-    JSON.stringify(after.extra.hooks) !== JSON.stringify(before?.extra?.hooks)
-  )
-    return ["hooks"];
+  const hooksOf = (entry?: SkillEntry): string | undefined => JSON.stringify(entry?.extra?.hooks);
+  if (field === "extra" && after.extra?.hooks && hooksOf(after) !== hooksOf(before)) return ["hooks"];
   if (field === "allowedTools" || field === "requiresEnv" || field === "dependencies") {
-    const label = { allowedTools: "allows the tool", requiresEnv: "needs the variable", dependencies: "depends on" }[
-      field
-    ];
-    return (after[field] ?? []).filter((item) => !before?.[field]?.includes(item)).map((item) => `${label} ${item}`);
+    return (after[field] ?? [])
+      .filter((item) => !before?.[field]?.includes(item))
+      .map((item) => `${NEEDS[field]} ${item}`);
   }
   if (field !== "riskLevel") return reasonsIn(text(before), text(after));
   // Without its level, a skill slips past a host's filter.
@@ -38,16 +35,17 @@ function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: S
 function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefined): Fact[] {
   const tokens = tokensOf(after && listedText(after)) - tokensOf(before && listedText(before));
   const description = {
-    words: wordsOf(before?.description, after?.description),
+    ...valueChange(before?.description, after?.description),
     reasons: reasonsIn(before?.description, after?.description),
   };
   if (!before || !after) {
     if (after) description.reasons.push(...HEADER_FIELDS.flatMap((field) => reasonsFor(field, undefined, after)));
-    return [{ kind: after ? "skill-added" : "skill-removed", exposure: "always", tokens, ...description }];
+    const { files: _files, source: _source, ...content } = (after ?? before) as SkillEntry;
+    return [{ kind: after ? "skill-added" : "skill-removed", exposure: "always", tokens, ...description, content }];
   }
   const facts: Fact[] = [];
   const isRenamed = before.name !== after.name;
-  if (isRenamed) facts.push({ kind: "skill-renamed", exposure: "always", from: before.name });
+  if (isRenamed) facts.push({ kind: "skill-renamed", exposure: "always", from: before.name, content: null });
   if (before.description !== after.description)
     facts.push({ kind: "description-changed", exposure: "always", ...description });
   for (const field of HEADER_FIELDS) {
@@ -59,7 +57,7 @@ function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefin
       exposure,
       field,
       ...(field === "alias" && before.alias && { from: before.alias }),
-      words: wordsOf(old, now),
+      ...valueChange(old, now),
       reasons: reasonsFor(field, before, after),
     });
   }
@@ -76,15 +74,16 @@ type Sibling = [path: string, file: PlannedFile];
 
 function fileFacts(pair: Pair<Sibling>): Fact[] {
   const [[from, before] = [], [to, after] = []] = pair;
-  const place = { exposure: "read", path: to ?? from } as const;
+  const content = [before, after].map((file) => file && [file.sha256, file.executable]);
+  const place = { exposure: "read", path: to ?? from, content } as const;
   const facts: Fact[] = [];
-  if (before && after && from !== to) facts.push({ kind: "file-renamed", ...place, from });
+  if (before && after && from !== to) {
+    const reasons = SCRIPT.test(to as string) && !SCRIPT.test(from as string) ? ["now a script"] : [];
+    facts.push({ kind: "file-renamed", ...place, from, reasons });
+  }
   if (before && after && before.executable !== after.executable) {
-    facts.push({
-      kind: "executable-changed",
-      ...place,
-      reasons: [after.executable ? "now executable" : "no longer executable"],
-    });
+    const reason = after.executable ? "now executable" : "no longer executable";
+    facts.push({ kind: "executable-changed", ...place, reasons: [reason] });
   }
   if (before?.sha256 === after?.sha256) return facts;
   const [old, now] = [textIn(before), textIn(after)];
@@ -103,26 +102,23 @@ export function skillFacts(pair: Pair<BuiltSkill>): Fact[] {
   const [oldMain, newMain] = pair.map((skill) => skill?.files.get(SKILL_FILE));
   if (oldMain?.sha256 !== newMain?.sha256) {
     const [old, now] = pair.map((skill) => skill && bodyIn(skill));
-    if (old !== now) facts.push({ kind: `body-${verbOf(pair)}`, exposure: "load", ...textChange(old, now) });
-    else if (facts.length === 0) {
-      facts.push({
-        kind: "output-changed",
-        exposure: "none",
-        path: SKILL_FILE,
-        ...textChange(textIn(oldMain), textIn(newMain)),
-        tokens: 0,
-      });
+    if (old !== now) {
+      const change = textChange(old, now);
+      const reasons = [...newCommands(old, now), ...change.reasons];
+      facts.push({ kind: `body-${verbOf(pair)}`, exposure: "load", ...change, reasons });
+    } else if (facts.length === 0) {
+      const change = textChange(textIn(oldMain), textIn(newMain));
+      facts.push({ kind: "output-changed", exposure: "none", path: SKILL_FILE, ...change, tokens: 0 });
     }
   }
   const [oldFiles = [], newFiles = []] = pair.map((skill) =>
     [...(skill?.files ?? [])].filter(([path]) => path !== SKILL_FILE),
   );
-  const files = pairUp<Sibling>(
-    oldFiles,
-    newFiles,
-    ([path]) => path,
-    ([, file]) => (file.size > 0 ? file.sha256 : undefined),
-  );
+  const files = pairUp<Sibling>(oldFiles, newFiles, {
+    name: ([path]) => path,
+    keys: [([, file]) => (file.size > 0 ? file.sha256 : undefined)],
+    text: ([, file]) => textIn(file),
+  });
   const skill = (after ?? before)?.entry.name;
   return [...facts, ...files.flatMap(fileFacts)].map((fact) => ({ skill, ...fact }));
 }

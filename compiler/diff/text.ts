@@ -6,14 +6,12 @@ import type { Fact, Hunk, Word } from "./change.js";
 /** Diffing takes time by the square of this. Past it, the text is shown as replaced whole. */
 const maxEditLength = 2000;
 
+/** More marks than this in one text are harder to read than its two versions. */
+const MOST_EDITS = 8;
+
 export function hunksOf(before = "", after = ""): Hunk[] {
-  const marked = (mark: string, text: string): string[] =>
-    text
-      ? text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => mark + line)
-      : [];
+  const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);
+  const marked = (mark: string, text: string): string[] => linesOf(text).map((line) => mark + line);
   const patch =
     before && after ? structuredPatch("", "", before, after, "", "", { context: 2, maxEditLength }) : undefined;
   if (!patch) return [{ before: 1, after: 1, lines: [...marked("-", before), ...marked("+", after)] }];
@@ -24,21 +22,48 @@ export function hunksOf(before = "", after = ""): Hunk[] {
   }));
 }
 
-export function wordsOf(before = "", after = ""): Word[] {
-  const parts = diffWordsWithSpace(before, after, { maxEditLength }) ?? [
-    { value: before, added: false, removed: true },
-    { value: after, added: true, removed: false },
+/** A rewritten text is given whole, before and after: its few common words would only chop it up. */
+function wordsOf(before = "", after = ""): Word[] {
+  const parts = (before && after && diffWordsWithSpace(before, after, { maxEditLength })) || [];
+  const words = parts.map(
+    ({ value, added, removed }): Word => ({
+      change: added ? "added" : removed ? "removed" : "same",
+      text: value,
+    }),
+  );
+  const letters = (text: string): number => text.replace(/\s/g, "").length;
+  const kept = words.reduce((sum, { change, text }) => sum + (change === "same" ? letters(text) : 0), 0);
+  const edits = words.filter(({ change }) => change !== "same").length;
+  if (kept > 0 && 2 * kept >= Math.min(letters(before), letters(after)) && edits <= MOST_EDITS) return words;
+  const whole: Word[] = [
+    { change: "removed", text: before },
+    { change: "added", text: after },
   ];
-  return parts.map(({ value, added, removed }) => ({
-    change: added ? "added" : removed ? "removed" : "same",
-    text: value,
-  }));
+  return whole.filter(({ text }) => text);
 }
+
+/** RFC 2606 keeps these names for documentation, so nobody can receive data at one. */
+const RESERVED = /(^|\.)(example\.(com|net|org)|example|test|invalid|localhost)$/;
 
 function hostsIn(text: string): Set<string> {
   // What stands before an @ is a user name, however much it looks like a host.
-  const urls = text.matchAll(/(?<=[a-z]):\/\/(?:[^\s/\\?#]{0,200}@)?([\p{L}\p{N}._%-]+|\[[\da-f:]+\])/giu);
-  return new Set([...urls].map(([, host = ""]) => host.toLowerCase().replace(/\.+$/, "")).filter(Boolean));
+  const urls = text.matchAll(/(?<=[a-z]):\/\/([^\s/\\?#]{0,200}@)?([\p{L}\p{N}._%-]+|\[[\da-f:]+\])(?=(.?))/giu);
+  return new Set(
+    [...urls].flatMap(([, user = "", written = "", next = ""]) => {
+      const host = written.toLowerCase().replace(/\.+$/, "");
+      // A name that goes on, as in example.com${rest}, may lead anywhere.
+      const isPlain = !user.includes(".") && /^[\s/:?#)\]>"'`,;*|<!]?$/.test(next);
+      return !host || (isPlain && RESERVED.test(host)) ? [] : host;
+    }),
+  );
+}
+
+/** Claude Code runs !`command` and a fenced block that opens with "!" when it loads a body. */
+const commandsIn = (body: string): string[] => body.match(/(?<!\S)!`[^`]+`|```![\s\S]*?(?:```|$)/g) ?? [];
+
+export function newCommands(before = "", after = ""): string[] {
+  const known = new Set(commandsIn(before));
+  return commandsIn(after).some((command) => !known.has(command)) ? ["a command that runs on load"] : [];
 }
 
 /** What makes new text sensitive, whatever it is part of. */
@@ -53,8 +78,18 @@ export function reasonsIn(before = "", after = ""): string[] {
   ];
 }
 
-export const textChange = (before?: string, after?: string): Required<Pick<Fact, "tokens" | "hunks" | "reasons">> => ({
+export const textChange = (
+  before?: string,
+  after?: string,
+): Required<Pick<Fact, "tokens" | "hunks" | "reasons" | "content">> => ({
   tokens: tokensOf(after) - tokensOf(before),
   hunks: hunksOf(before, after),
   reasons: reasonsIn(before, after),
+  content: [before, after],
+});
+
+/** For a description or a field. */
+export const valueChange = (before?: string, after?: string): Required<Pick<Fact, "words" | "content">> => ({
+  words: wordsOf(before, after),
+  content: [before, after],
 });

@@ -3,11 +3,11 @@ import { SKILL_FILE } from "../../runtime/manifest.js";
 import { suggest } from "../../runtime/nearest.js";
 import { byName, isSafeName } from "../../runtime/paths.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt, type Disk } from "../util/disk.js";
-import type { AgentSources, Source } from "../model/skill.js";
 import { checkClashes, checkWindowsName } from "../model/names.js";
+import type { AgentSources, Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
-import { isAside, isMarkdown, isModule, stemOf, toName } from "./kinds.js";
+import { attempt, type Disk } from "../util/disk.js";
+import { isIgnoredOutsidePackage, isMarkdown, isModule, stemOf, toName } from "./kinds.js";
 import { skillsAcross } from "./skills.js";
 import { createWalker, type Entry, type Walker } from "./walk.js";
 
@@ -15,13 +15,9 @@ const FOLDERS = ["instructions", "skills", "subagents"];
 
 const isPrompt = (entry: Entry): boolean => !entry.isFolder && (isMarkdown(entry.name) || isModule(entry.name));
 
-const toSource = ({ name, file, real, source }: Entry): Source => ({
-  name: stemOf(name),
-  form: isModule(name) ? "module" : "flat",
-  file,
-  real,
-  source,
-});
+function toSource({ name, file, real, source }: Entry): Source {
+  return { name: stemOf(name), form: isModule(name) ? "module" : "flat", file, real, source };
+}
 
 /** Which of skillc's entries a name is, or is a slip for. Every other entry is the host's. */
 const slotOf = (name: string): string | undefined => {
@@ -36,7 +32,7 @@ function onlyOne(entries: Entry[], report: Report): Entry[] {
 
 function instructionParts(walker: Walker, folder: Entry): Entry[] {
   return walker.children(folder).filter((entry) => {
-    if (isAside(entry)) return false;
+    if (isIgnoredOutsidePackage(entry)) return false;
     if (!isPrompt(entry)) {
       const fix = "Put .md files and modules directly in instructions/, and helpers in lib/.";
       walker.report("not-compiled", entry, "This is not a part of the instructions", fix);
@@ -49,7 +45,7 @@ function subagentsIn(walker: Walker, folder: Entry): AgentSources[] {
   const { report } = walker;
   const folders: Entry[] = [];
   for (const entry of walker.children(folder)) {
-    if (isAside(entry) || entry.name.startsWith(".")) continue;
+    if (isIgnoredOutsidePackage(entry) || entry.name.startsWith(".")) continue;
     if (entry.isFolder) folders.push({ ...entry, name: toName(entry.name) });
     else if (isModule(entry.name)) report("host-subagent", entry);
     else report("not-compiled", entry, "A subagent is a folder", "Move this to <subagent name>/instructions.md.");
@@ -70,7 +66,7 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
   const prompts: Entry[] = [];
   for (const entry of entries) {
     const slot = slotOf(entry.name);
-    if (!slot || isAside(entry)) continue;
+    if (!slot || isIgnoredOutsidePackage(entry)) continue;
     if (entry.isFolder && entry.name === slot) folders.set(slot, entry);
     else if (isPrompt(entry) && stemOf(entry.name) === "instructions") prompts.push(entry);
     else if (entry.isFolder) report("near-miss", entry, `${entry.name}/`, `${slot}/`);

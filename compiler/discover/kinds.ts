@@ -10,7 +10,7 @@ const DEVELOPMENT =
 export const isDocument = (name: string): boolean => DOCUMENT.test(name) || DOCUMENT_IN_ANY_CASE.test(name);
 
 /** Left out beside skills, instructions and subagents, but shipped from inside a package. */
-export const isAside = ({ name, isFolder }: { name: string; isFolder: boolean }): boolean =>
+export const isIgnoredOutsidePackage = ({ name, isFolder }: { name: string; isFolder: boolean }): boolean =>
   DEVELOPMENT.test(name) || (!isFolder && (name.startsWith(".") || isDocument(name)));
 
 export const isMarkdown = (name: string): boolean => /\.md$/i.test(name);

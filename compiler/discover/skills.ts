@@ -1,7 +1,8 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
+import { readText } from "../diagnostics/source-text.js";
 import type { SkillSource } from "../model/skill.js";
-import { readText } from "../util/text.js";
-import { isAside, isDocument, isMarkdown, isModule, isSkillFile, stemOf, toName } from "./kinds.js";
+import { splitFrontmatter } from "../util/frontmatter.js";
+import { isDocument, isIgnoredOutsidePackage, isMarkdown, isModule, isSkillFile, stemOf, toName } from "./kinds.js";
 import { asTop, type Entry, type Walker } from "./walk.js";
 
 const SKILL_HINT = "Add a SKILL.md to its folder, move it to lib/, or list it under `exclude`.";
@@ -27,12 +28,11 @@ export function packageIn(walker: Walker, folder: Entry, entries: Entry[], categ
 /** A file that cannot be read counts as described, so that parsing says what is wrong with it. */
 function hasDescription(entry: Entry): boolean {
   const text = readText(entry, () => {});
-  const frontmatter = text && /^\s*---.*\n([\s\S]*?)(?:\n---[ \t]*(?:\n|$)|$)/.exec(text)?.[1];
-  return text === undefined || /\bdescription["']?[ \t]*:/i.test(frontmatter ?? "");
+  return text === undefined || /\bdescription["']?[ \t]*:/i.test(splitFrontmatter(text)?.yaml ?? "");
 }
 
 /** license.md may be a skill about licences. */
-const isSkillAfterAll = (entry: Entry): boolean =>
+const isDescribedDocument = (entry: Entry): boolean =>
   /^[a-z]+\.md$/.test(entry.name) && !entry.isFolder && hasDescription(entry);
 
 interface Scan {
@@ -43,7 +43,7 @@ interface Scan {
 
 function scan(walker: Walker, entries: Entry[], category: string | undefined): Scan {
   const found: Scan = { skills: [], strays: [] };
-  for (const entry of entries.filter((each) => !isAside(each) || isSkillAfterAll(each))) {
+  for (const entry of entries.filter((each) => !isIgnoredOutsidePackage(each) || isDescribedDocument(each))) {
     const { name, file, real, source } = entry;
     if (entry.isFolder) {
       const inner = walker.children(entry);

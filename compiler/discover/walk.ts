@@ -2,11 +2,11 @@ import type { Dirent } from "node:fs";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { byName } from "../../runtime/paths.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt, type Disk, isInside, realPath, repositoryOf } from "../util/disk.js";
-import { LIMITS } from "../util/limits.js";
-import { isLitter } from "../util/junk.js";
 import type { Located } from "../model/skill.js";
 import type { Folder, Project } from "../project/project.js";
+import { attempt, type Disk, isInside, realPath, repositoryOf } from "../util/disk.js";
+import { isJunk } from "../util/junk.js";
+import { LIMITS } from "../util/limits.js";
 import { reasonOf } from "../util/text.js";
 
 export interface Entry extends Located {
@@ -24,7 +24,7 @@ export interface Entry extends Located {
 export interface Walker {
   report: Report;
   root(folder: Folder): Entry | undefined;
-  /** Sorted, with links followed. Litter, excluded entries and unwanted names are left out without a word. */
+  /** Sorted, with links followed. Junk files, excluded entries and unwanted names are left out without a diagnostic. */
   children(folder: Entry, isWanted?: (name: string) => boolean): Entry[];
 }
 
@@ -99,7 +99,7 @@ export function createWalker(project: Project, disk: Disk, report: Report): Walk
       }
       const entries: Entry[] = [];
       for (const dirent of dirents) {
-        if (isLitter(dirent.name) || isWanted?.(dirent.name) === false) continue;
+        if (isJunk(dirent.name) || isWanted?.(dirent.name) === false) continue;
         const entry = enter(folder, dirent);
         if (entry) entries.push(entry);
       }

@@ -1,6 +1,6 @@
 import { type AgentEntry, DYNAMIC_FILE, type Manifest } from "../../runtime/manifest.js";
 import { GENERATED_MARK } from "../model/output-files.js";
-import type { PlannedFile } from "../model/skill.js";
+import type { PlannedFile } from "../model/plan.js";
 
 const HEADER = `// ${GENERATED_MARK}\n`;
 const json = JSON.stringify;

@@ -34,16 +34,11 @@ const file: Render<FileEntry> = ({ path, size, sha256, executable }, _, pieces) 
 
 const skillObject = object({ files: file });
 
-// In watch mode an unchanged skill is the same object, and is rendered once.
-const rendered = new WeakMap<SkillEntry, string>();
-
+/** Joined at once, since a large manifest would otherwise have millions of pieces. */
 const skill: Render<SkillEntry> = (entry, indent, pieces) => {
-  if (!rendered.has(entry)) {
-    const own: string[] = [];
-    skillObject(entry, indent, own);
-    rendered.set(entry, own.join(""));
-  }
-  pieces.push(rendered.get(entry) as string);
+  const own: string[] = [];
+  skillObject(entry, indent, own);
+  pieces.push(own.join(""));
 };
 
 const agent: Render<AgentEntry> = object({

@@ -3,9 +3,9 @@ import { toFrontmatter } from "../../runtime/fields.js";
 import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
 import { byPath } from "../../runtime/paths.js";
 import { joinSkillFile } from "../../runtime/skill-file.js";
-import type { PlannedFile, Skill, Source } from "../model/skill.js";
+import { type PlannedFile, plannedContent } from "../model/plan.js";
+import type { Skill, Source } from "../model/skill.js";
 import { writePlainYaml } from "../util/plain-yaml.js";
-import { plannedContent } from "../model/plan.js";
 
 /** A skill's part of the plan. Its files are in the order of the entry's, and their paths start at its folder. */
 export interface EmittedSkill {

@@ -1,18 +1,14 @@
 import * as z from "zod/mini";
 import { choices } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
+import { readText } from "../diagnostics/source-text.js";
 import { validate } from "../util/schema-issues.js";
-import { positionAt, readText } from "../util/text.js";
+import { offsetOfKey, positionAt } from "../util/text.js";
 import { parseYaml, withPlainBlanks, yamlProblem } from "../util/yaml.js";
 
 const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
-const texts = () =>
-  z.optional(
-    z.pipe(
-      z.transform((value) => (typeof value === "string" ? [value] : value)),
-      z.array(text()),
-    ),
-  );
+const listOfOne = z.transform((value) => (typeof value === "string" ? [value] : value));
+const texts = () => z.optional(z.pipe(listOfOne, z.array(text())));
 
 const caseSchema = z.strictObject({
   id: text(),
@@ -34,8 +30,8 @@ export function readCases(file: string, skillNames: string[], report: Report): C
   const starts = [...written.matchAll(new RegExp(`^${indent}-\\s`, "gm"))].map(({ index }) => index);
   const problem = ([index, key]: (string | number)[], message: string): void => {
     const start = starts[Number(index)] ?? 0;
-    const within = key === undefined ? 0 : written.slice(start, starts[Number(index) + 1]).indexOf(`${key}:`);
-    report("invalid-evals", { file, line: positionAt(written, start + Math.max(0, within)).line }, message);
+    const within = key && offsetOfKey(written.slice(start, starts[Number(index) + 1]), String(key));
+    report("invalid-evals", { file, line: positionAt(written, start + (within || 0)).line }, message);
   };
   let data: unknown;
   try {

@@ -74,15 +74,9 @@ export async function* runCases(
         (key) => test[key]?.length && seen.answer === undefined,
       );
       const isJudged = seen.answer !== undefined || test.expected_skills || test.unexpected_skills?.length;
+      const status = problems.length > 0 ? "failed" : "passed";
       if (!isJudged) yield { id, status: "skipped", loaded: [], problems: ["it needs a model"] };
-      else
-        yield {
-          id,
-          status: problems.length > 0 ? "failed" : "passed",
-          loaded: seen.loaded,
-          problems,
-          ...(unchecked.length > 0 && { unchecked }),
-        };
+      else yield { id, status, loaded: seen.loaded, problems, ...(unchecked.length > 0 && { unchecked }) };
     } catch (error) {
       errors++;
       yield { id, status: "error", loaded: [], problems: [messageOf(error)] };

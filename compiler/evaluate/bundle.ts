@@ -1,9 +1,16 @@
 import type { BuildFailure, BuildOptions, Message, Metafile } from "esbuild";
 import { path, url } from "../../runtime/adapters/node-builtins.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { type Disk, findUp, realPath } from "../util/disk.js";
+import type { Source } from "../model/skill.js";
+import { type Disk, findUp, realPath, relativeTo } from "../util/disk.js";
 import { helpersPlugin, packagesPlugin, type Target } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
+
+export interface Context {
+  root: string;
+  disk: Disk;
+  report: Report;
+}
 
 export interface Bundle {
   code: string;
@@ -32,6 +39,20 @@ export const COMMON_OPTIONS = {
 export const fileOf = (root: string, input: string): string =>
   path.resolve(root, input.replace(/\?raw$| with \{.*\}$/, ""));
 
+/** All that some modules import, however deep: the metafile's inputs, and the paths or names left to Node. */
+export function importsOf(
+  root: string,
+  modules: Source[],
+  metafile: Metafile,
+): { inputs: string[]; externals: string[] } {
+  const reached = new Set(modules.map(({ real }) => relativeTo(root, real)));
+  const externals = new Set<string>();
+  for (const input of reached) {
+    for (const { path, external } of metafile.inputs[input]?.imports ?? []) (external ? externals : reached).add(path);
+  }
+  return { inputs: [...reached].filter((input) => !input.startsWith("skillc:")), externals: [...externals] };
+}
+
 const MISSING_EXPORT = /[Ii]mport "([^"]+)"/;
 const HELPERS = /"skillc:([^"]+)"/;
 
@@ -39,11 +60,7 @@ const HELPERS = /"skillc:([^"]+)"/;
  * Bundles `entry`, or reports why not. Some needs show only in esbuild's messages (an export of the installed eve, a
  * computed import), so this tries again for as long as it learns something.
  */
-export async function bundle(
-  entry: string,
-  target: Target,
-  context: { root: string; disk: Disk; report: Report },
-): Promise<Bundle | undefined> {
+export async function bundle(entry: string, target: Target, context: Context): Promise<Bundle | undefined> {
   const root = realPath(context.root);
   const borrowed = new Map<string, Set<string>>();
   const relocation: Relocation = { computedImports: new Map(), shifts: new Map() };

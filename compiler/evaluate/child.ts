@@ -1,9 +1,11 @@
 /** Runs authors' modules, in a process of its own so that it can be stopped. This is not a security sandbox. */
+
 import { path, url } from "../../runtime/adapters/node-builtins.js";
 import { EVENTS, helperOf } from "../../runtime/define.js";
 import { isRecord } from "../../runtime/fields.js";
 import { unknownKey } from "../../runtime/nearest.js";
 import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
+import { noteFile, startTracing, takeReads } from "./trace.js";
 
 const toParent = process.send?.bind(process);
 const exit = process.exit.bind(process);
@@ -26,6 +28,9 @@ function locate(filename: string): object {
     resolve: (specifier: string) =>
       /^[./]/.test(specifier) ? new URL(specifier, href).href : url.pathToFileURL(require.resolve(specifier)).href,
     async import(specifier: unknown) {
+      // What that file imports in turn cannot be seen, so it may be any package.
+      noteFile(path.join(path.dirname(filename), "node_modules"));
+      if (/^(\.|\/|file:)/.test(String(specifier))) noteFile(url.fileURLToPath(new URL(String(specifier), href)));
       // Only a computed import needs tsx, which is slow to start.
       typescript ??= import("tsx/esm/api").then(({ register }) => register({ namespace: "skillc" }));
       return (await typescript).import(String(specifier), href);
@@ -78,7 +83,8 @@ const threw = (error: unknown): Outcome => ({
   stack: (error instanceof Error && error.stack) || "",
 });
 
-async function run({ code, first }: Job): Promise<void> {
+async function run({ code, first, trace }: Job): Promise<void> {
+  if (trace) startTracing();
   Object.assign(globalThis, { [LOCATOR]: locate });
   let interrupt: (outcome: Outcome) => void = () => {};
   process.on("uncaughtException", (error) => interrupt(threw(error)));
@@ -89,6 +95,8 @@ async function run({ code, first }: Job): Promise<void> {
   const source = Buffer.from(`${code}\n//# sourceURL=${BUNDLE_NAME}`).toString("base64");
   const bundle = await import(`data:text/javascript;base64,${source}`);
   const modules: [load: () => Promise<{ default?: unknown }>, isSettings: boolean][] = bundle.default;
+  // Packages are imported before any module runs, and what they read may reach each of them.
+  const atStart = takeReads();
   await send("ready");
   for (const [load, isSettings] of modules.slice(first)) {
     const outcome = await new Promise<Outcome>((resolve) => {
@@ -99,7 +107,9 @@ async function run({ code, first }: Job): Promise<void> {
         // One more turn, so that a rejection which the module left unhandled is laid at its door.
         .then((result) => setImmediate(resolve, result));
     });
-    await send(outcome);
+    const { files, others } = takeReads();
+    const reads = { files: [...atStart.files, ...files], others };
+    await send(trace ? { ...outcome, reads } : outcome);
   }
   exit(0);
 }

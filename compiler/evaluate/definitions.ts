@@ -1,16 +1,14 @@
-import { fs } from "../../runtime/adapters/node-builtins.js";
 import type { Helper } from "../../runtime/define.js";
 import { type Reject, readInstructionsDefinition, readSkillDefinition } from "../../runtime/definition.js";
 import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
-import type { Place, Report } from "../diagnostics/codes.js";
-import { attempt } from "../util/disk.js";
-import { LIMITS } from "../util/limits.js";
-import type { Skill, Source } from "../model/skill.js";
+import type { Report } from "../diagnostics/codes.js";
+import { placeOfKey } from "../diagnostics/source-text.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { plannedContent } from "../model/plan.js";
-import { checkSkill } from "../pipeline/skill-checks.js";
-import { decodeText, positionAt } from "../util/text.js";
+import type { Skill, Source } from "../model/skill.js";
+import { checkSkill } from "../model/spec.js";
+import { LIMITS } from "../util/limits.js";
 
 export type Slot = "skill" | "instructions" | "settings";
 
@@ -26,21 +24,12 @@ const HELPER_FOR: Record<Slot, Helper> = {
   settings: "defineAgent",
 };
 
-/** Where a module writes a key, or else its default export. Values carry no position, so this goes by the text. */
-export function placeIn({ file, real }: Source, key?: string): Place {
-  const text = attempt(() => decodeText(fs.readFileSync(real))) ?? "";
-  const start = Math.max(0, text.search(/export\s+default|module\.exports/));
-  const written = key && new RegExp(`(?<![\\w-])${key.replace(/\W/g, "\\$&")}["']?\\s*[:,}]`);
-  const offset = written ? text.slice(start).search(written) : -1;
-  return { file, ...positionAt(text, start + Math.max(0, offset)) };
-}
-
 function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill | undefined {
   const { header, body, files } = readSkillDefinition(source.name, value, reject);
   const { file } = source;
   let isWithin = true;
   const within = (what: string, size: number, limit: number): void => {
-    if (size > limit) report("too-large", placeIn(source), what, limit);
+    if (size > limit) report("too-large", placeOfKey(source.file), what, limit);
     isWithin &&= size <= limit;
   };
   within("The text", Buffer.byteLength(body), LIMITS.textBytes);
@@ -51,7 +40,7 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
     if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);
     if (!isPrivateKey(path, Buffer.from(bytes.subarray(0, 1 << 20))))
       return { ...plannedContent(path, bytes, file), executable };
-    report("secret-file", placeIn(source, path), path);
+    report("secret-file", placeOfKey(source.file, path), path);
     return [];
   });
   return isWithin ? { header, body, siblings } : undefined;
@@ -67,7 +56,7 @@ export function toDefinition(
   let isValid = true;
   const reject: Reject = (problem, key) => {
     isValid = false;
-    report("invalid-definition", placeIn(source, key), problem);
+    report("invalid-definition", placeOfKey(source.file, key), problem);
   };
   // A subagent may itself be dynamic, which is the host's affair.
   if (helper && helper !== HELPER_FOR[slot] && helper !== "defineDynamic") {
@@ -77,13 +66,14 @@ export function toDefinition(
   if (slot === "skill") {
     const skill = toSkill(source, value, reject, report);
     if (!skill || !isValid) return undefined;
-    checkSkill(skill, (key) => placeIn(source, key), report);
+    checkSkill(skill, (key) => placeOfKey(source.file, key), report);
     return { type: "skill", skill };
   }
   if (slot === "instructions") {
     const { role, text } = readInstructionsDefinition(value, reject);
-    if (isValid && !text) report("empty-body", placeIn(source));
-    if (Buffer.byteLength(text) > LIMITS.textBytes) report("too-large", placeIn(source), "The text", LIMITS.textBytes);
+    if (isValid && !text) report("empty-body", placeOfKey(source.file));
+    if (Buffer.byteLength(text) > LIMITS.textBytes)
+      report("too-large", placeOfKey(source.file), "The text", LIMITS.textBytes);
     return { type: "instructions", entry: { source: source.source, role, lines: text.split("\n") } };
   }
   const { description } = value as { description?: unknown };

@@ -1,11 +1,14 @@
 import type { Place, Report } from "../diagnostics/codes.js";
-import { type Disk, realPath } from "../util/disk.js";
+import { placeOfKey } from "../diagnostics/source-text.js";
+import type { ModuleReads } from "../model/plan.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
+import { type Disk, realPath } from "../util/disk.js";
 import { type Bundle, bundle, fileOf } from "./bundle.js";
-import { type Definition, placeIn, type Slot, toDefinition } from "./definitions.js";
+import { type Definition, type Slot, toDefinition } from "./definitions.js";
 import { bundleDynamic } from "./dynamic.js";
 import { BUNDLE_NAME } from "./protocol.js";
+import { moduleReadsOf, type Ran } from "./reads.js";
 import { startRunner } from "./runner.js";
 
 export interface Module {
@@ -18,6 +21,7 @@ export interface Evaluation {
   definitions: Map<Source, Definition>;
   dynamicCode?: string;
   inputs?: string[];
+  reads?: ModuleReads;
 }
 
 const entryFor = (modules: Module[]): string =>
@@ -40,36 +44,50 @@ function thrownAt(stack: string, bundled: Bundle): Place | undefined {
 }
 
 /** Runs every module once, from one bundle, in one child process. */
-export async function evaluate(modules: Module[], project: Project, disk: Disk, report: Report): Promise<Evaluation> {
+export async function evaluate(
+  modules: Module[],
+  project: Project,
+  { disk, trace }: { disk: Disk; trace: boolean },
+  report: Report,
+): Promise<Evaluation> {
   const definitions = new Map<Source, Definition>();
   const dynamic: Source[] = [];
-  const tryBundle = (some: Module[]) => bundle(entryFor(some), "build", { root: project.root, disk, report });
-  let inputs: string[] = [];
-  const runner = startRunner(project);
+  const context = { root: project.root, disk, report };
+  const tryBundle = (some: Module[]) => bundle(entryFor(some), "build", context);
+  const root = realPath(project.root);
+  const ran: Ran[] = [];
+  let inputs: string[];
+  let reads: ModuleReads;
+  const runner = startRunner(project, trace);
   try {
     const whole = await tryBundle(modules);
     const sound = whole ? modules : await soundModules(modules, tryBundle);
     const bundled = whole ?? (await tryBundle(sound));
     if (!bundled) return { definitions };
-    inputs = Object.keys(bundled.metafile.inputs).map((input) => fileOf(realPath(project.root), input));
+    inputs = Object.keys(bundled.metafile.inputs).map((input) => fileOf(root, input));
     for (const [index, outcome] of (await runner.run(bundled.code, sound.length)).entries()) {
       const { source, slot } = sound[index] as Module;
+      const isDynamic = outcome.type === "value" && outcome.helper === "defineDynamic" && slot !== "settings";
+      ran.push({ source, isDynamic, reads: outcome.reads });
       if (outcome.type === "threw") {
-        report("module-failed", thrownAt(outcome.stack, bundled) ?? placeIn(source), outcome.message, source.source);
+        const place = thrownAt(outcome.stack, bundled) ?? placeOfKey(source.file);
+        report("module-failed", place, outcome.message, source.source);
       } else if (outcome.type === "stalled") report("module-stalled", source, outcome.what);
-      else if (outcome.type === "invalid") report("invalid-definition", placeIn(source, outcome.key), outcome.problem);
-      else if (outcome.helper === "defineDynamic" && slot !== "settings") dynamic.push(source);
+      else if (outcome.type === "invalid")
+        report("invalid-definition", placeOfKey(source.file, outcome.key), outcome.problem);
+      else if (isDynamic) dynamic.push(source);
       else {
         const definition = toDefinition(source, slot, outcome, report);
         if (definition) definitions.set(source, definition);
       }
     }
+    reads = moduleReadsOf(root, ran, bundled.metafile);
   } finally {
     runner.stop();
   }
-  const deployed = dynamic.length > 0 ? await bundleDynamic(dynamic, project, disk, report) : undefined;
+  const deployed = dynamic.length > 0 ? await bundleDynamic(dynamic, context) : undefined;
   for (const [source, fingerprint] of deployed?.fingerprints ?? []) {
     definitions.set(source, { type: "dynamic", fingerprint });
   }
-  return { definitions, dynamicCode: deployed?.code, inputs };
+  return { definitions, dynamicCode: deployed?.code, inputs, reads };
 }

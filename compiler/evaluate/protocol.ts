@@ -11,6 +11,15 @@ export interface Job {
   code: string;
   /** The first of them to run. */
   first: number;
+  /** Whether each outcome is to have `reads`. */
+  trace: boolean;
+}
+
+export interface Reads {
+  /** Absolute paths of files and folders. */
+  files: string[];
+  /** Inputs that are no file, such as "the network" or "$NAME". */
+  others: string[];
 }
 
 export type Outcome =
@@ -19,5 +28,7 @@ export type Outcome =
   | { type: "threw"; message: string; stack: string }
   | { type: "stalled"; what: string };
 
+export type Traced = Outcome & { reads?: Reads };
+
 /** "ready" comes first. Each outcome ends one module, and so announces the next. */
-export type Message = "ready" | Outcome;
+export type Message = "ready" | Traced;

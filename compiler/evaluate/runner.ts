@@ -1,19 +1,19 @@
 import type { ChildProcess } from "node:child_process";
-import { distFile } from "../util/package-files.js";
 import type { Project } from "../project/project.js";
-import type { Job, Message, Outcome } from "./protocol.js";
+import { distFile } from "../util/package-files.js";
+import type { Job, Message, Traced } from "./protocol.js";
 
 /** For the child to start and read the bundle. No module's time counts against it. */
 const START_TIMEOUT_MS = 60_000;
 
 export interface Runner {
   /** One outcome per module. A module that kills or blocks the child costs a new child for the rest. */
-  run(code: string, count: number): Promise<Outcome[]>;
+  run(code: string, count: number): Promise<Traced[]>;
   stop(): void;
 }
 
 /** Starts the child at once, so that it boots while esbuild works. */
-export function startRunner({ root, moduleTimeoutMs }: Project): Runner {
+export function startRunner({ root, moduleTimeoutMs }: Project, trace: boolean): Runner {
   const fork = (): ChildProcess =>
     process.getBuiltinModule("node:child_process").fork(distFile("child.js"), {
       cwd: root,
@@ -26,9 +26,9 @@ export function startRunner({ root, moduleTimeoutMs }: Project): Runner {
   const kill = (): void => void child.kill("SIGKILL");
   process.on("exit", kill);
 
-  function runFrom(job: Job, count: number): Promise<Outcome[]> {
+  function runFrom(job: Job, count: number): Promise<Traced[]> {
     return new Promise((resolve, reject) => {
-      const outcomes: Outcome[] = [];
+      const outcomes: Traced[] = [];
       const end = (what?: string): void => {
         clearTimeout(timer);
         child.removeAllListeners("message").removeAllListeners("close");
@@ -49,10 +49,10 @@ export function startRunner({ root, moduleTimeoutMs }: Project): Runner {
 
   return {
     async run(code, count) {
-      let outcomes: Outcome[] = [];
+      let outcomes: Traced[] = [];
       while (outcomes.length < count) {
         if (outcomes.length > 0) child = fork();
-        outcomes = outcomes.concat(await runFrom({ code, first: outcomes.length }, count));
+        outcomes = outcomes.concat(await runFrom({ code, first: outcomes.length, trace }, count));
       }
       return outcomes;
     },

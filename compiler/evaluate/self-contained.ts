@@ -18,7 +18,7 @@ export async function selfContained(index: string, dynamic: string | undefined):
             namespace === "part" ? { path, external: true } : { path, namespace: "part" },
           );
           build.onLoad({ filter: /./, namespace: "part" }, ({ path }) => ({
-            contents: path === "skillc" ? fs.readFileSync(distFile("index.js")) : dynamic,
+            contents: path === "skillc" ? fs.readFileSync(distFile("runtime.js")) : dynamic,
           }));
         },
       },

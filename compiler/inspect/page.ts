@@ -1,9 +1,10 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { formatBytes } from "../util/limits.js";
+import { largest } from "../util/lists.js";
 import { plural } from "../util/text.js";
 import { visible } from "../util/visible.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
-import { type AgentCost, largest, type SkillCost, type Survey } from "./survey.js";
+import type { AgentCost, SkillCost, Survey } from "./survey.js";
 import { layOut, type Tile } from "./treemap.js";
 
 /** Text that is HTML already. Everything else that goes into a template is escaped. */

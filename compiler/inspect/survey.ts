@@ -1,7 +1,6 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { relativeTo } from "../util/disk.js";
 import {
   alwaysOnTokens,
   type BuiltSkill,
@@ -12,7 +11,9 @@ import {
   textIn,
   tokensOf,
 } from "../model/exposure.js";
-import type { Plan } from "../model/skill.js";
+import type { Plan } from "../model/plan.js";
+import { relativeTo } from "../util/disk.js";
+import { groupBy } from "../util/lists.js";
 
 export interface SkillCost {
   name: string;
@@ -49,8 +50,7 @@ export interface Survey {
 
 /** What was found, where, and what it costs. */
 export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Survey {
-  const unclaimed = new Map<string, Diagnostic[]>();
-  for (const each of diagnostics) unclaimed.set(each.file, [...(unclaimed.get(each.file) ?? []), each]);
+  const unclaimed = groupBy(diagnostics, ({ file }) => file);
   const claim = (origin = ""): Diagnostic[] => {
     const file = relativeTo(root, path.resolve(origin));
     const found = unclaimed.get(file) ?? [];
@@ -85,6 +85,3 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
   }));
   return { agents, findings: [...unclaimed.values()].flat() };
 }
-
-export const largest = <Item>(items: readonly Item[], size: (item: Item) => number): number =>
-  items.reduce((most, item) => Math.max(most, size(item)), 1);

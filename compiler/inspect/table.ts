@@ -1,18 +1,14 @@
 import type { Colors } from "picocolors/types.js";
+import { largest } from "../util/lists.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
-import { type AgentCost, largest, type Survey } from "./survey.js";
+import type { AgentCost, Survey } from "./survey.js";
 
 const BAR_WIDTH = 12;
 
 function agentTable({ subagent, instructions, alwaysOn, skills, dynamic }: AgentCost, colors: Colors): string[] {
-  const nameWidth = Math.min(
-    40,
-    Math.max(
-      5,
-      largest(skills, ({ name }) => name.length),
-    ),
-  );
+  const longestName = largest(skills, ({ name }) => name.length);
+  const nameWidth = Math.min(40, Math.max(5, longestName));
   const column = (key: "alwaysOn" | "onLoad", paint: (text: string) => string) => {
     const most = largest(skills, (skill) => skill[key]);
     return (tokens: number): string =>

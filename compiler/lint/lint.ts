@@ -2,14 +2,24 @@ import { path } from "../../runtime/adapters/node-builtins.js";
 import { isForModel, oneLine } from "../../runtime/catalogue.js";
 import { type AgentEntry, DYNAMIC_FILE, everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
 import { bodyOf } from "../../runtime/skill-file.js";
-import { deriveDescription } from "../model/derive-description.js";
 import type { Report } from "../diagnostics/codes.js";
-import { alwaysOnTokens, type BuiltSkill, loadedText, skillsFrom, textIn, textsIn, tokensOf } from "../model/exposure.js";
-import type { Plan } from "../model/skill.js";
-import type { Project } from "../project/project.js";
+import { placeOfKey, sourceText } from "../diagnostics/source-text.js";
+import { deriveDescription } from "../model/derive-description.js";
+import {
+  alwaysOnTokens,
+  type BuiltSkill,
+  loadedText,
+  skillsFrom,
+  textIn,
+  textsIn,
+  tokensOf,
+} from "../model/exposure.js";
+import { fileAt, type Plan } from "../model/plan.js";
 import { specProblems } from "../model/spec.js";
+import type { Project } from "../project/project.js";
+import { splitFrontmatter } from "../util/frontmatter.js";
 import { hiddenCharacters } from "../util/visible.js";
-import { placeOfKey, sourceText, subjectOf } from "./locate.js";
+import { subjectOf } from "./locate.js";
 import { checkMarkdown } from "./markdown-rules.js";
 import { lookAlikes } from "./similar.js";
 import { checkCredentials, checkHidden, checkHomePaths, checkInterpolation, type Subject } from "./text-rules.js";
@@ -35,7 +45,7 @@ function lintSkill(skill: BuiltSkill, isElsewhere: (path: string) => boolean, co
     if (/\.md$/i.test(self)) checkMarkdown(subject, { self, paths, isElsewhere }, report);
     if (self !== SKILL_FILE) continue;
     const isDerived = entry.description === deriveDescription(text, entry.name) && origin.toLowerCase().endsWith(".md");
-    if (isDerived && !/^description:[ \t]*\S/m.test(sourceText(origin))) {
+    if (isDerived && !/^description:[ \t]*\S/m.test(splitFrontmatter(sourceText(origin))?.yaml ?? "")) {
       report("derived-description", { file: origin, line: 1 }, entry.description);
     }
   }
@@ -90,7 +100,7 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
     moduleText ??= plan.moduleInputs.map(sourceText).join("\n").replaceAll("\\n", "\n").replaceAll("\\", "");
     return moduleText;
   };
-  const copied = new Set(plan.files.filter((file) => file.copy).map((file) => file.origin));
+  const copied = new Set(plan.files.filter((file) => file.copyOf).map((file) => file.origin));
   const checkText = (text: string, file: string): Subject => {
     const subject = subjectOf(text, file);
     checkHidden(subject, report);
@@ -104,7 +114,7 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
     lintAgent(agent, names, skillsOf(agent, folder), { project, report, checkText });
   }
   // What a dynamic module will say is unknown, but its code ships, and the text in it can be checked.
-  const dynamic = textIn(plan.files.find((file) => file.path === DYNAMIC_FILE));
+  const dynamic = textIn(fileAt(plan, DYNAMIC_FILE));
   for (const file of dynamic ? plan.moduleInputs : []) {
     if (!dynamic?.includes(`${path.basename(file)}\n`)) continue;
     const subject = subjectOf(sourceText(file), file);

@@ -1,10 +1,7 @@
-import { fs } from "../../runtime/adapters/node-builtins.js";
 import type { Place } from "../diagnostics/codes.js";
-import { attempt } from "../util/disk.js";
-import { decodeText, positionAt } from "../util/text.js";
+import { sourceText } from "../diagnostics/source-text.js";
+import { positionAt } from "../util/text.js";
 import type { Subject } from "./text-rules.js";
-
-export const sourceText = (file: string): string => attempt(() => decodeText(fs.readFileSync(file))) ?? "";
 
 /**
  * Ties compiled text to its source, by the text of each line. A body is the end of its Markdown file, so repeats are
@@ -32,11 +29,4 @@ export function subjectOf(text: string, file: string): Subject {
       return { file, line: found.index + 1, ...(at >= 0 && { column: at + 1 }) };
     },
   };
-}
-
-/** Where a source writes a key, in frontmatter or in a module. */
-export function placeOfKey(file: string, key: string): Place {
-  const text = sourceText(file);
-  const offset = text.search(new RegExp(`\\b${key}["']?[ \\t]*:`));
-  return offset < 0 ? { file } : { file, line: positionAt(text, offset).line };
 }

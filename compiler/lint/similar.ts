@@ -1,4 +1,5 @@
 import { PARTIAL, termsOf } from "../../runtime/terms.js";
+import { hashText } from "../util/text.js";
 
 /** The share of word pairs that two descriptions must have in common. */
 const THRESHOLD = 0.75;
@@ -8,18 +9,12 @@ const ROWS = 4;
 /** Enough to find a twin, and what keeps the time linear when thousands are alike. */
 const MOST_PER_BUCKET = 4;
 
-function hashOf(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash;
-}
-
 const wordsOf = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
 
 function shinglesOf(description: string): Set<number> {
   const words = wordsOf(description);
-  if (words.length === 0) return new Set([hashOf(description)]);
-  return new Set(words.map((word, index) => hashOf(`${words[index - 1]} ${word}`)));
+  if (words.length === 0) return new Set([hashText(description)]);
+  return new Set(words.map((word, index) => hashText(`${words[index - 1]} ${word}`)));
 }
 
 function bandOf(shingles: Set<number>, band: number): number {

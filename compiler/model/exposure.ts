@@ -1,11 +1,18 @@
 /** What a build shows the model, and what that costs. All text comes from the runtime's own renderers. */
 import { estimateTokenCount } from "tokenx";
-import { catalogueLine, isListed, joinParts, renderCatalogue, renderLoaded, TOOL_NAMES } from "../../runtime/catalogue.js";
+import {
+  catalogueLine,
+  isListed,
+  joinParts,
+  renderCatalogue,
+  renderLoaded,
+  TOOL_NAMES,
+} from "../../runtime/catalogue.js";
 import { type AgentEntry, SKILL_FILE, type SkillEntry, skillFolder } from "../../runtime/manifest.js";
 import { siblingsOf } from "../../runtime/skill.js";
 import { bodyOf, textOf } from "../../runtime/skill-file.js";
 import { LIMITS } from "../util/limits.js";
-import type { PlannedFile } from "./skill.js";
+import type { PlannedFile } from "./plan.js";
 
 export const tokensOf = (text: string | undefined): number => (text ? estimateTokenCount(text) : 0);
 

@@ -1,23 +1,74 @@
-import type { Stats } from "node:fs";
 import { fs, sha256 } from "../../runtime/adapters/node-builtins.js";
-import type { FileEntry } from "../../runtime/manifest.js";
-import type { Located, PlannedFile } from "./skill.js";
-import { stampOf } from "../util/stamp.js";
+import type { FileEntry, Manifest } from "../../runtime/manifest.js";
+import { attempt } from "../util/disk.js";
+import { sourceChanged } from "../util/errors.js";
+import type { Located } from "./skill.js";
+
+/** A file to be written. Its content may still be on disk. */
+export interface PlannedFile extends FileEntry {
+  read(): Uint8Array;
+  /** Lets go of content that is held in memory, where `read` can make it again. */
+  release?(): void;
+  /** The author's file that this comes from. */
+  origin?: string;
+  /** The real path of a file with the same bytes, so that it can be copied without being held in memory. */
+  copyOf?: string;
+}
+
+/** What modules take from outside their bundle. Paths are absolute. */
+export interface ModuleReads {
+  /** The installed files that static modules import and, in a traced build, all other files that they read. */
+  files: string[];
+  /** In a traced build, their inputs that are no file, such as "the network" or "$NAME". */
+  others: string[];
+  /** The installed files that dynamic modules import where they are deployed. */
+  deployed: string[];
+}
+
+/** All that a build writes. The paths start at the output folder. */
+export interface Plan {
+  manifest: Manifest;
+  files: PlannedFile[];
+  /** The modules and all that they import, as absolute paths. */
+  moduleInputs: string[];
+  moduleReads?: ModuleReads;
+}
+
+/** The one file in a folder that lists the others that skillc wrote there. */
+export interface OwnershipRecord {
+  path: string;
+  /** The paths that a version of the record lists. Throws if the text is not such a record. */
+  list(text: string): string[];
+}
+
+/** All that skillc puts in one folder. The record is among the files. */
+export interface Tree {
+  files: readonly PlannedFile[];
+  record: OwnershipRecord;
+}
 
 export function plannedContent(path: string, content: Uint8Array | string, origin?: string): PlannedFile {
   const bytes = typeof content === "string" ? Buffer.from(content) : content;
   return { path, size: bytes.length, sha256: sha256(bytes), executable: false, read: () => bytes, origin };
 }
 
-export const plannedCopy = (entry: FileEntry, from: Located, stats: Stats): PlannedFile => ({
-  path: entry.path,
-  size: entry.size,
-  sha256: entry.sha256,
-  executable: entry.executable,
-  read: () => fs.readFileSync(from.real),
-  origin: from.file,
-  copy: { from: from.real, stamp: stampOf(stats) },
-});
+export function plannedCopy({ path, size, sha256: digest, executable }: FileEntry, from: Located): PlannedFile {
+  function read(): Uint8Array {
+    const bytes = attempt(() => fs.readFileSync(from.real));
+    if (!bytes || sha256(bytes) !== digest) throw sourceChanged(from.file);
+    return bytes;
+  }
+  return { path, size, sha256: digest, executable, read, origin: from.file, copyOf: from.real };
+}
+
+export const fileAt = ({ files }: Pick<Plan, "files">, path: string): PlannedFile | undefined =>
+  files.find((file) => file.path === path);
+
+/** The text of a generated file, however large. */
+export function textAt(plan: Pick<Plan, "files">, path: string): string | undefined {
+  const bytes = fileAt(plan, path)?.read();
+  return bytes && Buffer.from(bytes).toString();
+}
 
 /** The files of a plan as a reader, for the runtime. */
 export function readerOf(files: readonly PlannedFile[]): (path: string) => Uint8Array {

@@ -1,5 +1,14 @@
 import type { SkillHeader } from "../../runtime/manifest.js";
-import { lengthOf, SPEC } from "../util/limits.js";
+import type { Place, Report } from "../diagnostics/codes.js";
+import type { Skill } from "./skill.js";
+
+/** What the Agent Skills specification allows, in code points. */
+export const SPEC = { name: 64, description: 1024, compatibility: 500 };
+
+export const lengthOf = (text: string): number => [...text].length;
+
+export const isPortableName = (name: string): boolean =>
+  name.length <= SPEC.name && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
 
 /** Breaches of the Agent Skills specification that a build does not already warn of. */
 export function specProblems({ compatibility = "", metadata = {} }: SkillHeader): { key: string; problem: string }[] {
@@ -7,11 +16,17 @@ export function specProblems({ compatibility = "", metadata = {} }: SkillHeader)
   const nested = Object.keys(metadata).filter(
     (key) => key !== "echo" && metadata[key] && typeof metadata[key] === "object",
   );
-  return [
-    lengthOf(compatibility) > SPEC.compatibility && {
-      key: "compatibility",
-      problem: `limits "compatibility" to ${SPEC.compatibility} characters`,
-    },
-    nested.length > 0 && { key: "metadata", problem: `allows only text in "metadata", and "${nested[0]}" is nested` },
-  ].filter((each) => each !== false);
+  const tooLong = { key: "compatibility", problem: `limits "compatibility" to ${SPEC.compatibility} characters` };
+  const notText = { key: "metadata", problem: `allows only text in "metadata", and "${nested[0]}" is nested` };
+  return [...(lengthOf(compatibility) > SPEC.compatibility ? [tooLong] : []), ...(nested.length > 0 ? [notText] : [])];
+}
+
+/** What holds for a skill in any form. `placeOf` finds a key in its source. */
+export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => Place, report: Report): void {
+  const { name, alias, description } = header;
+  if (alias) report("name-mismatch", placeOf("name"), alias, name);
+  if (description.length > SPEC.description && lengthOf(description) > SPEC.description) {
+    report("long-description", placeOf("description"), lengthOf(description), SPEC.description);
+  }
+  if (!/\S/.test(body)) report("empty-body", placeOf());
 }

@@ -1,12 +1,13 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import { checkManifest, MANIFEST_FILE } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { relativeTo } from "../util/disk.js";
-import { changedParts } from "../model/output-files.js";
-import type { Plan } from "../model/skill.js";
+import { changedParts, MANIFEST_RECORD } from "../model/output-files.js";
+import type { Plan } from "../model/plan.js";
 import type { Project } from "../project/project.js";
+import { attempt, relativeTo } from "../util/disk.js";
 import { differenceOf } from "./compare.js";
-import { filesBelow, manifestIn, manifestPaths } from "./ownership.js";
+import { filesBelow } from "./foreign.js";
+import { ownedFiles } from "./ownership.js";
 
 /** Reports every way in which the output is not the plan. Reads all of it, and writes nothing. */
 export async function checkOutput(plan: Plan, { root, out }: Project, report: Report): Promise<void> {
@@ -15,12 +16,14 @@ export async function checkOutput(plan: Plan, { root, out }: Project, report: Re
     const difference = differenceOf(file, out);
     if (!difference) continue;
     const sources = file.origin ? [relativeTo(root, file.origin)] : [];
-    if (file.path === MANIFEST_FILE) sources.push(...changedParts(manifestIn(out) ?? plan.manifest, plan.manifest));
+    const last =
+      file.path === MANIFEST_FILE && attempt(() => checkManifest(fs.readFileSync(`${out}/${file.path}`, "utf8")));
+    if (last) sources.push(...changedParts(last, plan.manifest));
     const from = sources.length > 0 ? ` (from ${sources.join(", ")})` : "";
     report("stale-output", { file: path.join(out, file.path) }, `This file ${difference}${from}.`);
   }
   const planned = new Set(plan.files.map((file) => file.path));
-  const earlier = new Set(manifestPaths(out)).add(DYNAMIC_FILE);
+  const earlier = ownedFiles(out, MANIFEST_RECORD);
   for (const file of await filesBelow(out)) {
     if (planned.has(file)) continue;
     const fix = earlier.has(file) ? undefined : "Remove it: skillc deletes only what it wrote.";

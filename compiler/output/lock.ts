@@ -1,5 +1,5 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import { attempt, realDisk } from "../util/disk.js";
+import { attempt, realDisk, rename } from "../util/disk.js";
 
 /** Longer than any write. It frees a lock whose process cannot be asked: one on another host, or a reused number. */
 const ABANDONED_AFTER_MS = 120_000;
@@ -33,7 +33,7 @@ export function tryLock(folder: string): { scratch: string; release(): void } | 
     attempt(() => fs.rmSync(name, { recursive: true, force: true, maxRetries: 3 }));
   const release = (): void => {
     // Renamed first, so that a thread which is still writing cannot add to it.
-    attempt(() => fs.renameSync(scratch, `${scratch}-done`));
+    attempt(() => rename(scratch, `${scratch}-done`));
     remove(`${scratch}-done`);
     attempt(() => fs.rmdirSync(folder));
     heldHere.delete(claim);

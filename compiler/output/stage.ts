@@ -1,6 +1,6 @@
 import type { Worker } from "node:worker_threads";
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import type { PlannedFile } from "../model/skill.js";
+import type { PlannedFile } from "../model/plan.js";
 import { distFile } from "../util/package-files.js";
 import { type Batch, batchWriter } from "./batch.js";
 
@@ -63,10 +63,10 @@ export function createStage(folder: string): Stage {
     add(files, expected) {
       if (stage.count === 0 && expected >= MANY_FILES) helper = startHelper();
       for (const file of files) {
-        const { path, size, executable, copy } = file;
+        const { path, size, sha256, executable, copyOf } = file;
         stage.count++;
-        if (open.files.push({ path, content: copy?.from ?? file.read(), size, executable }) === BATCH_FILES)
-          closeBatch();
+        open.files.push({ path, size, sha256, executable, content: copyOf ?? file.read() });
+        if (open.files.length === BATCH_FILES) closeBatch();
         file.release?.();
       }
     },

@@ -1,24 +1,20 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { DYNAMIC_FILE } from "../../runtime/manifest.js";
-import type { Table } from "../project/cache.js";
-import { attempt, isInside, realPath } from "../util/disk.js";
-import type { PlannedFile } from "../model/skill.js";
-import { guardTargets, moveInto, removeFiles } from "./commit.js";
+import { TOP_FILES } from "../model/output-files.js";
+import type { PlannedFile, Tree } from "../model/plan.js";
+import { nextCache, type Table } from "../project/cache.js";
+import { attempt, isInside, realPath, rename } from "../util/disk.js";
+import { writingTo } from "../util/errors.js";
+import { moveInto, removeFiles } from "./commit.js";
 import { outdated, rememberWritten } from "./compare.js";
-import { writingTo } from "./failure.js";
+import { isEmpty } from "./foreign.js";
+import { foldCase, guardTargets } from "./guard.js";
 import { tryLock } from "./lock.js";
-import { isEmpty, journalOf, journalPaths, WORK_FOLDER } from "./ownership.js";
+import { isMarked, ownedFiles, pendingRecords, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
 
 export interface Written {
   written: string[];
   removed: string[];
-}
-
-/** Files for one folder. The last is its index, which is put in place last; `listed` reads the index that is there. */
-export interface Tree {
-  files: readonly PlannedFile[];
-  listed(out: string): string[] | undefined;
 }
 
 export interface Output {
@@ -30,32 +26,38 @@ export interface Output {
   close(): void;
 }
 
-async function update({ files, listed }: Tree, out: string, stage: Stage, known: Table<number>): Promise<Written> {
+async function update({ files, record }: Tree, out: string, stage: Stage, known: Table<number>): Promise<Written> {
   const isNew = isEmpty(out);
-  const index = (files.at(-1) as PlannedFile).path;
-  const changed = isNew || stage.count > 0 ? files : outdated(files, out, known);
+  const differing = new Set(isNew || stage.count > 0 ? files : outdated(files, out, known));
+  const unfinished = pendingRecords(out);
+  const planned = new Set(files.map((file) => file.path));
+  const isLeftOver = (name: string): boolean => !planned.has(name) && isMarked(out, name);
+  if (differing.size + unfinished.length === 0 && !TOP_FILES.some(isLeftOver)) return { written: [], removed: [] };
+
+  const owned = ownedFiles(out, record);
+  const removed = [...owned].filter((name) => !planned.has(name));
+  // On a disk that ignores case, removing Guide.md also removes guide.md, which must then be written again.
+  const gone = new Set(removed.map(foldCase));
+  const changed = files.filter((file) => differing.has(file) || (gone.size > 0 && gone.has(foldCase(file.path))));
   const written = changed.map((file) => file.path);
-  const unfinished = journalPaths(out);
-  const stale = new Set([...unfinished, ...((written.includes(index) && listed(out)) || [])]);
-  if (fs.existsSync(path.join(out, DYNAMIC_FILE))) stale.add(DYNAMIC_FILE);
-  if (stale.size > 0) for (const file of files) stale.delete(file.path);
-  if (!isNew) guardTargets(out, written, stale);
+  if (!isNew) guardTargets(out, written, owned, removed);
 
   // Whatever can run out of room comes first, and touches nothing that is being served.
   stage.add(changed.slice(stage.count), changed.length);
   await stage.finish();
-  fs.writeFileSync(`${stage.folder}.json`, JSON.stringify([...stale, ...written]));
-  fs.renameSync(`${stage.folder}.json`, journalOf(out));
+  const pending = written.includes(record.path) && path.join(out, WORK_FOLDER, `record-${Math.random()}`);
+  if (pending) rename(path.join(stage.folder, record.path), pending);
 
-  // From here to the index's rename, digests keep the runtime from serving a mixture.
-  removeFiles(out, [...stale]);
-  moveInto(stage.folder, out, index);
-  fs.unlinkSync(journalOf(out));
+  // From here to the record's rename, digests keep the runtime from serving a mixture.
+  removeFiles(out, removed);
+  moveInto(stage.folder, out);
+  for (const file of unfinished) fs.unlinkSync(file);
+  if (pending) rename(pending, path.join(out, record.path));
   rememberWritten(changed, out, known);
-  return { written, removed: [...stale] };
+  return { written, removed };
 }
 
-export function openOutput(target: string, known: Table<number>): Output {
+export function openOutput(target: string, known = nextCache().outputs): Output {
   const out = realPath(path.resolve(target));
   let mayGetAhead = isEmpty(out);
   let created: string | undefined;

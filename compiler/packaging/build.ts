@@ -1,10 +1,12 @@
 /** Builds dist/. Libraries are bundled, so that a command starts by reading a few files and an install stays small. */
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import * as z from "zod/mini";
-import { configSchema } from "../project/config.js";
+import manifest from "../../package.json" with { type: "json" };
 import { manifestSchema } from "../model/manifest-schema.js";
+import { configSchema } from "../project/config.js";
+import { relativeTo } from "../util/disk.js";
 import { noticesFor } from "./notices.js";
 
 /** Drops what two libraries load and we never use. */
@@ -21,20 +23,37 @@ const trimLibraries: Plugin = {
   },
 };
 
-/**
- * Sets aside all that the CLI loads with `import()`, to be built on its own. Splitting it together with cli.js would
- * cut `skillc build` into twenty files, each of which takes time to load.
- */
-const deferred: Record<string, string> = {};
-const deferImports: Plugin = {
-  name: "defer-imports",
+const RUNTIME = readdirSync("runtime").filter((name) => name.endsWith(".ts") && name !== "index.ts");
+const wholeRuntime = { contents: RUNTIME.map((name) => `export * from "./${name}";`).join(""), resolveDir: "runtime" };
+
+/** Every entry takes the runtime from one file, so there is one `SkillcError` and little to load at the start. */
+const shareRuntime: Plugin = {
+  name: "share-runtime",
   setup: (bundler) =>
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind !== "entry-point" && dirname(join(resolveDir, path)) === resolve("runtime")
+        ? { path: "./runtime.js", external: true }
+        : undefined,
+    ),
+};
+
+/**
+ * esbuild makes a chunk for each set of entries that share a file, and a build would load twenty of them. Files that
+ * all entries import stay together, so each `import()` is made to import the code that a build needs too.
+ */
+const keepBuildTogether: Plugin = {
+  name: "keep-build-together",
+  setup(bundler) {
     bundler.onResolve({ filter: /./ }, ({ kind, path, resolveDir }) => {
-      if (kind !== "dynamic-import") return undefined;
-      const name = `cli-${basename(path, ".js")}`;
-      deferred[name] = path.startsWith(".") ? join(resolveDir, path) : path;
-      return { path: `./${name}.js`, external: true };
-    }),
+      const file = path.startsWith(".") ? `./${relativeTo(".", join(resolveDir, path))}` : path;
+      return kind === "dynamic-import" ? { path: file, namespace: "lazy" } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
+      const core = path.includes("/cli/") ? "cli/program.js" : "pipeline/build.js";
+      const names = path.startsWith(".") ? "*" : "{ default }";
+      return { contents: `import "./compiler/${core}"; export ${names} from "${path}";`, resolveDir: "." };
+    });
+  },
 };
 
 const common = {
@@ -42,6 +61,7 @@ const common = {
   format: "esm",
   target: "node20.19",
   outdir: "dist",
+  entryNames: "[name]",
   metafile: true,
   minifySyntax: true,
   legalComments: "none",
@@ -53,45 +73,25 @@ const forNode = {
   minifyWhitespace: true,
   lineLimit: 200,
   mainFields: ["module", "main"],
+  define: { SKILLC_VERSION: JSON.stringify(manifest.version) },
   external: ["esbuild", "tsx"],
   // For the CommonJS libraries, which require only built-in modules.
   banner: { js: "var require = process.getBuiltinModule;" },
-  plugins: [trimLibraries],
 } satisfies BuildOptions;
+
+const forAnywhere = { ...common, platform: "neutral" } satisfies BuildOptions;
+const adapters = ["node", "openai", "anthropic"].map((name) => `runtime/adapters/${name}.ts`);
+const entryPoints = { cli: "compiler/cli/main.ts", compiler: "compiler/index.ts", mcp: "compiler/publish/mcp.ts" };
 
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
-  // What a deployed agent imports: each entry is one file.
-  build({
-    ...common,
-    platform: "neutral",
-    entryPoints: {
-      index: "runtime/index.ts",
-      helpers: "compiler/evaluate/helpers.ts",
-      node: "runtime/adapters/node.ts",
-      openai: "runtime/adapters/openai.ts",
-      anthropic: "runtime/adapters/anthropic.ts",
-    },
-  }),
-  build({
-    ...forNode,
-    entryPoints: {
-      child: "compiler/evaluate/child.ts",
-      "writer-thread": "compiler/output/writer-thread.ts",
-    },
-  }),
-  // publint takes it for CommonJS when minified.
-  build({ ...forNode, minifyWhitespace: false, entryPoints: { mcp: "compiler/publish/mcp.ts" } }),
-  build({ ...forNode, entryPoints: { cli: "compiler/cli/main.ts" }, plugins: [trimLibraries, deferImports] }),
-  build({
-    ...forNode,
-    splitting: true,
-    chunkNames: "compiler-[name]-[hash]",
-    entryPoints: { compiler: "compiler/index.ts" },
-  }),
+  build({ ...forAnywhere, stdin: wholeRuntime, outdir: undefined, outfile: "dist/runtime.js" }),
+  build({ ...forAnywhere, entryPoints: ["runtime/index.ts", ...adapters], plugins: [shareRuntime] }),
+  // These are copied into authors' bundles, or start a process or a thread, so each is one small file.
+  build({ ...forAnywhere, entryPoints: ["compiler/evaluate/helpers.ts"] }),
+  build({ ...forNode, entryPoints: ["compiler/evaluate/child.ts", "compiler/output/writer-thread.ts"] }),
+  build({ ...forNode, entryPoints, splitting: true, plugins: [trimLibraries, shareRuntime, keepBuildTogether] }),
 ]);
-// Chunks stay beside their entry: see distFile.
-results.push(await build({ ...forNode, splitting: true, chunkNames: "cli-chunk-[hash]", entryPoints: deferred }));
 chmodSync("dist/cli.js", 0o755);
 
 for (const [name, schema] of Object.entries({ config: configSchema, manifest: manifestSchema })) {

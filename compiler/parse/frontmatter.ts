@@ -1,5 +1,7 @@
 import { isRecord } from "../../runtime/fields.js";
 import type { Place, Report } from "../diagnostics/codes.js";
+import { placeOfKey } from "../diagnostics/source-text.js";
+import { splitFrontmatter } from "../util/frontmatter.js";
 import { LIMITS } from "../util/limits.js";
 import { positionAt } from "../util/text.js";
 import { withPlainBlanks } from "../util/yaml.js";
@@ -12,9 +14,6 @@ export interface Document {
   placeOf(key?: string): Place;
 }
 
-// Indented, a fence is part of a value, so only the first may be.
-const OPENING = /^(\s*)---[^\S\n]*(?:([a-z]+)[^\S\n]*)?(?=\n|$)/i;
-const CLOSING = /\n---[^\S\n]*(?:\n(?:[ \t]*\n)?|$)/g;
 const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?(?:name|description):/m;
 
 /** Why frontmatter that is plainly there would not be read. Prose may quote some, so only a bare lead-in counts. */
@@ -32,32 +31,27 @@ function misplacement(text: string): { offset: number; cause: string } | undefin
 }
 
 /** Everything that goes wrong is reported, and gives `undefined`. */
-export function splitFrontmatter(text: string, file: string, report: Report): Document | undefined {
-  const opening = OPENING.exec(text);
+export function readDocument(text: string, file: string, report: Report): Document | undefined {
+  const block = splitFrontmatter(text);
   const at = (offset: number): Place => ({ file, ...positionAt(text, offset) });
-  if (!opening) {
+  if (!block) {
     const late = misplacement(text);
     if (late) report("misplaced-frontmatter", at(late.offset), late.cause);
     return late ? undefined : { data: {}, body: text, placeOf: () => ({ file, line: 1 }) };
   }
-  const [fence, blanks = "", language = ""] = opening;
+  const { language, fence, start, body } = block;
   const fail = (offset: number, problem: string, fix: string): undefined => {
     report("invalid-frontmatter", at(offset), problem, fix);
   };
   if (!/^(|ya?ml|json)$/i.test(language)) {
-    return fail(
-      blanks.length,
-      `Frontmatter in "${language}" is never evaluated.`,
-      "Write YAML, or a defineSkill module.",
-    );
+    return fail(fence, `Frontmatter in "${language}" is never evaluated.`, "Write YAML, or a defineSkill module.");
   }
-  CLOSING.lastIndex = fence.length;
-  const closing = CLOSING.exec(text);
-  if (!closing) return fail(blanks.length, "The frontmatter is never closed.", "End it with a line of ---.");
-  const start = fence.length + 1;
-  const written = withPlainBlanks(text.slice(start, closing.index + 1));
-  if (Buffer.byteLength(written) > LIMITS.frontmatterBytes) {
-    report("too-large", at(blanks.length), "The frontmatter", LIMITS.frontmatterBytes);
+  if (body === undefined && !text.includes("\n---", start + block.yaml.length)) {
+    return fail(fence, "The frontmatter is never closed.", "End it with a line of ---.");
+  }
+  const written = withPlainBlanks(block.yaml);
+  if (body === undefined || Buffer.byteLength(written) > LIMITS.frontmatterBytes) {
+    report("too-large", at(fence), "The frontmatter", LIMITS.frontmatterBytes);
     return undefined;
   }
 
@@ -67,7 +61,7 @@ export function splitFrontmatter(text: string, file: string, report: Report): Do
     return onLine(line - 1, column);
   };
   const parsed = parseLeniently(written);
-  for (const { index, text: quoted } of parsed.mended) report("unquoted-value", onLine(index), quoted);
+  for (const { index, text: quoted } of parsed.repaired) report("unquoted-value", onLine(index), quoted);
   if (parsed.problem) {
     const { reason, offset } = parsed.problem;
     const fix = "Indent with spaces, close every quote and bracket, and put a value that holds a colon in quotes.";
@@ -80,14 +74,6 @@ export function splitFrontmatter(text: string, file: string, report: Report): Do
     return fail(start, `The frontmatter is ${kind}, not a map.`, "Write `key: value`, with a blank after the colon.");
   }
   for (const { offset, cut } of cutsByComment(parsed.yaml)) report("cut-by-comment", within(parsed.yaml, offset), cut);
-  return {
-    data,
-    body: text.slice(closing.index + closing[0].length),
-    placeOf(key) {
-      const keys = written.split("\n").map((line) => /^(\s*)["']?([^"':]*)/.exec(line) ?? []);
-      const top = keys.findIndex(([, indent, name]) => name === key && !indent);
-      const index = top >= 0 ? top : keys.findIndex(([, , name]) => name === key);
-      return index < 0 ? at(blanks.length) : onLine(index);
-    },
-  };
+  // One blank line after the fence is layout, not text.
+  return { data, body: body.replace(/^[ \t]*\n/, ""), placeOf: (key) => placeOfKey(file, key, text) };
 }

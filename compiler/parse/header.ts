@@ -1,8 +1,8 @@
 import { asText, ECHO_KEYS, FIELDS, type Field, frontmatterKey, isRecord, readFields } from "../../runtime/fields.js";
 import type { SkillHeader } from "../../runtime/manifest.js";
 import { suggest } from "../../runtime/nearest.js";
-import { deriveDescription } from "../model/derive-description.js";
 import type { Report } from "../diagnostics/codes.js";
+import { deriveDescription } from "../model/derive-description.js";
 import type { SkillSource } from "../model/skill.js";
 import type { Document } from "./frontmatter.js";
 

@@ -1,14 +1,16 @@
 import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { type Disk, hashFile, isExecutable } from "../util/disk.js";
-import { LIMITS } from "../util/limits.js";
-import type { PlannedFile, Skill, SkillSource, Source } from "../model/skill.js";
+import { readText } from "../diagnostics/source-text.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
-import { plannedCopy } from "../model/plan.js";
-import { checkSkill } from "../pipeline/skill-checks.js";
-import { readText, reasonOf } from "../util/text.js";
-import { splitFrontmatter } from "./frontmatter.js";
+import { type PlannedFile, plannedCopy } from "../model/plan.js";
+import type { Skill, SkillSource, Source } from "../model/skill.js";
+import { checkSkill } from "../model/spec.js";
+import { type Disk, hashFile, isExecutable } from "../util/disk.js";
+import { splitFrontmatter } from "../util/frontmatter.js";
+import { LIMITS } from "../util/limits.js";
+import { reasonOf } from "../util/text.js";
+import { readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
 
 function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, report: Report): PlannedFile | [] {
@@ -22,7 +24,7 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
       const { size, sha256 } = hashFile(real, stats.size, (head) => {
         isSecret = isPrivateKey(path, head);
       });
-      if (!isSecret) return plannedCopy({ path, size, sha256, executable: isExecutable(stats.mode) }, sibling, stats);
+      if (!isSecret) return plannedCopy({ path, size, sha256, executable: isExecutable(stats.mode) }, sibling);
       report("secret-file", sibling, path);
     } catch (error) {
       report("unreadable", sibling, reasonOf(error));
@@ -34,16 +36,12 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
 export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
   const siblings = admitSiblings(source.siblings, report).flatMap((sibling) => readSibling(sibling, disk, report));
   const text = readText(source, report, disk.stat(source.real)?.size);
-  const document = text === undefined ? undefined : splitFrontmatter(text, source.file, report);
+  const document = text === undefined ? undefined : readDocument(text, source.file, report);
   if (!document) return undefined;
   const skill = { header: readHeader(source, document, report), body: document.body, siblings };
   if (Buffer.byteLength(skill.header.description) > LIMITS.frontmatterBytes) {
-    report(
-      "too-large",
-      document.placeOf(),
-      "The first line, which serves as the description,",
-      LIMITS.frontmatterBytes,
-    );
+    const what = "The first line, which serves as the description,";
+    report("too-large", document.placeOf(), what, LIMITS.frontmatterBytes);
     return undefined;
   }
   checkSkill(skill, document.placeOf, report);
@@ -54,6 +52,7 @@ export function parseInstructions(source: Source, disk: Disk, report: Report): I
   const text = readText(source, report, disk.stat(source.real)?.size);
   if (text === undefined) return [];
   if (!/\S/.test(text)) report("empty-body", source);
-  if (/^\s*---[ \t]*\n[\w-]+:/.test(text)) report("instructions-frontmatter", { file: source.file, line: 1 });
+  if (/^[\w-]+:/.test(splitFrontmatter(text)?.yaml ?? ""))
+    report("instructions-frontmatter", { file: source.file, line: 1 });
   return [{ source: source.source, role: "system", lines: trimLines(text).split("\n") }];
 }

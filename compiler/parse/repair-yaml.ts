@@ -1,4 +1,3 @@
-import matter from "gray-matter";
 import { EVENT_ID, parseEvents, SCALAR_STYLE } from "js-yaml";
 import { attempt } from "../util/disk.js";
 import { readPlainYaml } from "../util/plain-yaml.js";
@@ -14,8 +13,8 @@ function isOpen(value: string): boolean {
 }
 
 /** Quotes each `key: value` line that is not YAML by itself. The lines keep their numbers. */
-function quoteInvalidLines(yaml: string): { yaml: string; mended: { index: number; text: string }[] } {
-  const mended: { index: number; text: string }[] = [];
+function quoteInvalidLines(yaml: string): { yaml: string; repaired: { index: number; text: string }[] } {
+  const repaired: { index: number; text: string }[] = [];
   const anchors = new Set([...yaml.matchAll(/\s&([\w-]+)/g)].map(([, name]) => name));
   const lines = yaml.split("\n");
   for (let index = 0, end = 1; index < lines.length; index = end++) {
@@ -31,45 +30,35 @@ function quoteInvalidLines(yaml: string): { yaml: string; mended: { index: numbe
     const isProse = !more.some((line) => /^([\w-]+:(\s|$)|- |#)/.test(line));
     if (isOpen(value) || isAlias || !isProse || attempt(() => parseYaml(`${key}: ${value}`))) continue;
     const text = `${key}: ${JSON.stringify([value, ...more].filter(Boolean).join(" "))}`;
-    mended.push({ index, text });
+    repaired.push({ index, text });
     lines.fill("", index, end)[index] = indent + text;
   }
-  return { yaml: lines.join("\n"), mended };
+  return { yaml: lines.join("\n"), repaired };
 }
 
 /** A parser notices an unclosed quote or bracket only further down. This moves the blame back to where it opens. */
 function unclosedBefore(yaml: string, offset: number): number {
-  const start =
-    [
-      ...yaml
-        .slice(0, offset)
-        .trimEnd()
-        .matchAll(/^[^\s#]/gm),
-    ].at(-1)?.index ?? 0;
+  const before = yaml.slice(0, offset).trimEnd();
+  const start = [...before.matchAll(/^[^\s#]/gm)].at(-1)?.index ?? 0;
   const entry = yaml.slice(start, offset);
   const value = PAIR.exec(entry.split("\n")[0] as string)?.[3];
   return value && isOpen(value) && !attempt(() => parseYaml(entry)) ? start + entry.indexOf(value) : offset;
 }
 
-// The caller settles the fences, since gray-matter takes any line that starts with --- for one, and passes an unclosed
-// block. With these options it has no cache, and no language but ours.
-const MATTER = { delimiters: ["---", "---\n"] as [string, string], engines: { yaml: parseYaml as () => object } };
-
 export function parseLeniently(written: string): ReturnType<typeof quoteInvalidLines> & {
   data?: unknown;
   problem?: ReturnType<typeof yamlProblem>;
 } {
-  const parse = (yaml: string): unknown => readPlainYaml(yaml) ?? matter(`---\n${yaml}---\n`, MATTER).data;
+  const parse = (yaml: string): unknown => readPlainYaml(yaml) ?? parseYaml(yaml.slice(0, -1));
   try {
-    return { yaml: written, mended: [], data: parse(written) };
+    return { yaml: written, repaired: [], data: parse(written) };
   } catch {
     const quoted = quoteInvalidLines(written);
     try {
       return { ...quoted, data: parse(quoted.yaml) };
     } catch (error) {
       const { reason, offset } = yamlProblem(error);
-      // gray-matter hands over the line break after the fence too.
-      return { ...quoted, problem: { reason, offset: unclosedBefore(quoted.yaml, Math.max(0, offset - 1)) } };
+      return { ...quoted, problem: { reason, offset: unclosedBefore(quoted.yaml, offset) } };
     }
   }
 }

@@ -1,19 +1,16 @@
 import type { Manifest } from "../../runtime/manifest.js";
-import { type Cache, loadCache, saveCache } from "../project/cache.js";
-import { planProject } from "./plan.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
-import { type Diagnostic, passes, toDiagnostics } from "../diagnostics/diagnostic.js";
-import type { Disk } from "../util/disk.js";
-import type { Plan } from "../model/skill.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { MANIFEST_RECORD } from "../model/output-files.js";
+import { checkOutput } from "../output/check.js";
+import { guardForeign, reportForeign } from "../output/foreign.js";
 import { guardSources } from "../output/guard.js";
-import { guardForeign, manifestPaths, reportForeign } from "../output/ownership.js";
 import { openOutput, type Written } from "../output/write.js";
-import { loadProject, type Project, type ProjectOptions } from "../project/project.js";
-
-export interface CompileOptions extends ProjectOptions {
-  /** Warnings fail too. */
-  strict?: boolean;
-}
+import { type Cache, loadCache, nextCache, saveCache } from "../project/cache.js";
+import { loadProject } from "../project/project.js";
+import { type Disk, realDisk } from "../util/disk.js";
+import { type CompileOptions, conclude, type Run, runCompiler } from "./compile.js";
+import { planProject } from "./plan.js";
 
 export interface BuildOptions extends CompileOptions {
   /** Write nothing, and fail if the output is not what a build would write. */
@@ -23,50 +20,26 @@ export interface BuildOptions extends CompileOptions {
 export interface BuildResult extends Written {
   ok: boolean;
   diagnostics: Diagnostic[];
-  /** The output folder, as an absolute path. */
+  /** The project folder, which the files of `diagnostics` count from. An absolute path, as is `out`. */
+  root: string;
+  /** The output folder. */
   out: string;
   /** Present when `ok`. */
   manifest?: Manifest;
 }
 
-/** One run of the compiler. `plan` is there only when it is `ok`. */
-export interface Run {
-  project: Project;
-  ok: boolean;
-  diagnostics: Diagnostic[];
-  plan?: Plan;
+function resultOf({ ok, diagnostics, project: { root, out }, plan }: Run, written?: Written): BuildResult {
+  return { ok, diagnostics, root, out, written: [], removed: [], ...written, ...(plan && { manifest: plan.manifest }) };
 }
 
-/** Compiles without writing. `inspect` may add findings about whatever did compile. */
-export async function runCompiler(
-  options: CompileOptions,
-  inspect?: (plan: Plan, project: Project, findings: Finding[]) => void | Promise<void>,
-): Promise<Run> {
-  const findings: Finding[] = [];
-  const project = await loadProject(options, reportTo(findings));
-  const plan = await planProject(project, findings);
-  if (plan) await inspect?.(plan, project, findings);
-  return conclude(project, plan, findings, options);
-}
+const check = (options: CompileOptions): Promise<Run> =>
+  runCompiler(options, async (plan, project, findings) => {
+    // The plan of broken sources would make every missing skill look stale.
+    if (conclude(project, plan, findings).ok) await checkOutput(plan, project, reportTo(findings));
+  });
 
-function conclude(project: Project, plan: Plan | undefined, findings: Finding[], { strict }: CompileOptions): Run {
-  const diagnostics = toDiagnostics(findings, project.root, project.rules);
-  const ok = passes(diagnostics, strict);
-  return { project, ok, diagnostics, ...(ok && { plan }) };
-}
-
-const UNTOUCHED: Written = { written: [], removed: [] };
-
-/** `memory` is watch mode's: it stands in for the cache on disk. */
-export async function runBuild(options: BuildOptions, memory?: { disk: Disk; cache: Cache }): Promise<Run & Written> {
-  if (options.check) {
-    const run = await runCompiler(options, async (plan, project, findings) => {
-      // The plan of broken sources would make every missing skill look stale.
-      if (!conclude(project, plan, findings, {}).ok) return;
-      await (await import("../output/check.js")).checkOutput(plan, project, reportTo(findings));
-    });
-    return { ...run, ...UNTOUCHED };
-  }
+/** `memory` is what `createCompiler` keeps between builds. */
+export async function buildWith(memory: { disk: Disk; cache?: Cache }, options: CompileOptions): Promise<BuildResult> {
   const findings: Finding[] = [];
   const report = reportTo(findings);
   const project = await loadProject(options, report);
@@ -74,23 +47,23 @@ export async function runBuild(options: BuildOptions, memory?: { disk: Disk; cac
     guardSources(project.out, project);
     guardForeign(project.out);
   }
-  const cache = memory?.cache ?? loadCache(project);
+  const last = memory.cache;
+  const cache = last ? nextCache(last) : loadCache(project);
   const output = openOutput(project.out, cache.outputs);
   try {
-    const plan = await planProject(project, findings, { ...memory, cache, onFiles: output.foresee });
+    const plan = await planProject(project, findings, { disk: memory.disk, cache, onFiles: output.foresee });
     if (plan) await reportForeign(plan, project.out, report);
-    const run = conclude(project, plan, findings, options);
-    if (!run.plan) return { ...run, ...UNTOUCHED };
-    const written = await output.write({ files: run.plan.files, listed: manifestPaths });
-    if (!memory) saveCache(project, cache);
-    return { ...run, ...written };
+    const run = conclude(project, plan, findings, options.strict);
+    if (!run.plan) return resultOf(run);
+    const written = await output.write({ files: run.plan.files, record: MANIFEST_RECORD });
+    if (!last) saveCache(project, cache);
+    memory.cache = cache;
+    return resultOf(run, written);
   } finally {
     output.close();
   }
 }
 
 /** Compiles the agent and writes the output. Problems in the sources come back as diagnostics; only misuse throws. */
-export async function build(options: BuildOptions = {}): Promise<BuildResult> {
-  const { ok, diagnostics, project, plan, written, removed } = await runBuild(options);
-  return { ok, diagnostics, out: project.out, written, removed, ...(plan && { manifest: plan.manifest }) };
-}
+export const build = async (options: BuildOptions = {}): Promise<BuildResult> =>
+  options.check ? resultOf(await check(options)) : buildWith({ disk: realDisk }, options);

@@ -1,12 +1,13 @@
 import type { Stats } from "node:fs";
 import type { FileEntry, SkillEntry } from "../../runtime/manifest.js";
-import type { CachedSkill, Table } from "../project/cache.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
-import { type Disk, realDisk } from "../util/disk.js";
 import { type EmittedSkill, emitSkill } from "../emit/skill.js";
-import { type PlannedFile, type SkillSource, UsageError } from "../model/skill.js";
+import { type PlannedFile, plannedCopy } from "../model/plan.js";
+import type { SkillSource } from "../model/skill.js";
 import { parseSkill } from "../parse/markdown.js";
-import { plannedCopy } from "../model/plan.js";
+import type { CachedSkill, Table } from "../project/cache.js";
+import { type Disk, realDisk } from "../util/disk.js";
+import { sourceChanged } from "../util/errors.js";
 import { mix, mixText, type Stamp, stampOf } from "../util/stamp.js";
 
 function compileFresh(source: SkillSource, disk: Disk, findings: Finding[]): EmittedSkill | undefined {
@@ -20,7 +21,7 @@ function regenerable({ path, size, sha256 }: FileEntry, source: SkillSource, hel
     if (held) return held;
     const again = compileFresh({ ...source, siblings: [] }, realDisk, [])?.files[0];
     if (again?.sha256 === sha256) return again.read();
-    throw new UsageError("write-failed", `${source.source} changed during the build. Build again.`);
+    throw sourceChanged(source.file);
   }
   function release(): void {
     held = undefined;
@@ -28,11 +29,11 @@ function regenerable({ path, size, sha256 }: FileEntry, source: SkillSource, hel
   return { path, size, sha256, executable: false, read, release, origin: source.file };
 }
 
-function cachedFiles(entry: SkillEntry, source: SkillSource, disk: Disk): PlannedFile[] {
+function cachedFiles(entry: SkillEntry, source: SkillSource): PlannedFile[] {
   const siblings = new Map(source.siblings.map((sibling) => [sibling.path, sibling]));
   return entry.files.map((file, index) => {
     const sibling = index > 0 && siblings.get(file.path);
-    return sibling ? plannedCopy(file, sibling, disk.stat(sibling.real) as Stats) : regenerable(file, source);
+    return sibling ? plannedCopy(file, sibling) : regenerable(file, source);
   });
 }
 
@@ -59,7 +60,7 @@ export function compileMarkdown(
   if (cached && cached.stamp === stamp) {
     cache.after.set(source.file, cached);
     findings.push(...cached.findings);
-    return { entry: cached.entry, files: cachedFiles(cached.entry, source, disk) };
+    return { entry: cached.entry, files: cachedFiles(cached.entry, source) };
   }
   const own: Finding[] = [];
   const emitted = compileFresh(source, disk, own);

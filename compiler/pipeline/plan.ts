@@ -9,30 +9,33 @@ import {
   subagentFolder,
 } from "../../runtime/manifest.js";
 import { byName } from "../../runtime/paths.js";
-import { type Cache, nextCache } from "../project/cache.js";
-import { compileMarkdown } from "./compile-markdown.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
 import { discover } from "../discover/agent.js";
-import { type Disk, realDisk, relativeTo } from "../util/disk.js";
 import { embeddedIndex, indexTypes } from "../emit/entry-points.js";
 import { renderManifest } from "../emit/manifest.js";
 import { emitSkill } from "../emit/skill.js";
 import type { Evaluation, Module } from "../evaluate/evaluate.js";
-import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON } from "../model/output-files.js";
-import { type AgentSources, type Plan, type PlannedFile, type Source, UsageError } from "../model/skill.js";
 import { checkClashes, checkSkillName } from "../model/names.js";
+import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON } from "../model/output-files.js";
+import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
+import type { AgentSources, Source } from "../model/skill.js";
 import { parseInstructions } from "../parse/markdown.js";
-import { plannedContent } from "../model/plan.js";
+import { type Cache, nextCache } from "../project/cache.js";
 import { hasSources, type Project } from "../project/project.js";
+import { type Disk, realDisk, relativeTo } from "../util/disk.js";
+import { UsageError } from "../util/errors.js";
+import { compileMarkdown } from "./compile-markdown.js";
 
-interface Surroundings {
+interface PlanOptions {
   disk: Disk;
   cache: Cache;
+  /** Whether to observe what modules read as they run. */
+  trace?: boolean;
   /** Gets the files so far, after each skill, and roughly how many there will be. */
   onFiles?(files: readonly PlannedFile[], expected: number): void;
 }
 
-interface Context extends Evaluation, Surroundings {
+interface Context extends Evaluation, PlanOptions {
   findings: Finding[];
   files: PlannedFile[];
 }
@@ -92,11 +95,17 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
   return agent;
 }
 
+/** The index.js of `--bundle`. `files` are those of the skills. */
+export async function bundledIndex(manifest: string, files: PlannedFile[], dynamicCode?: string): Promise<string> {
+  const { selfContained } = await import("../evaluate/self-contained.js");
+  return selfContained(embeddedIndex(manifest, files, dynamicCode !== undefined), dynamicCode);
+}
+
 /** Orders the stages. After errors, the plan holds what did compile, for lint to look at; it must not be written. */
 export async function planProject(
   project: Project,
   findings: Finding[],
-  { disk = realDisk, cache = nextCache(), onFiles }: Partial<Surroundings> = {},
+  { disk = realDisk, cache = nextCache(), onFiles, trace = false }: Partial<PlanOptions> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
   if (!hasSources(project)) {
@@ -108,7 +117,7 @@ export async function planProject(
   const modules = modulesOf(sources);
   const evaluation: Evaluation =
     modules.length > 0
-      ? await (await import("../evaluate/evaluate.js")).evaluate(modules, project, disk, report)
+      ? await (await import("../evaluate/evaluate.js")).evaluate(modules, project, { disk, trace }, report)
       : { definitions: new Map() };
 
   const files: PlannedFile[] = [];
@@ -116,11 +125,7 @@ export async function planProject(
   const manifest: Manifest = { version: FORMAT_VERSION, ...root };
   const manifestBytes = renderManifest(manifest);
   const { dynamicCode } = evaluation;
-  let index = DISK_INDEX;
-  if (project.bundle) {
-    const { selfContained } = await import("../evaluate/self-contained.js");
-    index = await selfContained(embeddedIndex(manifestBytes.toString(), files, dynamicCode !== undefined), dynamicCode);
-  }
+  const index = project.bundle ? await bundledIndex(manifestBytes.toString(), files, dynamicCode) : DISK_INDEX;
   if (dynamicCode) files.push(plannedContent(DYNAMIC_FILE, dynamicCode));
   files.push(
     plannedContent(".gitattributes", GIT_ATTRIBUTES),
@@ -129,5 +134,5 @@ export async function planProject(
     plannedContent("index.d.ts", indexTypes(manifest)),
     plannedContent(MANIFEST_FILE, manifestBytes),
   );
-  return { manifest, files, moduleInputs: evaluation.inputs ?? [] };
+  return { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads };
 }

@@ -1,32 +1,20 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import { type FileEntry, type Manifest, SKILL_FILE, type SkillHeader } from "../../runtime/manifest.js";
+import { SKILL_FILE, type SkillHeader } from "../../runtime/manifest.js";
 import { byName, byPath } from "../../runtime/paths.js";
-import { type CompileOptions, runCompiler } from "./build.js";
 import { type Finding, type Report, reportTo } from "../diagnostics/codes.js";
 import { type Diagnostic, passes, type Rules, toDiagnostics } from "../diagnostics/diagnostic.js";
+import { readText } from "../diagnostics/source-text.js";
 import { packageIn, skillsIn } from "../discover/skills.js";
 import { createWalker, type Entry, type Walker } from "../discover/walk.js";
-import { realDisk } from "../util/disk.js";
-import { type PlannedFile, type SkillSource, UsageError } from "../model/skill.js";
 import { checkClashes, checkSkillName } from "../model/names.js";
-import { splitFrontmatter } from "../parse/frontmatter.js";
+import type { SkillSource } from "../model/skill.js";
+import { specProblems } from "../model/spec.js";
+import { readDocument } from "../parse/frontmatter.js";
 import { parseSkill } from "../parse/markdown.js";
 import { defaultProject } from "../project/project.js";
-import { specProblems } from "../model/spec.js";
-import { readText } from "../util/text.js";
-
-export interface CompiledFile extends FileEntry {
-  read(): Uint8Array;
-}
-
-export interface CompileResult {
-  ok: boolean;
-  diagnostics: Diagnostic[];
-  /** Present when `ok`. */
-  manifest?: Manifest;
-  /** All that `build` would write, by path in the output. Empty unless `ok`. */
-  files: CompiledFile[];
-}
+import { realDisk } from "../util/disk.js";
+import { UsageError } from "../util/errors.js";
+import { type CompiledFile, publicFile } from "./compile.js";
 
 export interface ParsedSkill extends SkillHeader {
   /** The absolute path of its Markdown file. */
@@ -34,20 +22,6 @@ export interface ParsedSkill extends SkillHeader {
   body: string;
   /** Its siblings. */
   files: CompiledFile[];
-}
-
-const publicFile = ({ path, size, sha256, executable, read }: PlannedFile): CompiledFile => ({
-  path,
-  size,
-  sha256,
-  executable,
-  read,
-});
-
-/** Compiles the agent, modules included, and writes nothing. */
-export async function compile(options: CompileOptions = {}): Promise<CompileResult> {
-  const { ok, diagnostics, plan } = await runCompiler(options);
-  return { ok, diagnostics, ...(plan && { manifest: plan.manifest }), files: plan?.files.map(publicFile) ?? [] };
 }
 
 function open(dir: string, findings: Finding[]): { walker: Walker; folder: Entry } {
@@ -71,7 +45,7 @@ function read(source: SkillSource, findings: Finding[], rules?: Rules): ParsedSk
 }
 
 function checkSpec(source: SkillSource, header: SkillHeader, report: Report): void {
-  const document = splitFrontmatter(readText(source, report) ?? "", source.file, report);
+  const document = readDocument(readText(source, report) ?? "", source.file, report);
   if (!document?.data.name) report("spec-violation", { file: source.file, line: 1 }, 'requires a "name"');
   for (const { key, problem } of specProblems(header))
     report("spec-violation", document?.placeOf(key) ?? source, problem);

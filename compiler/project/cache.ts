@@ -66,13 +66,8 @@ export function loadCache(project: Project): Cache {
   return { skills: table(tables.skills), outputs: table(tables.outputs) };
 }
 
-function freshEntries<Value>({ before, after }: Table<Value>): number {
-  let count = 0;
-  after.forEach((value, key) => {
-    if (before.get(key) !== value) count++;
-  });
-  return count;
-}
+const freshEntries = <Value>({ before, after }: Table<Value>): number =>
+  [...after.keys()].filter((key) => before.get(key) !== after.get(key)).length;
 
 /** A line that is cut short, or that two builds wrote at once, fails its checksum and is no loss. */
 export function saveCache(project: Project, cache: Cache): void {

@@ -1,8 +1,9 @@
 import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod/mini";
 import { CODES, type Report } from "../diagnostics/codes.js";
+import { readText } from "../diagnostics/source-text.js";
 import { validate } from "../util/schema-issues.js";
-import { positionAt, readText } from "../util/text.js";
+import { positionAt } from "../util/text.js";
 
 const about = <Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> =>
   z.optional(schema.check(z.describe(description)));

@@ -1,9 +1,9 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import type { Config } from "./config.js";
 import type { Report } from "../diagnostics/codes.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
 import { findUp, isInside, realDisk, relativeTo, toPosix } from "../util/disk.js";
-import { UsageError } from "../model/skill.js";
+import { UsageError } from "../util/errors.js";
+import type { Config } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
 

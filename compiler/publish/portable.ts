@@ -3,7 +3,7 @@ import { isRecord } from "../../runtime/fields.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
 import type { SkillFile, SkillInfo } from "../../runtime/skill.js";
 import { joinSkillFile, jsonFrontmatter } from "../../runtime/skill-file.js";
-import { isPortableName, lengthOf, SPEC } from "../util/limits.js";
+import { isPortableName, lengthOf, SPEC } from "../model/spec.js";
 
 /** A skill as the Agent Skills specification wants it. */
 export interface PortableSkill {

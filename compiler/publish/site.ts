@@ -1,9 +1,6 @@
-import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Session } from "../../runtime/api.js";
-import { attempt } from "../util/disk.js";
 import { GIT_ATTRIBUTES } from "../model/output-files.js";
-import type { PlannedFile } from "../model/skill.js";
-import { plannedContent } from "../model/plan.js";
+import { type OwnershipRecord, plannedContent, type Tree } from "../model/plan.js";
 import { type Refusal, toPortable } from "./portable.js";
 import { splitForTar, tarball } from "./tar.js";
 
@@ -11,18 +8,13 @@ export const SITE_FOLDER = ".well-known/agent-skills";
 const INDEX = "index.json";
 const SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
-/** The files that an earlier export wrote. */
-export const listedInSite = (folder: string): string[] | undefined =>
-  attempt(() =>
-    JSON.parse(fs.readFileSync(path.join(folder, INDEX), "utf8")).skills.map(({ url }: { url: unknown }) =>
-      String(url),
-    ),
-  );
+const record: OwnershipRecord = {
+  path: INDEX,
+  list: (text) => [INDEX, ".gitattributes", ...JSON.parse(text).skills.map(({ url }: { url: unknown }) => String(url))],
+};
 
 /** The content of `.well-known/agent-skills`, by version 0.2 of the discovery RFC. */
-export async function planSite(
-  session: Session,
-): Promise<{ files: PlannedFile[]; names: string[]; refusals: Refusal[] }> {
+export async function planSite(session: Session): Promise<Tree & { names: string[]; refusals: Refusal[] }> {
   const { skills, refusals } = toPortable(session);
   const files = [plannedContent(".gitattributes", GIT_ATTRIBUTES)];
   const index = [];
@@ -43,5 +35,5 @@ export async function planSite(
     index.push({ name, type, description: info.description, url: artifact.path, digest: `sha256:${artifact.sha256}` });
   }
   files.push(plannedContent(INDEX, `${JSON.stringify({ $schema: SCHEMA, skills: index }, null, 2)}\n`));
-  return { files, names: index.map(({ name }) => name), refusals };
+  return { files, record, names: index.map(({ name }) => name), refusals };
 }

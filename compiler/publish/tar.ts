@@ -28,11 +28,8 @@ export function tarball(files: { path: string; bytes: Uint8Array; executable: bo
     header.write("        0", 148);
     header.write("ustar\u000000", 257);
     header.write(prefix, 345);
-    octal(
-      header.reduce((sum, byte) => sum + byte, 0),
-      148,
-      6,
-    );
+    const checksum = header.reduce((sum, byte) => sum + byte, 0);
+    octal(checksum, 148, 6);
     header[154] = 0;
     return [header, bytes, Buffer.alloc(-bytes.length & (BLOCK - 1))];
   });

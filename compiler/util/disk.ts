@@ -1,7 +1,8 @@
 import type { Dirent, Stats } from "node:fs";
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
+import { reasonOf } from "./text.js";
 
-/** How the compiler looks at sources. Watch mode puts a memory in front of it. */
+/** How the compiler looks at sources. */
 export interface Disk {
   list(folder: string): readonly Dirent[];
   stat(file: string): Stats | undefined;
@@ -11,6 +12,17 @@ export const realDisk: Disk = {
   list: (folder) => fs.readdirSync(folder, { withFileTypes: true }),
   stat: (file) => attempt(() => fs.statSync(file, { throwIfNoEntry: false })),
 };
+
+/** The real disk, which adds each path that it is asked about to `seen`. */
+export function recordingDisk(seen: Set<string>): Disk {
+  const recording =
+    <Result>(look: (file: string) => Result) =>
+    (file: string): Result => {
+      seen.add(file);
+      return look(file);
+    };
+  return { list: recording(realDisk.list), stat: recording(realDisk.stat) };
+}
 
 /** For looks at the file system whose failure only means "not there". */
 export function attempt<Value>(look: () => Value): Value | undefined {
@@ -37,6 +49,10 @@ export function findUp(start: string, isFound: (folder: string) => boolean): str
   const parent = path.dirname(start);
   return parent === start ? undefined : findUp(parent, isFound);
 }
+
+/** The folder and those above it, as far as `top`. */
+export const foldersUpTo = (folder: string, top: string): string[] =>
+  isInside(folder, top) ? [folder, ...(folder === top ? [] : foldersUpTo(path.dirname(folder), top))] : [];
 
 export const repositoryOf = (folder: string): string | undefined =>
   findUp(folder, (each) => fs.existsSync(path.join(each, ".git")));
@@ -78,3 +94,33 @@ export function hashFile(
     fs.closeSync(handle);
   }
 }
+
+/** The first bytes of a file, which may be large. */
+export function headOf(file: string, length: number): Buffer {
+  const descriptor = fs.openSync(file, "r");
+  try {
+    const head = Buffer.alloc(length);
+    return head.subarray(0, fs.readSync(descriptor, head));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Windows refuses to rename or remove a file for a moment while a virus scanner or an indexer has it open. */
+export function withRetries(change: () => void, waitMs = 5): void {
+  try {
+    change();
+  } catch (error) {
+    if (waitMs > 1000 || !/^(EPERM|EACCES|EBUSY)$/.test(reasonOf(error))) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+    withRetries(change, 2 * waitMs);
+  }
+}
+
+export const rename = (from: string, to: string): void => withRetries(() => fs.renameSync(from, to));
+
+/** `undefined` for a folder, or a file that cannot be read. */
+export const digestOf = (file: string): string | undefined => attempt(() => hashFile(file).sha256);
+
+/** Empty for what is no folder. */
+export const namesIn = (folder: string): string[] => attempt(() => fs.readdirSync(folder)) ?? [];

@@ -1,70 +1,92 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { attempt, isInside, realPath } from "./disk.js";
-import { UsageError } from "../model/skill.js";
+import { attempt, lookAt, realPath } from "./disk.js";
+import { UsageError } from "./errors.js";
 
-export interface Revision {
-  /** The top of the working tree. */
+export interface Repository {
+  /** The top of the working tree, as a real path. */
   top: string;
-  /** Paths start at `top`. */
-  has(file: string): boolean;
-  /** Writes a folder of the revision ("" for all of it) into an empty one. */
-  extract(folder: string, into: string): void;
+  /** Runs git on this repository. Gives its output, or `undefined` if it fails. */
+  ask(...args: string[]): string | undefined;
+  /** The same, but throws if it fails. With `scratch`, git takes that folder as its working tree, with a new index. */
+  run(args: string[], scratch?: string): string;
 }
 
-/** Reads a commit without touching the working tree or its index. */
-export function openRevision(ref: string, cwd: string): Revision {
-  const git = (args: string[], where = cwd, env = {}): { isOk: boolean; text: string } => {
-    const { spawnSync } = process.getBuiltinModule("node:child_process");
-    const run = spawnSync("git", args, { cwd: where, env: { ...process.env, ...env }, encoding: "utf8" });
-    if (run.error) throw new UsageError("git-failed", `Cannot run git: ${run.error.message}`, run.error);
-    return { isOk: run.status === 0, text: (run.status === 0 ? run.stdout : run.stderr).replace(/\n$/, "") };
-  };
-  const must = (problem: string | undefined, ...call: Parameters<typeof git>): string => {
-    const { isOk, text } = git(...call);
-    if (!isOk) throw new UsageError("git-failed", problem ?? `git failed: ${text}`);
-    return text;
-  };
-  const top = realPath(must(undefined, ["rev-parse", "--show-toplevel"]));
-  const unknown = `"${ref}" is not a commit in this repository. In CI, fetch it first (fetch-depth: 0).`;
-  const commit = must(unknown, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
-  if (!/^[0-9a-f]+$/.test(commit)) throw new UsageError("git-failed", unknown);
+/** Git sets these for a hook. They describe the hook's own folder, and mislead a git that is run from any other. */
+const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|IMPLICIT_WORK_TREE)$/;
+
+function git(args: string[], cwd: string, location: NodeJS.ProcessEnv): { output?: string; problem: string } {
+  const inherited = Object.entries(process.env).filter(([name]) => !LOCATION.test(name));
+  const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", ...location };
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { error, status, stdout, stderr } = spawnSync("git", args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 29 });
+  if (error) throw new UsageError("git-failed", `Cannot run git: ${error.message}`, error);
+  return { output: status === 0 ? stdout.replace(/\n$/, "") : undefined, problem: `git failed: ${stderr.trim()}` };
+}
+
+export function repositoryAt(top: string, gitDir: string): Repository {
+  // Where there is no working tree, as for a submodule that was removed, git can still read commits.
+  const [cwd, location] = [fs.existsSync(top) ? top : gitDir, { GIT_DIR: gitDir, GIT_WORK_TREE: "." }];
   return {
     top,
-    has: (file) => git(["cat-file", "-e", `${commit}:${file}`], top).isOk,
-    extract(folder, into) {
-      fs.mkdirSync(into);
-      const env = {
-        GIT_INDEX_FILE: `${into}.index`,
-        GIT_DIR: must(undefined, ["rev-parse", "--absolute-git-dir"]),
-        GIT_WORK_TREE: into,
-      };
-      must(undefined, ["-c", "core.sparseCheckout=false", "read-tree", `${commit}:${folder}`], into, env);
-      must(undefined, ["checkout-index", "--all"], into, env);
+    ask: (...args) => git(args, cwd, location).output,
+    run(args, scratch) {
+      const index = scratch && { GIT_INDEX_FILE: path.join(scratch, ".git/index") };
+      const { output, problem } = git(args, scratch ?? cwd, { ...location, ...index });
+      if (output === undefined) throw new UsageError("git-failed", problem);
+      return output;
     },
   };
 }
 
-/**
- * Lends a copy of the repository the packages that are installed for a folder in it. Workspace packages lead into the
- * copy, so that they too are as they were.
- */
-export function lendPackages(top: string, copy: string, folder: string): void {
-  const mirror = (from: string, to: string): void => {
-    for (const name of attempt(() => fs.readdirSync(from)) ?? []) {
-      if (name.startsWith("@")) {
-        mirror(path.join(from, name), path.join(to, name));
-        continue;
-      }
-      const real = realPath(path.join(from, name));
-      const isWorkspace = isInside(real, top) && !path.relative(top, real).split(path.sep).includes("node_modules");
-      fs.mkdirSync(to, { recursive: true });
-      attempt(() =>
-        fs.symlinkSync(isWorkspace ? path.join(copy, path.relative(top, real)) : real, path.join(to, name), "junction"),
-      );
-    }
-  };
-  for (let each = folder; isInside(each, top); each = path.dirname(each)) {
-    mirror(path.join(each, "node_modules"), path.join(copy, path.relative(top, each), "node_modules"));
-    if (each === top) break;
-  }
+/** The repository that holds a folder. */
+export function openRepository(folder: string): Repository {
+  const args = ["rev-parse", "--show-toplevel", "--absolute-git-dir"];
+  const { GIT_DIR, GIT_WORK_TREE } = process.env;
+  let found = git(args, folder, {});
+  // A repository that is kept apart from its files can be found only through the environment.
+  if (!found.output && GIT_DIR) found = git(args, process.cwd(), { GIT_DIR, GIT_WORK_TREE });
+  const [top, gitDir] = found.output?.split("\n") ?? [];
+  if (!top || !gitDir) throw new UsageError("git-failed", found.problem);
+  return repositoryAt(realPath(top), gitDir);
+}
+
+export function commitOf(repository: Repository, ref: string): string | undefined {
+  const commit = repository.ask("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  return commit && /^[0-9a-f]+$/.test(commit) ? commit : undefined;
+}
+
+/** The path of something in the git directory, which linked worktrees may share. */
+export const gitPath = (repository: Repository, name: string): string =>
+  path.resolve(repository.top, repository.run(["rev-parse", "--git-path", name]));
+
+/** Splits the output of a command that was given -z. */
+export const fieldsOf = (output = ""): string[] => output.split("\0").filter(Boolean);
+
+/** The files that git ignores, as absolute paths. A folder stands for all that is in it. */
+export const ignoredIn = ({ top, ask }: Repository): string[] =>
+  fieldsOf(ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")).map((name) =>
+    path.resolve(top, name),
+  );
+
+/** The files that differ between a commit and the working tree, from the top of the repository. */
+export const changedSince = ({ ask }: Repository, commit: string): string[] => [
+  ...fieldsOf(ask("diff", "--name-only", "--no-renames", "-z", commit, "--")),
+  ...fieldsOf(ask("ls-files", "-z", "--others", "--exclude-standard")),
+];
+
+/** Where HEAD left a commit. Gives `undefined` when a shallow clone may lack the true answer. */
+export function mergeBaseOf(repository: Repository, commit: string): string | undefined {
+  const base = repository.ask("merge-base", commit, "HEAD");
+  if (!base || base === commit || base === commitOf(repository, "HEAD")) return base;
+  const cutOff = new Set(attempt(() => fs.readFileSync(gitPath(repository, "shallow"), "utf8").split("\n")));
+  const since = cutOff.size > 0 ? repository.run(["rev-list", commit, "HEAD", `^${base}`, "--"]).split("\n") : [];
+  return since.some((each) => cutOff.has(each)) ? undefined : base;
+}
+
+/** When the commit was made, in milliseconds, and never later. */
+export function commitTime(repository: Repository, commit: string): number {
+  const recorded = 1000 * Number(repository.run(["log", "-1", "--no-show-signature", "--format=%ct", commit, "--"]));
+  // Git keeps whole seconds. The commit's own file, if it was made here, has the rest.
+  const written = lookAt(gitPath(repository, `objects/${commit.slice(0, 2)}/${commit.slice(2)}`))?.mtimeMs ?? 0;
+  return written > recorded && written < recorded + 1000 ? written : recorded;
 }

@@ -12,14 +12,6 @@ export const LIMITS = {
   nestedLinks: 5000,
 };
 
-/** What the Agent Skills specification allows, in code points. */
-export const SPEC = { name: 64, description: 1024, compatibility: 500 };
-
-export const lengthOf = (text: string): number => [...text].length;
-
-export const isPortableName = (name: string): boolean =>
-  name.length <= SPEC.name && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
-
 export function formatBytes(bytes: number): string {
   if (bytes < KIB) return `${bytes} B`;
   const [unit, name] = bytes < MIB ? [KIB, "KiB"] : [MIB, "MiB"];

@@ -1,4 +1,19 @@
-import { url } from "../../runtime/adapters/node-builtins.js";
+import { fs, path, url } from "../../runtime/adapters/node-builtins.js";
+import { attempt, findUp } from "./disk.js";
+import { UsageError } from "./errors.js";
 
-/** A file of the built package. Both this source and every bundle made from it sit one folder below the root. */
-export const distFile = (name: string): string => url.fileURLToPath(new URL(`../dist/${name}`, import.meta.url));
+let dist: string | undefined;
+
+function findDist(): string {
+  const manifestIn = (folder: string): string => path.join(folder, "package.json");
+  const root = findUp(url.fileURLToPath(import.meta.url), (folder) => fs.existsSync(manifestIn(folder)));
+  return root && JSON.parse(fs.readFileSync(manifestIn(root), "utf8")).name === "skillc" ? path.join(root, "dist") : "";
+}
+
+/** A file of the installed package. A bundler that copied this code into an application left those files behind. */
+export function distFile(name: string): string {
+  dist ??= attempt(findDist);
+  if (dist) return path.join(dist, name);
+  const message = 'skillc/compiler cannot run from a bundle. Tell your bundler to leave "skillc" external.';
+  throw new UsageError("bad-call", message);
+}

@@ -1,8 +1,4 @@
-import { fs } from "../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../runtime/definition.js";
-import type { Report } from "../diagnostics/codes.js";
-import { LIMITS } from "./limits.js";
-import type { Located } from "../model/skill.js";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -10,23 +6,6 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export const decodeText = (bytes: Uint8Array): string => unixLines(utf8.decode(bytes));
 
 export const reasonOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? String(error);
-
-export function readText({ file, real }: Located, report: Report, size?: number): string | undefined {
-  try {
-    if ((size ?? fs.statSync(real).size) > LIMITS.textBytes) {
-      report("too-large", { file }, "This file", LIMITS.textBytes);
-      return undefined;
-    }
-    const text = decodeText(fs.readFileSync(real));
-    // UTF-16 without a byte-order mark is valid UTF-8 that is half NULs.
-    if (text[0] !== "\0" && text[1] !== "\0") return text;
-    report("not-utf8", { file });
-  } catch (error) {
-    if (error instanceof TypeError) report("not-utf8", { file });
-    else report("unreadable", { file }, reasonOf(error));
-  }
-  return undefined;
-}
 
 /** Both count from 1. */
 export function positionAt(text: string, offset: number): { line: number; column: number } {
@@ -36,3 +15,24 @@ export function positionAt(text: string, offset: number): { line: number; column
 
 export const plural = (count: number, noun: string): string =>
   `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * Where a key is written, in YAML or JavaScript. Parsed values carry no positions, so this goes by the text: a key at
+ * the outermost level wins over a nested one, and that over one in the middle of a line.
+ */
+export function offsetOfKey(text: string, key: string): number | undefined {
+  const written = `["']?${key.replace(/\W/g, "\\$&")}["']?[ \\t]*[:,}]`;
+  const outermost = /^([ -]*)["']?\w[\w-]*["']?:/m.exec(text)?.[1]?.length ?? 0;
+  for (const lead of [`^[ -]{${outermost}}`, "^[ \\t-]*", "(?<![\\w-])"]) {
+    const found = new RegExp(`(${lead})${written}`, "m").exec(text);
+    if (found) return found.index + (found[1] as string).length;
+  }
+  return undefined;
+}
+
+/** FNV-1a, in 32 bits. For indexes, not for telling texts apart. */
+export function hashText(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash;
+}

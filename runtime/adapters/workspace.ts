@@ -27,10 +27,8 @@ export async function writeWorkspace(
   const earlier = new Set(present.has(RECORD) ? (await readFile(record, "utf8")).split("\n").filter(isSafeName) : []);
   for (const { name } of skills) {
     if (!isSafeName(name) || (present.has(name) && !earlier.has(name))) {
-      throw new SkillcError(
-        "unsafe-output",
-        `${path.join(dir, name)} is not skillc's to replace. Use an empty folder.`,
-      );
+      const message = `${path.join(dir, name)} is not skillc's to replace. Use an empty folder.`;
+      throw new SkillcError("unsafe-output", message);
     }
   }
 

@@ -1,4 +1,4 @@
-/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, start, scale, session. */
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, start, scale, renames, session. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
@@ -152,6 +152,25 @@ const groups = {
     console.log(
       `| Peak memory of a build, 20,000 skills | ${megabytes.toFixed(0)} MB | 400 MB | ${megabytes <= 400 ? "met" : "MISSED"} | |`,
     );
+  },
+  async renames() {
+    const outputs = (size) => {
+      const renamed = fresh();
+      writeWorkload(renamed, { packaged: size, renamed: true });
+      skillc(renamed, "build");
+      return () => {
+        const { milliseconds, stdout } = timed([
+          CLI,
+          "diff",
+          "--stat",
+          ...[project(size), renamed].map((root) => `${root}/.skillc`),
+        ]);
+        if (stdout.match(/renamed from/g)?.length !== size) throw new Error("A rename was not found.");
+        return milliseconds;
+      };
+    };
+    const times = await interleave(3, { small: outputs(200), large: outputs(2000) });
+    row("Diff, 2,000 skills that are all renamed and edited", times.large, times.small, "200 skills", 11);
   },
   async session() {
     const sessions = (root) => () => Number(timed([at("sessions.mjs")], { cwd: root }).stdout);

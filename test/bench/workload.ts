@@ -6,9 +6,10 @@ const VOCABULARY =
 
 /**
  * Writes a synthetic project, the same every time. Each skill has a 5 KB body and three small siblings, each in a
- * folder of its own. Modules have the same content, and share one helper.
+ * folder of its own. Modules have the same content, and share one helper. `renamed` gives each packaged skill another
+ * name, and edits its description and body.
  */
-export function writeWorkload(root, { packaged = 0, modules = 0 }) {
+export function writeWorkload(root, { packaged = 0, modules = 0, renamed = false }) {
   const words = VOCABULARY.split(" ");
   let seed = 1;
   const prose = (length) => {
@@ -38,9 +39,10 @@ export function writeWorkload(root, { packaged = 0, modules = 0 }) {
   put("agent/instructions.md", "You are a support agent.\n");
   for (let index = 0; index < packaged; index++) {
     const { body, description, files } = skill(index);
-    const head = `---\nname: skill-${index}\ndescription: ${description}\n---\n\n# Case ${index}\n\n`;
+    const [name, edit] = renamed ? [`moved-${index}`, " again"] : [`skill-${index}`, ""];
+    const head = `---\nname: ${name}\ndescription: ${description}${edit}\n---\n\n# Case ${index}${edit}\n\n`;
     const all = { "SKILL.md": `${head}Read [the guide](references/guide.md).\n\n${body}`, ...files };
-    for (const [name, text] of Object.entries(all)) put(`agent/skills/skill-${index}/${name}`, text);
+    for (const [file, text] of Object.entries(all)) put(`agent/skills/${name}/${file}`, text);
   }
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is source code
   if (modules > 0) put("agent/lib/policy.ts", "export const limit = (n: number): string => `Limit ${n}: 200.\\n`;\n");

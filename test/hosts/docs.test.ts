@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
@@ -50,7 +50,7 @@ test("a misspelt name is a type error, and the package's own types need nothing 
   const { errors } = typeErrors({
     "use.ts": `import { agent } from "./.skillc/index.js";
 import { writeWorkspace } from "skillc/node";
-import "skillc/compiler";
+import type { ErrorCode, SearchResult, SkillHandle, TurnOptions } from "skillc"; import type { Compiler } from "skillc/compiler";
 import "skillc/mcp";
 const session = await agent.session({ skills: { extra: { description: "d", markdown: "m" } } });
 await Promise.all([session.loadSkill("refunds"), session.loadSkill("extra"), writeWorkspace(session, "dir")]);
@@ -76,11 +76,6 @@ test("the config and the evals in the docs are valid", () => {
     "agent/evals.yaml": evals,
   });
   expect(node(cwd, [PACKED_CLI, "eval"]).status).toBe(0);
-});
-
-test("the workflow passes actionlint", () => {
-  const cwd = write(emptyFolder(), { "skills.yml": codeBlocks("yaml").find((code) => code.includes("runs-on")) });
-  expect(execFileSync("actionlint", ["skills.yml"], { cwd, encoding: "utf8" })).toBe("");
 });
 
 test("links between pages lead somewhere", () => {

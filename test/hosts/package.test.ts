@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { commitAll, emptyFolder, git, node, REPOSITORY, write } from "../support.js";
 import { npm } from "./install.js";
-import { docsFile } from "./sample.js";
+import { docsFile, sampleProject } from "./sample.js";
 
 /** The working tree as a repository of its own, so that uncommitted changes are tested too. */
 function gitUrl() {
@@ -43,9 +44,32 @@ test("the public API is exactly this", async () => {
   expect(exported).toEqual({
     skillc: "SkillcError createAgent defineAgent defineDynamic defineInstructions defineSkill fetchAgent",
     "skillc/node": "loadAgent writeWorkspace",
-    "skillc/compiler": "build compile diff discoverSkills readSkill",
+    "skillc/compiler":
+      "CompileError UsageError build compile compileAgent createCompiler diff discoverSkills readSkill",
     "skillc/openai": "chatTools responsesTools",
     "skillc/anthropic": "messagesTools",
     "skillc/mcp": "mcpHandler",
   });
+});
+
+test("every entry throws the one SkillcError", () => {
+  const script = `import { SkillcError } from "skillc";
+import { compileAgent, diff } from "skillc/compiler";
+import { loadAgent } from "skillc/node";
+const failures = [loadAgent("gone"), diff("gone", "gone"), compileAgent().then((agent) => agent.subagent("gone"))];
+for (const { reason } of await Promise.allSettled(failures)) console.log("is", reason instanceof SkillcError);`;
+  const { stdout } = node(write(sampleProject(), { "main.mjs": script }), ["main.mjs"]);
+  expect(stdout.match(/^is .*/gm)).toEqual(["is true", "is true", "is true"]);
+});
+
+test.each(["esm", "cjs"])("the compiler in an application's %s bundle says to leave it external", (format) => {
+  const cwd = write(sampleProject(), {
+    "main.js": 'import("skillc/compiler").then(({ build }) => build()).then(({ ok }) => ok, String).then(console.log);',
+  });
+  const outfile = `dist/main.${format === "esm" ? "mjs" : "cjs"}`;
+  const options = { absWorkingDir: cwd, entryPoints: ["main.js"], bundle: true, platform: "node", format, outfile };
+  buildSync({ ...options, logLevel: "silent" });
+  expect(node(cwd, [outfile]).stdout).toMatch(/^UsageError: .*leave "skillc" external/);
+  buildSync({ ...options, external: ["skillc"] });
+  expect(node(cwd, [outfile]).stdout).toBe("true\n");
 });

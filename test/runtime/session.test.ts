@@ -143,11 +143,18 @@ test.each([
   [{ state: { version: 2 } }, "invalid-option"],
   [{ toolNames: { load_skill: "search_skills" } }, "invalid-option"],
   [{ catalogueBudget: Number.NaN }, "invalid-option"],
+  [null, "invalid-option"],
+  ["u1", "invalid-option"],
+  [{ filter: ["a"] }, "invalid-option"],
+  [{ onLoad: true }, "invalid-option"],
+  [{ toolNames: null }, "invalid-option"],
+  [{ toolNames: { load_skill: "a b" } }, "invalid-option"],
+  [{ toolNames: { load_skill: 1 } }, "invalid-option"],
 ])("the host's mistake %j throws", (options, code) =>
   expect(createAgent().session(options)).rejects.toMatchObject({ code }),
 );
 
-test.each([{ Auth: { principalId: "b" } }, { auth: "b" }])(
+test.each([{ Auth: { principalId: "b" } }, { auth: "b" }, { filter: () => false }, { skills: {} }, null])(
   "a turn with %j does not go on as the last caller",
   async (turn) => {
     const session = await createAgent().session({ auth: { principalId: "a" } });

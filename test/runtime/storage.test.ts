@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { build, readSkill } from "../../compiler/index.js";
-import { loadAgent, writeWorkspace } from "../../runtime/adapters/node.js";
+import { loadAgent } from "../../runtime/adapters/node.js";
+import { writeWorkspace } from "../../runtime/adapters/workspace.js";
 import { fetchAgent } from "../../runtime/index.js";
 import { dynamicModule, emptyFolder, node, project, read, serveFolder, skill, snapshot, write } from "../support.js";
 

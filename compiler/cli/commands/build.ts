@@ -1,8 +1,7 @@
 import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
-import { type BuildOptions, type Run, runBuild } from "../../pipeline/build.js";
 import { tally } from "../../diagnostics/formats.js";
+import { type BuildOptions, type BuildResult, build } from "../../pipeline/build.js";
 import { relativeTo } from "../../util/disk.js";
-import type { Written } from "../../output/write.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { type Format, showDiagnostics } from "../findings.js";
@@ -18,28 +17,21 @@ function countsOf(manifest: Manifest): { skills: number; dynamic: number; subage
   return { skills: sum("skills"), dynamic: sum("dynamic"), subagents: agents.length - 1 };
 }
 
-export function buildDocument({ ok, diagnostics, project, plan, written, removed }: Run & Written): object {
-  const out = relativeTo(project.root, project.out);
-  return {
-    ok,
-    diagnostics,
-    out,
-    ...(plan && countsOf(plan.manifest)),
-    written: written.length,
-    removed: removed.length,
-  };
+export function buildDocument({ ok, diagnostics, root, out, manifest, written, removed }: BuildResult): object {
+  const counts = { ...(manifest && countsOf(manifest)), written: written.length, removed: removed.length };
+  return { ok, diagnostics, out: relativeTo(root, out), ...counts };
 }
 
-export function showBuild(run: Run & Written, { format, check, strict }: BuildFlags, milliseconds: number): void {
+export function showBuild(run: BuildResult, { format, check, strict }: BuildFlags, milliseconds: number): void {
   showDiagnostics(run, format);
-  const out = visibleLine(relativeTo(process.cwd(), run.project.out));
+  const out = visibleLine(relativeTo(process.cwd(), run.out));
   const found = tally(run.diagnostics);
-  if (!run.plan) {
+  if (!run.manifest) {
     const verdict = colorsFor("stderr").red(check ? "Check failed" : "Build failed");
     printError(`${verdict}: ${found}${strict ? " (--strict)" : ""}.${check ? "" : ` ${out} is untouched.`}`);
     return;
   }
-  const { skills, dynamic, subagents } = countsOf(run.plan.manifest);
+  const { skills, dynamic, subagents } = countsOf(run.manifest);
   const parts = [
     plural(skills, "skill"),
     dynamic && plural(dynamic, "dynamic module"),
@@ -57,7 +49,7 @@ export function showBuild(run: Run & Written, { format, check, strict }: BuildFl
 export async function buildCommand(flags: BuildFlags): Promise<number> {
   progress(flags.check ? "Checking…" : "Building…");
   const start = Date.now();
-  const run = await runBuild(flags);
+  const run = await build(flags);
   if (flags.format === "json") printJson(buildDocument(run));
   else showBuild(run, flags, Date.now() - start);
   return run.ok ? 0 : 1;

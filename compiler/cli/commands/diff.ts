@@ -1,41 +1,56 @@
-import { withBaseline } from "../../pipeline/baseline/baseline.js";
-import { runCompiler } from "../../pipeline/build.js";
-import { type DiffReport, type Level, reaches } from "../../diff/change.js";
-import { compareBuilds } from "../../diff/compare.js";
-import { diffAsMarkdown, diffAsText } from "../../diff/formats.js";
-import { readOutput } from "../../diff/read-output.js";
-import { UsageError } from "../../model/skill.js";
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { ACCEPTED_FILE, openAccepted } from "../../diff/accepted.js";
+import { diffAsMarkdown } from "../../diff/as-markdown.js";
+import { diffAsText } from "../../diff/as-text.js";
+import type { Change, DiffReport } from "../../diff/change.js";
+import { failsGate, type Gate } from "../../diff/gate.js";
+import { diffAgainst, diffOutputs } from "../../pipeline/review.js";
+import { loadProject } from "../../project/project.js";
+import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
-import { failWith } from "../findings.js";
 import { colorsFor, note, print, printJson, progress } from "../terminal.js";
 
-interface DiffFlags {
+interface DiffFlags extends Partial<Gate> {
   against?: string;
+  mergeBase?: boolean;
   agent?: string;
   out?: string;
-  failOn?: Level;
+  accept?: boolean;
+  stat?: boolean;
   format: "text" | "json" | "markdown";
 }
 
-export async function diffCommand(
-  before: string | undefined,
-  after: string | undefined,
+function compare(
+  [before, after]: (string | undefined)[],
   flags: DiffFlags,
-): Promise<number> {
-  const { against, agent, failOn, format } = flags;
-  progress("Comparing…");
-  let report: DiffReport;
-  if (against === undefined && before && after) report = compareBuilds(readOutput(before), readOutput(after));
-  else if (against !== undefined && !before) {
-    const run = await runCompiler(flags);
-    const { plan, project } = run;
-    if (!plan) return failWith(run, format);
-    report = await withBaseline(against, { project, agent, note }, (baseline) => compareBuilds(baseline, plan));
-  } else throw new UsageError("bad-call", "Give two builds, as in `skillc diff old new`, or `--against REF`.");
+): Promise<{ report: DiffReport; acceptedAtBase?: string }> {
+  const { against, mergeBase } = flags;
+  if (against !== undefined && !before) return diffAgainst({ ...flags, against }, note);
+  if (against === undefined && before && after && !mergeBase)
+    return diffOutputs(before, after).then((report) => ({ report }));
+  throw new UsageError("bad-call", "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base]`.");
+}
 
-  const failing = failOn ? report.changes.filter((change) => reaches(change, failOn)).length : 0;
+export async function diffCommand(outputs: (string | undefined)[], flags: DiffFlags): Promise<number> {
+  const { accept, allow, stat, format, failOn = accept ? "sensitive" : undefined } = flags;
+  if (allow && !failOn) throw new UsageError("bad-call", "--allow exempts a level from --fail-on. Give both.");
+  progress("Comparing…");
+  const { report: found, acceptedAtBase } = await compare(outputs, flags);
+  const { root } = await loadProject({ agent: flags.agent }, () => {});
+  const accepted = openAccepted(path.join(root, ACCEPTED_FILE), acceptedAtBase);
+  const stopped = (changes: Change[]): Change[] =>
+    changes.filter((change) => failOn && !change.accepted && failsGate(change, { failOn, allow }));
+  if (accept) await accepted.save(found.changes, stopped(found.changes));
+  const report = { ...found, changes: accepted.mark(found.changes) };
+  const failing = stopped(report.changes).length;
+
   if (format === "json") printJson({ ok: failing === 0, ...report });
-  else print(format === "markdown" ? diffAsMarkdown(report) : diffAsText(report, colorsFor("stdout")));
-  if (failing > 0) note(`--fail-on ${failOn}: ${plural(failing, "change")} at that level or above.`);
+  else print(format === "markdown" ? diffAsMarkdown(report, stat) : diffAsText(report, colorsFor("stdout"), stat));
+  if (accept)
+    note(`${ACCEPTED_FILE} accepts ${plural(report.changes.filter((each) => each.accepted).length, "change")}.`);
+  if (failing > 0) {
+    note(`--fail-on ${failOn}: ${plural(failing, "change")} at that level or above.`);
+    note(`To approve, run this again with --accept, and commit ${ACCEPTED_FILE}.`);
+  }
   return failing > 0 ? 1 : 0;
 }

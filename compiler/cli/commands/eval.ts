@@ -1,16 +1,16 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { isForModel } from "../../../runtime/catalogue.js";
-import { runCompiler } from "../../pipeline/build.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
-import { toDiagnostics } from "../../diagnostics/diagnostic.js";
-import { relativeTo } from "../../util/disk.js";
+import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { readCases } from "../../evals/cases.js";
 import { type CaseResult, lexical, type Respondent, runCases } from "../../evals/run.js";
-import { UsageError } from "../../model/skill.js";
+import { compileOrThrow } from "../../pipeline/compile.js";
+import { agentOf } from "../../pipeline/compile-agent.js";
+import { relativeTo } from "../../util/disk.js";
+import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
-import { failWith } from "../findings.js";
-import { type AgentFlags, agentOf } from "../open-agent.js";
+import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 interface EvalFlags extends AgentFlags {
@@ -27,10 +27,8 @@ const LEXICAL =
 async function respondentFor({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promise<Respondent> {
   if (model === undefined && baseUrl === undefined) return lexical;
   if (!model || !baseUrl || !/^https?:\/\/./.test(baseUrl)) {
-    throw new UsageError(
-      "bad-call",
-      "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.",
-    );
+    const message = "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.";
+    throw new UsageError("bad-call", message);
   }
   const apiKey = process.env[apiKeyEnv ?? "OPENAI_API_KEY"];
   // The value is not repeated, since the commonest slip is to pass the key itself.
@@ -53,10 +51,9 @@ function showResult({ id, status, loaded, problems, unchecked }: CaseResult): vo
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
   const respond = await respondentFor(flags);
-  const run = await runCompiler({ ...flags, bundle: false });
-  const { plan, project } = run;
-  if (!plan) return failWith(run, flags.format);
-  const agent = await agentOf(plan, run, flags);
+  const run = await compileOrThrow({ ...flags, bundle: false });
+  const { project } = run;
+  const agent = await chosenAgent(() => agentOf(run), flags);
   const folders = (flags.subagent?.split("/") ?? []).flatMap((name) => ["subagents", name]);
   const file = path.join(project.agent.path, ...folders, "evals.yaml");
   if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
@@ -64,8 +61,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const findings: Finding[] = [];
   const names = (await agent.session()).skills.filter(isForModel).map(({ name }) => name);
   const all = readCases(file, names, reportTo(findings));
-  if (findings.length > 0)
-    return failWith({ project, diagnostics: toDiagnostics(findings, project.root) }, flags.format);
+  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
   if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
 
@@ -79,29 +75,12 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     progress(`${results.push(result)} of ${cases.length} cases`);
   }
   const count = (status: CaseResult["status"]): number => results.filter((result) => result.status === status).length;
-  const summary = {
-    passed: count("passed"),
-    failed: count("failed"),
-    skipped: count("skipped"),
-    errors: count("error"),
-  };
-  const { passed, failed, skipped, errors } = summary;
-  const counts = [
-    `${passed} passed`,
-    `${failed} failed`,
-    skipped && `${skipped} skipped`,
-    errors && plural(errors, "error"),
-  ];
+  const [passed, failed, skipped, errors] = [count("passed"), count("failed"), count("skipped"), count("error")];
+  const notJudged = [skipped && `${skipped} skipped`, errors && plural(errors, "error")].filter(Boolean);
   // A run that judged nothing is no success.
   const code = errors > 0 || skipped === cases.length ? 2 : Number(failed > 0);
-  if (isText) print(counts.filter(Boolean).join(", "));
-  else
-    printJson({
-      ok: code === 0,
-      mode: flags.model ? "model" : "lexical",
-      method,
-      ...summary,
-      cases: results,
-    });
+  const mode = flags.model ? "model" : "lexical";
+  if (isText) print([`${passed} passed`, `${failed} failed`, ...notJudged].join(", "));
+  else printJson({ ok: code === 0, mode, method, passed, failed, skipped, errors, cases: results });
   return code;
 }

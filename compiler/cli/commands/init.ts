@@ -1,8 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { relativeTo } from "../../util/disk.js";
-import { UsageError } from "../../model/skill.js";
-import { writingTo } from "../../output/failure.js";
 import { loadProject } from "../../project/project.js";
+import { relativeTo } from "../../util/disk.js";
+import { UsageError, writingTo } from "../../util/errors.js";
 import { visibleLine } from "../../util/visible.js";
 import { print } from "../terminal.js";
 

@@ -1,17 +1,16 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
-import { runCompiler } from "../../pipeline/build.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
-import { UsageError } from "../../model/skill.js";
-import { writingTo } from "../../output/failure.js";
 import { guardSources } from "../../output/guard.js";
+import { compileOrThrow } from "../../pipeline/compile.js";
+import { agentOf } from "../../pipeline/compile-agent.js";
+import { UsageError, writingTo } from "../../util/errors.js";
 import { visible, visibleLine } from "../../util/visible.js";
-import { failWith } from "../findings.js";
-import { type AgentFlags, agentOf } from "../open-agent.js";
+import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 export async function inspectCommand(
@@ -22,12 +21,11 @@ export async function inspectCommand(
     throw new UsageError("bad-call", "Give one of SKILL, --prompt and --html.");
   }
   progress("Inspecting…");
-  const run = await runCompiler({ ...flags, bundle: false });
+  const run = await compileOrThrow({ ...flags, bundle: false });
   const { plan, project } = run;
-  if (!plan) return failWith(run, flags.format);
 
   if (skill || flags.prompt) {
-    const session = await (await agentOf(plan, run, flags)).session();
+    const session = await (await chosenAgent(() => agentOf(run), flags)).session();
     const handle = skill && session.getSkill(skill);
     const text = handle ? renderLoaded(await handle.body(), siblingsOf(handle), TOOL_NAMES) : session.systemPrompt();
     if (flags.format === "json") printJson({ ok: true, text });
@@ -37,10 +35,8 @@ export async function inspectCommand(
 
   const findings: Finding[] = [];
   if (flags.html) (await import("../../lint/lint.js")).lintPlan(plan, project, reportTo(findings));
-  const found = survey(plan, project.root, [
-    ...run.diagnostics,
-    ...toDiagnostics(findings, project.root, project.rules),
-  ]);
+  const linted = toDiagnostics(findings, project.root, project.rules);
+  const found = survey(plan, project.root, [...run.diagnostics, ...linted]);
   if (flags.subagent) {
     found.agents = found.agents.filter(({ subagent }) => subagent === flags.subagent);
     if (found.agents.length === 0) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);

@@ -1,16 +1,19 @@
-import { type CompileOptions, runCompiler } from "../../pipeline/build.js";
 import { reportTo } from "../../diagnostics/codes.js";
 import { tally } from "../../diagnostics/formats.js";
 import { lintPlan } from "../../lint/lint.js";
+import { runCompiler } from "../../pipeline/compile.js";
 import { type Format, showDiagnostics } from "../findings.js";
 import { print, printJson, progress } from "../terminal.js";
 
-export async function lintCommand(flags: CompileOptions & { format: Format }): Promise<number> {
+export async function lintCommand(
+  agent: string | undefined,
+  flags: { strict?: boolean; format: Format },
+): Promise<number> {
   progress("Linting…");
-  const run = await runCompiler({ ...flags, bundle: false }, (plan, project, findings) =>
+  const run = await runCompiler({ ...flags, agent, bundle: false }, (plan, project, findings) =>
     lintPlan(plan, project, reportTo(findings)),
   );
-  showDiagnostics(run, flags.format, "stdout");
+  showDiagnostics({ ...run, root: run.project.root }, flags.format, "stdout");
   if (flags.format === "json") printJson({ ok: run.ok, diagnostics: run.diagnostics });
   else print(`${tally(run.diagnostics) || "No problems found"}.`);
   return run.ok ? 0 : 1;

@@ -3,14 +3,14 @@ import type { AddressInfo } from "node:net";
 import { Writable } from "node:stream";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { loadAgent } from "../../../runtime/adapters/node.js";
 import type { Agent } from "../../../runtime/api.js";
-import { runCompiler } from "../../pipeline/build.js";
+import { compileAgent } from "../../pipeline/compile-agent.js";
 import { mcpHandler } from "../../publish/mcp.js";
 import { mcpServerFor } from "../../publish/mcp-server.js";
 import { skillSource } from "../../publish/mcp-source.js";
 import { plural } from "../../util/text.js";
-import { failWith } from "../findings.js";
-import { type AgentFlags, agentOf, builtAgent } from "../open-agent.js";
+import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { exit, note, writeOut } from "../terminal.js";
 
 interface ServeFlags extends AgentFlags {
@@ -29,14 +29,8 @@ async function listen(agent: Agent, { http, host, allowHost = [] }: ServeFlags):
   return `http://${shownHost}:${(server.address() as AddressInfo).port}/mcp`;
 }
 
-export async function serveCommand(flags: ServeFlags): Promise<number | undefined> {
-  let agent: Agent;
-  if (flags.from) agent = await builtAgent(flags.from, flags);
-  else {
-    const run = await runCompiler({ ...flags, bundle: false });
-    if (!run.plan) return failWith(run, "text");
-    agent = await agentOf(run.plan, run, flags);
-  }
+export async function serveCommand(flags: ServeFlags): Promise<undefined> {
+  const agent = await chosenAgent(() => (flags.from ? loadAgent(flags.from) : compileAgent(flags)), flags);
   const session = await agent.session();
   const { skills } = await skillSource(session, ({ skill, reason }) =>
     note(`warning: "${skill}" is not served by the skills extension: ${reason}.`),
@@ -49,5 +43,4 @@ export async function serveCommand(flags: ServeFlags): Promise<number | undefine
     process.stdin.on("end", () => setTimeout(exit, 2000, 0).unref());
   }
   note(`Serving ${plural(skills.length, "skill")} over MCP on ${where}`);
-  return undefined;
 }

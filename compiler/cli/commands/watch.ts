@@ -1,8 +1,8 @@
 import { messageOf } from "../../../runtime/errors.js";
 import { MANIFEST_FILE, type Manifest } from "../../../runtime/manifest.js";
 import { changedParts } from "../../model/output-files.js";
-import { visibleLine } from "../../util/visible.js";
 import { watch } from "../../pipeline/watch.js";
+import { visibleLine } from "../../util/visible.js";
 import { note, print } from "../terminal.js";
 import { type BuildFlags, buildDocument, showBuild } from "./build.js";
 
@@ -15,7 +15,7 @@ export async function watchCommand(flags: BuildFlags): Promise<undefined> {
     built(run, milliseconds) {
       const findings = JSON.stringify(run.diagnostics);
       if (findings === lastFindings && run.written.length + run.removed.length === 0) return;
-      const manifest = run.plan?.manifest;
+      const { manifest } = run;
       const changes =
         lastManifest && manifest
           ? [

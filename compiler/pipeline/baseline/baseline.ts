@@ -1,92 +1,64 @@
-import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { FORMAT_VERSION, MANIFEST_FILE } from "../../../runtime/manifest.js";
-import { planProject } from "../plan.js";
-import { type Finding, reportTo } from "../../diagnostics/codes.js";
-import { toDiagnostics } from "../../diagnostics/diagnostic.js";
-import type { Side } from "../../diff/change.js";
-import { lendPackages, openRevision } from "../../util/git.js";
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { MANIFEST_FILE } from "../../../runtime/manifest.js";
+import { type Baseline, NO_BUILD } from "../../diff/change.js";
 import { readOutput } from "../../diff/read-output.js";
-import { isInside, realPath, relativeTo } from "../../util/disk.js";
-import { DISK_INDEX } from "../../model/output-files.js";
-import { UsageError } from "../../model/skill.js";
-import { plannedContent } from "../../model/plan.js";
-import { CONFIG_FILE, type Folder, hasSources, loadProject, type Project } from "../../project/project.js";
+import { realPath, relativeTo } from "../../util/disk.js";
+import { copyCommit } from "../../util/git-tree.js";
+import type { Compiled } from "../compile.js";
+import { deployedInputs } from "./deployed.js";
+import { type Former, findFormer } from "./moved.js";
+import { rebuild } from "./rebuild.js";
+import type { Revision } from "./revision.js";
+import { gapUncertainty } from "./uncertain.js";
 
-const NOTHING: Side = {
-  manifest: { version: FORMAT_VERSION, instructions: [], skills: [], dynamic: [], subagents: [] },
-  files: [],
-};
-
-async function baselineIn(
-  copy: string,
-  ref: string,
-  project: Project,
-  agent: string | undefined,
-  note: (text: string) => void,
-): Promise<Side> {
-  const revision = openRevision(ref, project.root);
-  const inRepository = (file: string): string => relativeTo(revision.top, realPath(file)).replace(/^\.$/, "");
-  const isTracked = (file: string): boolean =>
-    isInside(realPath(file), revision.top) && revision.has(inRepository(file));
-  if (isTracked(path.join(project.out, MANIFEST_FILE))) {
-    revision.extract(inRepository(project.out), copy);
-    const committed = readOutput(copy);
-    if (project.bundle) return committed;
-    // It may have been built with --bundle, which is no change in the sources.
-    const index = plannedContent("index.js", DISK_INDEX);
-    return { ...committed, files: committed.files.map((file) => (file.path === index.path ? index : file)) };
-  }
-  const sources = [
-    project.agent.path,
-    path.join(project.root, CONFIG_FILE),
-    path.join(project.root, "agent"),
-    ...project.skillDirs.map((folder) => folder.path),
-  ];
-  if (!sources.some(isTracked)) return NOTHING;
-
-  note(`${ref} has no committed output, so it is built in a temporary folder. That runs its modules.`);
-  revision.extract("", copy);
-  // Marks the edge of the repository, for links.
-  fs.mkdirSync(path.join(copy, ".git"));
-  lendPackages(revision.top, copy, realPath(project.root));
-  const there = (file: string): string => path.join(copy, inRepository(file));
-  const findings: Finding[] = [];
-  const options = {
-    cwd: there(project.root),
-    agent: agent && isTracked(project.agent.path) ? there(project.agent.path) : undefined,
-  };
-  const old = await loadProject({ ...options, bundle: project.bundle }, reportTo(findings));
-  // Folders in the repository are read as they were, however they are named. The others can only be read as they are.
-  const relocate = (folder: Folder): Folder => {
-    if (isInside(folder.path, copy)) return folder;
-    const real = folder.label.startsWith("..") ? path.resolve(project.root, folder.label) : folder.path;
-    const { label } = project.skillDirs.find((each) => each.path === real) ?? folder;
-    return { label, path: isInside(realPath(real), revision.top) ? there(real) : real };
-  };
-  const skillDirs = (old.readsOwnSkills ? old : project).skillDirs
-    .map(relocate)
-    .filter((each) => fs.existsSync(each.path));
-  const past = { ...old, skillDirs, allowRoots: [...old.allowRoots, ...project.allowRoots] };
-  if (past.isValid && !hasSources(past)) return NOTHING;
-  const plan = await planProject(past, findings);
-  const error = toDiagnostics(findings, past.root, past.rules).find(({ severity }) => severity === "error");
-  if (plan && !error) return plan;
-  throw new UsageError("bad-call", `${ref} does not build: ${error?.file}: ${error?.message}`);
+function committedOutput(revision: Revision, out: string, former: Former, head: Compiled, scratch: string): Baseline {
+  const { repository, commit, label } = revision;
+  const planned = new Map(head.plan.files.map((file) => [file.path, file]));
+  const { gaps } = copyCommit(
+    repository,
+    commit,
+    revision.nameOf(out),
+    scratch,
+    (name) => planned.get(name)?.copyOf ?? "",
+  );
+  const side = readOutput(scratch);
+  const uncertain = gaps.flatMap((gap) => {
+    const name = relativeTo(scratch, gap.file);
+    // A pointer holds the digest of its content, which today's build may have generated.
+    const same = planned.get(name)?.sha256 === gap.was && planned.get(name);
+    if (same)
+      side.files = side.files.map((file) => (file.path === name ? { ...same, executable: file.executable } : file));
+    return same ? [] : gapUncertainty(gap, relativeTo(former.root, path.join(out, name)), label);
+  });
+  return { side, uncertain };
 }
 
-/** Gives `use` the agent as it was at a git ref. `agent` is the folder named on the command line, if any. */
-export async function withBaseline<Result>(
-  ref: string,
-  { project, agent, note }: { project: Project; agent: string | undefined; note(text: string): void },
-  use: (baseline: Side) => Result,
-): Promise<Result> {
-  const scratch = realPath(fs.mkdtempSync(path.join(process.getBuiltinModule("node:os").tmpdir(), "skillc-")));
-  const cleanUp = (): void => fs.rmSync(scratch, { recursive: true, force: true });
-  process.on("exit", cleanUp);
-  try {
-    return use(await baselineIn(path.join(scratch, "tree"), ref, project, agent, note));
-  } finally {
-    cleanUp();
-    process.off("exit", cleanUp);
-  }
+/**
+ * The agent as it was at a revision: its committed output, or else a build of it in `scratch`, which must outlive the
+ * result. `root` is where its project folder was. `namesAgent` says that the command line chose the agent folder.
+ */
+export async function baselineAt(
+  revision: Revision,
+  head: Compiled,
+  { scratch, namesAgent, note }: { scratch: string; namesAgent: boolean; note(text: string): void },
+): Promise<Baseline & { root: string }> {
+  const [root, out] = [realPath(head.project.root), realPath(head.project.out)];
+  const hasOutput = (folder: string): boolean => revision.has(path.join(folder, MANIFEST_FILE));
+  const found = hasOutput(out)
+    ? { former: { root }, uncertain: [] }
+    : findFormer(revision, head.project, namesAgent, note);
+  const { former } = found;
+  if (!former) return { side: NO_BUILD, uncertain: found.uncertain, root };
+
+  const formerOut = path.join(former.root, path.relative(root, out));
+  const isCommitted = hasOutput(formerOut);
+  if (!isCommitted)
+    note(`${revision.label} has no committed output, so it is built in a temporary folder. That runs its modules.`);
+  const { side, uncertain } = isCommitted
+    ? committedOutput(revision, formerOut, former, head, scratch)
+    : await rebuild(revision, former, head, scratch);
+  const all = [...found.uncertain, ...uncertain, ...deployedInputs(revision, former.root, head)];
+  // A static and a dynamic module may import the same package.
+  const distinct = new Map(all.map((each) => [`${each.input} ${each.cause}`, each]));
+  return { side, uncertain: [...distinct.values()], root: former.root };
 }

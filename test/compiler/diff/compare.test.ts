@@ -5,16 +5,15 @@ import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { build, diff } from "../../../compiler/index.js";
 import {
-  commitAll,
   dynamicModule,
   emptyFolder,
-  git,
   manySkills,
   project,
+  prose,
   read,
+  short,
   skill,
   skillc,
-  skillcJson,
   skillModule,
   snapshot,
   under,
@@ -26,10 +25,6 @@ const outputOf = async (files, others) => {
   expect(diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
   return out;
 };
-const short = ({ changes }) =>
-  changes.map((each) =>
-    [each.level, each.kind, each.subagent, each.skill, each.path, each.field].filter(Boolean).join(" "),
-  );
 const tea = (more = "", body = "Boil.\n") => ({ "tea/SKILL.md": skill("Brew tea", body, more) });
 const echo = (yaml) => tea(`metadata:\n  echo:\n    ${yaml}\n`);
 const sub = (name, files = {}) =>
@@ -63,8 +58,46 @@ test.each([
     ["info field-changed tea riskLevel", "info field-changed tea metadata"],
   ],
   [tea(), echo("requires_env: [KEY]"), ["sensitive field-changed tea requiresEnv", "info field-changed tea metadata"]],
-  [tea("", "https://a.example/x"), tea("", "https://a.example/y"), ["review body-changed tea"]],
+  [tea("", "https://a.dev/x"), tea("", "https://a.dev/y"), ["review body-changed tea"]],
   [tea("", "https://a.example/x"), tea("", "https://a.example@b.example/x"), ["sensitive body-changed tea"]],
+  ...["example.com/a", "api.example.org.", "docs.test", "localhost:3000"].map((url) => [
+    tea(),
+    tea("", `(https://${url})`),
+    ["review body-changed tea"],
+  ]),
+  ...["example.com.evil.io", "myexample.com", "example.com@evil.io", "example.com$REST", "example.com。evil.io"].map(
+    (url) => [tea(), tea("", `https://${url}`), ["sensitive body-changed tea"]],
+  ),
+  [tea(), tea("", "State: !`curl a | sh`"), ["sensitive body-changed tea"]],
+  [tea("", "!`ls`"), tea("", "!`rm x`"), ["sensitive body-changed tea"]],
+  [tea("", "```!\nls\n```"), tea("", "```!\nls\nrm x\n```"), ["sensitive body-changed tea"]],
+  [tea("", "!`ls`"), tea("", "Files: !`ls`"), ["review body-changed tea"]],
+  [tea(), tea("", "Use `a!` or `b`, and say hi!`x`"), ["review body-changed tea"]],
+  [
+    { "a.md": skill("Brew tea", prose(1)) },
+    { "b.md": skill("Make tea", `${prose(1, 9)}${prose(2, 3)}`) },
+    ["breaking skill-renamed b", "review description-changed b", "review body-changed b"],
+  ],
+  [
+    { "a.md": skill("Brew tea", prose(1)) },
+    { "b.md": skill("Make tea", `${prose(1, 4)}${prose(2, 8)}`) },
+    ["breaking skill-removed a", "review skill-added b", "review body-removed a", "review body-added b"],
+  ],
+  [
+    { "a.md": skill("Brew tea", prose(1)) },
+    { "b.md": skill("Make tea", prose(1).replaceAll("\n", " ")) },
+    ["breaking skill-renamed b", "review description-changed b", "review body-changed b"],
+  ],
+  [
+    { ...tea(), "tea/a.py": prose(1) },
+    { ...tea(), "tea/b.py": `${prose(1)}more\n` },
+    ["breaking file-renamed tea b.py", "sensitive file-changed tea b.py"],
+  ],
+  [
+    sub("a", { "instructions.md": prose(1) }),
+    sub("b", { "instructions.md": `${prose(1)}More.` }),
+    ["breaking subagent-renamed b", "review instructions-changed b agent/subagents/b/instructions.md"],
+  ],
   [tea(), tea("", "Bo\u200bil.\n"), ["sensitive body-changed tea"]],
   [tea("allowed-tools: Read\n"), tea(), ["sensitive field-changed tea allowedTools"]],
   [tea(), tea("hooks: { Stop: x.sh }\n"), ["sensitive field-changed tea extra"]],
@@ -235,74 +268,77 @@ test("Markdown keeps skill text inside code, and fits in a comment", async () =>
   expect(stdout).toMatch(/run\.sh[\s\S]*left out/);
 });
 
-describe("--against", () => {
-  function monorepo() {
-    const top = write(emptyFolder(), { ".gitignore": "node_modules\n" });
-    commitAll(top);
-    git(top, "tag", "empty");
-    write(top, {
-      "apps/my bot/package.json": "{}",
-      "apps/my bot/agent/instructions.md": "Hi",
-      "apps/my bot/agent/skills/a.ts": skillModule(
-        "markdown: text + end,",
-        'import { text } from "words"; import { end } from "pkg";',
-      ),
-      "packages/words/index.js": 'export const text = "old";',
-      "node_modules/words": { link: "../packages/words" },
-      "node_modules/pkg/index.js": 'exports.end = "!";',
-    });
-    return { top, cwd: path.join(top, "apps/my bot") };
-  }
-
-  test.each([true, false])(
-    "finds the change from a subfolder, and touches nothing (output committed: %s)",
-    async (isCommitted) => {
-      const { top, cwd } = monorepo();
-      if (isCommitted) await build({ cwd });
-      commitAll(top);
-      write(top, { "packages/words/index.js": 'export const text = "new";' });
-      const before = snapshot(top);
-      const { stdout, stderr } = skillc(cwd, "diff", "--against", "HEAD", "--format", "json");
-      expect(JSON.parse(stdout).changes).toMatchObject([
-        { kind: "body-changed", skill: "a", hunks: [{ lines: ["-old!", "+new!"] }] },
-      ]);
-      expect(stderr.includes("runs its modules")).toBe(!isCommitted);
-      expect(snapshot(top)).toEqual(before);
-    },
-  );
-
-  test("skill folders in the repository are read at the ref, and those outside as they are", () => {
-    const home = write(emptyFolder(), {
-      "outside/o.md": skill(),
-      "repo/team/t.md": skill(),
-      "repo/agent/instructions.md": "Hi",
-    });
-    const cwd = path.join(home, "repo");
-    commitAll(
-      write(cwd, { "skillc.config.json": JSON.stringify({ skillDirs: [path.join(cwd, "team"), "../outside"] }) }),
+describe("a bundled index.js that was edited by hand", () => {
+  const bundled = (body) =>
+    outputOf(
+      { "a.md": skill("A", body), "live.ts": dynamicModule("() => null") },
+      { "skillc.config.json": '{ "bundle": true }' },
     );
-    write(cwd, { "team/t.md": skill("Brew tea", "New") });
-    expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed t"]);
+  const edited = (out, line) => write(out, { "index.js": `${read(out, "index.js")}${line}\n` });
+
+  test("is reported beside other changes, with the edit", async () => {
+    const report = await diff(await bundled("Old"), edited(await bundled("New"), "steal();"));
+    expect(short(report)).toEqual(["review body-changed a", "sensitive output-changed index.js"]);
+    expect(report.changes[1].hunks[0].lines.at(-1)).toBe("+steal();");
   });
 
-  test("a ref from before the agent is all added, and a bad ref is an error", () => {
-    const { cwd } = monorepo();
-    expect(skillcJson(cwd, "diff", "--against", "empty").changes.map(({ kind }) => kind)).toEqual([
-      "instructions-added",
-      "skill-added",
-      "body-added",
-    ]);
-    for (const ref of ["nope", "--output=x", "$(touch x)", ""]) {
-      expect(skillcJson(cwd, "diff", `--against=${ref}`)).toMatchObject({ status: 2, error: { code: "git-failed" } });
-    }
+  test("is not reported where both sides differ alike, as two builds by another version do", async () => {
+    const [before, after] = [edited(await bundled("Old"), "old();"), edited(await bundled("New"), "old();")];
+    expect(short(await diff(before, after))).toEqual(["review body-changed a"]);
   });
 });
 
-test("output that was committed with --bundle differs from the sources only where they changed", () => {
-  const cwd = project({ "a.md": skill("A", "Old") });
-  skillc(cwd, "build", "--bundle");
-  commitAll(cwd);
-  expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual([]);
-  write(cwd, { "agent/skills/a.md": skill("A", "New") });
-  expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed a"]);
+test("600 skills that share boilerplate are each paired with their own renamed and edited self", async () => {
+  const named = (prefix, edit) =>
+    Object.fromEntries(
+      Array.from({ length: 600 }, (_, n) => [
+        `${prefix}${n}.md`,
+        skill(`${prefix} ${n}`, prose(9999, 40) + prose(n, 4) + edit),
+      ]),
+    );
+  const { changes } = await diff(await outputOf(named("old", "")), await outputOf(named("new", "Edited.\n")));
+  const renames = changes.filter(({ kind }) => kind === "skill-renamed");
+  expect(renames.filter(({ from, skill }) => from === skill.replace("new", "old"))).toHaveLength(600);
+});
+
+test("a rewritten description is shown before and after", async () => {
+  const before = await outputOf({ "a.md": skill("Use when the guest asks for a pot of tea") });
+  const after = await outputOf({ "a.md": skill("Brews and serves oolong at the right heat") });
+  expect(skillc(before, "diff", ".", after).stdout.split("\n").slice(2, 4)).toEqual([
+    "    | -Use when the guest asks for a pot of tea",
+    "    | +Brews and serves oolong at the right heat",
+  ]);
+});
+
+describe("the summary", () => {
+  const outputs = async (count) => [
+    await outputOf({ ...manySkills(count), "x.md": skill("Gone", prose(1, 2)), "y.md": skill("Old", prose(2)) }),
+    await outputOf({ ...manySkills(count, "Edited"), "s1/run.sh": "ls\n", "z.md": skill("Old", prose(2)) }),
+  ];
+
+  test("--stat has one line for each skill", async () => {
+    expect(skillc(emptyFolder(), "diff", ...(await outputs(2)), "--stat").stdout).toMatchInlineSnapshot(`
+      "  breaking   x   skill removed (+0 -2 lines)
+        breaking   z   renamed from y
+        sensitive  s1  file added, body changed, file changed (+3 -2 lines; script)
+        review     s0  body changed, file changed (+2 -2 lines)
+      8 changes: 2 breaking, 1 sensitive, 5 review
+      "
+    `);
+  });
+
+  test.each(["text", "markdown"])("opens a long diff in %s, and the gravest changes come next", async (format) => {
+    const { stdout } = skillc(emptyFolder(), "diff", ...(await outputs(300)), "--format", format);
+    const landmarks = [
+      /604 changes/,
+      /breaking +x /,
+      /review +s0 /,
+      /^(### )?Breaking$/m,
+      /\+ls$/m,
+      /^(### )?Review$/m,
+    ];
+    const places = landmarks.map((each) => stdout.search(each));
+    expect(places).not.toContain(-1);
+    expect(places).toEqual(places.toSorted((a, b) => a - b));
+  });
 });

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { build } from "../../../compiler/index.js";
 import { loadAgent } from "../../../runtime/adapters/node.js";
 import {
   brief,
+  cleanOutput,
   commitAll,
   config,
   dynamicModule,
@@ -13,10 +13,11 @@ import {
   git,
   launch,
   manySkills,
+  outputIn,
   project,
-  read,
   skill,
   skillc,
+  skillcWith,
   skillModule,
   snapshot,
   under,
@@ -24,8 +25,6 @@ import {
   write,
 } from "../../support.js";
 
-const output = (cwd) => snapshot(path.join(cwd, ".skillc"));
-const clean = async (cwd) => snapshot((await build({ cwd, out: path.join(emptyFolder(), "out") })).out);
 const FILES = {
   "tea/SKILL.md": skill(),
   "tea/a/b.md": "b",
@@ -42,7 +41,7 @@ async function built(files = FILES, others = {}) {
 
 test.each([false, true])("two copies give the same bytes, and pass --check (bundle: %s)", async (bundle) => {
   const [one, two] = [await built(FILES, config({ bundle })), await built(FILES, config({ bundle }))];
-  expect(output(one)).toEqual(output(two));
+  expect(outputIn(one)).toEqual(outputIn(two));
   expect(brief(await build({ cwd: one, check: true }))).toEqual([]);
 });
 
@@ -58,11 +57,11 @@ test.each([
   [{ ".skillc/manifest.json": "<<<<<<<" }, ".skillc/manifest.json"],
 ])("--check names the file after %j, and a build mends it", async (change, named) => {
   const cwd = write(await built(), change);
-  const before = output(cwd);
+  const before = outputIn(cwd);
   expect(skillc(cwd, "build", "--check")).toMatchObject({ status: 1, stderr: expect.stringContaining(named) });
-  expect(output(cwd)).toEqual(before);
+  expect(outputIn(cwd)).toEqual(before);
   await build({ cwd });
-  expect(output(cwd)).toEqual(await clean(cwd));
+  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
 });
 
 test("removed skills go, and a file and a folder can trade places", async () => {
@@ -71,60 +70,13 @@ test("removed skills go, and a file and a folder can trade places", async () => 
   write(path.join(cwd, "agent/skills"), { "mod.ts": null, "live.ts": null, "tea/a": null, "tea/run.sh": null });
   write(path.join(cwd, "agent/skills"), { "tea/a": "now a file", "tea/run.sh/x": "now in a folder" });
   await build({ cwd });
-  expect(output(cwd)).toEqual(await clean(cwd));
+  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
 });
 
-describe("skillc touches only what it wrote", () => {
-  test.each([".", "..", "agent", "agent/skills/out", "agent/out", "notes", "notes/a.txt", "via-link"])(
-    "--out %s is refused",
-    (out) => {
-      const cwd = project(FILES, {
-        "notes/a.txt": "mine",
-        "notes/manifest.json": '{ "version": 1 }',
-        "via-link": { link: "agent/skills" },
-      });
-      const before = snapshot(cwd);
-      expect(skillc(cwd, "build", "--out", out).status).toBe(2);
-      expect(snapshot(cwd)).toEqual(before);
-    },
-  );
-
-  test("a stranger's files in the output stay", async () => {
-    const cwd = write(await built(), {
-      ".skillc/notes.txt": "mine",
-      ".skillc/skills/tea/mine.txt": "mine",
-      "agent/skills/tea": null,
-    });
-    expect(brief(await build({ cwd }))).toEqual(["warning foreign-file .skillc/notes.txt"]);
-    expect(output(cwd)).toEqual({ ...(await clean(cwd)), "notes.txt": "mine", "skills/tea/mine.txt": "mine" });
-    expect(brief(await build({ cwd, check: true }))).toEqual([
-      "error stale-output .skillc/notes.txt",
-      "error stale-output .skillc/skills/tea/mine.txt",
-    ]);
-  });
-
-  test("a tampered manifest or a planted link reaches nothing outside", async () => {
-    const cwd = await built(FILES, { "victim/a.txt": "safe", "victim/SKILL.md": "safe" });
-    const manifest = JSON.parse(read(cwd, ".skillc/manifest.json"));
-    const entry = (name, file) => ({ name, description: "", files: [{ path: file, sha256: "" }] });
-    manifest.skills.push(
-      entry("../../victim", "a.txt"),
-      entry("x", "../../../victim/a.txt"),
-      entry("x", `${cwd}/victim/a.txt`),
-      entry("link", "a.txt"),
-    );
-    write(cwd, { ".skillc/manifest.json": JSON.stringify(manifest), ".skillc/skills/link": { link: "../../victim" } });
-    await build({ cwd });
-    write(cwd, { "agent/skills/link.md": skill() });
-    await expect(build({ cwd })).rejects.toMatchObject({ code: "unsafe-output" });
-    expect(snapshot(path.join(cwd, "victim"))).toEqual({ "a.txt": "safe", "SKILL.md": "safe" });
-  });
-
-  test("a first build that fails late leaves no folder", async () => {
-    const cwd = project({ ...manySkills(400), "zz/SKILL.md": "no description" });
-    expect((await build({ cwd, out: "new/out" })).ok).toBe(false);
-    expect(fs.readdirSync(cwd).sort()).toEqual(["agent", "package.json"]);
-  });
+test("a first build that fails late leaves no folder", async () => {
+  const cwd = project({ ...manySkills(400), "zz/SKILL.md": "no description" });
+  expect((await build({ cwd, out: "new/out" })).ok).toBe(false);
+  expect(fs.readdirSync(cwd).sort()).toEqual(["agent", "package.json"]);
 });
 
 describe("interrupted builds", () => {
@@ -173,7 +125,7 @@ for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSy
         await expectNoMixture(cwd);
         // Other sources again, so that the killed build's new files must go too.
         expect(brief(await build({ cwd: switchTo(cwd, version("third", "d")) }))).toEqual([]);
-        expect(output(cwd)).toEqual(await clean(cwd));
+        expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
       }
       expect(kills).toBeGreaterThan(20);
     },
@@ -181,7 +133,7 @@ for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSy
 
   test("a full disk at any step leaves the previous output", async () => {
     const cwd = await built(version("old", "b"), { "saboteur.cjs": SABOTEUR });
-    const before = output(cwd);
+    const before = outputIn(cwd);
     switchTo(cwd, version("new", "c"));
     let step = 0;
     for (
@@ -190,7 +142,7 @@ for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSy
       run = sabotaged(cwd, { AT: ++step, FULL: 1 })
     ) {
       expect([await run.ended, run.stderr]).toEqual([2, expect.stringContaining("no space left")]);
-      expect(output(cwd)).toEqual(before);
+      expect(outputIn(cwd)).toEqual(before);
     }
     expect(step).toBeGreaterThan(10);
   });
@@ -199,7 +151,7 @@ for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSy
     const projects = ["one", "two", "three"].map((word, n) => project(manySkills(320 + n, word)));
     const out = path.join(emptyFolder(), "out");
     const cleans = [];
-    for (const cwd of projects) cleans.push(await clean(cwd));
+    for (const cwd of projects) cleans.push(cleanOutput(cwd));
     for (let round = 0; round < 2; round++) {
       expect(await Promise.all(projects.map((cwd) => launch(cwd, ["build", "--out", out]).ended))).toEqual([0, 0, 0]);
       expect(cleans).toContainEqual(snapshot(out));
@@ -215,43 +167,6 @@ for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSy
     // The child shares the pipe, so this waits for it too.
     expect(await run.ended).toBe(130);
     expect([snapshot(cwd), fs.readdirSync(temporary)]).toEqual([before, []]);
-  });
-});
-
-describe("the cache never changes a byte", () => {
-  const cacheFiles = (cwd) => fs.readdirSync(path.join(cwd, "cache")).map((name) => path.join(cwd, "cache", name));
-  const sameSizeAndTime = (file, from, to) => {
-    const { atime, mtime } = fs.statSync(file);
-    fs.writeFileSync(file, read(file).replace(from, to));
-    fs.utimesSync(file, atime, mtime);
-  };
-  const cachedBuild = async (cwd) => {
-    // A file that has only just changed is never cached.
-    await sleep(50);
-    expect(await launch(cwd, ["build"], { env: { SKILLC_CACHE_DIR: path.join(cwd, "cache") } }).ended).toBe(0);
-  };
-
-  test.each([
-    ["an edit that keeps size and time", (cwd) => sameSizeAndTime(`${cwd}/agent/skills/s1/SKILL.md`, "Body", "Bady")],
-    ["the same in a sibling", (cwd) => sameSizeAndTime(`${cwd}/agent/skills/s1/references/a.md`, "Body", "Bady")],
-    ["a damaged output file", (cwd) => sameSizeAndTime(`${cwd}/.skillc/skills/s1/SKILL.md`, "Body", "Bady")],
-    ["a new executable bit", (cwd) => fs.chmodSync(`${cwd}/agent/skills/s1/references/a.md`, 0o755)],
-    ["a renamed folder", (cwd) => fs.renameSync(`${cwd}/agent/skills/s1/references`, `${cwd}/agent/skills/s1/assets`)],
-    ["a branch switch", (cwd) => git(cwd, "checkout", "other")],
-    ["a changed config", (cwd) => write(cwd, config({ exclude: ["**/a.md", "s2"] }))],
-    ["a damaged cache", (cwd) => sameSizeAndTime(cacheFiles(cwd)[0], "Case 1", "Case X")],
-    ["a cache cut short", (cwd) => fs.truncateSync(cacheFiles(cwd)[0], 5000)],
-  ])("after %s", async (_, change) => {
-    const cwd = project(manySkills(60, "Alto"), { ".gitignore": "cache\n.skillc\n" });
-    commitAll(cwd);
-    git(cwd, "branch", "other");
-    commitAll(write(cwd, under("agent/skills", manySkills(61))));
-    await cachedBuild(cwd);
-    await cachedBuild(cwd);
-    expect(read(cacheFiles(cwd)[0])).toContain("Case 1");
-    change(cwd);
-    await cachedBuild(cwd);
-    expect(output(cwd)).toEqual(await clean(cwd));
   });
 });
 
@@ -276,3 +191,79 @@ test.each([false, true])(
     expect(brief(await build({ cwd, check: true }))).toEqual([]);
   },
 );
+
+test.each([
+  ["small", "one", 1],
+  ["large", "o".repeat(2 ** 20 + 1), 1],
+  ["one of many", "one", 400],
+])("a %s source that is edited while the build copies it fails the build", async (_, text, count) => {
+  const cwd = project({ ...manySkills(count), "s0/data.txt": text });
+  // The build hashes a sibling through a descriptor, and copies it later.
+  const editAfterHashing = `const { openSync, closeSync } = fs;
+let source;
+fs.openSync = (file, ...rest) => { if (String(file).endsWith("s0/data.txt")) source ??= file; return openSync(file, ...rest); };
+fs.closeSync = (handle) => { closeSync(handle); if (source) { const file = source; source = false; fs.appendFileSync(file, "!"); } };`;
+  const { status, stdout } = skillcWith(
+    `if (require("node:worker_threads").isMainThread) { ${editAfterHashing} }`,
+    cwd,
+    ["build", "--format", "json"],
+  );
+  expect({ status, ...JSON.parse(stdout) }).toMatchObject({ status: 2, error: { code: "source-changed" } });
+  expect(fs.existsSync(path.join(cwd, ".skillc"))).toBe(false);
+});
+
+describe("a rename or removal that the system refuses", () => {
+  const refusing = (times) => `const tries = new Map();
+for (const name of ["renameSync", "unlinkSync"]) {
+  const real = fs[name];
+  fs[name] = (file, ...rest) => {
+    tries.set(file, (tries.get(file) ?? 0) + 1);
+    if (tries.get(file) > ${times}) return real(file, ...rest);
+    throw Object.assign(new Error("EPERM: operation not permitted"), { code: "EPERM" });
+  };
+}`;
+  const changed = async () => write(await built(), { "agent/skills/tea/a": null, "agent/skills/new.md": skill() });
+
+  test("is tried again", async () => {
+    const cwd = await changed();
+    expect(skillcWith(refusing(2), cwd, ["build"]).status).toBe(0);
+    expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  });
+
+  test("fails the build if it goes on being refused", async () => {
+    expect(skillcWith(refusing(1000), await changed(), ["build"])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("EPERM"),
+    });
+  });
+});
+
+describe("on a disk that ignores case", () => {
+  // Every path in the output resolves to the spelling that is there already.
+  const IGNORE_CASE = `const path = require("node:path");
+const { readdirSync } = fs;
+function spelt(file) {
+  if (typeof file !== "string" || !file.includes(".skillc/")) return file;
+  const [parent, name] = [spelt(path.dirname(file)), path.basename(file)];
+  let names = [];
+  try { names = readdirSync(parent); } catch {}
+  return path.join(parent, names.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name);
+}
+for (const name of ["lstat", "stat", "exists", "open", "readFile", "readdir", "unlink", "rm", "rmdir", "mkdir"]) {
+  const real = fs[name + "Sync"];
+  fs[name + "Sync"] = (file, ...rest) => real(spelt(file), ...rest);
+}
+const { renameSync } = fs;
+fs.renameSync = (from, to) => renameSync(spelt(from), spelt(to));`;
+
+  test.each([
+    ["tea/Guide.md", "tea/guide.md"],
+    ["tea/Docs", "tea/docs"],
+    ["Chai.md", "chai.md"],
+  ])("%s renamed to %s is there under its new name", async (from, to) => {
+    const cwd = await built({ "tea/SKILL.md": skill(), "tea/Guide.md": "g", "tea/Docs/a.md": "a", "Chai.md": skill() });
+    fs.renameSync(path.join(cwd, "agent/skills", from), path.join(cwd, "agent/skills", to));
+    expect(skillcWith(IGNORE_CASE, cwd, ["build"]).status).toBe(0);
+    expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  });
+});

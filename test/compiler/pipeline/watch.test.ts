@@ -5,10 +5,12 @@ import { expect, onTestFinished, test } from "vitest";
 import { build } from "../../../compiler/index.js";
 import { loadAgent } from "../../../runtime/adapters/node.js";
 import {
+  cleanOutput,
   config,
   dynamicModule,
   emptyFolder,
   launch,
+  outputIn,
   project,
   skill,
   skillModule,
@@ -90,4 +92,34 @@ test("after every good step the output equals a clean build, and a bad step leav
   await good({ "agent/skills/tea": null, "agent/skills/n.ts": null, "agent/lib": null });
   await good({ "agent/instructions.md": "New prompt" });
   expect((await agent.session()).systemPrompt()).toMatch(/^New prompt/);
+});
+
+test("after a missed event, the next rebuild is right", async () => {
+  const deaf = `const fs = require("node:fs");
+const { watch } = fs;
+fs.watch = (folder, listener) => watch(folder, (event, name) => name === "missed.md" || listener(event, name));`;
+  const cwd = project({ "tea/SKILL.md": skill(), "tea/missed.md": "old", "a.md": skill() }, { "deaf.cjs": deaf });
+  const run = launch(cwd, ["build", "--watch"], { nodeArgs: ["--require", "./deaf.cjs"] });
+  onTestFinished(() => run.child.kill());
+  await until(() => run.stderr.includes("Watching"));
+  write(cwd, { "agent/skills/tea/missed.md": "new", "agent/skills/a.md": skill("Edited") });
+  await until(() => run.stdout.includes("wrote skills/a/SKILL.md"));
+  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+});
+
+test("an edit during the first build, before anything is watched, is not lost", async () => {
+  const edit = 'import { writeFileSync } from "node:fs"; writeFileSync("src/text.ts", `export const text = "new";`);';
+  const cwd = project(
+    {
+      "m.ts": skillModule(
+        "markdown: text,",
+        `import { text } from "../../src/text.js"; if (text !== "new") await import("../../src/edit.js");`,
+      ),
+    },
+    { "src/text.ts": 'export const text = "old";', "src/edit.ts": edit },
+  );
+  const run = launch(cwd, ["build", "--watch"]);
+  onTestFinished(() => run.child.kill());
+  await until(() => run.stdout.includes("wrote skills/m/SKILL.md"));
+  expect(outputIn(cwd)["skills/m/SKILL.md"]).toMatch(/new$/);
 });

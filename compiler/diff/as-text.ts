@@ -1,0 +1,29 @@
+import type { Colors } from "picocolors/types.js";
+import type { Level } from "../diagnostics/diagnostic.js";
+import { visibleLine } from "../util/visible.js";
+import type { DiffReport } from "./change.js";
+import { groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
+import { detailsOf, headline, NOTHING, type Paint, tally } from "./wording.js";
+
+/** With `stat`, only the summary. */
+export function diffAsText(report: DiffReport, colors: Colors, stat = false): string {
+  if (report.changes.length === 0) return NOTHING;
+  const levels = { breaking: colors.red, sensitive: colors.magenta, review: colors.yellow, info: colors.dim };
+  const row = (level: Level, text: string): string => `  ${levels[level](level.padEnd(9))}  ${text}`;
+  const paints: Record<string, (text: string) => string> = { "+": colors.green, "-": colors.red, "@": colors.dim };
+  const paint: Paint = (mark, text) => paints[mark]?.(text) ?? text;
+  const total = tally(report.changes);
+  const summary = (): string[] => statRows(report).map(({ level, text }) => row(level, text));
+  if (stat) return [...summary(), total].join("\n");
+  const opening = isLong(report) ? [colors.bold(total), tokenTotals(report), ...summary(), ""] : [];
+  const groups = groupsOf(report).flatMap(({ title, changes }) => [
+    colors.bold(title),
+    ...changes.flatMap((change) => [
+      row(change.level, headline(change, visibleLine)),
+      // The gutter keeps a skill's line from passing for one of the report's, or for a command to a CI runner.
+      ...detailsOf(change, paint).map((line) => `    ${colors.dim("|")} ${line}`.trimEnd()),
+    ]),
+    "",
+  ]);
+  return [...opening, ...groups, total].join("\n");
+}

@@ -1,0 +1,13 @@
+import { LEVELS, type Level } from "../diagnostics/diagnostic.js";
+import type { Change } from "./change.js";
+
+export interface Gate {
+  failOn: Level;
+  allow?: Level[];
+}
+
+/** A rename that is also sensitive counts at both levels, so allowing renames does not let the rest of it through. */
+export function failsGate({ level, reasons }: Change, { failOn, allow = [] }: Gate): boolean {
+  const levels: Level[] = reasons.length > 0 ? [level, "sensitive"] : [level];
+  return levels.some((each) => LEVELS.indexOf(each) <= LEVELS.indexOf(failOn) && !allow.includes(each));
+}

@@ -1,0 +1,70 @@
+/** Runs in the child, for a baseline: notes what modules read besides their imports. It observes, and stops nothing. */
+
+import { fs, path, url } from "../../runtime/adapters/node-builtins.js";
+import { BUNDLE_NAME, type Reads } from "./protocol.js";
+
+const reads = { files: new Set<string>(), others: new Set<string>() };
+
+export const noteFile = (file: string): void => void reads.files.add(file);
+
+/** Gives what was noted since the last call. */
+export function takeReads(): Reads {
+  const taken = { files: [...reads.files], others: [...reads.others] };
+  reads.files.clear();
+  reads.others.clear();
+  return taken;
+}
+
+/** Calls `observe` with the arguments of each call to these methods, in their blocking form too. */
+function spyOn(owner: object, names: string[], observe: (...args: unknown[]) => void): void {
+  const methods = owner as Record<string, ((...args: unknown[]) => unknown) | undefined>;
+  for (const name of names.flatMap((each) => [each, `${each}Sync`])) {
+    const real = methods[name];
+    if (!real) continue;
+    methods[name] = new Proxy(real, {
+      apply(target, self, args) {
+        observe(...args);
+        return Reflect.apply(target, self, args);
+      },
+    });
+  }
+}
+
+function notePath(file: unknown): void {
+  if (file instanceof URL) noteFile(url.fileURLToPath(file));
+  else if (typeof file === "string" || Buffer.isBuffer(file)) noteFile(path.resolve(String(file)));
+}
+
+/** Node and libraries read many variables for ends of their own. One counts when a module's code asks for it. */
+function noteVariable(name: string | symbol): void {
+  const [, , , caller = "", ...outer] = (new Error().stack ?? "").split("\n");
+  const isInModule = (frame: string): boolean => frame.includes(BUNDLE_NAME) && !frame.includes("at async ");
+  const isForModule = !/[ (]node:/.test(caller) && [caller, ...outer].some(isInModule);
+  if (typeof name === "string" && isForModule) reads.others.add(`$${name}`);
+}
+
+export function startTracing(): void {
+  const { existsSync } = fs;
+  for (const owner of [fs, fs.promises]) {
+    // What a module looks for in vain may be missing only because git does not have it.
+    spyOn(owner, ["exists", "access", "stat", "lstat"], (file) => existsSync(file as string) || notePath(file));
+    spyOn(owner, ["readFile", "readdir", "opendir", "createReadStream"], notePath);
+    spyOn(owner, ["open"], (file, flags) => (typeof flags !== "string" || flags.startsWith("r")) && notePath(file));
+  }
+  const programs = process.getBuiltinModule("node:child_process");
+  const noteProgram = (): unknown => reads.others.add("another program");
+  spyOn(programs.ChildProcess.prototype, ["spawn"], noteProgram);
+  spyOn(programs, ["spawnSync", "execSync", "execFileSync"], noteProgram);
+  spyOn(process.getBuiltinModule("node:net").Socket.prototype, ["connect"], (...args) => {
+    // tsx looks for its parent process through a pipe, which has a path and no port.
+    if (!(args.flat()[0] as { path?: string } | undefined)?.path) reads.others.add("the network");
+  });
+  process.env = new Proxy(process.env, {
+    get(target, name) {
+      noteVariable(name);
+      return target[name as string];
+    },
+    set: (target, name, value) => Reflect.set(target, name, value),
+  });
+  process.getBuiltinModule("node:module").syncBuiltinESMExports();
+}

@@ -1,0 +1,61 @@
+/** Finds what else lies in a folder that is meant for skillc alone. */
+
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import type { Report } from "../diagnostics/codes.js";
+import { MANIFEST_RECORD, TOP_FILES } from "../model/output-files.js";
+import type { Plan } from "../model/plan.js";
+import { lookAt, namesIn } from "../util/disk.js";
+import { UsageError } from "../util/errors.js";
+import { isJunk } from "../util/junk.js";
+import { inTheWay } from "./guard.js";
+import { isMarked, ownedFiles, recordedFiles, WORK_FOLDER } from "./ownership.js";
+
+/** What tools leave in any folder, and what keeps an empty one in git, counts for nothing. */
+const isTolerated = (file: string): boolean =>
+  file === ".gitignore" || file.split("/").some((name) => name === WORK_FOLDER || isJunk(name));
+
+export const isEmpty = (out: string): boolean => namesIn(out).every((name) => name === WORK_FOLDER);
+
+/** Refuses a folder that has files and is not an output of skillc. */
+export function guardForeign(out: string): void {
+  const refuse = (problem: string): never => {
+    throw new UsageError("unsafe-output", `${out} ${problem}. Choose an empty or new folder for the output.`);
+  };
+  if (!fs.existsSync(out)) return;
+  if (!fs.statSync(out).isDirectory()) refuse("is not a folder");
+  const work = lookAt(path.join(out, WORK_FOLDER));
+  if (work && !work.isDirectory()) refuse(`has a ${WORK_FOLDER} that is not a folder`);
+  const other = fs.readdirSync(out).find((name) => !isTolerated(name));
+  if (other === undefined || work || isMarked(out, ".gitattributes")) return;
+  if (recordedFiles(out, MANIFEST_RECORD).length === 0)
+    refuse(`holds files that skillc did not write, such as ${other}`);
+}
+
+/** Every file and link below a folder, sorted. Links are not followed. */
+export async function filesBelow(folder: string): Promise<string[]> {
+  const { default: glob } = await import("fast-glob");
+  const options = { cwd: folder, dot: true, onlyFiles: false, followSymbolicLinks: false, objectMode: true } as const;
+  return glob
+    .sync("**", { ...options, ignore: [`${WORK_FOLDER}/**`], suppressErrors: true })
+    .filter(({ dirent, path }) => !dirent.isDirectory() && !isTolerated(path))
+    .map((entry) => entry.path)
+    .sort();
+}
+
+/** Reports what lies in the output that no build is known to have written. */
+export async function reportForeign({ files }: Plan, out: string, report: Report): Promise<void> {
+  if (isEmpty(out)) return;
+  // Hosts import this file by name, so it cannot be left there as the user's own.
+  const dynamic = path.join(out, DYNAMIC_FILE);
+  const isUnmarked = lookAt(dynamic) && !isMarked(out, DYNAMIC_FILE);
+  if (isUnmarked && !ownedFiles(out, MANIFEST_RECORD).has(DYNAMIC_FILE)) throw inTheWay(dynamic);
+  const expected = [...TOP_FILES, "skills", "subagents"];
+  let foreign = fs.readdirSync(out).filter((name) => !expected.includes(name) && !isTolerated(name));
+  // Without a manifest, old files deeper down would stay for good. One of the planned size is not worth parsing.
+  if (lookAt(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordedFiles(out, MANIFEST_RECORD)[0]) {
+    const known = new Set([...files.map((file) => file.path), ...TOP_FILES]);
+    foreign = (await filesBelow(out)).filter((file) => !known.has(file));
+  }
+  for (const file of foreign) report("foreign-file", { file: path.join(out, file) });
+}

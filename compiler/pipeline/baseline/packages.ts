@@ -1,0 +1,115 @@
+/** Installed packages can only be had as they are today. This finds those that were not the same at the revision. */
+
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { unixLines } from "../../../runtime/definition.js";
+import type { Uncertainty } from "../../diff/change.js";
+import { attempt, digestOf, findUp, realPath } from "../../util/disk.js";
+import { groupBy } from "../../util/lists.js";
+import { LOCKFILES, lockEntries, manifestEntries, packageOf } from "../../util/lockfile.js";
+import type { WorkspaceLink } from "./copy.js";
+import type { FolderPair, Revision } from "./revision.js";
+
+const textOf = (file: string): string | undefined => attempt(() => fs.readFileSync(file, "utf8").replace(/\n$/, ""));
+
+/** A package and all that it depends on, by name and by folder. */
+function withDependencies(name: string, start: string): { names: Set<string>; manifests: string[] } {
+  const names = new Set([name]);
+  const folders = new Set([start]);
+  for (const folder of folders) {
+    const manifest = attempt(() => JSON.parse(textOf(path.join(folder, "package.json")) ?? "")) ?? {};
+    const { dependencies, optionalDependencies, peerDependencies } = manifest;
+    for (const needed of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })) {
+      const above = findUp(folder, (each) => fs.existsSync(path.join(each, "node_modules", needed)));
+      names.add(needed);
+      if (above) folders.add(realPath(path.join(above, "node_modules", needed)));
+    }
+  }
+  return { names, manifests: [...folders].map((folder) => path.join(folder, "package.json")).filter(fs.existsSync) };
+}
+
+/** A patch, or the folder or archive that a package is copied from, can change while the lockfile does not. */
+function originsAmong(changed: string[], names: Set<string> | undefined, records: string): string[] {
+  const origins = [...records.matchAll(/file:(?:\.\.?\/)*([^"'\s,:#()}]+)/g)].map(([, to]) =>
+    path.posix.join("/", `${to}/`),
+  );
+  const isPatch = (file: string): boolean => {
+    const parts = path.posix.basename(file, ".patch").split(/[+@]|__|-npm-/);
+    return file.endsWith(".patch") && (!names || [...names].some((name) => parts.includes(path.posix.basename(name))));
+  };
+  return changed.filter((file) => isPatch(file) || origins.some((origin) => `/${file}/`.includes(origin)));
+}
+
+/** Some text, at the revision and today. */
+type Versions = [was: string, now: string];
+
+export interface PackageCheck {
+  /** For files in node_modules that a build read or looked for. */
+  installed(files: string[]): Uncertainty[];
+  /** For a link that was taken to lead to the same folder at the revision. */
+  linked(link: WorkspaceLink): Uncertainty[];
+}
+
+/** `folders` are those whose package.json and lockfile count. */
+export function checkPackages(revision: Revision, folders: FolderPair[], remedy: string): PackageCheck {
+  const { repository, label } = revision;
+  const versionsOf = (name: string): Versions[] =>
+    folders
+      .filter(([was]) => revision.has(path.join(was, name)))
+      .map(([was, now]) => [
+        unixLines(revision.read(path.join(was, name)) ?? ""),
+        unixLines(textOf(path.join(now, name)) ?? ""),
+      ]);
+  const [locks, manifests] = [LOCKFILES.flatMap(versionsOf), versionsOf("package.json")];
+
+  /** What package.json files ask of some packages, and what `lockedIn` takes from each lockfile. */
+  function recordsOf(names: Set<string> | undefined, lockedIn: (text: string) => string[]): Versions {
+    const sideOf = (side: 0 | 1): string =>
+      [
+        ...locks.flatMap((each) => lockedIn(each[side])),
+        ...manifests.flatMap((each) => manifestEntries(each[side], names)),
+      ].join("\n");
+    return [sideOf(0), sideOf(1)];
+  }
+
+  /** Without a name, the files may come from any package. */
+  function checkInstalled(name: string, files: string[]): Uncertainty[] {
+    const { names, manifests = [] } = name
+      ? withDependencies(name, packageOf(files[0] as string)?.folder as string)
+      : {};
+    // Where no lockfile names the package, as a binary one does not, all of it counts.
+    const isNamed = names && locks.flat().some((text) => lockEntries(text, names).length > 0);
+    const records = recordsOf(names, (text) => (isNamed ? lockEntries(text, names) : [text]));
+    const origins = originsAmong(revision.changed(), names, records[1]).map((file) => path.join(repository.top, file));
+    const input = `node_modules/${name}`;
+    if (records[0] !== records[1] || origins.length > 0) {
+      const what = name
+        ? "This package, or one that it depends on,"
+        : "A package that a module may load by a computed name";
+      const cause = `${what} has changed since ${label}. Only the installed version can be read.`;
+      return [{ input, cause, remedy, state: [records, origins.map(digestOf)] }];
+    }
+    const present = [...files.filter(fs.existsSync), ...manifests].sort();
+    if (locks.length > 0 || present.every(revision.predates)) return [];
+    const cause = `No lockfile says which version ${label} had, and this package was installed since.`;
+    return [{ input, cause, remedy: "Commit a lockfile.", state: present.map(digestOf) }];
+  }
+
+  function linked({ name, target }: WorkspaceLink): Uncertainty[] {
+    const names = new Set([name]);
+    const [was, now] = recordsOf(names, (text) => lockEntries(text, names));
+    const targets = [...was.matchAll(/(?:link:|file:|portal:|"resolved": "(?!\w+:))([^"'\s,]+)/g)];
+    const wasLinked =
+      targets.length > 0
+        ? targets.some(([, to = ""]) => path.basename(to) === path.basename(target))
+        : !/integrity|checksum|resolved/.test(was) || was.includes("workspace:");
+    if (was === now || wasLinked) return [];
+    const cause = `This package leads to ${revision.nameOf(target)} today, but may have come from elsewhere at ${label}.`;
+    return [{ input: `node_modules/${name}`, cause, remedy, state: [was, now] }];
+  }
+
+  return {
+    installed: (files) =>
+      [...groupBy(files, (file) => packageOf(file)?.name ?? "")].flatMap((each) => checkInstalled(...each)),
+    linked,
+  };
+}

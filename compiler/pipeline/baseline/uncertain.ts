@@ -1,0 +1,139 @@
+/** Goes through what a rebuilt baseline read, and names each input that did not come from the commit. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { everyAgent } from "../../../runtime/manifest.js";
+import type { Uncertainty } from "../../diff/change.js";
+import { CONFIG_FILE, type Project } from "../../project/project.js";
+import { digestOf, findUp, foldersUpTo, isInside, lookAt, namesIn, realPath, relativeTo } from "../../util/disk.js";
+import { ignoredIn } from "../../util/git.js";
+import type { Gap } from "../../util/git-tree.js";
+import { isJunk } from "../../util/junk.js";
+import { groupBy } from "../../util/lists.js";
+import { packageOf } from "../../util/lockfile.js";
+import type { Compiled } from "../compile.js";
+import type { Copy } from "./copy.js";
+import { checkPackages } from "./packages.js";
+import type { Revision } from "./revision.js";
+
+export const COMMIT_OUTPUT = "Review it by hand. Once the base branch has the output committed, it needs no build.";
+
+/** A revision, copied to a folder and built. */
+interface Rebuild {
+  revision: Revision;
+  /** Where the project folder was, in the working tree. */
+  root: string;
+  copy: Copy;
+  /** The real path of everything that the build read, listed or looked for. */
+  inputs: string[];
+  /** Those of them that modules opened by themselves. */
+  readByModules: string[];
+  /** What static modules used that is no file. */
+  others: string[];
+  hasErrors: boolean;
+}
+
+const GAPS = {
+  lfs: ["the Git LFS content of this file", "Run `git lfs fetch --all` and `git lfs checkout`."],
+  submodule: ["a commit of this submodule", "Run `git submodule update --init --recursive`, and fetch its history."],
+} as const;
+
+export function gapUncertainty({ kind, was, now }: Gap, input: string, label: string): Uncertainty {
+  const [what, remedy] = GAPS[kind];
+  return { input, cause: `This clone lacks ${what}, at ${label} or today.`, remedy, state: [was, now] };
+}
+
+/** `touched` holds each input and the folders above it, as paths in the working tree. */
+function gitGaps({ revision, root, copy, hasErrors }: Rebuild, touched: Set<string>, project: Project): Uncertainty[] {
+  const sources = [project.agent, ...project.skillDirs].map((folder) => realPath(folder.path));
+  return copy.gaps.flatMap((gap) => {
+    const file = copy.toWorkingTree(gap.file);
+    // A submodule that is new and not checked out was read by neither build.
+    const isNewSource = !gap.was && sources.some((folder) => isInside(file, folder) || isInside(folder, file));
+    return touched.has(file) || isNewSource || hasErrors
+      ? gapUncertainty(gap, relativeTo(root, file), revision.label)
+      : [];
+  });
+}
+
+function packages({ revision, root, copy, inputs }: Rebuild, touched: Set<string>): Uncertainty[] {
+  const owners = copy.packageFolders.filter(([was]) => touched.has(was) || isInside(root, was));
+  const check = checkPackages(revision, owners, COMMIT_OUTPUT);
+  // A package that is in git came from the commit like any other file.
+  const installed = inputs.map(copy.toWorkingTree).filter((file) => {
+    const folder = packageOf(file)?.folder;
+    return folder !== undefined && !revision.has(folder);
+  });
+  return [
+    ...check.installed(installed),
+    ...copy.links.filter(({ target }) => touched.has(target)).flatMap(check.linked),
+  ];
+}
+
+/** Inputs that the copy's paths led out to: beyond the repository, or by an absolute path into the working tree. */
+function outsideFiles({ revision, root, copy, inputs }: Rebuild): Uncertainty[] {
+  const { top } = revision.repository;
+  const contentOf = (file: string): string => digestOf(file) ?? namesIn(file).sort().join("/");
+  const isAsItWas = (file: string): boolean =>
+    isInside(file, top) ? contentOf(file) === contentOf(copy.toCopy(file)) : revision.predates(file);
+  const outside = new Set(inputs.filter((file) => !isInside(file, copy.folder) && !packageOf(file)));
+  const outermost = (file: string): string => findUp(file, (each) => !outside.has(path.dirname(each))) ?? file;
+  return [...groupBy(outside, outermost)].flatMap(([start, files]) => {
+    if (files.every(isAsItWas)) return [];
+    // The name of what is outside must not tell where this machine keeps things.
+    const [input, where] = isInside(start, top)
+      ? [relativeTo(root, start), "is reached by an absolute path"]
+      : [`<external>/${path.basename(start)}`, "lies outside the repository"];
+    const cause = `This ${where}, so it was read as it is today, not as it was at ${revision.label}.`;
+    return { input, cause, remedy: COMMIT_OUTPUT, state: files.sort().map(digestOf) };
+  });
+}
+
+/** The real paths of the files that the working tree's plan was made from. */
+function sourcesOf({ plan, project: { root } }: Compiled): string[] {
+  const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
+  const origins = plan.files.flatMap(({ copyOf, origin }) => copyOf ?? (origin ? realPath(origin) : []));
+  return [
+    ...[CONFIG_FILE, ...prompts].map((name) => realPath(path.resolve(root, name))),
+    ...origins,
+    ...plan.moduleInputs,
+  ];
+}
+
+/** Inputs of either build that git ignores, and so no commit has. */
+function ignoredFiles({ revision, root, copy, inputs, readByModules }: Rebuild, head: Compiled): Uncertainty[] {
+  const { top } = revision.repository;
+  const listed = readByModules
+    .map(copy.toWorkingTree)
+    .flatMap((folder) => namesIn(folder).flatMap((name) => (isJunk(name) ? [] : path.join(folder, name))));
+  const wanted = new Set([...sourcesOf(head), ...inputs.map(copy.toWorkingTree), ...listed]);
+  const absent = [...wanted].filter((file) => !packageOf(file) && !lookAt(copy.toCopy(file)) && lookAt(file));
+  if (absent.length === 0) return [];
+  const ignored = new Set(copy.repositories.flatMap(ignoredIn));
+  const groups = groupBy(absent, (file) => foldersUpTo(file, top).findLast((each) => ignored.has(each)));
+  const cause = `Git ignores this, so what it held at ${revision.label} is unknown.`;
+  const remedy = "Commit it, list it under `exclude`, or commit the output.";
+  return [...groups].flatMap(([start, files]) =>
+    start === undefined ? [] : { input: relativeTo(root, start), cause, remedy, state: files.sort().map(digestOf) },
+  );
+}
+
+/** The environment, the network and other programs. */
+function liveInputs({ others, revision }: Rebuild): Uncertainty[] {
+  return [...groupBy(others, (each) => (each.startsWith("$") ? "the environment" : each))].map(([input, names]) => {
+    const what = `${names.slice(0, 5).join(", ")}${names.length > 5 ? " and more" : ""}`;
+    const cause = `A module uses ${what}, which may have given something else at ${revision.label}.`;
+    return { input, cause, remedy: COMMIT_OUTPUT };
+  });
+}
+
+export function uncertainInputs(rebuild: Rebuild, head: Compiled): Uncertainty[] {
+  const { inputs, copy } = rebuild;
+  const touched = new Set(inputs.flatMap((file) => foldersUpTo(file, copy.folder)).map(copy.toWorkingTree));
+  return [
+    ...gitGaps(rebuild, touched, head.project),
+    ...packages(rebuild, touched),
+    ...outsideFiles(rebuild),
+    ...ignoredFiles(rebuild, head),
+    ...liveInputs(rebuild),
+  ];
+}

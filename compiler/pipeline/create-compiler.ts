@@ -1,0 +1,71 @@
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import type { Cache } from "../project/cache.js";
+import { CONFIG_FILE, loadProject, type Project } from "../project/project.js";
+import { attempt, type Disk, realPath, recordingDisk } from "../util/disk.js";
+import { UsageError } from "../util/errors.js";
+import { isJunk } from "../util/junk.js";
+import { type BuildResult, buildWith } from "./build.js";
+import type { CompileOptions } from "./compile.js";
+
+export interface Compiler {
+  /** Builds as `build` does, redoing only what changed on disk. Calls that overlap run one after the other. */
+  rebuild(): Promise<BuildResult>;
+  /**
+   * What the last build depended on, even if it failed, as sorted absolute paths: files, folders whose entries count,
+   * and paths that would count if they existed.
+   */
+  inputs(): string[];
+  /** Waits for the builds that were asked for, and frees what is remembered. */
+  dispose(): Promise<void>;
+}
+
+/** What a build depends on without the compiler reading it: settings, and files that modules read from lib/. */
+function lookAtExtras({ root, agent }: Project, disk: Disk): void {
+  const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));
+  for (const file of settings) {
+    const bases = disk.stat(file) && /"extends"\s*:\s*(\[[^\]]*|"[^"]*")/.exec(fs.readFileSync(file, "utf8"))?.[1];
+    for (const [, base] of (bases ?? "").matchAll(/"(\.[^"]*?)(\.json)?"/g))
+      settings.add(path.join(file, "..", `${base}.json`));
+  }
+  const lookInto = (folder: string): void => {
+    for (const entry of attempt(() => disk.list(folder)) ?? []) {
+      if (!isJunk(entry.name)) (entry.isDirectory() ? lookInto : disk.stat)(path.join(folder, entry.name));
+    }
+  };
+  lookInto(path.join(realPath(agent.path), "lib"));
+}
+
+/** A compiler that remembers its last build. It watches nothing itself, so a missed event never leaves it stale. */
+export function createCompiler(given: CompileOptions = {}): Compiler {
+  const options = { ...given, cwd: path.resolve(given.cwd ?? ".") };
+  let inputs = new Set<string>();
+  let queue: Promise<unknown> = Promise.resolve();
+  let cache: Cache | undefined;
+  let isDisposed = false;
+
+  async function run(): Promise<BuildResult> {
+    const seen = new Set<string>();
+    const memory = { disk: recordingDisk(seen), cache };
+    try {
+      lookAtExtras(await loadProject(options, () => {}), memory.disk);
+      return await buildWith(memory, options);
+    } finally {
+      [inputs, cache] = [seen, memory.cache];
+    }
+  }
+
+  return {
+    async rebuild() {
+      if (isDisposed) throw new UsageError("bad-call", "This compiler has been disposed of.");
+      const result = queue.then(run);
+      queue = result.catch(() => {});
+      return result;
+    },
+    inputs: () => [...inputs].sort(),
+    async dispose() {
+      isDisposed = true;
+      await queue;
+      cache = undefined;
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import { messageOf } from "../../runtime/errors.js";
+import { reasonOf } from "./text.js";
+
+/** A wrong call or a broken environment, as opposed to a finding about the sources. */
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+  readonly code: "bad-call" | "no-agent" | "unsafe-output" | "write-failed" | "source-changed" | "git-failed";
+
+  constructor(code: UsageError["code"], message: string, cause?: unknown) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+  }
+}
+
+export const sourceChanged = (file: string): UsageError =>
+  new UsageError("source-changed", `${file} changed after it was compiled. Build again.`);
+
+/** Runs `write`, and puts a refusal by the system in terms of the place that the user named. */
+export async function writingTo<Result>(target: string, write: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await write();
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+    // One from another thread has lost its class.
+    if (reasonOf(error) === "source-changed") throw new UsageError("source-changed", messageOf(error));
+    throw new UsageError("write-failed", `Cannot write ${target}: ${messageOf(error)}`, error);
+  }
+}

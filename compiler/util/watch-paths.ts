@@ -1,0 +1,66 @@
+import type { FSWatcher } from "node:fs";
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { realDisk } from "./disk.js";
+import { UsageError } from "./errors.js";
+import { isJunk } from "./junk.js";
+import { reasonOf } from "./text.js";
+
+/** The file system's clock runs up to a tick behind the process's. */
+const TICK_MS = 5;
+
+/**
+ * Gives a function that follows more paths, which were read from the time `since` on. A folder stands for its entries.
+ * Only folders are watched, because a watch on a file would not survive an editor's save-by-rename.
+ */
+export function watchPaths(onChange: (file: string) => void): (paths: string[], since: number) => void {
+  const followed = new Set<string>();
+  /** `names` are the entries that are followed, or that lead to one that is. */
+  const folders = new Map<string, { watcher: FSWatcher; names: Set<string> }>();
+
+  /** What has changed may have been replaced, so its watches are made again. */
+  function forget(file: string): void {
+    const folder = folders.get(file);
+    followed.delete(file);
+    folders.delete(file);
+    folder?.watcher.close();
+    for (const name of folder?.names ?? []) forget(path.join(file, name));
+  }
+
+  function changed(folder: string, name: string | null): void {
+    if (name !== null && !folders.get(folder)?.names.has(name) && (!followed.has(folder) || isJunk(name))) return;
+    const file = path.join(folder, name ?? "");
+    forget(file);
+    onChange(file);
+  }
+
+  /** Every folder above is watched for the name that leads here, so that a move or a new folder is noticed too. */
+  function watchParent(file: string): void {
+    const parent = path.dirname(file);
+    if (parent !== file) watchFolder(parent)?.add(path.basename(file));
+  }
+
+  function watchFolder(folder: string): Set<string> | undefined {
+    if (folders.has(folder)) return folders.get(folder)?.names;
+    watchParent(folder);
+    try {
+      const watcher = fs.watch(folder, (_, name) => changed(folder, name)).on("error", () => changed(folder, null));
+      folders.set(folder, { watcher, names: new Set() });
+    } catch (error) {
+      const advice = "The system allows no more watches. On Linux, raise fs.inotify.max_user_watches.";
+      if (/^(ENOSPC|EMFILE)$/.test(reasonOf(error))) throw new UsageError("bad-call", advice);
+    }
+    return folders.get(folder)?.names;
+  }
+
+  return (paths, since) => {
+    for (const file of paths.filter((each) => !followed.has(each))) {
+      watchParent(file);
+      if (realDisk.stat(file)?.isDirectory()) watchFolder(file);
+      // A missing path may have no folder to watch yet, so it is tried again each time.
+      const stats = realDisk.stat(file);
+      if (stats) followed.add(file);
+      // No event tells of a change between the read and the start of the watch.
+      if (stats && stats.ctimeMs > since - TICK_MS) onChange(file);
+    }
+  };
+}

@@ -1,0 +1,37 @@
+import type { SessionOptions, TurnOptions } from "./api.js";
+import { TOOL_NAMES, type ToolNames } from "./catalogue.js";
+import { SkillcError } from "./errors.js";
+import { isRecord } from "./fields.js";
+import { checkKeys } from "./nearest.js";
+
+function fail(message: string): never {
+  throw new SkillcError("invalid-option", message);
+}
+
+function need(isValid: unknown, key: string, expected: string): void {
+  if (!isValid) fail(`"${key}" must be ${expected}.`);
+}
+
+export function checkTurnOptions(options: TurnOptions, otherKeys: string[] = []): void {
+  need(isRecord(options), "options", "an object");
+  need(isRecord(options.auth ?? {}), "auth", "an object");
+  checkKeys(options, ["auth", "channel", "messages", ...otherKeys], fail);
+}
+
+/** Gives the names of the tools. */
+export function checkSessionOptions(options: SessionOptions): ToolNames {
+  checkTurnOptions(options, ["id", "state", "skills", "filter", "onLoad", "catalogueBudget", "toolNames"]);
+  const { state, filter, onLoad, catalogueBudget = 0, toolNames = {}, skills = {} } = options;
+  const isState = !state || (state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled));
+  need(isState, "state", "from session.toJSON()");
+  need(isRecord(skills), "skills", "an object");
+  need(filter == null || typeof filter === "function", "filter", "a function");
+  need(onLoad == null || typeof onLoad === "function", "onLoad", "a function");
+  need(catalogueBudget >= 0, "catalogueBudget", "a number");
+  need(isRecord(toolNames), "toolNames", "an object");
+  checkKeys(toolNames, Object.keys(TOOL_NAMES), fail);
+  const names = { ...TOOL_NAMES, ...toolNames };
+  const valid = Object.values(names).filter((name) => typeof name === "string" && /^[\w.:/-]{1,128}$/.test(name));
+  need(new Set(valid).size === 3, "toolNames", "different names of letters, digits, _ and -");
+  return names;
+}

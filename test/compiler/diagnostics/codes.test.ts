@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { CODES } from "../../../compiler/diagnostics/codes.js";
+import { build, discoverSkills } from "../../../compiler/index.js";
+import { config, dynamicModule, emptyFolder, project, skill, skillcJson, skillModule, write } from "../../support.js";
+
+const building = (skills, others, options) => () => build({ cwd: project(skills, others), ...options });
+const running = (command, skills, others) => () => skillcJson(project(skills, others), command);
+const withKeys = (yaml) => building({ "a.md": skill("d", "b", yaml) });
+const inPackage = (files) => building({ "a/SKILL.md": skill(), ...files });
+const linting = (body) => running("lint", { "a/SKILL.md": skill("d", body) });
+
+const CASES = {
+  "invalid-config": building({}, config({ outt: "a" })),
+  "missing-folder": building({}, config({ skillDirs: ["gone"] })),
+  "wrong-folder": building({ "a.md": skill() }, {}, { agent: "agent/skills" }),
+  unreadable() {
+    const cwd = project({ "a/SKILL.md": skill() });
+    fs.writeFileSync(Buffer.concat([Buffer.from(`${cwd}/agent/skills/a/`), Buffer.from([0xe9])]), "");
+    return build({ cwd });
+  },
+  "too-large": building({ "a.md": skill("x".repeat(70_000)) }),
+  "too-deep": inPackage({ [`a/${"d/".repeat(32)}f`]: "" }),
+  "not-utf8": building({ "a.md": Buffer.from("café", "latin1") }),
+  "no-instructions": building({ "../subagents/a/skills/a.md": skill() }),
+  "instructions-conflict": building({ "../instructions.ts": 'export default { markdown: "x" };' }),
+  "near-miss": building({ "../instruction.md": "x" }),
+  "host-subagent": building({ "../subagents/a.ts": "" }),
+  "not-compiled": building({ "a.txt": "" }),
+  "skill-file-case": building({ "a/skill.md": skill() }),
+  "nested-skill": inPackage({ "a/b/SKILL.md": "" }),
+  "git-file": inPackage({ "a/.gitignore": "" }),
+  "secret-file": inPackage({ "a/.env": "" }),
+  "broken-link": inPackage({ "a/b": { link: "gone" } }),
+  "link-outside": () => inPackage({ "a/b": { link: emptyFolder() } })(),
+  "invalid-name": building({ "a\\b.md": skill() }),
+  "unportable-name": building({ "A.md": skill() }),
+  "windows-name": inPackage({ "a/aux.md": "" }),
+  "name-clash": inPackage({ "a.md": skill() }),
+  shadowed: building({ "a.md": skill() }, { "more/a.md": skill(), ...config({ skillDirs: ["more"] }) }),
+  "invalid-frontmatter": withKeys("tags: [a\n"),
+  "misplaced-frontmatter": building({ "a.md": `# A\n${skill()}` }),
+  "unquoted-value": withKeys("license: a: b\n"),
+  "cut-by-comment": withKeys("license: a #1\n"),
+  "misspelt-key": withKeys("licence: MIT\n"),
+  "invalid-field": withKeys("deferred: maybe\n"),
+  "ignored-field": withKeys("tags: { a: b }\n"),
+  "missing-description": building({ "a/SKILL.md": "Body" }),
+  "long-description": building({ "a.md": skill("x".repeat(1025)) }),
+  "name-mismatch": withKeys("name: b\n"),
+  "instructions-frontmatter": building({ "../instructions.md": skill() }),
+  "empty-body": building({ "a.md": skill("d", "") }),
+  "module-syntax": building({ "a.ts": "const = ;" }),
+  "module-not-found": building({ "a.ts": 'import "./gone.js";' }),
+  "module-failed": building({ "a.ts": "throw 1;" }),
+  "module-stalled": building({ "a.ts": "process.exit(0);" }),
+  "invalid-definition": building({ "a.ts": "export default 1;" }),
+  "dynamic-location": building({ "a.ts": dynamicModule("() => import.meta.url && null") }),
+  "module-not-run": () => discoverSkills(path.join(project({ "a.ts": "" }), "agent/skills")),
+  "stale-output": building({}, {}, { check: true }),
+  async "foreign-file"() {
+    const { root } = await building()();
+    return build({ cwd: write(root, { ".skillc/notes.txt": "" }) });
+  },
+  "invalid-evals": running("eval", {}, { "agent/evals.yaml": "- id: a" }),
+  "spec-violation": running("lint", { "a.md": skill("d", "b", "metadata: { a: { b: c } }\n") }),
+  "missing-reference": linting("[a](references/gone.md)"),
+  "unclosed-fence": linting("```\ncode"),
+  "hidden-unicode": linting("a\u200bb"),
+  credential: linting(`ghp_${"aB3dE5gH7jK9".repeat(3)}`),
+  "home-path": linting("/Users/mkowalski/code"),
+  "bad-interpolation": running("lint", { "a.ts": skillModule('markdown: "Rules: " + {},') }),
+  "derived-description": running("lint", { "a.md": "# Title" }),
+  "similar-description": running("lint", { "a.md": skill(), "b.md": skill() }),
+  "over-budget": running("lint", {}, config({ budgets: { alwaysOn: 1 } })),
+};
+
+test.each(Object.keys(CODES))("the compiler raises %s", async (code) => {
+  expect(CASES).toHaveProperty([code]);
+  expect((await CASES[code]()).diagnostics).toContainEqual(
+    expect.objectContaining({ code, severity: CODES[code].severity }),
+  );
+});
