@@ -2,6 +2,7 @@ import type { Agent } from "./api.js";
 import { joinParts } from "./catalogue.js";
 import type { DynamicDefinition } from "./define.js";
 import { REBUILD, SkillcError } from "./errors.js";
+import { isLazy, onFirstUse } from "./lazy.js";
 import {
   type AgentEntry,
   checkManifest,
@@ -24,7 +25,7 @@ export interface AgentSource {
   manifest: unknown;
   /** Reads a file of the build, such as `skills/research/SKILL.md`. */
   read(path: string): Uint8Array | Promise<Uint8Array>;
-  /** The build's dynamic.js, as a module or its default export. */
+  /** The build's dynamic.js: the module, its default export, or a function that imports it for the first session. */
   dynamic?: object;
 }
 
@@ -41,6 +42,15 @@ function moduleFor(entry: DynamicEntry, dynamic: object | undefined): DynamicMod
   return { ...entry, definition: found.definition };
 }
 
+function modulesOf(entries: DynamicEntry[], dynamic: object | undefined): Shared["modules"] {
+  const pick = (loaded: object | undefined): DynamicModule[] => entries.map((entry) => moduleFor(entry, loaded));
+  if (!isLazy(dynamic) || entries.length === 0) {
+    const modules = pick(dynamic);
+    return () => modules;
+  }
+  return onFirstUse(dynamic as () => object, pick, "dynamic-failed", `Cannot load ${DYNAMIC_FILE}`);
+}
+
 export function openAgent(
   entry: AgentEntry & { description?: string },
   storage: Storage,
@@ -53,7 +63,7 @@ export function openAgent(
     system: joinParts(texts("system")),
     user: texts("user"),
     view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
-    modules: entry.dynamic.map((module) => moduleFor(module, dynamic)),
+    modules: modulesOf(entry.dynamic, dynamic),
   };
   const subagents = new Map(
     entry.subagents.map((sub) => [sub.name, openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name))]),

@@ -1,5 +1,6 @@
 import type { ToolNames } from "./catalogue.js";
-import type { Principal, SkillDefinition } from "./define.js";
+import type { HostContext, InlineSkill, Principal } from "./define.js";
+import type { SkillcError } from "./errors.js";
 import type { SearchResult } from "./search.js";
 import type { SkillHandle, SkillInfo } from "./skill.js";
 import type { Tool } from "./tools.js";
@@ -21,6 +22,10 @@ export interface TurnOptions {
   auth?: Principal | null;
   channel?: Readonly<Record<string, unknown>>;
   messages?: readonly unknown[];
+  /** For resolvers, which read it as `ctx.context`: a database, for example. It is never copied or serialised. */
+  context?: HostContext;
+  /** A resolver that has not settled when this aborts has failed. It holds for this call alone. */
+  signal?: AbortSignal;
 }
 
 export interface SessionOptions<Inline extends string = string> extends TurnOptions {
@@ -28,11 +33,13 @@ export interface SessionOptions<Inline extends string = string> extends TurnOpti
   /** What `toJSON` gave, from this build or an earlier one. */
   state?: SessionState;
   /** More skills, by name. They replace built and dynamic skills of the same name. */
-  skills?: Record<Inline, SkillDefinition>;
+  skills?: Record<Inline, InlineSkill>;
   /** Return true to keep a skill; the others are hidden from every method and tool. Runs again each turn. */
   filter?(skill: SkillInfo): boolean | Promise<boolean>;
   /** Sees each load. Return false to deny it. */
   onLoad?(skill: SkillInfo): unknown;
+  /** Hears of each skill that fails, which is then left out. Without it, the failure is thrown. */
+  onError?(error: SkillcError): unknown;
   /** The most that the catalogue may cost, in estimated tokens. */
   catalogueBudget?: number;
   toolNames?: Partial<ToolNames>;

@@ -1,17 +1,24 @@
 import type { SkillFields } from "./fields.js";
 import type { Role } from "./manifest.js";
 
-type Text = { markdown: string; content?: never } | { content: string; markdown?: never };
+type Text<Value = string> = { markdown: Value; content?: never } | { content: Value; markdown?: never };
 
-export type InlineFile = string | Uint8Array | { content: string | Uint8Array; executable?: boolean };
+type Lazy<Value> = Value | (() => Value | PromiseLike<Value>);
 
-export type SkillDefinition = SkillFields &
-  Text & {
+type Definition<Body, Content> = SkillFields &
+  Text<Body> & {
     /** The path gives the name; one that differs becomes an alias. */
     name?: string;
     description: string;
-    files?: Record<string, InlineFile>;
+    files?: Record<string, Content | { content: Content; executable?: boolean }>;
+    /** Frontmatter that skillc gives no meaning. */
+    extra?: Record<string, unknown>;
   };
+
+export type SkillDefinition = Definition<string, string | Uint8Array>;
+
+/** A skill that a resolver or a session's options give. Its body and files may be functions, called on first use. */
+export type InlineSkill = Definition<Lazy<string>, Lazy<string | Uint8Array>>;
 
 export type InstructionsDefinition = Text & { role?: Role };
 
@@ -24,15 +31,26 @@ export interface Principal {
 
 type Caller = (Principal & { attributes: Readonly<Record<string, unknown>> }) | null;
 
+/** Types `context`: `declare module "skillc" { interface Register { context: { db: Database } } }`. */
+// biome-ignore lint/suspicious/noEmptyInterface: applications add to it
+export interface Register {}
+
+// biome-ignore lint/suspicious/noExplicitAny: until the application registers a type
+export type HostContext = Register extends { context: infer Context } ? Context : Record<string, any>;
+
 export interface ResolverContext<Messages = () => Promise<readonly unknown[]>> {
   session: { id: string; auth: { current: Caller; initiator: Caller } };
   channel: Readonly<Record<string, unknown>>;
   messages: Messages;
+  /** What the host passed as `context`, or `{}`. */
+  context: HostContext;
+  /** Aborts when the host stops waiting for this turn. */
+  signal: AbortSignal;
   /** Computes once per key, module and session. A rejection is not kept. */
   memo<Value>(key: string, compute: () => Value): Value;
 }
 
-type Resolved = SkillDefinition | InstructionsDefinition | Record<string, SkillDefinition | null> | null | undefined;
+type Resolved = InlineSkill | InstructionsDefinition | Record<string, InlineSkill | null> | null | undefined;
 type Resolver = (ctx: ResolverContext) => Resolved | Promise<Resolved>;
 
 export const EVENTS = ["session.started", "turn.started"] as const;
@@ -54,7 +72,10 @@ const tag = <Value>(helper: Helper, value: Value): Value => ({ ...value, [HELPER
 
 export const helperOf = (value: unknown): Helper | undefined => (value as { [HELPER]?: Helper } | null)?.[HELPER];
 
-export const defineSkill = (skill: SkillDefinition): SkillDefinition => tag("defineSkill", skill);
+export const defineSkill: {
+  (skill: SkillDefinition): SkillDefinition;
+  (skill: InlineSkill): InlineSkill;
+} = <Skill>(skill: Skill): Skill => tag("defineSkill", skill);
 
 export const defineInstructions = (instructions: InstructionsDefinition): InstructionsDefinition =>
   tag("defineInstructions", instructions);

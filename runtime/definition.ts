@@ -1,5 +1,5 @@
 import { type Helper, helperOf } from "./define.js";
-import { asText, FIELDS, isRecord, readFields } from "./fields.js";
+import { asData, asText, FIELDS, isRecord, readFields } from "./fields.js";
 import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
 import { checkKeys } from "./nearest.js";
 import { byPath, isSafePath, tidyPath } from "./paths.js";
@@ -9,7 +9,8 @@ export type Reject = (message: string, key?: string) => void;
 
 export interface DefinedFile {
   path: string;
-  bytes: Uint8Array;
+  /** For `readContent`, or a function that gives that. */
+  content: unknown;
   executable: boolean;
 }
 
@@ -18,18 +19,28 @@ export const unixLines = (text: string): string => text.replace(/\r\n?/g, "\n");
 /** Instructions are joined by one blank line, so those around them carry no meaning. */
 export const trimLines = (text: string): string => text.replace(/^\s*\n/, "").trimEnd();
 
+export function readText(text: unknown, reject: Reject): string {
+  if (typeof text !== "string") reject('"markdown" must be text.', "markdown");
+  else if (/\p{Cs}/u.test(text)) reject('"markdown" holds half of a surrogate pair.', "markdown");
+  return typeof text === "string" ? unixLines(text) : "";
+}
+
+/** A copy of one file's content, as bytes. */
+export function readContent(path: string, content: unknown, reject: Reject): Uint8Array {
+  if (content instanceof Uint8Array) return new Uint8Array(content);
+  if (typeof content !== "string") reject(`File "${path}" must be text or bytes.`, path);
+  return new TextEncoder().encode(String(content));
+}
+
 /** Checks what skills and instructions have in common, and gives the definition's keys and its text. */
-function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [Record<string, unknown>, string] {
+function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [Record<string, unknown>, unknown] {
   if (!isRecord(value) || (helperOf(value) ?? helper) !== helper) {
     reject(`Expected ${helper}({ … }), not ${helperOf(value) ?? (value === null ? "null" : typeof value)}.`);
     return [{ description: "-" }, ""];
   }
   checkKeys(value, ["markdown", "content", ...keys], reject);
-  const text = value.markdown ?? value.content;
   if (value.markdown != null && value.content != null) reject('Give "markdown" or "content", not both.', "content");
-  if (typeof text !== "string") reject('"markdown" must be text.', "markdown");
-  else if (/\p{Cs}/u.test(text)) reject('"markdown" holds half of a surrogate pair.', "markdown");
-  return [value, typeof text === "string" ? unixLines(text) : ""];
+  return [value, value.markdown ?? value.content];
 }
 
 function readFiles(written: unknown, reject: Reject): DefinedFile[] {
@@ -51,30 +62,34 @@ function readFiles(written: unknown, reject: Reject): DefinedFile[] {
     else if ([...lower.matchAll(/\//g)].some((slash) => taken.has(lower.slice(0, slash.index)))) {
       fault("lies in a folder that is also a file");
     } else if (typeof executable !== "boolean") fault('must have true or false as "executable"');
-    else if (typeof content === "string") files.push({ path, bytes: new TextEncoder().encode(content), executable });
-    else if (content instanceof Uint8Array) files.push({ path, bytes: new Uint8Array(content), executable });
-    else fault("must be text or bytes");
+    else files.push({ path, content, executable });
   }
   return files.sort(byPath);
 }
 
-/** Validates and copies a skill definition, for the compiler and for skills that arrive at run time. */
+/**
+ * Validates and copies a skill's header, for the compiler and for skills that arrive at run time. The body and the
+ * files may be lazy, so they are left for `readText` and `readContent`.
+ */
 export function readSkillDefinition(
   name: string,
   value: unknown,
   reject: Reject,
-): { header: SkillHeader; body: string; files: DefinedFile[] } {
-  const [written, body] = open(value, "defineSkill", ["name", "description", "files", ...FIELDS], reject);
+): { header: SkillHeader; body: unknown; files: DefinedFile[] } {
+  const [written, body] = open(value, "defineSkill", ["name", "description", "files", "extra", ...FIELDS], reject);
   const description = typeof written.description === "string" ? written.description.trim() : "";
   if (!description) reject('"description" must be text that says when to use the skill.', "description");
   const alias = asText(written.name);
   const fields = readFields(written, (field, expected) => reject(`"${field}" must be ${expected}.`, field));
-  const header = { name, description, ...(alias && alias !== name && { alias }), ...fields };
+  const extra = asData(written.extra ?? {});
+  if (!extra) reject('"extra" must be a map of JSON values.', "extra");
+  const header: SkillHeader = { name, description, ...(alias && alias !== name && { alias }), ...fields };
+  if (extra && Object.keys(extra).length > 0) header.extra = extra;
   return { header, body, files: readFiles(written.files ?? {}, reject) };
 }
 
 export function readInstructionsDefinition(value: unknown, reject: Reject): { role: Role; text: string } {
   const [{ role = "system" }, text] = open(value, "defineInstructions", ["role"], reject);
   if (role !== "system" && role !== "user") reject('"role" must be "system" or "user".', "role");
-  return { role: role as Role, text: trimLines(text) };
+  return { role: role as Role, text: trimLines(readText(text, reject)) };
 }

@@ -37,6 +37,10 @@ const isData = (value: unknown, depth = 0): boolean =>
     (Array.isArray(value) || isRecord(value)) &&
     Object.values(value).every((item) => isData(item, depth + 1)));
 
+/** A copy of a map of JSON values. */
+export const asData = (value: unknown): Record<string, unknown> | undefined =>
+  isRecord(value) && isData(value) ? JSON.parse(JSON.stringify(value)) : undefined;
+
 /** What a field expects, and a reader that gives `undefined` for anything else. */
 type Reader = [expected: string, read: (value: unknown) => unknown];
 
@@ -74,10 +78,7 @@ const READERS: Record<Field, Reader> = {
   dependencies: list(/[^,]+/g),
   requiresEnv: list(/[^\s,]+/g),
   riskLevel: ["read, write or exec", (value) => RISK_LEVELS.find((level) => level === asText(value)?.toLowerCase())],
-  metadata: [
-    "a map of JSON values",
-    (value) => (isRecord(value) && isData(value) ? JSON.parse(JSON.stringify(value)) : undefined),
-  ],
+  metadata: ["a map of JSON values", asData],
 };
 
 export const FIELDS = Object.keys(READERS) as Field[];

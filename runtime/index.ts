@@ -1,7 +1,14 @@
 export { fetchAgent } from "./adapters/fetch.js";
 export { createAgent } from "./agent.js";
 export type { Agent, Session, SessionOptions, SessionState, TurnOptions } from "./api.js";
-export type { InstructionsDefinition, Principal, ResolverContext, SkillDefinition } from "./define.js";
+export type {
+  InlineSkill,
+  InstructionsDefinition,
+  Principal,
+  Register,
+  ResolverContext,
+  SkillDefinition,
+} from "./define.js";
 export { defineAgent, defineDynamic, defineInstructions, defineSkill } from "./define.js";
 export { type ErrorCode, SkillcError } from "./errors.js";
 export type { Manifest } from "./manifest.js";

@@ -4,6 +4,8 @@ import { SkillcError } from "./errors.js";
 import { isRecord } from "./fields.js";
 import { checkKeys } from "./nearest.js";
 
+const CALLBACKS = ["filter", "onLoad", "onError"] as const;
+
 function fail(message: string): never {
   throw new SkillcError("invalid-option", message);
 }
@@ -15,18 +17,18 @@ function need(isValid: unknown, key: string, expected: string): void {
 export function checkTurnOptions(options: TurnOptions, otherKeys: string[] = []): void {
   need(isRecord(options), "options", "an object");
   need(isRecord(options.auth ?? {}), "auth", "an object");
-  checkKeys(options, ["auth", "channel", "messages", ...otherKeys], fail);
+  need(options.signal == null || options.signal.throwIfAborted, "signal", "an AbortSignal");
+  checkKeys(options, ["auth", "channel", "messages", "context", "signal", ...otherKeys], fail);
 }
 
 /** Gives the names of the tools. */
 export function checkSessionOptions(options: SessionOptions): ToolNames {
-  checkTurnOptions(options, ["id", "state", "skills", "filter", "onLoad", "catalogueBudget", "toolNames"]);
-  const { state, filter, onLoad, catalogueBudget = 0, toolNames = {}, skills = {} } = options;
+  checkTurnOptions(options, ["id", "state", "skills", ...CALLBACKS, "catalogueBudget", "toolNames"]);
+  const { state, catalogueBudget = 0, toolNames = {}, skills = {} } = options;
   const isState = !state || (state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled));
   need(isState, "state", "from session.toJSON()");
   need(isRecord(skills), "skills", "an object");
-  need(filter == null || typeof filter === "function", "filter", "a function");
-  need(onLoad == null || typeof onLoad === "function", "onLoad", "a function");
+  for (const key of CALLBACKS) need(options[key] == null || typeof options[key] === "function", key, "a function");
   need(catalogueBudget >= 0, "catalogueBudget", "a number");
   need(isRecord(toolNames), "toolNames", "an object");
   checkKeys(toolNames, Object.keys(TOOL_NAMES), fail);

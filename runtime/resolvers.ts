@@ -1,9 +1,12 @@
+import type { InTime } from "./deadline.js";
 import { type DynamicDefinition, type EventName, helperOf, type ResolverContext } from "./define.js";
 import { readInstructionsDefinition } from "./definition.js";
 import { messageOf, SkillcError } from "./errors.js";
 import { isRecord } from "./fields.js";
+import { failedSkill, inlineSkills, type OnFailure, rejectFrom } from "./inline.js";
+import { isLazy } from "./lazy.js";
 import type { DynamicEntry, Role } from "./manifest.js";
-import { inlineSkill, rejectFrom, type Skill } from "./skill.js";
+import type { Skill } from "./skill.js";
 
 export interface DynamicModule extends DynamicEntry {
   definition: DynamicDefinition;
@@ -16,66 +19,92 @@ export interface Resolution {
 
 export type Turn = Omit<ResolverContext<readonly unknown[]>, "memo">;
 
-function createMemo(): ResolverContext["memo"] {
-  const kept = new Map<string, unknown>();
-  return <Value>(key: string, compute: () => Value): Value => {
-    if (!kept.has(key)) {
-      const value = compute();
-      kept.set(key, value);
-      Promise.resolve(value).catch(() => kept.delete(key));
-    }
-    return kept.get(key) as Value;
+function createMemo(): { memo: ResolverContext["memo"]; dropUnsettled(): void } {
+  const kept = new Map<string, { value: unknown; isSettled?: boolean }>();
+  return {
+    memo<Value>(key: string, compute: () => Value): Value {
+      if (!kept.has(key)) {
+        const entry = { value: compute(), isSettled: false };
+        kept.set(key, entry);
+        Promise.resolve(entry.value).then(
+          () => Object.assign(entry, { isSettled: true }),
+          () => kept.get(key) === entry && kept.delete(key),
+        );
+      }
+      return kept.get(key)?.value as Value;
+    },
+    dropUnsettled() {
+      for (const [key, { isSettled }] of kept) if (!isSettled) kept.delete(key);
+    },
   };
-}
-
-function interpret({ kind, name, source }: DynamicModule, result: unknown): Resolution {
-  if (result == null) return { skills: [], instructions: [] };
-  if (kind === "instructions") {
-    return { skills: [], instructions: [readInstructionsDefinition(result, rejectFrom(source))] };
-  }
-  const isMap = isRecord(result) && !helperOf(result) && Object.values(result).every((v) => typeof v !== "string");
-  const definitions = Object.entries(isMap ? result : { [name]: result }).filter(([, each]) => each != null);
-  return { skills: definitions.map(([key, each]) => inlineSkill(key.normalize(), each, source)), instructions: [] };
 }
 
 /** One module's resolver for one session. It keeps that session's result and memo. */
-function bind(module: DynamicModule): (turn: Turn) => Promise<Resolution> {
-  const { resolve, events } = module.definition;
-  const memo = createMemo();
+function bind({
+  definition: { resolve, events },
+  source,
+}: DynamicModule): (turn: Turn, inTime: InTime) => Promise<unknown> {
+  const { memo, dropUnsettled } = createMemo();
   let atStart: { result: unknown } | undefined;
-  return async (turn) => {
-    const fire = (type: EventName): unknown => events?.[type]?.({ type }, { ...turn, memo });
-    let result: unknown;
+  return async (turn, inTime) => {
+    const fire = (type: EventName): Promise<unknown> => inTime(() => events?.[type]?.({ type }, { ...turn, memo }));
     try {
       atStart ??= { result: await fire("session.started") };
-      if (resolve) result = await resolve({ ...turn, memo, messages: async () => turn.messages });
-      else result = events?.["turn.started"] ? await fire("turn.started") : atStart.result;
+      if (resolve) return await inTime(() => resolve({ ...turn, memo, messages: async () => turn.messages }));
+      return events?.["turn.started"] ? await fire("turn.started") : atStart.result;
     } catch (error) {
-      throw new SkillcError("dynamic-failed", `The resolver in ${module.source} failed: ${messageOf(error)}`, error);
+      // A query that hangs would otherwise hang every later turn too.
+      if (turn.signal.aborted) dropUnsettled();
+      throw new SkillcError("dynamic-failed", `The resolver in ${source} failed: ${messageOf(error)}`, error);
     }
-    return interpret(module, result);
   };
 }
 
+/** A resolver gives one definition, which takes the module's name, or a map of them. */
+function definitionsIn(result: unknown, name: string): [string, unknown][] {
+  const hasText = (record: Record<string, unknown>): boolean =>
+    [record.name, record.description, record.markdown, record.content].some((v) => typeof v === "string" || isLazy(v));
+  const isMap = isRecord(result) && !helperOf(result) && !hasText(result);
+  return Object.entries(isMap ? result : { [name]: result }).filter(([, each]) => each != null);
+}
+
 /** Gives the function that resolves each turn of one session. */
-export function bindResolvers(modules: readonly DynamicModule[]): (turn: Turn) => Promise<Resolution> {
-  const resolvers = modules.map(bind);
-  return async (turn) => {
-    const results = await Promise.all(resolvers.map((resolver) => resolver(turn)));
-    const owners = new Map<string, string | undefined>();
-    for (const [index, { skills }] of results.entries()) {
-      for (const { header } of skills) {
-        const source = modules[index]?.source;
-        if (owners.has(header.name)) {
-          const message = `${owners.get(header.name)} and ${source} both give a skill named "${header.name}".`;
-          throw new SkillcError("duplicate-skill", message);
+export function bindResolvers(
+  modules: readonly DynamicModule[],
+  fail: OnFailure,
+): (turn: Turn, inTime: InTime) => Promise<Resolution> {
+  // `names` are those that the module last gave. If it fails, they stay hidden, as does its own name.
+  const bound = modules.map((module) => ({ ...module, run: bind(module), names: [] as string[] }));
+  return async (turn, inTime) => {
+    const results = await Promise.all(
+      bound.map(({ kind, run }) =>
+        run(turn, inTime).then(
+          (value) => ({ value }),
+          (error) => (kind === "skill" ? fail(error) : Promise.reject(error)),
+        ),
+      ),
+    );
+    const instructions: Resolution["instructions"] = [];
+    const hidden: string[] = [];
+    const given = new Map<string, { skill: Skill; source: string }>();
+    for (const [index, module] of bound.entries()) {
+      const { kind, name, source } = module;
+      const result = results[index];
+      if (!result) hidden.push(name, ...module.names);
+      else if (kind === "instructions") {
+        if (result.value != null) instructions.push(readInstructionsDefinition(result.value, rejectFrom(source)));
+      } else {
+        const skills = inlineSkills(definitionsIn(result.value, name), source, fail);
+        module.names = skills.map(({ header }) => header.name);
+        for (const skill of skills) {
+          const key = skill.header.name;
+          const other = given.get(key)?.source;
+          if (other)
+            fail(new SkillcError("duplicate-skill", `${other} and ${source} both give a skill named "${key}".`));
+          given.set(key, { skill: other ? failedSkill(key) : skill, source });
         }
-        owners.set(header.name, source);
       }
     }
-    return {
-      skills: results.flatMap((result) => result.skills),
-      instructions: results.flatMap((result) => result.instructions),
-    };
+    return { skills: [...hidden.map(failedSkill), ...[...given.values()].map(({ skill }) => skill)], instructions };
   };
 }

@@ -1,12 +1,14 @@
 import type { Session, SessionOptions, TurnOptions } from "./api.js";
 import { isForModel, isListed, joinParts, renderLoaded } from "./catalogue.js";
+import { withDeadline } from "./deadline.js";
 import type { Principal } from "./define.js";
-import { SkillcError } from "./errors.js";
+import { messageOf, SkillcError } from "./errors.js";
+import { inlineSkills, type OnFailure } from "./inline.js";
 import { noSuch } from "./nearest.js";
 import { checkSessionOptions, checkTurnOptions } from "./options.js";
 import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
 import { search } from "./search.js";
-import { handleOf, infoOf, inlineSkill, readBody, type Skill, siblingsOf } from "./skill.js";
+import { handleOf, infoOf, readBody, type Skill, siblingsOf } from "./skill.js";
 import { createTools } from "./tools.js";
 import { extendView, narrowView, type View } from "./view.js";
 
@@ -15,7 +17,7 @@ export interface Shared {
   system: string;
   user: readonly string[];
   view: View;
-  modules: readonly DynamicModule[];
+  modules(): readonly DynamicModule[] | Promise<readonly DynamicModule[]>;
 }
 
 const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["current"] =>
@@ -23,33 +25,42 @@ const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["
 
 export async function createSession(shared: Shared, options: SessionOptions): Promise<Session> {
   const names = checkSessionOptions(options);
-  const { state, filter, onLoad, catalogueBudget } = options;
-  const inline = Object.entries(options.skills ?? {}).map(([name, definition]) =>
-    inlineSkill(name.normalize(), definition, "the session"),
-  );
-  const resolve = bindResolvers(shared.modules);
+  const { state, filter, onLoad, onError, catalogueBudget } = options;
+  const fail: OnFailure = (error) => {
+    if (!onError) throw error;
+    onError(error as SkillcError);
+  };
+  const inline = inlineSkills(Object.entries(options.skills ?? {}), "the session", fail);
+  let resolve: ReturnType<typeof bindResolvers> | undefined;
   const loaded = new Set(state?.loaded);
   const disabled = new Set(state?.disabled);
   let id = options.id ?? state?.id;
   let initiator = asCaller(state?.initiator);
-  let given: Required<TurnOptions> = { auth: null, channel: {}, messages: [] };
+  let given: Required<Omit<TurnOptions, "signal">> = { auth: null, channel: {}, messages: [], context: {} };
   let instructions: Resolution["instructions"] = [];
   let allowed = shared.view;
   let enabled: View | undefined;
-  let lastTurn: Promise<unknown> = Promise.resolve();
+  /** Settles when every turn so far has. */
+  let busy: Promise<unknown> | undefined;
 
-  async function runTurn({ auth = given.auth, channel = given.channel, messages = given.messages }: TurnOptions) {
+  async function runTurn({ signal, ...turn }: TurnOptions): Promise<void> {
+    const { auth = given.auth, channel = given.channel, messages = given.messages, context = given.context } = turn;
     const current = asCaller(auth);
     const callers = { current, initiator: initiator ?? current };
+    const modules = await shared.modules();
     const resolved =
-      shared.modules.length > 0
-        ? await resolve({ session: { id: session.id, auth: callers }, channel, messages })
+      modules.length > 0
+        ? await withDeadline(signal, (inTime) => {
+            resolve ??= bindResolvers(modules, fail);
+            const shown = { channel, messages, context, signal: signal ?? new AbortController().signal };
+            return resolve({ session: { id: session.id, auth: callers }, ...shown }, inTime);
+          })
         : { skills: [], instructions: [] };
     const whole = extendView(shared.view, [...resolved.skills, ...inline]);
     const kept = filter && (await Promise.all(whole.skills.map((skill) => filter(infoOf(skill)))));
     allowed = kept ? narrowView(whole, (_, index) => kept[index]) : whole;
     enabled = undefined;
-    given = { auth: current, channel, messages };
+    given = { auth: current, channel, messages, context };
     initiator = callers.initiator;
     instructions = resolved.instructions;
   }
@@ -78,7 +89,9 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   async function sections(skills: Skill[], withFiles: boolean): Promise<string> {
     const parts: string[] = [];
     for (const skill of skills) {
-      const text = renderLoaded(await readBody(skill), withFiles ? siblingsOf(skill) : [], names);
+      const body = await readBody(skill).catch(fail);
+      if (body === undefined) continue;
+      const text = renderLoaded(body, withFiles ? siblingsOf(skill) : [], names);
       parts.push(`## Skill: ${skill.header.name}`, text.trimEnd());
     }
     return joinParts(parts);
@@ -102,7 +115,10 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     catalogue: () => catalogue().text,
     userInstructions: () => [...shared.user, ...texts("user")].filter(Boolean),
     async loadSkill(name) {
-      const body = await load(need(name));
+      const body = await load(need(name)).catch((error: unknown) => {
+        if (error instanceof SkillcError) onError?.(error);
+        throw error;
+      });
       if (body === undefined) throw new SkillcError("load-denied", `onLoad denied the skill "${name}".`);
       return body;
     },
@@ -128,11 +144,23 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     async nextTurn(turn = {}) {
       checkTurnOptions(turn);
       // In order, so that a slow earlier turn cannot put its caller's skills over a later one's.
-      const done = lastTurn.then(() => runTurn(turn));
-      lastTurn = done.catch(() => {});
+      const earlier = busy;
+      const waited = earlier && withDeadline(turn.signal, (inTime) => inTime(() => earlier));
+      const done = Promise.resolve(waited).then(
+        () => runTurn(turn),
+        (error: unknown) => {
+          throw new SkillcError("dynamic-failed", `An earlier turn has not ended: ${messageOf(error)}`, error);
+        },
+      );
+      const settled = done
+        .catch(() => earlier)
+        .then(() => {
+          if (busy === settled) busy = undefined;
+        });
+      busy = settled;
       return done;
     },
-    tools: () => createTools({ names, view, catalogue, load, permits, loaded, search: session.search }),
+    tools: () => createTools({ names, view, catalogue, load, permits, loaded, onError, search: session.search }),
     toJSON: () => ({
       version: 1,
       id: session.id,

@@ -6,7 +6,7 @@ export const bodyOf = (generated: string): string => generated.slice(generated.i
 /** Frontmatter without a YAML library: JSON is YAML, once the characters that YAML forbids are escaped. */
 export const jsonFrontmatter = (data: Record<string, unknown>): string =>
   Object.entries(data)
-    .map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`)
+    .map(([key, value]) => `${/^[a-z][\w-]*$/.test(key) ? key : JSON.stringify(key)}: ${JSON.stringify(value)}\n`)
     .join("")
     .replace(
       /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,

@@ -1,10 +1,8 @@
-import { type Reject, readSkillDefinition } from "./definition.js";
 import { messageOf, REBUILD, SkillcError } from "./errors.js";
-import { toFrontmatter } from "./fields.js";
 import { SKILL_FILE, type SkillEntry, type SkillHeader, skillFolder } from "./manifest.js";
 import { choices, quote } from "./nearest.js";
-import { isSafeName, isSafePath, tidyPath } from "./paths.js";
-import { bodyOf, joinSkillFile, jsonFrontmatter } from "./skill-file.js";
+import { isSafePath, tidyPath } from "./paths.js";
+import { bodyOf } from "./skill-file.js";
 
 type ListField = "tags" | "examples" | "allowedTools" | "dependencies" | "requiresEnv";
 
@@ -15,6 +13,7 @@ export type SkillInfo<Name extends string = string> = Readonly<
 
 export interface SkillFile {
   readonly path: string;
+  /** 0 for a file that an inline skill gives as a function. */
   readonly size: number;
   readonly executable: boolean;
   text(): Promise<string>;
@@ -36,6 +35,7 @@ export interface Skill {
   read(file: Skill["files"][number]): Promise<Uint8Array>;
   info?: SkillInfo;
   body?: string;
+  hasFailed?: boolean;
 }
 
 export interface Storage {
@@ -62,24 +62,6 @@ export const builtSkill = (entry: SkillEntry, agentFolder: string, storage: Stor
   files: entry.files,
   read: (file) => readVerified(storage, skillFolder(agentFolder, entry.name) + file.path, file.sha256),
 });
-
-export const rejectFrom =
-  (origin: string): Reject =>
-  (message) => {
-    throw new SkillcError("invalid-definition", `${origin}: ${message}`);
-  };
-
-export function inlineSkill(name: string, definition: unknown, origin: string): Skill {
-  const reject = rejectFrom(`Skill ${JSON.stringify(name)} of ${origin}`);
-  if (!isSafeName(name)) reject("A name has no slashes, blanks or control characters.");
-  const { header, body, files } = readSkillDefinition(name, definition, reject);
-  const bytes = new TextEncoder().encode(joinSkillFile(jsonFrontmatter(toFrontmatter(header)), body));
-  const sized = [{ path: SKILL_FILE, bytes, executable: false }, ...files].map((file) => ({
-    ...file,
-    size: file.bytes.length,
-  }));
-  return { header, body, files: sized, read: async (file: (typeof sized)[0]) => file.bytes.slice() };
-}
 
 function freeze<Value>(value: Value): Value {
   if (typeof value === "object" && value) Object.values(Object.freeze(value)).forEach(freeze);

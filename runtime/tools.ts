@@ -1,4 +1,5 @@
 import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
+import { SkillcError } from "./errors.js";
 import { choices, noSuch, quote } from "./nearest.js";
 import { tidyPath } from "./paths.js";
 import type { SearchResult } from "./search.js";
@@ -26,6 +27,7 @@ interface ToolHost {
   permits(skill: Skill): Promise<boolean>;
   load(skill: Skill): Promise<string | undefined>;
   search(query: string): Promise<SearchResult[]>;
+  onError: ((error: SkillcError) => unknown) | undefined;
 }
 
 const PAGE_LENGTH = 20_000;
@@ -79,17 +81,29 @@ export function createTools(host: ToolHost): Record<string, Tool> {
     return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
   };
 
+  /** Frameworks show a tool's error to the model, so what went wrong goes to `onError`, or in the error's cause. */
+  const guarded =
+    (run: (input: ToolInput) => Promise<string>) =>
+    (input: ToolInput): Promise<string> =>
+      run(input).catch((error: unknown) => {
+        if (!(error instanceof SkillcError)) throw error;
+        const message = `The skill ${quote(input.name)} cannot be read at the moment.`;
+        if (!host.onError) throw new SkillcError(error.code, message, error);
+        host.onError(error);
+        return message;
+      });
+
   const tools: Record<string, Tool> = {};
   if (forModel().length > 0) {
     tools[names.load_skill] = tool(
       "Load a skill's full instructions. Call this before acting on a request that matches the skill's description.",
       toolSchema({ name: "The skill's name" }, enumNames),
-      async ({ name = "" }) => {
+      guarded(async ({ name = "" }) => {
         const skill = view().find(name);
         if (!skill || !isForModel(skill.header)) return missing(name);
         const body = await host.load(skill);
         return body === undefined ? denied(name) : renderLoaded(body, siblingsOf(skill), names);
-      },
+      }),
     );
   }
   // Host-only skills count here: once the host loads one, the model may need its files.
@@ -97,12 +111,12 @@ export function createTools(host: ToolHost): Record<string, Tool> {
     tools[names.read_skill_file] = tool(
       "Read one of the files that a skill lists. A long file comes in pages.",
       toolSchema({ name: "The skill's name", path: "The file's path, as the skill lists it" }),
-      async ({ name = "", path = "" }) => {
+      guarded(async ({ name = "", path = "" }) => {
         const skill = view().find(name);
         const isLoaded = skill && loaded.has(skill.header.name);
         if (!skill || !(isLoaded || isForModel(skill.header))) return missing(name);
         return isLoaded || (await host.permits(skill)) ? readFile(skill, path) : denied(name);
-      },
+      }),
     );
   }
   if (catalogue().unlisted > 0) {

@@ -49,11 +49,12 @@ export function createView(skills: readonly Skill[], find?: View["find"]): View 
   };
 }
 
-/** Adds skills, each replacing an earlier one of its name. */
+/** Adds skills, each replacing an earlier one of its name. One that has failed only hides that name. */
 export function extendView(view: View, added: readonly Skill[]): View {
   if (added.length === 0) return view;
   const latest = new Map(added.map((skill) => [skill.header.name, skill]));
-  return createView([...view.skills.filter((skill) => !latest.has(skill.header.name)), ...latest.values()]);
+  const whole = createView([...view.skills.filter((skill) => !latest.has(skill.header.name)), ...latest.values()]);
+  return added.some((skill) => skill.hasFailed) ? narrowView(whole, (skill) => !skill.hasFailed) : whole;
 }
 
 /** Hides skills. Their names stay claimed, so hiding one never hands its name to another's alias. */

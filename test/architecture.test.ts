@@ -68,7 +68,7 @@ test("only the CLI prints or exits", () => {
   expect(loud.filter((file) => partOf(file) !== "cli")).toEqual(["compiler/evaluate/child.ts"]);
 });
 
-test("the package root bundles for a neutral platform, alone, within 10 KiB", () => {
+test("the package root bundles for a neutral platform, alone, within 11.5 KB", () => {
   const options = { bundle: true, minify: true, format: "esm", platform: "neutral", write: false, metafile: true };
   const { outputFiles, metafile } = buildSync({
     ...options,
@@ -77,7 +77,7 @@ test("the package root bundles for a neutral platform, alone, within 10 KiB", ()
   });
   expect(Object.keys(metafile.inputs)).toEqual(["dist/runtime.js", "dist/index.js"]);
   expect(outputFiles[0].text).not.toMatch(/\b(process|Buffer|require)\b|node:/);
-  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(10 * 1024);
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(11_500);
 });
 
 test("docs/diagnostics.md lists every code, at its level", () => {

@@ -28,11 +28,15 @@ function skillNames({ skills, dynamic }: AgentEntry, indent: string): string {
   return [...names].map((name) => `\n${indent}| ${json(name)}`).join("") || " never";
 }
 
+/** A resolver's map can give any name. The intersection keeps the known names on offer in an editor. */
+const otherNames = ({ dynamic }: AgentEntry): string =>
+  dynamic.some(({ kind }) => kind === "skill") ? " | (string & {})" : "";
+
 function subagentTypes({ subagents }: AgentEntry, indent: string): string {
   const inner = `${indent}  `;
   const rows = subagents.map(
     (sub) =>
-      `\n${inner}${json(sub.name)}: Agent<${skillNames(sub, `${inner}  `)}\n${inner}, ${subagentTypes(sub, inner)}>;`,
+      `\n${inner}${json(sub.name)}: Agent<${skillNames(sub, `${inner}  `)}\n${inner}${otherNames(sub)}, ${subagentTypes(sub, inner)}>;`,
   );
   return rows.length === 0 ? "Record<never, never>" : `{${rows.join("")}\n${indent}}`;
 }
@@ -42,5 +46,5 @@ export const indexTypes = (manifest: Manifest): string => `${HEADER}import type 
 export type SkillName =${skillNames(manifest, "  ")}
 ;
 
-export declare const agent: Agent<SkillName, ${subagentTypes(manifest, "")}>;
+export declare const agent: Agent<SkillName${otherNames(manifest)}, ${subagentTypes(manifest, "")}>;
 `;

@@ -1,5 +1,11 @@
 import type { Helper } from "../../runtime/define.js";
-import { type Reject, readInstructionsDefinition, readSkillDefinition } from "../../runtime/definition.js";
+import {
+  type Reject,
+  readContent,
+  readInstructionsDefinition,
+  readSkillDefinition,
+  readText,
+} from "../../runtime/definition.js";
 import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
@@ -25,7 +31,8 @@ const HELPER_FOR: Record<Slot, Helper> = {
 };
 
 function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill | undefined {
-  const { header, body, files } = readSkillDefinition(source.name, value, reject);
+  const { header, body: text, files } = readSkillDefinition(source.name, value, reject);
+  const body = readText(text, reject);
   const { file } = source;
   let isWithin = true;
   const within = (what: string, size: number, limit: number): void => {
@@ -34,7 +41,7 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
   };
   within("The text", Buffer.byteLength(body), LIMITS.textBytes);
   within("The frontmatter", Buffer.byteLength(JSON.stringify(toFrontmatter(header))), LIMITS.frontmatterBytes);
-  const inline = files.map((each) => ({ ...each, file }));
+  const inline = files.map((each) => ({ ...each, file, bytes: readContent(each.path, each.content, reject) }));
   const siblings = admitSiblings(inline, report).flatMap(({ path, bytes, executable }) => {
     within(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
     if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);

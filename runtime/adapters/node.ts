@@ -10,7 +10,9 @@ function readManifest(file: string): string {
   try {
     return new TextDecoder().decode(fs.readFileSync(file));
   } catch (error) {
-    const message = `Cannot read ${file}. Run \`skillc build\`, or pass the folder that it wrote.`;
+    const message =
+      `Cannot read ${file}. Run \`skillc build\`, or pass the folder that it wrote. A bundler leaves that folder behind: ` +
+      "add the plugin skillc/next, skillc/vite, skillc/esbuild or skillc/webpack, or build with --bundle.";
     throw new SkillcError("manifest-missing", message, error);
   }
 }
@@ -18,7 +20,9 @@ function readManifest(file: string): string {
 async function importDynamic(file: string): Promise<object> {
   try {
     // The query gets a rebuilt file past Node's module cache.
-    return await import(`${url.pathToFileURL(file)}?${sha256(fs.readFileSync(file))}`);
+    return await import(
+      /* webpackIgnore: true */ /* @vite-ignore */ `${url.pathToFileURL(file)}?${sha256(fs.readFileSync(file))}`
+    );
   } catch (error) {
     throw new SkillcError("dynamic-failed", `Cannot load ${file}: ${messageOf(error)}`, error);
   }
@@ -51,10 +55,16 @@ const following = (current: () => Agent, refresh: () => Promise<void>): Agent =>
 
 /**
  * Opens the output of `skillc build`, given as its folder or its manifest.
- * With `reload`, each new session uses the newest build: for development, beside `skillc build --watch`.
+ * With `reload`, each new session uses the newest build. That is the default under `skillc dev`.
  */
-export async function loadAgent(output: string | URL = ".skillc", { reload = false } = {}): Promise<Agent> {
-  const given = path.resolve(typeof output === "string" ? output : url.fileURLToPath(output));
+export async function loadAgent(
+  output: string | URL = ".skillc",
+  { reload = process.env.SKILLC_RELOAD === "1" }: { reload?: boolean } = {},
+): Promise<Agent> {
+  // A bundler may have replaced the URL with an object of its own, which Node would refuse before we could explain.
+  const given = path.resolve(
+    typeof output !== "string" && output.protocol ? url.fileURLToPath(output) : String(output),
+  );
   const folder = path.basename(given) === MANIFEST_FILE ? path.dirname(given) : given;
   if (!reload) return open(folder);
   const version = (): string => readManifest(path.join(folder, MANIFEST_FILE));

@@ -1,0 +1,27 @@
+/** Starts `work` and settles as it does, or rejects when the signal aborts. */
+export type InTime = <Value>(work: () => Value | PromiseLike<Value>) => Promise<Value>;
+
+/** Runs `task`, which can put any amount of work under the signal for the cost of one listener. */
+export async function withDeadline<Result>(
+  signal: AbortSignal | undefined,
+  task: (inTime: InTime) => Promise<Result>,
+): Promise<Result> {
+  if (!signal) return task(async (work) => work());
+  let abort = (): void => {};
+  const aborted = new Promise<never>((_, reject) => {
+    abort = () => reject(signal.reason);
+  });
+  aborted.catch(() => {});
+  signal.addEventListener("abort", abort);
+  // AbortSignal.timeout does not keep a Node process alive, which could then exit in the middle of the wait.
+  const keepAlive = setInterval(() => {}, 1e9);
+  try {
+    return await task(async (work) => {
+      signal.throwIfAborted();
+      return Promise.race([work(), aborted]);
+    });
+  } finally {
+    signal.removeEventListener("abort", abort);
+    clearInterval(keepAlive);
+  }
+}

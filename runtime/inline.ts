@@ -1,0 +1,63 @@
+import { type Reject, readContent, readSkillDefinition, readText } from "./definition.js";
+import { SkillcError } from "./errors.js";
+import { toFrontmatter } from "./fields.js";
+import { isLazy, onFirstUse } from "./lazy.js";
+import { SKILL_FILE } from "./manifest.js";
+import { isSafeName } from "./paths.js";
+import type { Skill } from "./skill.js";
+import { joinSkillFile, jsonFrontmatter } from "./skill-file.js";
+
+/** Gives a skill's failure to the host's `onError`, or throws it if there is none. */
+export type OnFailure = (error: unknown) => undefined;
+
+export const rejectFrom =
+  (origin: string): Reject =>
+  (message) => {
+    throw new SkillcError("invalid-definition", `${origin}: ${message}`);
+  };
+
+/** Holds the name of a skill that failed, so that the skill which it would have replaced stays hidden. */
+export const failedSkill = (name: string): Skill => ({
+  header: { name, description: "" },
+  files: [],
+  read: async () => new Uint8Array(),
+  hasFailed: true,
+});
+
+function inlineSkill(name: string, definition: unknown, from: string): Skill {
+  const origin = `Skill ${JSON.stringify(name)} of ${from}`;
+  const reject = rejectFrom(origin);
+  if (!isSafeName(name)) reject("A name has no slashes, blanks or control characters.");
+  const { header, body, files } = readSkillDefinition(name, definition, reject);
+
+  function fileFrom(path: string, content: unknown, executable: boolean, encode: (value: unknown) => Uint8Array) {
+    if (!isLazy(content)) {
+      const bytes = encode(content);
+      return { path, executable, size: bytes.length, bytes: async () => bytes };
+    }
+    const bytes = onFirstUse(content, encode, "file-unreadable", `${origin}: cannot read ${path}`);
+    return { path, executable, size: 0, bytes };
+  }
+
+  const frontmatter = jsonFrontmatter(toFrontmatter(header));
+  const all = [
+    fileFrom(SKILL_FILE, body, false, (text) =>
+      new TextEncoder().encode(joinSkillFile(frontmatter, readText(text, reject))),
+    ),
+    ...files.map(({ path, content, executable }) =>
+      fileFrom(path, content, executable, (value) => readContent(path, value, reject)),
+    ),
+  ];
+  return { header, files: all, read: async (file: (typeof all)[0]) => (await file.bytes()).slice() };
+}
+
+/** The skills that a session's options or a resolver give, by name. */
+export const inlineSkills = (definitions: [string, unknown][], from: string, fail: OnFailure): Skill[] =>
+  definitions.map(([key, definition]) => {
+    const name = key.normalize();
+    try {
+      return inlineSkill(name, definition, from);
+    } catch (error) {
+      return fail(error) ?? failedSkill(name);
+    }
+  });
