@@ -26,7 +26,7 @@ const LAYERS = [
   ["project"],
   STAGES,
   ["pipeline"],
-  ["cli", "packaging"],
+  ["cli", "integrations", "packaging"],
   ["index.ts"],
 ];
 
@@ -54,7 +54,7 @@ test("the tests' folders mirror the compiler's", () => {
 
 test.each([
   ["the runtime", "is not a skillc manifest"],
-  ["the compiler", "The frontmatter is never closed"],
+  ["the compiler", "This is not a part of the instructions"],
   ["the diff", "now executable"],
 ])("dist/ holds one copy of %s", (_, phrase) => {
   const code = (file) => read(REPOSITORY, file).replaceAll("\\\n", "");
@@ -65,7 +65,11 @@ test("only the CLI prints or exits", () => {
   const loud = sources.filter((file) =>
     /console\.\w+\(|process\.(stdout|stderr|exit\b(?!\(\$))/.test(read(REPOSITORY, file)),
   );
-  expect(loud.filter((file) => partOf(file) !== "cli")).toEqual(["compiler/evaluate/child.ts"]);
+  expect(loud.filter((file) => partOf(file) !== "cli")).toEqual([
+    "compiler/evaluate/child.ts",
+    // Next.js gives a config no logger.
+    "compiler/integrations/next.ts",
+  ]);
 });
 
 test("the package root bundles for a neutral platform, alone, within 11.5 KB", () => {

@@ -17,7 +17,7 @@ for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM:
 // `skillc … | head` closes the pipe, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? undefined : 2));
 
-const wantsJson = /--format[= ]json\b/.test(process.argv.join(" "));
+const wantsJson = /--format[= ]json\b/.test(process.argv.join(" ").replace(/ -- .*/s, ""));
 
 function failToCompile(error: CompileError): void {
   if (wantsJson) printJson({ ok: false, diagnostics: error.diagnostics });

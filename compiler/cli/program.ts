@@ -51,6 +51,14 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     });
 
   program
+    .command("dev [operands...]")
+    .usage("[options] [agent-dir] -- <command...>")
+    .description("build, watch, and run a command in which each new session uses the newest build")
+    .option("--out <dir>", "the output folder (default: .skillc)")
+    .option("--strict", "fail on warnings too")
+    .action(async (operands, flags) => finish(await (await import("./commands/dev.js")).devCommand(operands, flags)));
+
+  program
     .command("lint [agent-dir]")
     .description("the build's diagnostics, and rules on the content")
     .option("--strict", "fail on warnings too")

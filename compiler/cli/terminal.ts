@@ -12,7 +12,9 @@ export function keepStdoutClean(): void {
   process.stdout.write = process.stderr.write.bind(process.stderr);
 }
 
-export function colorsFor(stream: "stdout" | "stderr"): Colors {
+export type Stream = "stdout" | "stderr";
+
+export function colorsFor(stream: Stream): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const isWanted = FORCE_COLOR ? FORCE_COLOR !== "0" : process[stream].isTTY === true && TERM !== "dumb";
   return picocolors.createColors(isWanted && !NO_COLOR);
@@ -33,6 +35,8 @@ export function printError(text: string): void {
   progress("");
   process.stderr.write(`${text}\n`);
 }
+
+export const printTo = (stream: Stream, text: string): void => (stream === "stdout" ? print : printError)(text);
 
 export const printJson = (document: object): void => print(JSON.stringify(document, null, 2));
 

@@ -136,6 +136,22 @@ export const CODES = {
     `In a deployed agent this code is part of dynamic.js, where ${what} does not lead to this file.`,
     'Import what you need statically; text can come from "./file.md?raw".',
   ]),
+  "dynamic-unchecked": info((module: string, problem: string) => [
+    `${module} is dynamic and does not load in this environment, so it is deployed unchecked. ${problem}`,
+    "If it needs only production's variables or servers, nothing is wrong.",
+  ]),
+  "dynamic-copy": info((files: string[]) => [
+    `dynamic.js gets its own copy of ${files.slice(0, 5).join(", ")}${files.length > 5 ? ` and ${files.length - 5} more` : ""}, which shares no state with the application's.`,
+    "Pass a database or other shared object as the session's `context`, and read it from ctx.context.",
+  ]),
+  "unlisted-package": info((name: string) => [
+    `dynamic.js imports "${name}" where it is deployed, and it is not among the project's dependencies.`,
+    "Unless a bundler includes it, list it under `dependencies` in package.json.",
+  ]),
+  "undeployed-package": warning((name: string) => [
+    `dynamic.js will not find this "${name}": the project does not depend on it, and it cannot be compiled in, since it loads native code or files beside itself.`,
+    "Add it, in the same version, to the `dependencies` of the project's package.json.",
+  ]),
   "module-not-run": info(() => ["This module is not run here.", "Use compile() to evaluate modules."]),
 
   "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),

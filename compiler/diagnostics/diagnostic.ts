@@ -1,6 +1,7 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../runtime/paths.js";
-import { attempt, relativeTo } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { relativeTo } from "../util/disk.js";
 import { LIMITS } from "../util/limits.js";
 import { decodeText } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";

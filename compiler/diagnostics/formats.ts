@@ -1,7 +1,13 @@
 import type { Colors } from "picocolors/types.js";
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { relativeTo } from "../util/disk.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
 import type { Diagnostic } from "./diagnostic.js";
+
+/** A run's diagnostics, with paths that count from `folder`. */
+export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] =>
+  run.diagnostics.map((each) => ({ ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) }));
 
 export function formatText(diagnostic: Diagnostic, colors: Colors): string {
   const { code, severity, message, file, line, column, excerpt, hint } = diagnostic;

@@ -1,9 +1,9 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import { attempt } from "../util/disk.js";
-import { splitFrontmatter } from "../util/frontmatter.js";
+import { attempt } from "../util/attempt.js";
 import { LIMITS } from "../util/limits.js";
-import { decodeText, offsetOfKey, positionAt, reasonOf } from "../util/text.js";
+import { decodeText, positionAt, reasonOf } from "../util/text.js";
 import type { Place, Report } from "./codes.js";
+import { placeOfKeyIn } from "./key-place.js";
 
 export function readText(
   { file, real }: { file: string; real: string },
@@ -28,11 +28,10 @@ export function readText(
 
 export const sourceText = (file: string): string => attempt(() => decodeText(fs.readFileSync(file))) ?? "";
 
-/** Where a Markdown file's frontmatter or a module's default export writes a key; failing that, where it starts. */
-export function placeOfKey(file: string, key?: string, text = sourceText(file)): Place {
-  const block = splitFrontmatter(text);
-  const exported = /\.md$/i.test(file) ? 0 : Math.max(0, text.search(/export\s+default|module\.exports/));
-  const offset = key === undefined ? undefined : offsetOfKey(block?.yaml ?? text.slice(exported), key);
-  const found = offset === undefined ? (block?.fence ?? exported) : (block?.start ?? exported) + offset;
-  return { file, ...positionAt(text, found) };
+export const placeOfKey = (file: string, key?: string): Place => placeOfKeyIn(sourceText(file), file, key);
+
+/** Where a module names a package; failing that, its first line. */
+export function placeOfImport(file: string, name: string): Place {
+  const text = sourceText(file);
+  return { file, ...positionAt(text, Math.max(0, text.search(`["']${name.replace(/\W/g, "\\$&")}["'/]`))) };
 }

@@ -1,7 +1,8 @@
 /** skillc.accepted: the changes that a reviewer has approved, one a line. */
 
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import { attempt, lookAt, relativeTo } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { lookAt, relativeTo } from "../util/disk.js";
 import { UsageError, writingTo } from "../util/errors.js";
 import { decodeText } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";

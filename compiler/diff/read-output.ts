@@ -4,7 +4,8 @@ import { checkManifest, everyAgent, MANIFEST_FILE, SKILL_FILE, skillFolder } fro
 import { isSafePath } from "../../runtime/paths.js";
 import { TOP_FILES } from "../model/output-files.js";
 import type { PlannedFile } from "../model/plan.js";
-import { attempt, hashFile, isInside, realDisk, realPath } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { hashFile, isInside, realDisk, realPath } from "../util/disk.js";
 import { decodeText } from "../util/text.js";
 import type { Side } from "./change.js";
 

@@ -6,7 +6,8 @@ import type { Report } from "../diagnostics/codes.js";
 import { checkClashes, checkWindowsName } from "../model/names.js";
 import type { AgentSources, Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
-import { attempt, type Disk } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import type { Disk } from "../util/disk.js";
 import { isIgnoredOutsidePackage, isMarkdown, isModule, stemOf, toName } from "./kinds.js";
 import { skillsAcross } from "./skills.js";
 import { createWalker, type Entry, type Walker } from "./walk.js";
@@ -94,7 +95,6 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
 /** What a folder in which nothing was found seems to be instead. */
 function mistakenFor(folder: string, disk: Disk): string | undefined {
   const has = (...names: string[]): boolean => disk.stat(path.join(folder, ...names)) !== undefined;
-  if (has("agent", "skills") || has("agent", "instructions.md")) return "a project folder";
   if (has(SKILL_FILE)) return "one skill";
   const names = attempt(() => disk.list(folder).map(({ name }) => name)) ?? [];
   return path.basename(folder) === "skills" || names.some((name) => has(name, SKILL_FILE))

@@ -1,9 +1,9 @@
-import type { BuildFailure, BuildOptions, Message, Metafile } from "esbuild";
+import type { BuildFailure, BuildOptions, Message, Metafile, Plugin } from "esbuild";
 import { path, url } from "../../runtime/adapters/node-builtins.js";
 import type { Place, Report } from "../diagnostics/codes.js";
 import type { Source } from "../model/skill.js";
 import { type Disk, findUp, realPath, relativeTo } from "../util/disk.js";
-import { helpersPlugin, packagesPlugin, type Target } from "./imports.js";
+import { helpersPlugin, packagesPlugin } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 
 export interface Context {
@@ -59,8 +59,11 @@ const HELPERS = /"skillc:([^"]+)"/;
 /**
  * Bundles `entry`, or reports why not. Some needs show only in esbuild's messages (an export of the installed eve, a
  * computed import), so this tries again for as long as it learns something.
+ *
+ * The bundle is for running here and now, with absolute paths, unless `deployedPackages` says how to import packages.
  */
-export async function bundle(entry: string, target: Target, context: Context): Promise<Bundle | undefined> {
+export async function bundle(entry: string, context: Context, deployedPackages?: Plugin): Promise<Bundle | undefined> {
+  const isBuild = !deployedPackages;
   const root = realPath(context.root);
   const borrowed = new Map<string, Set<string>>();
   const relocation: Relocation = { computedImports: new Map(), shifts: new Map() };
@@ -73,7 +76,7 @@ export async function bundle(entry: string, target: Target, context: Context): P
     findUp(root, (folder) => context.disk.stat(path.join(folder, "node_modules", name)) !== undefined) !== undefined;
 
   function learn({ id, text, location }: Message): boolean {
-    if (id === "unsupported-dynamic-import" && location && target === "build") {
+    if (id === "unsupported-dynamic-import" && location && isBuild) {
       const file = path.resolve(root, location.file);
       const known = relocation.computedImports.get(file) ?? [];
       if (known.some((each) => each.line === location.line && each.column === location.column)) return false;
@@ -99,7 +102,6 @@ export async function bundle(entry: string, target: Target, context: Context): P
     else context.report("module-syntax", place, `${text}.`);
   }
 
-  const isBuild = target === "build";
   const requireHere = `var require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(url.pathToFileURL(`${root}/`))});`;
   for (;;) {
     const result = await esbuild()
@@ -121,7 +123,7 @@ export async function bundle(entry: string, target: Target, context: Context): P
         }),
         plugins: [
           helpersPlugin(root, borrowed),
-          packagesPlugin(target),
+          deployedPackages ?? packagesPlugin(),
           sourcesPlugin(context.disk, isBuild ? relocation : undefined),
         ],
       })

@@ -6,6 +6,7 @@ import { isRecord } from "../../runtime/fields.js";
 import { unknownKey } from "../../runtime/nearest.js";
 import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
 import { noteFile, startTracing, takeReads } from "./trace.js";
+import { missedVariable, watchVariables } from "./variables.js";
 
 const toParent = process.send?.bind(process);
 const exit = process.exit.bind(process);
@@ -77,16 +78,21 @@ function describe(value: unknown, isSettings: boolean): Outcome {
   return { type: "invalid", problem: `"${key}" holds a function or a promise where data is needed.`, key };
 }
 
+const isFromSystem = (error: unknown): boolean =>
+  error instanceof Error && ("syscall" in error || isFromSystem(error.cause ?? (error as AggregateError).errors?.[0]));
+
 const threw = (error: unknown): Outcome => ({
   type: "threw",
   message: error instanceof Error ? `${error.name}: ${error.message}` : `It threw ${String(error)}.`,
   stack: (error instanceof Error && error.stack) || "",
+  isEnvironmental: !(error instanceof ReferenceError) && (missedVariable() || isFromSystem(error)),
 });
 
-async function run({ code, first, trace }: Job): Promise<void> {
+async function run({ code, first, trace, mayBeDynamic }: Job): Promise<void> {
   if (trace) startTracing();
+  if (trace || mayBeDynamic) watchVariables(trace);
   Object.assign(globalThis, { [LOCATOR]: locate });
-  let interrupt: (outcome: Outcome) => void = () => {};
+  let interrupt: (outcome: Outcome) => void = send;
   process.on("uncaughtException", (error) => interrupt(threw(error)));
   process.on("beforeExit", () => interrupt({ type: "stalled", what: "awaits something that never settles" }));
   // An open channel would keep the event loop from running dry, which is how that await shows.

@@ -2,14 +2,14 @@ import { fs, path, sha256, url } from "../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../runtime/definition.js";
 import { messageOf, SkillcError } from "../../runtime/errors.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
-import type { Report } from "../diagnostics/codes.js";
-import { sourceText } from "../diagnostics/source-text.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
-import { attempt, realPath } from "../util/disk.js";
-import { positionAt } from "../util/text.js";
+import { attempt } from "../util/attempt.js";
+import { realPath } from "../util/disk.js";
 import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
+import { deployedPackagesPlugin } from "./deployed-packages.js";
+import { adviseOn } from "./dynamic-advice.js";
 import { packagesPlugin } from "./imports.js";
 
 export interface DynamicCode {
@@ -19,21 +19,29 @@ export interface DynamicCode {
 
 const GENERATED = `// ${GENERATED_MARK}\n`;
 // A CommonJS helper's `require` of a package needs one to exist. Bundlers and edge runtimes get by without.
-const REQUIRE = 'var require = globalThis.process?.getBuiltinModule?.("node:module").createRequire(import.meta.url);\n';
+export const REQUIRE =
+  'var require = globalThis.process?.getBuiltinModule?.("node:module").createRequire(import.meta.url);\n';
 
-/** Quoted code does not count, so esbuild says whether a use is real. */
-async function warnOfLocation(file: string, report: Report): Promise<void> {
-  const text = sourceText(file);
-  for (const name of ["import.meta", "__dirname", "__filename"].filter((each) => text.includes(each))) {
-    const options = { loader: file.endsWith("x") ? "tsx" : "ts", define: { [name]: "__skillcUsed" } } as const;
-    const { code } = await esbuild().transform(text, options);
-    if (code.includes("__skillcUsed"))
-      report("dynamic-location", { file, ...positionAt(text, text.indexOf(name)) }, name);
-  }
+/** True if the default export is a call of `defineDynamic`, which can be told without running the module. */
+export async function isWrittenAsDynamic({ real }: Source, context: Context): Promise<boolean> {
+  const quiet = { ...context, report: () => {} };
+  const byName = packagesPlugin(async ({ path }) => path);
+  const bundled = await bundle(`export { default } from ${JSON.stringify(real)};`, quiet, byName);
+  // Without template literals, no text of the author's can stand at the start of a line.
+  const { code } = await esbuild().transform(bundled?.code ?? "", { supported: { "template-literal": false } });
+  const initialiser = (name: string): string | undefined =>
+    new RegExp(`^var ${name.replaceAll("$", "\\$&")} = (?:/\\*.*?\\*/ )?([\\w$]+[(;])`, "m").exec(code)?.[1];
+  let value = /^ +([\w$]+) as default\n};/m.exec(code)?.[1]?.concat(";");
+  for (let hops = 0; value?.endsWith(";") && hops < 10; hops++) value = initialiser(value.slice(0, -1));
+  return value === "defineDynamic(";
 }
 
 /** dynamic.js: only these modules and what they import. */
-export async function bundleDynamic(modules: Source[], context: Context): Promise<DynamicCode | undefined> {
+export async function bundleDynamic(
+  modules: Source[],
+  project: Project,
+  context: Context,
+): Promise<DynamicCode | undefined> {
   const { report } = context;
   const root = realPath(context.root);
   // Names come from paths and rows are spaced, so that branches which change different modules merge.
@@ -48,7 +56,7 @@ export async function bundleDynamic(modules: Source[], context: Context): Promis
     ),
     "};",
   ];
-  const bundled = await bundle(entry.join("\n"), "deploy", context);
+  const bundled = await bundle(entry.join("\n"), context, deployedPackagesPlugin(context));
   if (!bundled) return undefined;
 
   let { code } = bundled;
@@ -60,14 +68,7 @@ export async function bundleDynamic(modules: Source[], context: Context): Promis
     fingerprints.set(module, fingerprint);
     code = code.replace(placeholder(module), fingerprint);
   }
-  for (const input of Object.keys(bundled.metafile.inputs)) {
-    if (/\.[cm]?[jt]sx?$/.test(input)) await warnOfLocation(fileOf(context.root, input), report);
-  }
-  for (const { id, location } of bundled.warnings) {
-    if (id !== "unsupported-dynamic-import" || !location) continue;
-    const place = { file: fileOf(context.root, location.file), line: location.line };
-    report("dynamic-location", place, "a computed import()");
-  }
+  await adviseOn(modules, bundled, project, report);
   // esbuild names each file by its path from the project, which for one outside would tell where both are.
   const outside = Object.keys(bundled.metafile.inputs).filter((input) => input.startsWith("../"));
   for (const input of outside.sort((a, b) => b.length - a.length)) {
@@ -84,7 +85,7 @@ export async function importDynamic(code: string, { root, out }: Project): Promi
       ...COMMON_OPTIONS,
       stdin: { contents: code, resolveDir: root, sourcefile: DYNAMIC_FILE },
       define: { "import.meta.url": JSON.stringify(url.pathToFileURL(path.join(out, DYNAMIC_FILE))) },
-      plugins: [packagesPlugin("build")],
+      plugins: [packagesPlugin()],
     });
     const source = Buffer.from(`${outputFiles[0]?.text}\n//# sourceURL=${DYNAMIC_FILE}`);
     return await import(`data:text/javascript;base64,${source.toString("base64")}`);

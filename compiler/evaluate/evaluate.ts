@@ -1,20 +1,15 @@
-import type { Place, Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/codes.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import type { ModuleReads } from "../model/plan.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
 import { type Disk, realPath } from "../util/disk.js";
-import { type Bundle, bundle, fileOf } from "./bundle.js";
-import { type Definition, type Slot, toDefinition } from "./definitions.js";
-import { bundleDynamic } from "./dynamic.js";
-import { BUNDLE_NAME } from "./protocol.js";
+import { type Context, fileOf } from "./bundle.js";
+import { type Definition, toDefinition } from "./definitions.js";
+import { bundleDynamic, isWrittenAsDynamic } from "./dynamic.js";
 import { moduleReadsOf, type Ran } from "./reads.js";
+import { type Module, type Result, runModules } from "./run-modules.js";
 import { startRunner } from "./runner.js";
-
-export interface Module {
-  source: Source;
-  slot: Slot;
-}
 
 export interface Evaluation {
   /** A module that failed has none. */
@@ -24,22 +19,30 @@ export interface Evaluation {
   reads?: ModuleReads;
 }
 
-const entryFor = (modules: Module[]): string =>
-  `export default [${modules.map(({ source, slot }) => `[() => import(${JSON.stringify(source.real)}), ${slot === "settings"}]`).join(",\n")}];`;
-
-/** One bad import fails a whole bundle, so halve the list until each fault is alone. */
-async function soundModules(modules: Module[], tryBundle: (some: Module[]) => Promise<unknown>): Promise<Module[]> {
-  if (modules.length <= 1) return [];
-  const halves = [modules.slice(0, modules.length >> 1), modules.slice(modules.length >> 1)];
-  const sound = halves.map(async (half) => ((await tryBundle(half)) ? half : soundModules(half, tryBundle)));
-  return (await Promise.all(sound)).flat();
-}
-
-function thrownAt(stack: string, bundled: Bundle): Place | undefined {
-  for (const [, line, column] of stack.matchAll(new RegExp(`${BUNDLE_NAME}:(\\d+):(\\d+)`, "g"))) {
-    const place = bundled.originOf(Number(line), Number(column));
-    if (place) return place;
+/** What a module turned out to be. Everything that is wrong with it is reported. */
+async function interpret(
+  { source, slot }: Module,
+  { outcome, place }: Result,
+  context: Context,
+): Promise<Definition | "dynamic" | undefined> {
+  const { report } = context;
+  if (outcome.type === "value") {
+    const isDynamic = outcome.helper === "defineDynamic" && slot !== "settings";
+    return isDynamic ? "dynamic" : toDefinition(source, slot, outcome, report);
   }
+  if (outcome.type === "invalid") {
+    report("invalid-definition", placeOfKey(source.file, outcome.key), outcome.problem);
+    return undefined;
+  }
+  // A dynamic module runs where it is deployed, with secrets that a build need not have.
+  if (outcome.isEnvironmental && slot !== "settings" && (await isWrittenAsDynamic(source, context))) {
+    const problem = outcome.type === "threw" ? outcome.message : `It ${outcome.what}.`;
+    report("dynamic-unchecked", place ?? source, source.source, problem);
+    return "dynamic";
+  }
+  if (outcome.type === "threw")
+    report("module-failed", place ?? placeOfKey(source.file), outcome.message, source.source);
+  else report("module-stalled", place ?? source, outcome.what);
   return undefined;
 }
 
@@ -51,43 +54,25 @@ export async function evaluate(
   report: Report,
 ): Promise<Evaluation> {
   const definitions = new Map<Source, Definition>();
-  const dynamic: Source[] = [];
   const context = { root: project.root, disk, report };
-  const tryBundle = (some: Module[]) => bundle(entryFor(some), "build", context);
-  const root = realPath(project.root);
-  const ran: Ran[] = [];
-  let inputs: string[];
-  let reads: ModuleReads;
   const runner = startRunner(project, trace);
-  try {
-    const whole = await tryBundle(modules);
-    const sound = whole ? modules : await soundModules(modules, tryBundle);
-    const bundled = whole ?? (await tryBundle(sound));
-    if (!bundled) return { definitions };
-    inputs = Object.keys(bundled.metafile.inputs).map((input) => fileOf(root, input));
-    for (const [index, outcome] of (await runner.run(bundled.code, sound.length)).entries()) {
-      const { source, slot } = sound[index] as Module;
-      const isDynamic = outcome.type === "value" && outcome.helper === "defineDynamic" && slot !== "settings";
-      ran.push({ source, isDynamic, reads: outcome.reads });
-      if (outcome.type === "threw") {
-        const place = thrownAt(outcome.stack, bundled) ?? placeOfKey(source.file);
-        report("module-failed", place, outcome.message, source.source);
-      } else if (outcome.type === "stalled") report("module-stalled", source, outcome.what);
-      else if (outcome.type === "invalid")
-        report("invalid-definition", placeOfKey(source.file, outcome.key), outcome.problem);
-      else if (isDynamic) dynamic.push(source);
-      else {
-        const definition = toDefinition(source, slot, outcome, report);
-        if (definition) definitions.set(source, definition);
-      }
-    }
-    reads = moduleReadsOf(root, ran, bundled.metafile);
-  } finally {
-    runner.stop();
+  const run = await runModules(modules, runner, context).finally(runner.stop);
+  if (!run) return { definitions };
+
+  const ran: Ran[] = [];
+  for (const module of modules) {
+    const result = run.results.get(module);
+    if (!result) continue;
+    const definition = await interpret(module, result, context);
+    ran.push({ source: module.source, isDynamic: definition === "dynamic", reads: result.outcome.reads });
+    if (definition && definition !== "dynamic") definitions.set(module.source, definition);
   }
-  const deployed = dynamic.length > 0 ? await bundleDynamic(dynamic, context) : undefined;
+  const dynamic = ran.filter(({ isDynamic }) => isDynamic).map(({ source }) => source);
+  const deployed = dynamic.length > 0 ? await bundleDynamic(dynamic, project, context) : undefined;
   for (const [source, fingerprint] of deployed?.fingerprints ?? []) {
     definitions.set(source, { type: "dynamic", fingerprint });
   }
-  return { definitions, dynamicCode: deployed?.code, inputs, reads };
+  const root = realPath(project.root);
+  const inputs = Object.keys(run.metafile.inputs).map((input) => fileOf(root, input));
+  return { definitions, dynamicCode: deployed?.code, inputs, reads: moduleReadsOf(root, ran, run.metafile) };
 }

@@ -2,13 +2,10 @@ import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuil
 import { fs, url } from "../../runtime/adapters/node-builtins.js";
 import { distFile } from "../util/package-files.js";
 
-/** "build" runs here and now, so it may hold absolute paths. "deploy" is written to the output. */
-export type Target = "build" | "deploy";
-
 /** Marks a request that esbuild must resolve by itself. */
 const NATIVE = { native: true };
 
-const resolveNatively = (build: PluginBuild, specifier: string, { kind, importer, resolveDir }: OnResolveArgs) =>
+export const resolveNatively = (build: PluginBuild, specifier: string, { kind, importer, resolveDir }: OnResolveArgs) =>
   build.resolve(specifier, { kind, importer, resolveDir, pluginData: NATIVE });
 
 /**
@@ -33,8 +30,15 @@ export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, Readon
   },
 });
 
+/** How a bundle imports an installed file that `args` resolves to; `undefined` compiles it in. */
+type Externalise = (args: OnResolveArgs, file: string, build: PluginBuild) => Promise<string | undefined>;
+
+/** For code that runs here and now. */
+const byAbsolutePath: Externalise = async ({ kind }, file) =>
+  kind === "require-call" ? file : url.pathToFileURL(file).href;
+
 /** Leaves installed JavaScript packages to Node. Workspace packages and TypeScript are compiled in. */
-export const packagesPlugin = (target: Target): Plugin => ({
+export const packagesPlugin = (externalise = byAbsolutePath): Plugin => ({
   name: "packages",
   setup(build) {
     const { isBuiltin } = process.getBuiltinModule("node:module");
@@ -42,8 +46,8 @@ export const packagesPlugin = (target: Target): Plugin => ({
     async function resolvePackage(args: OnResolveArgs): Promise<OnResolveResult | undefined> {
       const { path } = await resolveNatively(build, args.path, args);
       if (!/[/\\]node_modules[/\\].*\.([cm]?js|node)$/.test(path)) return undefined;
-      if (target === "deploy") return { path: args.path, external: true };
-      return { path: args.kind === "require-call" ? path : url.pathToFileURL(path).href, external: true };
+      const external = await externalise(args, path, build);
+      return external === undefined ? undefined : { path: external, external: true };
     }
 
     const known = new Map<string, ReturnType<typeof resolvePackage>>();

@@ -13,6 +13,8 @@ export interface Job {
   first: number;
   /** Whether each outcome is to have `reads`. */
   trace: boolean;
+  /** Whether a dynamic module may be among them, which is allowed to fail for want of a variable. */
+  mayBeDynamic: boolean;
 }
 
 export interface Reads {
@@ -22,13 +24,18 @@ export interface Reads {
   others: string[];
 }
 
+interface Failure {
+  /** It may succeed on another machine: it missed a variable, a file or a server. */
+  isEnvironmental?: boolean;
+}
+
 export type Outcome =
   | { type: "value"; helper: Helper | undefined; value: unknown }
   | { type: "invalid"; problem: string; key?: string }
-  | { type: "threw"; message: string; stack: string }
-  | { type: "stalled"; what: string };
+  | ({ type: "threw"; message: string; stack: string } & Failure)
+  | ({ type: "stalled"; what: string } & Failure);
 
 export type Traced = Outcome & { reads?: Reads };
 
-/** "ready" comes first. Each outcome ends one module, and so announces the next. */
+/** "ready" comes first, unless the bundle cannot be imported. Each outcome ends one module, and so announces the next. */
 export type Message = "ready" | Traced;

@@ -7,8 +7,11 @@ import type { Job, Message, Traced } from "./protocol.js";
 const START_TIMEOUT_MS = 60_000;
 
 export interface Runner {
-  /** One outcome per module. A module that kills or blocks the child costs a new child for the rest. */
-  run(code: string, count: number): Promise<Traced[]>;
+  /**
+   * One outcome per module. A module that kills or blocks the child costs a new child for the rest. If the bundle cannot
+   * be imported, no module has run, and all have the same outcome.
+   */
+  run(code: string, count: number, mayBeDynamic: boolean): Promise<{ outcomes: Traced[]; hasStarted: boolean }>;
   stop(): void;
 }
 
@@ -23,38 +26,48 @@ export function startRunner({ root, moduleTimeoutMs }: Project, trace: boolean):
       stdio: ["ignore", 2, 2, "ipc"],
     });
   let child = fork();
+  let isUsed = false;
   const kill = (): void => void child.kill("SIGKILL");
   process.on("exit", kill);
 
-  function runFrom(job: Job, count: number): Promise<Traced[]> {
+  function runFrom(job: Job, count: number): ReturnType<Runner["run"]> {
+    if (isUsed) child = fork();
+    isUsed = true;
     return new Promise((resolve, reject) => {
       const outcomes: Traced[] = [];
-      const end = (what?: string): void => {
+      let hasStarted = false;
+      const end = (what?: string, isEnvironmental = false): void => {
         clearTimeout(timer);
         child.removeAllListeners("message").removeAllListeners("close");
         kill();
-        resolve(what ? [...outcomes, { type: "stalled", what }] : outcomes);
+        if (what) outcomes.push({ type: "stalled", what, isEnvironmental });
+        resolve({ outcomes: hasStarted ? outcomes : Array(count - job.first).fill(outcomes[0]), hasStarted });
       };
       let timer = setTimeout(end, START_TIMEOUT_MS, "could not be started");
       child.on("error", reject);
-      child.on("close", (code, signal) => end(signal ? `was ended by ${signal}` : `called process.exit(${code})`));
+      // Exiting with a failure is how many checks of the environment refuse it.
+      child.on("close", (code, signal) =>
+        end(signal ? `was ended by ${signal}` : `called process.exit(${code})`, Boolean(code)),
+      );
       child.on("message", (message: Message) => {
         clearTimeout(timer);
         timer = setTimeout(end, moduleTimeoutMs, `did not finish within ${moduleTimeoutMs} ms`);
-        if (message !== "ready" && outcomes.push(message) === count - job.first) end();
+        if (message === "ready") hasStarted = true;
+        else if (outcomes.push(message) === count - job.first || !hasStarted) end();
       });
       child.send(job);
     });
   }
 
   return {
-    async run(code, count) {
-      let outcomes: Traced[] = [];
+    async run(code, count, mayBeDynamic) {
+      let [outcomes, hasStarted] = [[] as Traced[], false];
       while (outcomes.length < count) {
-        if (outcomes.length > 0) child = fork();
-        outcomes = outcomes.concat(await runFrom({ code, first: outcomes.length, trace }, count));
+        const part = await runFrom({ code, first: outcomes.length, trace, mayBeDynamic }, count);
+        outcomes = outcomes.concat(part.outcomes);
+        hasStarted ||= part.hasStarted;
       }
-      return outcomes;
+      return { outcomes, hasStarted };
     },
     stop() {
       kill();

@@ -2,6 +2,15 @@ import { fs } from "../../runtime/adapters/node-builtins.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import { distFile } from "../util/package-files.js";
 import { COMMON_OPTIONS, esbuild } from "./bundle.js";
+import { REQUIRE } from "./dynamic.js";
+import { packagesPlugin } from "./imports.js";
+
+// It throws for any other name, since that is how a package learns that an optional one is missing.
+const REQUIRE_BUILT_IN = `var require = (name) => {
+  const module = globalThis.process?.getBuiltinModule?.(name);
+  if (module) return module;
+  throw Object.assign(new Error("Cannot find module '" + name + "'"), { code: "MODULE_NOT_FOUND" });
+};`;
 
 /** Puts the runtime and dynamic.js into the index.js of `--bundle`. */
 export async function selfContained(index: string, dynamic: string | undefined): Promise<string> {
@@ -22,6 +31,27 @@ export async function selfContained(index: string, dynamic: string | undefined):
           }));
         },
       },
+    ],
+  });
+  return outputFiles[0]?.text as string;
+}
+
+/**
+ * dynamic.js for an application's bundler, which cannot see what its CommonJS parts `require`. Those packages are put
+ * in, from `resolveDir`.
+ */
+export async function withoutRequire(code: string, resolveDir: string): Promise<string> {
+  if (!code.includes(REQUIRE)) return code;
+  const { outputFiles } = await esbuild().build({
+    ...COMMON_OPTIONS,
+    stdin: { contents: code.replace(REQUIRE, "").replace(/^var __require = [\s\S]*?^}\);\n/m, ""), resolveDir },
+    absWorkingDir: resolveDir,
+    define: { __require: "require" },
+    banner: { js: REQUIRE_BUILT_IN },
+    plugins: [
+      packagesPlugin(async ({ kind, path, importer }) =>
+        kind === "require-call" || importer !== "<stdin>" ? undefined : path,
+      ),
     ],
   });
   return outputFiles[0]?.text as string;

@@ -1,6 +1,7 @@
 import type { Loader, Location, Plugin } from "esbuild";
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import { attempt, type Disk } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import type { Disk } from "../util/disk.js";
 import { decodeText } from "../util/text.js";
 import { LOCATOR } from "./protocol.js";
 

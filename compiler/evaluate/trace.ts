@@ -35,12 +35,10 @@ function notePath(file: unknown): void {
   else if (typeof file === "string" || Buffer.isBuffer(file)) noteFile(path.resolve(String(file)));
 }
 
-/** Node and libraries read many variables for ends of their own. One counts when a module's code asks for it. */
-function noteVariable(name: string | symbol): void {
-  const [, , , caller = "", ...outer] = (new Error().stack ?? "").split("\n");
-  const isInModule = (frame: string): boolean => frame.includes(BUNDLE_NAME) && !frame.includes("at async ");
-  const isForModule = !/[ (]node:/.test(caller) && [caller, ...outer].some(isInModule);
-  if (typeof name === "string" && isForModule) reads.others.add(`$${name}`);
+/** Libraries read many variables for ends of their own. One counts when a module's code is among the `callers`. */
+export function noteVariable(name: string, callers: string[]): void {
+  if (callers.some((frame) => frame.includes(BUNDLE_NAME) && !frame.includes("at async ")))
+    reads.others.add(`$${name}`);
 }
 
 export function startTracing(): void {
@@ -58,13 +56,6 @@ export function startTracing(): void {
   spyOn(process.getBuiltinModule("node:net").Socket.prototype, ["connect"], (...args) => {
     // tsx looks for its parent process through a pipe, which has a path and no port.
     if (!(args.flat()[0] as { path?: string } | undefined)?.path) reads.others.add("the network");
-  });
-  process.env = new Proxy(process.env, {
-    get(target, name) {
-      noteVariable(name);
-      return target[name as string];
-    },
-    set: (target, name, value) => Reflect.set(target, name, value),
   });
   process.getBuiltinModule("node:module").syncBuiltinESMExports();
 }

@@ -2,7 +2,7 @@ import MarkdownIt from "markdown-it";
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { suggest } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
 import { MOST_PER_FILE, type Subject } from "./text-rules.js";
 
 type Token = ReturnType<typeof parser.parse>[number];

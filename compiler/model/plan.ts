@@ -1,6 +1,6 @@
 import { fs, sha256 } from "../../runtime/adapters/node-builtins.js";
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
-import { attempt } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
 import { sourceChanged } from "../util/errors.js";
 import type { Located } from "./skill.js";
 

@@ -1,7 +1,8 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import type { PlannedFile } from "../model/plan.js";
 import type { Table } from "../project/cache.js";
-import { attempt, hashFile, isExecutable, lookAt } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { hashFile, isExecutable, lookAt } from "../util/disk.js";
 import { mix, type Stamp, stampOf } from "../util/stamp.js";
 
 /** How the file in the output differs from the planned one, if it does. Trusts nothing but its bytes. */

@@ -1,5 +1,6 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import { attempt, realDisk, rename } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { realDisk, rename } from "../util/disk.js";
 
 /** Longer than any write. It frees a lock whose process cannot be asked: one on another host, or a reused number. */
 const ABANDONED_AFTER_MS = 120_000;

@@ -3,7 +3,8 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { GENERATED_MARK, TOP_FILES } from "../model/output-files.js";
 import type { OwnershipRecord } from "../model/plan.js";
-import { attempt, headOf } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { headOf } from "../util/disk.js";
 
 /** Inside the folder while a write is under way, and after one was killed. */
 export const WORK_FOLDER = ".skillc-work";

@@ -15,9 +15,10 @@ const trimLibraries: Plugin = {
   setup(bundler) {
     // gray-matter's own engines are a second YAML parser and `eval`. We pass ours.
     bundler.onLoad({ filter: /gray-matter[/\\]lib[/\\]engines\.js$/ }, () => ({ contents: "module.exports = {};" }));
-    // commander needs child_process only for commands that are separate programs, and loading it slows every start.
-    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
-      importer.includes("commander") ? { path, namespace: "unused" } : undefined,
+    // commander needs child_process only for commands that are separate programs, and gray-matter needs fs only to
+    // read a file. The one would slow every start, and the other would tie skillc/markdown to Node.
+    bundler.onResolve({ filter: /^(node:child_process|fs)$/ }, ({ path, importer }) =>
+      /node_modules[/\\](commander|gray-matter)[/\\]/.test(importer) ? { path, namespace: "unused" } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
   },
@@ -81,15 +82,37 @@ const forNode = {
 
 const forAnywhere = { ...common, platform: "neutral" } satisfies BuildOptions;
 const adapters = ["node", "openai", "anthropic"].map((name) => `runtime/adapters/${name}.ts`);
-const entryPoints = { cli: "compiler/cli/main.ts", compiler: "compiler/index.ts", mcp: "compiler/publish/mcp.ts" };
+const entryPoints = {
+  cli: "compiler/cli/main.ts",
+  compiler: "compiler/index.ts",
+  mcp: "compiler/publish/mcp.ts",
+  ...Object.fromEntries(
+    ["esbuild", "next", "vite", "webpack"].map((name) => [name, `compiler/integrations/${name}.ts`]),
+  ),
+};
 
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...forAnywhere, stdin: wholeRuntime, outdir: undefined, outfile: "dist/runtime.js" }),
   build({ ...forAnywhere, entryPoints: ["runtime/index.ts", ...adapters], plugins: [shareRuntime] }),
+  build({
+    ...forAnywhere,
+    entryPoints: { markdown: "compiler/parse/stored-skill.ts" },
+    mainFields: ["module", "main"],
+    // gray-matter keeps a Buffer of its input, which nothing reads.
+    define: { "Buffer.from": "String" },
+    plugins: [trimLibraries, shareRuntime],
+  }),
   // These are copied into authors' bundles, or start a process or a thread, so each is one small file.
   build({ ...forAnywhere, entryPoints: ["compiler/evaluate/helpers.ts"] }),
   build({ ...forNode, entryPoints: ["compiler/evaluate/child.ts", "compiler/output/writer-thread.ts"] }),
+  build({
+    ...common,
+    platform: "node",
+    format: "cjs",
+    entryPoints: ["compiler/integrations/loader.ts"],
+    outExtension: { ".js": ".cjs" },
+  }),
   build({ ...forNode, entryPoints, splitting: true, plugins: [trimLibraries, shareRuntime, keepBuildTogether] }),
 ]);
 chmodSync("dist/cli.js", 0o755);

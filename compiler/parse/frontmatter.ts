@@ -1,8 +1,8 @@
 import { isRecord } from "../../runtime/fields.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { placeOfKey } from "../diagnostics/source-text.js";
+import { placeOfKeyIn } from "../diagnostics/key-place.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
-import { LIMITS } from "../util/limits.js";
+import { exceeds, LIMITS } from "../util/limits.js";
 import { positionAt } from "../util/text.js";
 import { withPlainBlanks } from "../util/yaml.js";
 import { cutsByComment, parseLeniently } from "./repair-yaml.js";
@@ -50,7 +50,7 @@ export function readDocument(text: string, file: string, report: Report): Docume
     return fail(fence, "The frontmatter is never closed.", "End it with a line of ---.");
   }
   const written = withPlainBlanks(block.yaml);
-  if (body === undefined || Buffer.byteLength(written) > LIMITS.frontmatterBytes) {
+  if (body === undefined || exceeds(written, LIMITS.frontmatterBytes)) {
     report("too-large", at(fence), "The frontmatter", LIMITS.frontmatterBytes);
     return undefined;
   }
@@ -75,5 +75,5 @@ export function readDocument(text: string, file: string, report: Report): Docume
   }
   for (const { offset, cut } of cutsByComment(parsed.yaml)) report("cut-by-comment", within(parsed.yaml, offset), cut);
   // One blank line after the fence is layout, not text.
-  return { data, body: body.replace(/^[ \t]*\n/, ""), placeOf: (key) => placeOfKey(file, key, text) };
+  return { data, body: body.replace(/^[ \t]*\n/, ""), placeOf: (key) => placeOfKeyIn(text, file, key) };
 }

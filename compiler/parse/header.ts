@@ -19,7 +19,11 @@ function meantBy(key: string, data: Document["data"]): string | undefined {
   return suggest(key.replace(/(?<=[a-z])[A-Z]/g, "-$&"), absent, key.length > 8 ? 2 : key.length > 5 ? 1 : 0);
 }
 
-export function readHeader(source: SkillSource, { data, body, placeOf }: Document, report: Report): SkillHeader {
+export function readHeader(
+  source: Pick<SkillSource, "name" | "form" | "category">,
+  { data, body, placeOf }: Document,
+  report: Report,
+): SkillHeader {
   const written: Partial<Record<Field, unknown>> = {};
   const extra: [string, unknown][] = [];
   for (const key of Object.keys(data)) {

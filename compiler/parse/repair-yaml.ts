@@ -1,5 +1,5 @@
 import { EVENT_ID, parseEvents, SCALAR_STYLE } from "js-yaml";
-import { attempt } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
 import { readPlainYaml } from "../util/plain-yaml.js";
 import { parseYaml, yamlProblem } from "../util/yaml.js";
 

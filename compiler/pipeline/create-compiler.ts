@@ -1,7 +1,8 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Cache } from "../project/cache.js";
 import { CONFIG_FILE, loadProject, type Project } from "../project/project.js";
-import { attempt, type Disk, realPath, recordingDisk } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { type Disk, realPath, recordingDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import { isJunk } from "../util/junk.js";
 import { type BuildResult, buildWith } from "./build.js";

@@ -7,7 +7,8 @@ import { indexDeviation } from "../diff/generated.js";
 import { readOutput } from "../diff/read-output.js";
 import { DISK_INDEX, TOP_FILES } from "../model/output-files.js";
 import { fileAt, type PlannedFile, plannedContent, textAt } from "../model/plan.js";
-import { attempt, digestOf, isInside, realPath } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
+import { digestOf, isInside, realPath } from "../util/disk.js";
 import { baselineAt } from "./baseline/baseline.js";
 import { type Against, openRevision, type Revision } from "./baseline/revision.js";
 import { type Compiled, type CompileOptions, compileOrThrow } from "./compile.js";
@@ -67,7 +68,9 @@ export async function diffAgainst(
   try {
     const { side, uncertain, root } = await baselineAt(revision, head, {
       scratch,
-      namesAgent: options.agent !== undefined,
+      // Of a project folder, the ref's own config says where the agent was.
+      namesAgent:
+        options.agent !== undefined && path.resolve(options.cwd ?? ".", options.agent) === head.project.agent.path,
       note,
     });
     const report = compareBuilds(...(await sidesOf(side, head, revision)), uncertain);

@@ -1,44 +1,64 @@
 import { isInside, realPath } from "../util/disk.js";
 import { watchPaths } from "../util/watch-paths.js";
 import type { BuildResult } from "./build.js";
-import type { CompileOptions } from "./compile.js";
-import { createCompiler } from "./create-compiler.js";
+import type { Compiler } from "./create-compiler.js";
 
 /** Long enough for the steps of one save to come together. */
 const SETTLE_MS = 10;
 /** An import that does not resolve could be repaired in too many places to watch, by `npm install` for one. */
 const RETRY_MS = 1000;
 
-/** Builds now and after every change, one build at a time, until the process ends. The first build's misuse throws. */
-export async function watch(
-  options: CompileOptions,
-  listener: { built(result: BuildResult, milliseconds: number): void; failed(error: unknown): void },
-): Promise<void> {
-  const compiler = createCompiler(options);
+export interface Listener {
+  /** `isRepeat` is true when it wrote nothing, and found what the build before it did. */
+  built(result: BuildResult, details: { milliseconds: number; isRepeat: boolean }): void;
+  failed(error: unknown): void;
+}
+
+/**
+ * Builds now and after every change, one build at a time, and gives the function that stops. The first build's misuse
+ * throws. Unless `persistent`, watching does not keep the process alive.
+ */
+export async function watch(compiler: Compiler, listener: Listener, persistent: boolean): Promise<() => Promise<void>> {
   let out = "";
+  let lastFindings: string | undefined;
   let timer: NodeJS.Timeout | undefined;
   let queue: Promise<void>;
+  let isStopped = false;
   function schedule(delay: number): void {
     clearTimeout(timer);
     timer = setTimeout(() => {
       timer = undefined;
       queue = queue.then(rebuild).catch(listener.failed);
     }, delay);
+    if (!persistent) timer.unref();
   }
-  const follow = watchPaths((file) => isInside(file, out) || schedule(SETTLE_MS));
+  const paths = watchPaths((file) => isInside(file, out) || schedule(SETTLE_MS), persistent);
 
   async function rebuild(): Promise<void> {
+    if (isStopped) return;
     const start = Date.now();
+    const before = lastFindings;
+    lastFindings = undefined;
     try {
       const result = await compiler.rebuild();
       out = realPath(result.out);
+      lastFindings = JSON.stringify(result.diagnostics);
       if (!timer && result.diagnostics.some(({ code }) => code === "module-not-found")) schedule(RETRY_MS);
-      listener.built(result, Date.now() - start);
+      const isRepeat = lastFindings === before && result.written.length + result.removed.length === 0;
+      listener.built(result, { milliseconds: Date.now() - start, isRepeat });
     } finally {
-      follow(compiler.inputs(), start);
+      paths.follow(compiler.inputs(), start);
     }
   }
 
+  async function stop(): Promise<void> {
+    isStopped = true;
+    await queue.catch(() => {});
+    clearTimeout(timer);
+    paths.close();
+  }
+
   queue = rebuild();
-  await queue;
+  await queue.catch((error: unknown) => stop().then(() => Promise.reject(error)));
+  return stop;
 }

@@ -1,7 +1,7 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import type { SkillEntry } from "../../runtime/manifest.js";
 import type { Finding } from "../diagnostics/codes.js";
-import { attempt } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
 import { distFile } from "../util/package-files.js";
 import type { Project } from "./project.js";
 

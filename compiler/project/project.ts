@@ -1,7 +1,7 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Report } from "../diagnostics/codes.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
-import { findUp, isInside, realDisk, relativeTo, toPosix } from "../util/disk.js";
+import { findUp, isInside, namesIn, realDisk, relativeTo, toPosix } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import type { Config } from "./config.js";
 
@@ -10,7 +10,7 @@ export const CONFIG_FILE = "skillc.config.json";
 export interface ProjectOptions {
   /** Where to look for the project, and what `agent` and `out` are relative to. Default: the working directory. */
   cwd?: string;
-  /** The agent folder. */
+  /** The agent folder, or a project folder. */
   agent?: string;
   /** The output folder. */
   out?: string;
@@ -45,6 +45,13 @@ const isFolder = (folder: string): boolean => realDisk.stat(folder)?.isDirectory
 
 const rootAbove = (folder: string): string | undefined =>
   findUp(folder, (each) => [CONFIG_FILE, "package.json"].some((name) => fs.existsSync(path.join(each, name))));
+
+/** A folder that leads to an agent, and is not one itself. */
+function isProjectFolder(folder: string): boolean {
+  const names = namesIn(folder);
+  if (names.some((name) => /^(instructions(\.|$)|skills$|subagents$)/.test(name))) return false;
+  return names.includes(CONFIG_FILE) || isFolder(path.join(folder, "agent"));
+}
 
 function folderAt(written: string, base: string, root: string): Folder {
   const isHome = /^~([/\\]|$)/.test(written);
@@ -85,10 +92,11 @@ export function defaultProject(root: string): Project {
 /** Finds the project, and settles what the options, the environment and the config ask for, in that order. */
 export async function loadProject(options: ProjectOptions, report: Report): Promise<Project> {
   const cwd = path.resolve(options.cwd ?? ".");
-  const given = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
-  if (given && !isFolder(given)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
-  const here = path.join(cwd, "agent");
-  const root = given ? (rootAbove(given) ?? path.dirname(given)) : (rootAbove(here) ?? cwd);
+  const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
+  if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
+  const [start, given] = named && isProjectFolder(named) ? [named] : [cwd, named];
+  const here = path.join(start, "agent");
+  const root = given ? (rootAbove(given) ?? path.dirname(given)) : (rootAbove(here) ?? start);
   const configFile = path.join(root, CONFIG_FILE);
   const read = fs.existsSync(configFile) ? (await import("./config.js")).readConfig(configFile, report) : {};
   const config: Config = read ?? {};

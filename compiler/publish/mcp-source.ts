@@ -3,7 +3,7 @@ import type { Session } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { SkillInfo } from "../../runtime/skill.js";
 import { textOf } from "../../runtime/skill-file.js";
-import { attempt } from "../util/disk.js";
+import { attempt } from "../util/attempt.js";
 import { formatBytes } from "../util/limits.js";
 import { type PortableSkill, type Refusal, toPortable } from "./portable.js";
 

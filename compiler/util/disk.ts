@@ -1,5 +1,6 @@
 import type { Dirent, Stats } from "node:fs";
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
+import { attempt } from "./attempt.js";
 import { reasonOf } from "./text.js";
 
 /** How the compiler looks at sources. */
@@ -22,15 +23,6 @@ export function recordingDisk(seen: Set<string>): Disk {
       return look(file);
     };
   return { list: recording(realDisk.list), stat: recording(realDisk.stat) };
-}
-
-/** For looks at the file system whose failure only means "not there". */
-export function attempt<Value>(look: () => Value): Value | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }
 
 /** Unlike `stat`, sees a link as a link. */
@@ -56,6 +48,10 @@ export const foldersUpTo = (folder: string, top: string): string[] =>
 
 export const repositoryOf = (folder: string): string | undefined =>
   findUp(folder, (each) => fs.existsSync(path.join(each, ".git")));
+
+/** The nearest folder, from this one up, that has a package.json. */
+export const packageFolderOf = (folder: string): string | undefined =>
+  findUp(folder, (each) => fs.existsSync(path.join(each, "package.json")));
 
 /** Resolves links in as much of the path as exists. */
 export function realPath(file: string): string {

@@ -2,7 +2,8 @@
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { isSafePath } from "../../runtime/paths.js";
-import { attempt, digestOf, lookAt } from "./disk.js";
+import { attempt } from "./attempt.js";
+import { digestOf, lookAt } from "./disk.js";
 import { commitOf, fieldsOf, gitPath, openRepository, type Repository, repositoryAt } from "./git.js";
 
 export interface TreeEntry {

@@ -1,5 +1,6 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { attempt, lookAt, realPath } from "./disk.js";
+import { attempt } from "./attempt.js";
+import { lookAt, realPath } from "./disk.js";
 import { UsageError } from "./errors.js";
 
 export interface Repository {

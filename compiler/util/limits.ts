@@ -12,6 +12,10 @@ export const LIMITS = {
   nestedLinks: 5000,
 };
 
+/** Whether the text has more bytes than `limit` in UTF-8, where a code unit takes three at most. */
+export const exceeds = (text: string, limit: number): boolean =>
+  text.length > limit || (3 * text.length > limit && new TextEncoder().encode(text).length > limit);
+
 export function formatBytes(bytes: number): string {
   if (bytes < KIB) return `${bytes} B`;
   const [unit, name] = bytes < MIB ? [KIB, "KiB"] : [MIB, "MiB"];

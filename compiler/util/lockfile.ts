@@ -1,4 +1,4 @@
-import { attempt } from "./disk.js";
+import { attempt } from "./attempt.js";
 
 /** Reads what package managers' files say of some packages, so that an update of another one can be told apart. */
 

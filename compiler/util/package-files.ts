@@ -1,5 +1,6 @@
 import { fs, path, url } from "../../runtime/adapters/node-builtins.js";
-import { attempt, findUp } from "./disk.js";
+import { attempt } from "./attempt.js";
+import { findUp } from "./disk.js";
 import { UsageError } from "./errors.js";
 
 let dist: string | undefined;

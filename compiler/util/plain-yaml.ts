@@ -19,7 +19,7 @@ export function readPlainYaml(yaml: string): Record<string, string> | undefined 
     const value = line.slice(colon + 2);
     if (!isPlain(key, value) || Object.hasOwn(data, key)) return undefined;
     // A slice would keep the whole file in memory.
-    data[key] = Buffer.from(value).toString();
+    data[key] = JSON.parse(JSON.stringify(value));
   }
   return data;
 }

@@ -9,10 +9,13 @@ import { reasonOf } from "./text.js";
 const TICK_MS = 5;
 
 /**
- * Gives a function that follows more paths, which were read from the time `since` on. A folder stands for its entries.
+ * `follow` takes more paths, which were read from the time `since` on. A folder stands for its entries.
  * Only folders are watched, because a watch on a file would not survive an editor's save-by-rename.
  */
-export function watchPaths(onChange: (file: string) => void): (paths: string[], since: number) => void {
+export function watchPaths(
+  onChange: (file: string) => void,
+  persistent: boolean,
+): { follow(paths: string[], since: number): void; close(): void } {
   const followed = new Set<string>();
   /** `names` are the entries that are followed, or that lead to one that is. */
   const folders = new Map<string, { watcher: FSWatcher; names: Set<string> }>();
@@ -43,7 +46,9 @@ export function watchPaths(onChange: (file: string) => void): (paths: string[], 
     if (folders.has(folder)) return folders.get(folder)?.names;
     watchParent(folder);
     try {
-      const watcher = fs.watch(folder, (_, name) => changed(folder, name)).on("error", () => changed(folder, null));
+      const watcher = fs
+        .watch(folder, { persistent }, (_, name) => changed(folder, name))
+        .on("error", () => changed(folder, null));
       folders.set(folder, { watcher, names: new Set() });
     } catch (error) {
       const advice = "The system allows no more watches. On Linux, raise fs.inotify.max_user_watches.";
@@ -52,7 +57,7 @@ export function watchPaths(onChange: (file: string) => void): (paths: string[], 
     return folders.get(folder)?.names;
   }
 
-  return (paths, since) => {
+  function follow(paths: string[], since: number): void {
     for (const file of paths.filter((each) => !followed.has(each))) {
       watchParent(file);
       if (realDisk.stat(file)?.isDirectory()) watchFolder(file);
@@ -62,5 +67,7 @@ export function watchPaths(onChange: (file: string) => void): (paths: string[], 
       // No event tells of a change between the read and the start of the watch.
       if (stats && stats.ctimeMs > since - TICK_MS) onChange(file);
     }
-  };
+  }
+
+  return { follow, close: () => [...folders.keys()].forEach(forget) };
 }

@@ -5,7 +5,7 @@ import { relativeTo } from "../../util/disk.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { type Format, showDiagnostics } from "../findings.js";
-import { colorsFor, print, printError, printJson, progress } from "../terminal.js";
+import { colorsFor, printError, printJson, printTo, progress, type Stream } from "../terminal.js";
 
 export interface BuildFlags extends BuildOptions {
   format: Format;
@@ -22,7 +22,12 @@ export function buildDocument({ ok, diagnostics, root, out, manifest, written, r
   return { ok, diagnostics, out: relativeTo(root, out), ...counts };
 }
 
-export function showBuild(run: BuildResult, { format, check, strict }: BuildFlags, milliseconds: number): void {
+export function showBuild(
+  run: BuildResult,
+  { format, check, strict }: BuildFlags,
+  milliseconds: number,
+  stream: Stream = "stdout",
+): void {
   showDiagnostics(run, format);
   const out = visibleLine(relativeTo(process.cwd(), run.out));
   const found = tally(run.diagnostics);
@@ -39,9 +44,10 @@ export function showBuild(run: BuildResult, { format, check, strict }: BuildFlag
   ];
   const what = parts.filter(Boolean).join(", ");
   const work = `${plural(run.written.length, "file")} written${run.removed.length > 0 ? `, ${run.removed.length} removed` : ""}`;
-  const { green, dim } = colorsFor("stdout");
+  const { green, dim } = colorsFor(stream);
   const notes = dim(`(${[!check && work, found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`);
-  print(
+  printTo(
+    stream,
     check ? `${out} is ${green("up to date")}: ${what} ${notes}` : `${green("Built")} ${what} into ${out} ${notes}`,
   );
 }

@@ -1,20 +1,20 @@
 import { messageOf } from "../../../runtime/errors.js";
 import { MANIFEST_FILE, type Manifest } from "../../../runtime/manifest.js";
 import { changedParts } from "../../model/output-files.js";
-import { watch } from "../../pipeline/watch.js";
+import { createCompiler } from "../../pipeline/create-compiler.js";
+import { type Listener, watch } from "../../pipeline/watch.js";
 import { visibleLine } from "../../util/visible.js";
-import { note, print } from "../terminal.js";
+import { note, print, printTo, type Stream } from "../terminal.js";
 import { type BuildFlags, buildDocument, showBuild } from "./build.js";
 
 const MOST_LISTED = 12;
 
-export async function watchCommand(flags: BuildFlags): Promise<undefined> {
+/** Shows each build that did or found something new, with what it changed. */
+export function showBuilds(flags: BuildFlags, stream: Stream): Listener {
   let lastManifest: Manifest | undefined;
-  let lastFindings: string | undefined;
-  await watch(flags, {
-    built(run, milliseconds) {
-      const findings = JSON.stringify(run.diagnostics);
-      if (findings === lastFindings && run.written.length + run.removed.length === 0) return;
+  return {
+    built(run, { milliseconds, isRepeat }) {
+      if (isRepeat) return;
       const { manifest } = run;
       const changes =
         lastManifest && manifest
@@ -24,18 +24,18 @@ export async function watchCommand(flags: BuildFlags): Promise<undefined> {
               ...run.removed.map((file) => `removed ${file}`),
             ]
           : [];
-      lastFindings = findings;
       lastManifest = manifest ?? lastManifest;
       // A stream of builds cannot be one document, so each gets a line.
       if (flags.format === "json") return print(JSON.stringify({ ...buildDocument(run), changes }));
-      showBuild(run, flags, milliseconds);
-      for (const change of changes.slice(0, MOST_LISTED)) print(`  ${visibleLine(change)}`);
-      if (changes.length > MOST_LISTED) print(`  and ${changes.length - MOST_LISTED} more`);
+      showBuild(run, flags, milliseconds, stream);
+      for (const change of changes.slice(0, MOST_LISTED)) printTo(stream, `  ${visibleLine(change)}`);
+      if (changes.length > MOST_LISTED) printTo(stream, `  and ${changes.length - MOST_LISTED} more`);
     },
-    failed(error) {
-      lastFindings = undefined;
-      note(`error: ${messageOf(error)}`);
-    },
-  });
+    failed: (error) => note(`error: ${messageOf(error)}`),
+  };
+}
+
+export async function watchCommand(flags: BuildFlags): Promise<undefined> {
+  await watch(createCompiler(flags), showBuilds(flags, "stdout"), true);
   note("Watching for changes. Ctrl-C stops.");
 }

@@ -1,7 +1,8 @@
 /** A revision in a temporary folder, with what git does not keep: the folders around it, and installed packages. */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { attempt, foldersUpTo, isInside, namesIn, realPath } from "../../util/disk.js";
+import { attempt } from "../../util/attempt.js";
+import { foldersUpTo, isInside, namesIn, realPath } from "../../util/disk.js";
 import type { Repository } from "../../util/git.js";
 import { copyCommit, type Gap } from "../../util/git-tree.js";
 import { packageOf } from "../../util/lockfile.js";

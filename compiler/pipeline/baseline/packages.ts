@@ -3,7 +3,8 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../../runtime/definition.js";
 import type { Uncertainty } from "../../diff/change.js";
-import { attempt, digestOf, findUp, realPath } from "../../util/disk.js";
+import { attempt } from "../../util/attempt.js";
+import { digestOf, findUp, realPath } from "../../util/disk.js";
 import { groupBy } from "../../util/lists.js";
 import { LOCKFILES, lockEntries, manifestEntries, packageOf } from "../../util/lockfile.js";
 import type { WorkspaceLink } from "./copy.js";

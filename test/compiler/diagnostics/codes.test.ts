@@ -57,6 +57,16 @@ const CASES = {
   "module-stalled": building({ "a.ts": "process.exit(0);" }),
   "invalid-definition": building({ "a.ts": "export default 1;" }),
   "dynamic-location": building({ "a.ts": dynamicModule("() => import.meta.url && null") }),
+  "dynamic-unchecked": building({ "a.ts": dynamicModule("() => null", "process.env.UNSET.length;") }),
+  "dynamic-copy": building({ "a.ts": dynamicModule("() => null", 'import "../../db.js";') }, { "db.js": "" }),
+  "unlisted-package": building(
+    { "a.ts": dynamicModule("() => null", 'import "p";') },
+    { "package.json": '{ "devDependencies": { "p": "1" } }', "node_modules/p/index.js": "" },
+  ),
+  "undeployed-package": building(
+    { "a.ts": dynamicModule("() => null", 'import "p";') },
+    { "agent/node_modules/p/index.js": "exports.folder = __dirname;" },
+  ),
   "module-not-run": () => discoverSkills(path.join(project({ "a.ts": "" }), "agent/skills")),
   "stale-output": building({}, {}, { check: true }),
   async "foreign-file"() {

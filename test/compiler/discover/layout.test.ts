@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { build, compile } from "../../../compiler/index.js";
-import { brief, config, emptyFolder, project, skill, skillModule, snapshot, write } from "../../support.js";
+import { brief, config, emptyFolder, project, skill, skillModule, snapshot, under, write } from "../../support.js";
 
 const S = skill();
 const BOOM = 'throw new Error("must not run");';
@@ -216,7 +216,22 @@ test("instructions.md and instructions.ts cannot both exist", async () => {
   expect(brief(await compile({ cwd }))).toEqual(["error instructions-conflict agent/instructions.ts"]);
 });
 
-test.each([".", "agent/skills", "agent/skills/tea"])("%s is not taken for an empty agent", async (agent) => {
+test.each([
+  ["an agent folder", { "package.json": "{}", "agent/instructions.md": "Sell." }],
+  ["an agent folder that its config names", { ...config({ agent: "bot" }), "bot/instructions.md": "Sell." }],
+])("a project folder with %s can be named in place of it", async (_, files) => {
+  const cwd = project({}, under("apps/sales", files));
+  const { manifest } = await compile({ cwd, agent: "apps/sales" });
+  expect(manifest).toEqual((await compile({ cwd: path.join(cwd, "apps/sales") })).manifest);
+  expect(manifest.instructions).toMatchObject([{ lines: ["Sell."] }]);
+});
+
+test("an agent folder that holds a config, or a folder named agent, is still an agent folder", async () => {
+  const cwd = project({}, under("bot", { ...config({}), "instructions.md": "Mine.", "agent/instructions.md": "No." }));
+  expect((await compile({ cwd, agent: "bot" })).manifest.instructions).toMatchObject([{ lines: ["Mine."] }]);
+});
+
+test.each(["agent/skills", "agent/skills/tea"])("%s is not taken for an empty agent", async (agent) => {
   const { diagnostics } = await compile({ cwd: project({ "tea/SKILL.md": S }), agent });
   expect(diagnostics.map(({ code }) => code)).toContain("wrong-folder");
 });

@@ -1,0 +1,12 @@
+import { splitFrontmatter } from "../util/frontmatter.js";
+import { offsetOfKey, positionAt } from "../util/text.js";
+import type { Place } from "./codes.js";
+
+/** Where a Markdown file's frontmatter or a module's default export writes a key; failing that, where it starts. */
+export function placeOfKeyIn(text: string, file: string, key?: string): Place {
+  const block = splitFrontmatter(text);
+  const exported = /\.md$/i.test(file) ? 0 : Math.max(0, text.search(/export\s+default|module\.exports/));
+  const offset = key === undefined ? undefined : offsetOfKey(block?.yaml ?? text.slice(exported), key);
+  const found = offset === undefined ? (block?.fence ?? exported) : (block?.start ?? exported) + offset;
+  return { file, ...positionAt(text, found) };
+}

@@ -1,0 +1,60 @@
+/**
+ * Decides which npm packages dynamic.js imports by name, and which it contains. A deployment has only the packages that
+ * the project itself depends on, not those of a workspace package whose code is compiled in.
+ */
+
+import type { Plugin } from "esbuild";
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { placeOfImport, sourceText } from "../diagnostics/source-text.js";
+import { attempt } from "../util/attempt.js";
+import { packageFolderOf, realPath } from "../util/disk.js";
+import { COMMON_OPTIONS, type Context, esbuild } from "./bundle.js";
+import { packagesPlugin, resolveNatively } from "./imports.js";
+
+const LOCATION = "__skillcLocation";
+
+/** The files that importing this one loads, or `undefined` if they work only from where they are installed. */
+async function portableFiles(file: string, root: string): Promise<string[] | undefined> {
+  const result = await esbuild()
+    .build({
+      ...COMMON_OPTIONS,
+      entryPoints: [file],
+      absWorkingDir: root,
+      metafile: true,
+      external: ["skillc"],
+      define: { __dirname: LOCATION, __filename: LOCATION, "import.meta": LOCATION, "require.resolve": LOCATION },
+      logOverride: { "unsupported-require-call": "error", "unsupported-dynamic-import": "error" },
+    })
+    .catch(() => undefined);
+  if (!result || result.outputFiles[0]?.text.includes(LOCATION)) return undefined;
+  return Object.keys(result.metafile.inputs).map((input) => path.resolve(root, input));
+}
+
+export function deployedPackagesPlugin({ root: givenRoot, report }: Context): Plugin {
+  const root = realPath(givenRoot);
+  const home = packageFolderOf(root);
+  const manifest = attempt(() => JSON.parse(sourceText(path.join(home ?? root, "package.json"))));
+  const isListed = (name: string, ...keys: string[]): boolean => keys.some((key) => manifest?.[key]?.[name]);
+  const compiledIn = new Set<string>();
+
+  return packagesPlugin(async (args, file, build) => {
+    if (compiledIn.has(args.importer)) return undefined;
+    const name = /^(?:@[^/]+\/)?[^/]+/.exec(args.path)?.[0] as string;
+    const isOwn = args.namespace !== "file" || packageFolderOf(args.resolveDir) === home;
+    const isDeployed = isListed(name, "dependencies", "optionalDependencies", "peerDependencies");
+    const isAtHand = (await resolveNatively(build, args.path, { ...args, resolveDir: root })).path === file;
+    const place = () => placeOfImport(path.join(givenRoot, path.relative(root, args.importer)), name);
+
+    if (isAtHand && (isOwn || isDeployed)) {
+      if (!isDeployed && args.namespace === "file" && isListed(name, "devDependencies"))
+        report("unlisted-package", place(), name);
+      return args.path;
+    }
+    const files = await portableFiles(file, root);
+    for (const each of files ?? []) compiledIn.add(each);
+    if (files) return undefined;
+    // npm and Yarn hoist a workspace package's dependencies, so such a package may well be there.
+    report(isAtHand ? "unlisted-package" : "undeployed-package", place(), name);
+    return args.path;
+  });
+}

@@ -1,0 +1,47 @@
+import type { PartialMessage, Plugin } from "esbuild";
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { visibleLine } from "../util/visible.js";
+import { createEngine, findingsOf, type PluginOptions, watchListsOf } from "./engine.js";
+
+function toMessage({ code, message, file, line, column = 1, excerpt = "", hint }: Diagnostic): PartialMessage {
+  const lineText = visibleLine(excerpt);
+  return {
+    id: code,
+    text: `${visibleLine(message)} [${code}]`,
+    // esbuild counts columns in bytes.
+    location: { file, line, column: Buffer.byteLength(visibleLine(excerpt.slice(0, column - 1))), lineText },
+    notes: hint ? [{ text: visibleLine(hint) }] : [],
+  };
+}
+
+/** Builds the agent before each esbuild build, and puts it into the bundle. */
+export default function skillc(options: PluginOptions = {}): Plugin {
+  return {
+    name: "skillc",
+    async setup(build) {
+      const { absWorkingDir = process.cwd(), outdir, outfile } = build.initialOptions;
+      const engine = await createEngine(options, absWorkingDir);
+      build.onStart(async () => {
+        const { errors, warnings } = findingsOf(await engine.rebuild(), absWorkingDir);
+        return { errors: errors.map(toMessage), warnings: warnings.map(toMessage) };
+      });
+      // Before the first good build there is no index.js, and only loading it tells esbuild which sources to watch.
+      const outName = path.basename(path.dirname(engine.index)).replace(/[^\w\x80-\uffff]/g, "\\$&");
+      build.onResolve({ filter: new RegExp(`${outName}(/index(\\.js)?)?$`) }, () =>
+        fs.existsSync(engine.index) ? undefined : { path: engine.index },
+      );
+      build.onLoad({ filter: /index\.js$/, namespace: "file" }, ({ path: file }) => {
+        if (!engine.isIndex(file)) return undefined;
+        const contents = fs.existsSync(engine.standIn) ? fs.readFileSync(engine.standIn) : "export let agent;";
+        const { files, folders, missing } = watchListsOf(engine);
+        return { contents, watchFiles: [...files, ...missing], watchDirs: folders };
+      });
+      // Without code splitting, esbuild would put these into the bundle, where Node parses them at every start.
+      build.onLoad({ filter: /skill-files-\w+\.mjs$/, namespace: "file" }, ({ path: file }) =>
+        outdir || outfile ? { contents: fs.readFileSync(file), loader: "copy" } : undefined,
+      );
+      build.onDispose(engine.dispose);
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { path, sha256 } from "../../runtime/adapters/node-builtins.js";
+import { messageOf } from "../../runtime/errors.js";
+import type { BuildResult } from "../pipeline/build.js";
+import { watch } from "../pipeline/watch.js";
+import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
+
+/** The parts of a Next.js config that are added to. */
+interface Bundlers {
+  turbopack?: { rules?: Record<string, unknown> };
+  webpack?(config: { module: { rules: unknown[] } }, context: { isServer: boolean }): unknown;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: Next.js's own type for it must be assignable, and is not installed here
+type ConfigFunction<Config> = (phase: string, context: any) => Config | Promise<Config>;
+
+/** Prints what is no error, and gives the errors. */
+function show(result: BuildResult): string {
+  const { errors, warnings, notes } = findingsOf(result, process.cwd());
+  for (const each of [...notes, ...warnings]) console.warn(asText(each));
+  return asText(...errors);
+}
+
+async function start(engine: Engine, isDev: boolean): Promise<void> {
+  // Next.js loads its config many times, also in child processes, which inherit this mark.
+  const mark = `SKILLC_NEXT_${sha256(engine.index).slice(0, 8)}`;
+  if (process.env[mark]) return;
+  process.env[mark] = "started";
+  if (!isDev) {
+    const errors = show(await engine.rebuild());
+    if (errors) throw new Error(`skillc cannot build the agent.\n\n${errors}`);
+    return;
+  }
+  function built(result: BuildResult, { isRepeat }: { isRepeat: boolean }): void {
+    const errors = !isRepeat && show(result);
+    if (errors) console.error(errors);
+  }
+  await watch(engine, { built, failed: (error) => console.error(`skillc: ${messageOf(error)}`) }, false);
+}
+
+/** Only the server gets the agent. A browser's bundle is public, and must not get its text by a stray import. */
+function withLoader({ turbopack, webpack }: Bundlers, { index, isIndex, loader }: Engine): Bundlers {
+  const glob = `**/${path.basename(path.dirname(index)).replace(/[^\w.-]/g, "*")}/index.js`;
+  const rules = [turbopack?.rules?.[glob] ?? [], { condition: { not: "browser" }, loaders: [loader] }].flat();
+  return {
+    turbopack: { ...turbopack, rules: { ...turbopack?.rules, [glob]: rules } },
+    webpack(config, context) {
+      if (context.isServer) config.module.rules.push({ test: isIndex, use: [loader] });
+      return webpack ? webpack(config, context) : config;
+    },
+  };
+}
+
+/** Builds the agent before `next build`, watches it under `next dev`, and puts it into the server's bundle. */
+export function withSkillc<Config extends object>(
+  nextConfig: Config | Promise<Config> | ConfigFunction<Config> = {} as Config,
+  options: PluginOptions = {},
+): (phase: string, context?: unknown) => Promise<Config> {
+  return async (phase, context) => {
+    const config: Config = await (typeof nextConfig === "function" ? nextConfig(phase, context) : nextConfig);
+    const isDev = phase === "phase-development-server";
+    if (!isDev && phase !== "phase-production-build" && phase !== "phase-analyze") return config;
+    const engine = await createEngine(options, process.cwd());
+    await start(engine, isDev);
+    return { ...config, ...withLoader(config, engine) };
+  };
+}

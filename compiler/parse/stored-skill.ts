@@ -1,0 +1,37 @@
+/** The entry `skillc/markdown`. Nothing that it imports may use a Node API. */
+
+import type { SkillDefinition } from "../../runtime/define.js";
+import { unixLines } from "../../runtime/definition.js";
+import { SkillcError } from "../../runtime/errors.js";
+import { SKILL_FILE } from "../../runtime/manifest.js";
+import { CODES, type Finding, reportTo } from "../diagnostics/codes.js";
+import { exceeds, LIMITS } from "../util/limits.js";
+import { readDocument } from "./frontmatter.js";
+import { readHeader } from "./header.js";
+
+function read(text: string, findings: Finding[]): SkillDefinition | undefined {
+  const report = reportTo(findings);
+  if (exceeds(text, LIMITS.textBytes))
+    return void report("too-large", { file: SKILL_FILE }, "The text", LIMITS.textBytes);
+  const document = readDocument(unixLines(text.replace(/^\ufeff/, "")), SKILL_FILE, report);
+  if (!document) return undefined;
+  // The text has no path to name it, so any `name` in it counts as an alias.
+  const {
+    name: _,
+    alias,
+    ...header
+  } = readHeader({ name: "", form: "package", category: undefined }, document, report);
+  return { ...(alias && { name: alias }), ...header, markdown: document.body };
+}
+
+/** Turns the text of a SKILL.md into an inline skill, which is plain JSON. Throws where a build would have an error. */
+export function parseSkill(text: string): SkillDefinition {
+  if (typeof text !== "string")
+    throw new SkillcError("invalid-definition", `parseSkill takes the text of a ${SKILL_FILE}.`);
+  const findings: Finding[] = [];
+  const skill = read(text, findings);
+  const errors = findings.filter(({ code }) => CODES[code].severity === "error");
+  if (skill && errors.length === 0) return skill;
+  const lines = errors.map(({ file, line, message, hint }) => `${file}${line ? `:${line}` : ""}: ${message} ${hint}`);
+  throw new SkillcError("invalid-definition", lines.join("\n"));
+}
