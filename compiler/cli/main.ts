@@ -36,6 +36,8 @@ function fail(error: unknown): void {
   const message = (code === undefined && (error as Error).stack) || messageOf(error);
   if (wantsJson) printJson({ ok: false, diagnostics: [], error: { code: code ?? "internal", message } });
   if (!isFromParser) printError(`${colorsFor("stderr").red("error")}: ${visible(message)}`);
+  if (code === "dynamic-failed")
+    printError("If it needs a caller or a `context`, `inspect` and `eval` take one with --caller.");
   exit(2);
 }
 

@@ -5,6 +5,8 @@ import { buildCommand } from "./commands/build.js";
 const formats = (...names: string[]): Option =>
   new Option("--format <format>", "how to print").choices(["text", ...names]).default("text");
 
+const caller = (): Option => new Option("--caller <file>", "resolve dynamic modules for this { auth, channel }");
+
 const within =
   (least: number, most: number) =>
   (text: string): number => {
@@ -82,12 +84,14 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     );
 
   agentCommand("inspect [skill]", "show what was found and what it costs, or what loading one skill returns")
+    .addOption(caller())
     .option("--prompt", "print the system prompt")
     .option("--html <file>", "write a page that shows where the tokens go")
     .addOption(formats("json"))
     .action(async (skill, flags) => finish(await (await import("./commands/inspect.js")).inspectCommand(skill, flags)));
 
   agentCommand("eval", "check that the requests in evals.yaml reach the right skills")
+    .addOption(caller())
     .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
     .option("--model <name>", "ask this model instead of ranking offline")
     .option("--base-url <url>", "its OpenAI-compatible endpoint")

@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
+import type { Session } from "../../runtime/api.js";
+import { isForModel } from "../../runtime/catalogue.js";
+import type { DynamicEntry } from "../../runtime/manifest.js";
 import { choices } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { readText } from "../diagnostics/source-text.js";
-import { validate } from "../util/schema-issues.js";
+import { callerShape, keysWithCaller } from "../model/caller.js";
+import { text, validate } from "../util/schema-issues.js";
 import { offsetOfKey, positionAt } from "../util/text.js";
 import { parseYaml, withPlainBlanks, yamlProblem } from "../util/yaml.js";
 
-const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
 const listOfOne = z.transform((value) => (typeof value === "string" ? [value] : value));
 const texts = () => z.optional(z.pipe(listOfOne, z.array(text())));
 
@@ -18,12 +21,34 @@ const caseSchema = z.strictObject({
   expected_tools: texts(),
   expected_contains: texts(),
   tags: texts(),
+  ...callerShape,
 });
 
 export type Case = z.infer<typeof caseSchema>;
 
+type KnownSkills = Record<"expected_skills" | "unexpected_skills", string[]>;
+
+/** The names that cases may use: those that any of their callers gets. A dynamic module's may be denied to all of them. */
+export async function knownSkills(
+  cases: Case[],
+  sessionFor: (test: Case) => Promise<Session>,
+  dynamic: DynamicEntry[],
+): Promise<KnownSkills> {
+  const names = new Set<string>();
+  const byCaller = new Map(cases.map((each) => [JSON.stringify(each.auth) + JSON.stringify([each.channel]), each]));
+  for (const test of byCaller.values()) {
+    for (const { name } of (await sessionFor(test)).skills.filter(isForModel)) names.add(name);
+  }
+  const modules = dynamic.filter(({ kind }) => kind === "skill").map(({ name }) => name);
+  return { expected_skills: [...names], unexpected_skills: [...new Set([...names, ...modules])] };
+}
+
 /** Every problem is reported. A name that no skill has would make a case that cannot pass, or cannot fail. */
-export function readCases(file: string, skillNames: string[], report: Report): Case[] {
+export async function readCases(
+  file: string,
+  namesFor: (cases: Case[]) => Promise<KnownSkills>,
+  report: Report,
+): Promise<Case[]> {
   const written = readText({ file, real: file }, report);
   if (written === undefined) return [];
   const indent = /^( *)- /m.exec(written)?.[1] ?? "";
@@ -42,8 +67,9 @@ export function readCases(file: string, skillNames: string[], report: Report): C
     return [];
   }
   const schema = z.array(caseSchema, "expected a list of cases").check(z.minLength(1, "expected at least one case"));
-  const { value: cases = [], problems } = validate(schema, data, () => Object.keys(caseSchema.shape));
+  const { value: cases = [], problems } = validate(schema, data, keysWithCaller(caseSchema.shape));
   for (const { path, message } of problems) problem(path, message);
+  const known = await namesFor(cases);
   const ids = new Set<string>();
   for (const [index, each] of cases.entries()) {
     if (ids.has(each.id)) problem([index, "id"], `The id "${each.id}" is used twice.`);
@@ -52,8 +78,8 @@ export function readCases(file: string, skillNames: string[], report: Report): C
     if (!each.expected_skills && !others.some((list) => list?.length))
       problem([index], `"${each.id}" expects nothing.`);
     for (const key of ["expected_skills", "unexpected_skills"] as const) {
-      for (const name of (each[key] ?? []).filter((skill) => !skillNames.includes(skill))) {
-        problem([index, key], `The model has no skill "${name}". ${choices(name, skillNames)}`);
+      for (const name of (each[key] ?? []).filter((skill) => !known[key].includes(skill))) {
+        problem([index, key], `The model has no skill "${name}". ${choices(name, known[key])}`);
       }
     }
   }

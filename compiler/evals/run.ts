@@ -59,14 +59,14 @@ const MOST_ERRORS = 3;
 export async function* runCases(
   cases: Case[],
   respond: Respondent,
-  newSession: () => Promise<Session>,
+  sessionFor: (test: Case) => Promise<Session>,
 ): AsyncGenerator<CaseResult> {
   let errors = 0;
   for (const test of cases) {
     const { id } = test;
     try {
       if (errors >= MOST_ERRORS) throw new Error(`not run, after ${MOST_ERRORS} errors in a row`);
-      const session = await newSession();
+      const session = await sessionFor(test);
       const seen = await respond(test, session);
       errors = 0;
       const problems = problemsOf(test, seen, Object.keys(session.tools()));

@@ -1,4 +1,4 @@
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import en from "zod/v4/locales/en.js";
 import { unknownKey } from "../../runtime/nearest.js";
 
@@ -6,6 +6,9 @@ export interface Problem {
   path: (string | number)[];
   message: string;
 }
+
+/** People write an id such as 42 without quotes. */
+export const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
 
 /** Validates a file that people write, and words each problem. `keysAt` gives the keys allowed at a path. */
 export function validate<Value>(

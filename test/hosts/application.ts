@@ -101,7 +101,8 @@ export async function eventually(check) {
 export async function start(cwd, ...args) {
   const { url, close } = await serve();
   close();
-  const env = { ...ENV, ...SECRETS, PORT: new URL(url).port, HOSTNAME: "127.0.0.1" };
+  // The registry is where `next dev` asks for its newest version.
+  const env = { ...ENV, ...SECRETS, PORT: new URL(url).port, HOSTNAME: "127.0.0.1", npm_config_registry: url };
   const child = spawn(process.execPath, args, { cwd, env, detached: true });
   const server = { output: "", ask: async (query = "") => (await fetch(`${url}/${query}`)).json() };
   for (const stream of [child.stdout, child.stderr]) {

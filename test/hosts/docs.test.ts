@@ -10,9 +10,9 @@ function exampleProject(files = {}) {
     "package.json": '{ "type": "module" }',
     ".gitignore": "node_modules",
     ...WITH_HOSTS,
-    ...files,
   });
   fs.cpSync(path.join(REPOSITORY, "agent"), path.join(cwd, "agent"), { recursive: true });
+  write(cwd, files);
   expect(node(cwd, [PACKED_CLI, "build", "--strict"]).status).toBe(0);
   return cwd;
 }
@@ -46,12 +46,13 @@ test("every TypeScript block of the docs, and the example agent, type-checks", (
   expect(typeErrors(files, { skipLibCheck: true })).toEqual({ status: 0, errors: [] });
 });
 
-test("a misspelt name is a type error, and the package's own types need nothing else", () => {
+test("without dynamic skills a misspelt name is a type error, and the package's own types need nothing else", () => {
   const { errors } = typeErrors({
+    "agent/skills/wholesale.ts": null,
     "use.ts": `import { agent } from "./.skillc/index.js";
 import { writeWorkspace } from "skillc/node";
 import type { ErrorCode, SearchResult, SkillHandle, TurnOptions } from "skillc"; import type { Compiler } from "skillc/compiler";
-import "skillc/mcp";
+import "skillc/mcp"; import "skillc/markdown"; import "skillc/next";
 const session = await agent.session({ skills: { extra: { description: "d", markdown: "m" } } });
 await Promise.all([session.loadSkill("refunds"), session.loadSkill("extra"), writeWorkspace(session, "dir")]);
 await session.loadSkill("refnuds");
@@ -60,6 +61,43 @@ agent.subagent("writer");
 (await agent.session()).getSkill("refnuds");`,
   });
   expect(errors.map((error) => error.split(",")[0])).toEqual(["use.ts(7", "use.ts(8", "use.ts(9", "use.ts(10"]);
+});
+
+test("a dynamic name is accepted, and a wrong context is not", () => {
+  const { errors } = typeErrors({
+    "use.ts": `import { defineDynamic, defineSkill } from "skillc";
+import { agent } from "./.skillc/index.js";
+declare module "skillc" { interface Register { context: { db: { body(name: string): Promise<string> } } } }
+const session = await agent.session({ context: { db: { body: async () => "" } } });
+await session.loadSkill("from-a-map");
+defineDynamic((ctx) => ({ tone: defineSkill({ description: "d", markdown: () => ctx.context.db.body("tone") }) }));
+defineSkill({ description: "d", markdown: "Eager" }).markdown?.trim();
+await agent.session({ context: { db: 5 } });
+await session.nextTurn({ context: {} });
+defineDynamic((ctx) => ctx.context.cache);
+await (await agent.subagent("catalogue-writer").session()).loadSkill("from-a-map");`,
+  });
+  expect([...new Set(errors.flatMap((error) => /^use\.ts\((\d+)/.exec(error)?.[1] ?? []))]).toEqual([
+    "8",
+    "9",
+    "10",
+    "11",
+  ]);
+});
+
+test("each plugin has the type that its bundler wants", () => {
+  const config = `import type { BuildOptions } from "esbuild";
+import type { NextConfig } from "next";
+import forEsbuild from "skillc/esbuild";
+import { withSkillc } from "skillc/next";
+import forVite from "skillc/vite";
+import forWebpack from "skillc/webpack";
+import type { UserConfig } from "vite";
+import type { Configuration } from "webpack";
+const base: NextConfig = { output: "standalone" };
+export const next: Promise<NextConfig>[] = [withSkillc(base), withSkillc(async () => base, { strict: true })].map((each) => each(""));
+export const others: [BuildOptions, UserConfig, Configuration] = [{ plugins: [forEsbuild()] }, { plugins: [forVite()] }, { plugins: [forWebpack()] }];`;
+  expect(typeErrors({ "config.ts": config }, { skipLibCheck: true })).toEqual({ status: 0, errors: [] });
 });
 
 test("the README's diff report is real", () => {

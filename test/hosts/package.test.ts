@@ -36,7 +36,19 @@ test.each([
 
 test("the public API is exactly this", async () => {
   const exported = {};
-  for (const entry of ["", "/node", "/compiler", "/openai", "/anthropic", "/mcp"]) {
+  for (const entry of [
+    "",
+    "/node",
+    "/compiler",
+    "/openai",
+    "/anthropic",
+    "/mcp",
+    "/markdown",
+    "/next",
+    "/vite",
+    "/esbuild",
+    "/webpack",
+  ]) {
     exported[`skillc${entry}`] = Object.keys(await import(`skillc${entry}`))
       .sort()
       .join(" ");
@@ -49,6 +61,11 @@ test("the public API is exactly this", async () => {
     "skillc/openai": "chatTools responsesTools",
     "skillc/anthropic": "messagesTools",
     "skillc/mcp": "mcpHandler",
+    "skillc/markdown": "parseSkill",
+    "skillc/next": "withSkillc",
+    "skillc/vite": "default",
+    "skillc/esbuild": "default",
+    "skillc/webpack": "default",
   });
 });
 

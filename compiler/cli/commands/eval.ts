@@ -1,8 +1,9 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { isForModel } from "../../../runtime/catalogue.js";
+import type { Session } from "../../../runtime/api.js";
+import { everyAgent } from "../../../runtime/manifest.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
-import { readCases } from "../../evals/cases.js";
+import { type Case, knownSkills, readCases } from "../../evals/cases.js";
 import { type CaseResult, lexical, type Respondent, runCases } from "../../evals/run.js";
 import { compileOrThrow } from "../../pipeline/compile.js";
 import { agentOf } from "../../pipeline/compile-agent.js";
@@ -10,10 +11,12 @@ import { relativeTo } from "../../util/disk.js";
 import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
+import { readCaller } from "../caller.js";
 import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 interface EvalFlags extends AgentFlags {
+  caller?: string;
   model?: string;
   baseUrl?: string;
   apiKeyEnv?: string;
@@ -51,6 +54,7 @@ function showResult({ id, status, loaded, problems, unchecked }: CaseResult): vo
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
   const respond = await respondentFor(flags);
+  const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
   const run = await compileOrThrow({ ...flags, bundle: false });
   const { project } = run;
   const agent = await chosenAgent(() => agentOf(run), flags);
@@ -59,8 +63,14 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
 
   const findings: Finding[] = [];
-  const names = (await agent.session()).skills.filter(isForModel).map(({ name }) => name);
-  const all = readCases(file, names, reportTo(findings));
+  const sessionFor = ({ auth = caller.auth, channel = caller.channel }: Case): Promise<Session> =>
+    agent.session({ ...caller, auth, channel });
+  const entry = everyAgent(run.plan.manifest).find(({ names }) => names.join("/") === (flags.subagent ?? ""))?.agent;
+  const all = await readCases(
+    file,
+    (cases) => knownSkills(cases, sessionFor, entry?.dynamic ?? []),
+    reportTo(findings),
+  );
   if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
   if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
@@ -70,7 +80,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   if (isText) print(visibleLine(method));
   const results: CaseResult[] = [];
   progress(`0 of ${cases.length} cases`);
-  for await (const result of runCases(cases, respond, () => agent.session())) {
+  for await (const result of runCases(cases, respond, sessionFor)) {
     if (isText) showResult(result);
     progress(`${results.push(result)} of ${cases.length} cases`);
   }

@@ -3,6 +3,7 @@ import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { toDiagnostics } from "../../diagnostics/diagnostic.js";
+import { resolvedPlan } from "../../inspect/resolved.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
 import { guardSources } from "../../output/guard.js";
@@ -15,17 +16,18 @@ import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 export async function inspectCommand(
   skill: string | undefined,
-  flags: AgentFlags & { prompt?: boolean; html?: string },
+  flags: AgentFlags & { prompt?: boolean; html?: string; caller?: string },
 ): Promise<number> {
   if ([skill, flags.prompt, flags.html].filter(Boolean).length > 1) {
     throw new UsageError("bad-call", "Give one of SKILL, --prompt and --html.");
   }
+  const caller = flags.caller === undefined ? undefined : await (await import("../caller.js")).readCaller(flags.caller);
   progress("Inspecting…");
   const run = await compileOrThrow({ ...flags, bundle: false });
   const { plan, project } = run;
 
   if (skill || flags.prompt) {
-    const session = await (await chosenAgent(() => agentOf(run), flags)).session();
+    const session = await (await chosenAgent(() => agentOf(run), flags)).session(caller);
     const handle = skill && session.getSkill(skill);
     const text = handle ? renderLoaded(await handle.body(), siblingsOf(handle), TOOL_NAMES) : session.systemPrompt();
     if (flags.format === "json") printJson({ ok: true, text });
@@ -36,7 +38,10 @@ export async function inspectCommand(
   const findings: Finding[] = [];
   if (flags.html) (await import("../../lint/lint.js")).lintPlan(plan, project, reportTo(findings));
   const linted = toDiagnostics(findings, project.root, project.rules);
-  const found = survey(plan, project.root, [...run.diagnostics, ...linted]);
+  const shown = caller
+    ? await resolvedPlan(plan, await chosenAgent(() => agentOf(run), {}), caller, flags.subagent)
+    : plan;
+  const found = survey(shown, project.root, [...run.diagnostics, ...linted]);
   if (flags.subagent) {
     found.agents = found.agents.filter(({ subagent }) => subagent === flags.subagent);
     if (found.agents.length === 0) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);

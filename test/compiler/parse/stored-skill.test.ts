@@ -58,7 +58,8 @@ test("any text is refused, or gives a skill that a session serves", async () => 
       try {
         parseSkill(text);
       } catch (error) {
-        return expect(error.code).toBe("invalid-definition");
+        expect(error.code).toBe("invalid-definition");
+        return;
       }
       expect(await (await sessionOf(text)).loadSkill("tea")).toBe("Body");
       served++;

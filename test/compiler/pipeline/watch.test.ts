@@ -97,7 +97,7 @@ test("after every good step the output equals a clean build, and a bad step leav
 test("after a missed event, the next rebuild is right", async () => {
   const deaf = `const fs = require("node:fs");
 const { watch } = fs;
-fs.watch = (folder, listener) => watch(folder, (event, name) => name === "missed.md" || listener(event, name));`;
+fs.watch = (folder, options, listener) => watch(folder, options, (event, name) => name === "missed.md" || listener(event, name));`;
   const cwd = project({ "tea/SKILL.md": skill(), "tea/missed.md": "old", "a.md": skill() }, { "deaf.cjs": deaf });
   const run = launch(cwd, ["build", "--watch"], { nodeArgs: ["--require", "./deaf.cjs"] });
   onTestFinished(() => run.child.kill());
