@@ -15,7 +15,19 @@ const imports = sources.flatMap((from) =>
   ]),
 );
 
-const STAGES = ["discover", "parse", "evaluate", "emit", "output", "lint", "diff", "inspect", "evals", "publish"];
+const STAGES = [
+  "discover",
+  "parse",
+  "evaluate",
+  "emit",
+  "output",
+  "sources",
+  "lint",
+  "diff",
+  "inspect",
+  "evals",
+  "publish",
+];
 
 /** A part may import itself and the rows above it, but not the other parts in its row. */
 const LAYERS = [

@@ -128,6 +128,13 @@ export function commitAll(cwd) {
   git(cwd, "commit", "--allow-empty", "-m", "step");
 }
 
+/** A repository to use as a git source. `push` commits more changes. */
+export function upstream(files, folder = path.join(emptyFolder(), "collection")) {
+  const push = (more) => commitAll(write(folder, more));
+  push(files);
+  return { folder, url: `file://${folder}`, push, head: () => git(folder, "rev-parse", "HEAD").trim() };
+}
+
 export async function serve(handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");
   await once(server, "listening");

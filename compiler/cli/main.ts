@@ -5,7 +5,7 @@ import { CompileError } from "../diagnostics/diagnostic.js";
 import { tally } from "../diagnostics/formats.js";
 import { UsageError } from "../util/errors.js";
 import { visible } from "../util/visible.js";
-import { showDiagnostics } from "./findings.js";
+import { failureCodeOf, showDiagnostics } from "./findings.js";
 import { createProgram } from "./program.js";
 import { colorsFor, exit, printError, printJson } from "./terminal.js";
 
@@ -25,7 +25,7 @@ function failToCompile(error: CompileError): void {
     showDiagnostics(error);
     printError(`${tally(error.diagnostics)}.`);
   }
-  exit(1);
+  exit(failureCodeOf(error.diagnostics));
 }
 
 function fail(error: unknown): void {

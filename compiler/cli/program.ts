@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { LEVELS } from "../diagnostics/diagnostic.js";
 import { buildCommand } from "./commands/build.js";
+import { progress } from "./terminal.js";
 
 const formats = (...names: string[]): Option =>
   new Option("--format <format>", "how to print").choices(["text", ...names]).default("text");
@@ -37,6 +38,14 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       .description(description)
       .option("--agent <dir>", "the agent folder")
       .option("--subagent <name>", "use this subagent; nested ones as a/b");
+  const reviewCommand = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
+      .option("--allow <level>", "exempt this level from --fail-on; may be repeated", levels)
+      .option("--stat", "print one line for each skill")
+      .addOption(formats("json", "markdown"));
 
   program
     .command("build [agent-dir]")
@@ -67,18 +76,12 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .addOption(formats("json", "github"))
     .action(async (agent, flags) => finish(await (await import("./commands/lint.js")).lintCommand(agent, flags)));
 
-  program
-    .command("diff [before] [after]")
-    .description("show what changed for the model, between two outputs or since a git ref")
+  reviewCommand("diff [before] [after]", "show what changed for the model, between two outputs or since a git ref")
     .option("--against <ref>", "compare the working tree's sources with this ref")
     .option("--merge-base", "compare with the point where HEAD left that ref; also spelt --against REF...")
     .option("--agent <dir>", "the agent folder, with --against")
     .option("--out <dir>", "where the output is committed, with --against")
-    .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
-    .option("--allow <level>", "exempt this level from --fail-on; may be repeated", levels)
     .option("--accept", "approve the changes that fail, by writing them to skillc.accepted")
-    .option("--stat", "print one line for each skill")
-    .addOption(formats("json", "markdown"))
     .action(async (before, after, flags) =>
       finish(await (await import("./commands/diff.js")).diffCommand([before, after], flags)),
     );
@@ -113,9 +116,34 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .action(async (dir, flags) => finish(await (await import("./commands/export.js")).exportCommand(dir, flags)));
 
   program
+    .command("add <source>")
+    .description("take skills from a git URL, owner/repo on GitHub, an installed package or a folder")
+    .option("--skill <name>", "only this skill, or those that match a glob; may be repeated", repeated)
+    .option("--ref <ref>", "a branch, tag or commit (default: the default branch)")
+    .option("--dir <dir>", "a folder in the source")
+    .option("--name <label>", "its label in the config")
+    .option("--list", "show its skills, and change nothing")
+    .addOption(formats("json"))
+    .action(async (source, flags) => finish(await (await import("./commands/add.js")).addCommand(source, flags)));
+
+  reviewCommand("update [labels...]", "move the pins of git sources, and show what changes for the model")
+    .option("--dry-run", "leave skillc.lock as it is")
+    .option("--keep-pins", "only make skillc.lock agree with the config, as after an edit or a merge conflict")
+    .action(async (labels, flags) => finish(await (await import("./commands/update.js")).updateCommand(labels, flags)));
+
+  program
+    .command("remove <label>")
+    .description("take a source out of the config and the lock")
+    .action(async (label, flags) => finish(await (await import("./commands/remove.js")).removeCommand(label, flags)));
+
+  program
     .command("init [agent-dir]")
     .description("write a small working agent")
     .action(async (dir) => finish(await (await import("./commands/init.js")).initCommand(dir)));
 
+  // All the others read the sources.
+  for (const command of program.commands.filter((each) => !["init", "remove"].includes(each.name()))) {
+    command.option("--offline", "fail rather than fetch a git source").setOptionValue("onProgress", progress);
+  }
   return program;
 }

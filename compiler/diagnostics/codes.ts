@@ -17,7 +17,11 @@ export const CODES = {
   "invalid-config": fatal((problem: string) => [problem, "Correct skillc.config.json; docs/cli.md lists its keys."]),
   "missing-folder": error((folder: string) => [
     `The skill folder ${folder} does not exist.`,
-    "Create it, or take it out of skillDirs or SKILLC_SKILLS_DIR.",
+    "Create it, or take it out of skillDirs, sources or SKILLC_SKILLS_DIR.",
+  ]),
+  "unused-exclude": info((pattern: string) => [
+    `The pattern "${pattern}" leaves nothing out.`,
+    "Patterns count from the project folder and from each skill folder. Correct it, or remove it.",
   ]),
   "wrong-folder": error((what: string) => [
     `Nothing to compile: this is ${what}, not an agent folder.`,
@@ -152,7 +156,29 @@ export const CODES = {
     `dynamic.js will not find this "${name}": the project does not depend on it, and it cannot be compiled in, since it loads native code or files beside itself.`,
     "Add it, in the same version, to the `dependencies` of the project's package.json.",
   ]),
-  "module-not-run": info(() => ["This module is not run here.", "Use compile() to evaluate modules."]),
+  "module-not-run": info((fix: string) => ["This module is not run here.", fix]),
+
+  "source-unavailable": fatal((label: string, problem: string, fix: string) => [`Source "${label}": ${problem}`, fix]),
+  "no-such-skill": fatal((label: string, problem: string) => [
+    `Source "${label}": ${problem}`,
+    "Correct the name. If upstream has dropped the skill, take it out of `skills` and `rename` in skillc.config.json.",
+  ]),
+  "source-clash": fatal((name: string, one: string, other: string) => [
+    `${one} and ${other} are both named "${name}".`,
+    `Give one another name, with "rename": { "${name}": "…" } in its source, or leave it out with \`skills\`.`,
+  ]),
+  "unsafe-source": fatal((why: string) => [
+    `${why}.`,
+    "Leave the skill out with `skills`, or the path with `exclude`.",
+  ]),
+  "invalid-lock": fatal((problem: string, fix?: string) => [
+    `skillc.lock ${problem}.`,
+    fix ?? "Run `skillc update --keep-pins`, which writes it again and keeps every pin that still applies.",
+  ]),
+  "changed-cache": fatal((label: string, folder: string) => [
+    `The cached files of the source "${label}" are not those of its commit.`,
+    `Delete ${folder}, and the next build fetches them again.`,
+  ]),
 
   "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
   "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
@@ -201,6 +227,15 @@ export const CODES = {
 };
 
 export type Code = keyof typeof CODES;
+
+/** These keep their level in a source. Its other findings are about style, which its user cannot change. */
+export const SAFETY_CODES: readonly Code[] = [
+  "credential",
+  "hidden-unicode",
+  "secret-file",
+  "dynamic-location",
+  "undeployed-package",
+];
 
 export interface Place {
   file: string;

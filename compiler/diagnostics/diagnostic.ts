@@ -1,19 +1,22 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../runtime/paths.js";
 import { attempt } from "../util/attempt.js";
-import { relativeTo } from "../util/disk.js";
+import { isInside, relativeTo, toPosix } from "../util/disk.js";
+import { withoutCredentials } from "../util/git-url.js";
 import { LIMITS } from "../util/limits.js";
 import { decodeText } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
-import { CODES, type Code, type Finding, type Severity } from "./codes.js";
+import { CODES, type Code, type Finding, SAFETY_CODES, type Severity } from "./codes.js";
 import { maskCredentials } from "./credentials.js";
 
 export interface Diagnostic {
   code: Code;
   severity: Severity;
   message: string;
-  /** Relative to the project folder, with forward slashes. */
+  /** Relative to the project folder, with forward slashes. In a git source, its label, a colon and the path in it. */
   file: string;
+  /** The label of the source that the file is in. */
+  source?: string;
   /** Counts from 1, as does `column`. */
   line?: number;
   column?: number;
@@ -25,13 +28,43 @@ export interface Diagnostic {
 export type Rules = Partial<Record<Code, "off" | "warn" | "error">>;
 
 const SEVERITIES = { off: undefined, warn: "warning", error: "error" } as const;
+const LEAVE_OUT = 'Or leave the skill out, with "skills": ["!its-name"] in its source.';
 const EXCERPT_LENGTH = 160;
 
 const linesOf = (file: string): string[] | undefined =>
   attempt(() => (fs.statSync(file).size > LIMITS.textBytes ? [] : decodeText(fs.readFileSync(file)).split("\n")));
 
+/** A source's folder, as far as diagnostics need to know of it. */
+interface SourceFolder {
+  label: string;
+  kind: string;
+  folder: string;
+}
+
+/** What a diagnostic calls a file. A source's folder may also hold the project, whose files stay its own. */
+export function nameOfFile(
+  file: string,
+  root: string,
+  sources: readonly SourceFolder[] = [],
+): Pick<Diagnostic, "file" | "source"> {
+  const source = sources.find(
+    ({ folder }) => isInside(file, folder) && !(isInside(root, folder) && isInside(file, root)),
+  );
+  if (!source) return { file: relativeTo(root, file) };
+  const { label, kind, folder } = source;
+  return {
+    file: kind === "git" ? `${label}:${toPosix(file.slice(folder.length + 1))}` : relativeTo(root, file),
+    source: label,
+  };
+}
+
 /** Applies the rules, drops repeats, sorts by place and adds the source lines. */
-export function toDiagnostics(findings: readonly Finding[], root: string, rules: Rules = {}): Diagnostic[] {
+export function toDiagnostics(
+  findings: readonly Finding[],
+  root: string,
+  rules: Rules = {},
+  sources?: readonly SourceFolder[],
+): Diagnostic[] {
   const unique = new Map(findings.map((f) => [JSON.stringify([f.file, f.line, f.column, f.code, f.message]), f]));
   const sorted = [...unique.values()].sort(
     (a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
@@ -39,19 +72,28 @@ export function toDiagnostics(findings: readonly Finding[], root: string, rules:
   let open: { file: string; lines: string[] | undefined } | undefined;
   return sorted.flatMap(({ code, message, file, line, column, hint }) => {
     const rule = rules[code];
-    const severity = rule ? SEVERITIES[rule] : CODES[code].severity;
-    if (!severity) return [];
+    const level = rule ? SEVERITIES[rule] : CODES[code].severity;
+    if (!level) return [];
+    const name = nameOfFile(file, root, sources);
+    const severity = name.source && !CODES[code].isFatal && !SAFETY_CODES.includes(code) ? "info" : level;
+    // A source's user often cannot edit its files.
+    const fix =
+      name.source && CODES[code].isFatal && /^(invalid-|misplaced-|too-|not-utf8)/.test(code)
+        ? `${hint} ${LEAVE_OUT}`
+        : hint;
     if (line && open?.file !== file) open = { file, lines: linesOf(file) };
-    const excerpt = line ? open?.lines?.[line - 1] : undefined;
+    const written = line ? open?.lines?.[line - 1] : undefined;
+    // A source's URL in the config may hold a token.
+    const excerpt = written && file.endsWith(".json") ? withoutCredentials(written) : written;
     return {
       code,
       severity,
       message: maskCredentials(message),
-      file: relativeTo(root, file),
+      ...name,
       ...(line && { line }),
       ...(column && { column }),
       ...(excerpt && { excerpt: maskCredentials(excerpt.slice(0, 2 * EXCERPT_LENGTH)).slice(0, EXCERPT_LENGTH) }),
-      ...(hint && { hint: maskCredentials(hint) }),
+      ...(fix && { hint: maskCredentials(fix) }),
     };
   });
 }

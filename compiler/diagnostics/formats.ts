@@ -7,7 +7,15 @@ import type { Diagnostic } from "./diagnostic.js";
 
 /** A run's diagnostics, with paths that count from `folder`. */
 export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] =>
-  run.diagnostics.map((each) => ({ ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) }));
+  run.diagnostics.map((each) =>
+    each.file.startsWith(`${each.source}:`)
+      ? each
+      : { ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) },
+  );
+
+/** A collection can have hundreds of notes on its style, which only `lint` lists. */
+export const isNoteOnSource = ({ source, severity, code }: Diagnostic): boolean =>
+  source !== undefined && severity === "info" && code !== "shadowed" && code !== "module-not-run";
 
 export function formatText(diagnostic: Diagnostic, colors: Colors): string {
   const { code, severity, message, file, line, column, excerpt, hint } = diagnostic;

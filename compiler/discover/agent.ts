@@ -9,8 +9,8 @@ import type { Project } from "../project/project.js";
 import { attempt } from "../util/attempt.js";
 import type { Disk } from "../util/disk.js";
 import { isIgnoredOutsidePackage, isMarkdown, isModule, stemOf, toName } from "./kinds.js";
-import { skillsAcross } from "./skills.js";
-import { createWalker, type Entry, type Walker } from "./walk.js";
+import { skillsAcross } from "./skill-dirs.js";
+import type { Entry, Walker } from "./walk.js";
 
 const FOLDERS = ["instructions", "skills", "subagents"];
 
@@ -81,12 +81,12 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
   };
   const instructions = [...onlyOne(prompts, report), ...within("instructions", instructionParts)];
   if (instructions.length === 0) report("no-instructions", folder);
-  const own = root?.readsOwnSkills === false ? [] : within("skills", (_, inner) => [inner]);
+  const own = root?.readsOwnSkills === false ? undefined : folders.get("skills");
   const settings = entries.filter((entry) => !entry.isFolder && isSettings(entry.name));
   return {
     name: folder.name,
     instructions: instructions.map(toSource),
-    skills: skillsAcross(walker, [...own, ...(root?.extra ?? [])]),
+    skills: skillsAcross(walker, own, root?.extra ?? []),
     settings: onlyOne(settings, report).map(toSource)[0],
     subagents: within("subagents", subagentsIn),
   };
@@ -103,8 +103,8 @@ function mistakenFor(folder: string, disk: Disk): string | undefined {
 }
 
 /** Finds every source of the project. Runs nothing. */
-export function discover(project: Project, disk: Disk, report: Report): AgentSources {
-  const walker = createWalker(project, disk, report);
+export function discover(project: Project, walker: Walker, disk: Disk): AgentSources {
+  const { report } = walker;
   const extra = project.skillDirs.flatMap((folder) => {
     const entry = walker.root(folder);
     if (!entry) report("missing-folder", { file: folder.path }, folder.label);
@@ -119,5 +119,5 @@ export function discover(project: Project, disk: Disk, report: Report): AgentSou
     return agent;
   }
   const name = path.basename(project.agent.path);
-  return { name, instructions: [], skills: skillsAcross(walker, extra), settings: undefined, subagents: [] };
+  return { name, instructions: [], skills: skillsAcross(walker, undefined, extra), settings: undefined, subagents: [] };
 }

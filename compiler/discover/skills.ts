@@ -1,4 +1,5 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
+import type { Report } from "../diagnostics/codes.js";
 import { readText } from "../diagnostics/source-text.js";
 import type { SkillSource } from "../model/skill.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
@@ -26,7 +27,7 @@ export function packageIn(walker: Walker, folder: Entry, entries: Entry[], categ
 }
 
 /** A file that cannot be read counts as described, so that parsing says what is wrong with it. */
-function hasDescription(entry: Entry): boolean {
+export function hasDescription(entry: Entry): boolean {
   const text = readText(entry, () => {});
   return text === undefined || /\bdescription["']?[ \t]*:/i.test(splitFrontmatter(text)?.yaml ?? "");
 }
@@ -34,6 +35,18 @@ function hasDescription(entry: Entry): boolean {
 /** license.md may be a skill about licences. */
 const isDescribedDocument = (entry: Entry): boolean =>
   /^[a-z]+\.md$/.test(entry.name) && !entry.isFolder && hasDescription(entry);
+
+export function oneFileSkill({ name, file, real, source }: Entry, category?: string): SkillSource {
+  return {
+    name: toName(stemOf(name)),
+    form: isMarkdown(name) ? "flat" : "module",
+    file,
+    real,
+    source,
+    category,
+    siblings: [],
+  };
+}
 
 interface Scan {
   skills: SkillSource[];
@@ -44,7 +57,7 @@ interface Scan {
 function scan(walker: Walker, entries: Entry[], category: string | undefined): Scan {
   const found: Scan = { skills: [], strays: [] };
   for (const entry of entries.filter((each) => !isIgnoredOutsidePackage(each) || isDescribedDocument(each))) {
-    const { name, file, real, source } = entry;
+    const { name } = entry;
     if (entry.isFolder) {
       const inner = walker.children(entry);
       const skill = packageIn(walker, entry, inner, category);
@@ -59,8 +72,7 @@ function scan(walker: Walker, entries: Entry[], category: string | undefined): S
     } else if (
       isMarkdown(name) ? !isSkillFile(name) && (!category || hasDescription(entry)) : isModule(name) && !category
     ) {
-      const form = isMarkdown(name) ? "flat" : "module";
-      found.skills.push({ name: toName(stemOf(name)), form, file, real, source, category, siblings: [] });
+      found.skills.push(oneFileSkill(entry, category));
     } else found.strays.push(entry);
   }
   return found;
@@ -82,17 +94,12 @@ export function skillsIn(walker: Walker, folder: Entry): SkillSource[] {
   return skills;
 }
 
-/** The skills of several folders. The first folder that has a name wins it. */
-export function skillsAcross(walker: Walker, folders: Entry[]): SkillSource[] {
-  const winners = new Map<string, SkillSource>();
-  const distinct = folders.filter((folder, index) => folders.findIndex(({ real }) => real === folder.real) === index);
-  return distinct.flatMap((folder) => {
-    const fresh = skillsIn(walker, folder).filter((skill) => {
-      const winner = winners.get(skill.name.toLowerCase());
-      if (winner) walker.report("shadowed", skill, skill.name, winner.source);
-      return !winner;
-    });
-    for (const skill of fresh) winners.set(skill.name.toLowerCase(), skill);
-    return fresh;
+/** Those of `skills` whose names the `earlier` ones do not have. */
+export function unshadowed(skills: SkillSource[], earlier: SkillSource[], report: Report): SkillSource[] {
+  const winners = new Map(earlier.map((skill) => [skill.name.toLowerCase(), skill]));
+  return skills.filter((skill) => {
+    const winner = winners.get(skill.name.toLowerCase());
+    if (winner) report("shadowed", skill, skill.name, winner.source);
+    return !winner;
   });
 }

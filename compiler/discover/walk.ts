@@ -27,21 +27,34 @@ export interface Walker {
   root(folder: Folder): Entry | undefined;
   /** Sorted, with links followed. Junk files, excluded entries and unwanted names are left out without a diagnostic. */
   children(folder: Entry, isWanted?: (name: string) => boolean): Entry[];
+  /** The entry at a relative path, which cannot lead above the folder. */
+  find(folder: Entry, relativePath: string): Entry | undefined;
+  /** The same walker, reporting elsewhere. */
+  reportingTo(report: Report): Walker;
+  isExcluded(...paths: string[]): boolean;
+  /** The patterns of `exclude` that have left something out so far. */
+  usedPatterns: Set<string>;
 }
 
-/** The entry as a skill folder: depth and `exclude` count from here. */
-export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: folder.source.length + 1 });
+/** A source's label ends in a colon, and its paths follow without a slash. */
+const prefixOf = ({ source, parent }: Entry): string =>
+  source === "." ? "" : !parent && source.endsWith(":") ? source : `${source}/`;
 
-export function createWalker(project: Project, disk: Disk, report: Report): Walker {
+/** The entry as a skill folder: depth and `exclude` count from here. */
+export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: prefixOf(folder).length });
+
+export function createWalker(project: Project, disk: Disk, report: Report, usedPatterns = new Set<string>()): Walker {
   let linkRoots: string[] | undefined;
   let nestedLinks = 0;
 
-  function mayLinkTo(target: string): boolean {
+  const topOf = (entry: Entry): Entry => (entry.parent ? topOf(entry.parent) : entry);
+
+  function mayLinkTo(target: string, link: Entry): boolean {
     const { root, agent, allowRoots, skillDirs } = project;
     linkRoots ??= [repositoryOf(root) ?? root, agent.path, ...allowRoots, ...skillDirs.map((dir) => dir.path)].map(
       realPath,
     );
-    return linkRoots.some((folder) => isInside(target, folder));
+    return [...linkRoots, topOf(link).real].some((folder) => isInside(target, folder));
   }
 
   function leadsBack(target: string, folder: Entry | undefined): boolean {
@@ -59,17 +72,23 @@ export function createWalker(project: Project, disk: Disk, report: Report): Walk
       // Only so that watch mode notices when the target appears.
       disk.stat(path.resolve(path.dirname(link.real), written));
       report("broken-link", link, `to ${written} leads nowhere`);
-    } else if (!mayLinkTo(target)) report("link-outside", link, target);
+    } else if (!mayLinkTo(target, link)) report("link-outside", link, target);
     else if (leadsBack(target, link.parent)) report("broken-link", link, "loops back to a folder that holds it");
     else if (target.split(path.sep).includes(".git")) report("broken-link", link, "leads into .git");
     else return disk.stat(Object.assign(link, { real: target, isLinked: true }).real);
     return undefined;
   }
 
+  function isExcluded(...paths: string[]): boolean {
+    const hits = project.exclude.filter(({ matches }) => paths.some((each) => matches(each)));
+    for (const { pattern } of hits) usedPatterns.add(pattern);
+    return hits.length > 0;
+  }
+
   function enter(folder: Entry, dirent: Dirent): Entry | undefined {
     const name = dirent.name.normalize();
-    const source = folder.source === "." ? name : `${folder.source}/${name}`;
-    if (project.isExcluded?.(source) || project.isExcluded?.(source.slice(folder.start))) return undefined;
+    const source = prefixOf(folder) + name;
+    if (project.exclude.length > 0 && isExcluded(source, source.slice(folder.start))) return undefined;
     const file = folder.file + path.sep + dirent.name;
     const real = folder.real === folder.file ? file : folder.real + path.sep + dirent.name;
     const { depth, isLinked, start } = folder;
@@ -84,8 +103,22 @@ export function createWalker(project: Project, disk: Disk, report: Report): Walk
     return undefined;
   }
 
-  return {
+  const walker: Walker = {
     report,
+    isExcluded,
+    usedPatterns,
+    reportingTo: (other) => createWalker(project, disk, other, usedPatterns),
+    find(folder, relativePath) {
+      const names = relativePath
+        .normalize()
+        .split(/[/\\]/)
+        .filter((name) => name !== "" && name !== ".");
+      return names.reduce<Entry | undefined>(
+        (parent, name) =>
+          parent?.isFolder ? walker.children(parent, (each) => each.normalize() === name)[0] : undefined,
+        folder,
+      );
+    },
     root({ path: file, label: source }) {
       if (!disk.stat(file)?.isDirectory()) return undefined;
       const place = { name: path.basename(file).normalize(), file, real: realPath(file), source };
@@ -107,4 +140,5 @@ export function createWalker(project: Project, disk: Disk, report: Report): Walk
       return entries.length > 1 ? entries.sort(byName) : entries;
     },
   };
+  return walker;
 }

@@ -4,7 +4,7 @@ import { path } from "../../runtime/adapters/node-builtins.js";
 import type { Report } from "../diagnostics/codes.js";
 import { sourceText } from "../diagnostics/source-text.js";
 import type { Source } from "../model/skill.js";
-import type { Project } from "../project/project.js";
+import { localSkillFolders, type Project } from "../project/project.js";
 import { isInside, packageFolderOf, realPath, relativeTo } from "../util/disk.js";
 import { packageOf } from "../util/lockfile.js";
 import { positionAt } from "../util/text.js";
@@ -26,7 +26,7 @@ async function warnOfLocation(file: string, report: Report): Promise<void> {
 /** The application's own code among a module's imports. A package that defines skills is not the application. */
 function copiedFiles(module: Source, { metafile }: Bundle, project: Project): string[] {
   const root = realPath(project.root);
-  const agentFolders = [project.agent, ...project.skillDirs].map((folder) => realPath(folder.path));
+  const agentFolders = [project.agent.path, ...localSkillFolders(project)].map(realPath);
   const inputs = importsOf(root, [module], metafile).inputs.filter(isCode);
   const packageWith = (input: string): string | undefined => packageFolderOf(path.dirname(fileOf(root, input)));
   const definesSkills = (input: string) =>

@@ -4,7 +4,7 @@ import { largest } from "../util/lists.js";
 import { plural } from "../util/text.js";
 import { visible } from "../util/visible.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
-import type { AgentCost, SkillCost, Survey } from "./survey.js";
+import { type AgentCost, describeSource, type SkillCost, type Survey } from "./survey.js";
 import { layOut, type Tile } from "./treemap.js";
 
 /** Text that is HTML already. Everything else that goes into a template is escaped. */
@@ -75,7 +75,7 @@ function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: num
 }
 
 /** One page that needs nothing else, and that may run no script but its own. */
-export function surveyAsHtml({ agents, findings }: Survey): string {
+export function surveyAsHtml({ agents, sources, findings }: Survey): string {
   const rows = agents.flatMap(({ subagent, skills }, index) =>
     skills.map((skill, at) => ({ skill, subagent, anchor: anchorOf(index, at) })),
   );
@@ -88,6 +88,7 @@ export function surveyAsHtml({ agents, findings }: Survey): string {
 <title>skillc inspect</title><style>${{ markup: STYLE }}</style></head>
 <body><h1>Where the tokens go</h1><span class="dim">All figures are estimated tokens.</span>
 ${agents.map(overview)}
+${sources.length > 0 && html`<h2>Sources</h2><ul>${sources.map((source) => html`<li>${describeSource(source)}</li>`)}</ul>`}
 ${findings.length > 0 && html`<h2>Findings outside the skills</h2>${findingList(findings)}`}
 <h2>Skills <small><output>${rows.length} of ${rows.length} shown</output></small></h2>
 <input type="search" aria-label="Search skills" placeholder="Search names, descriptions, text and findings">

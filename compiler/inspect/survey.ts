@@ -1,6 +1,6 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, nameOfFile } from "../diagnostics/diagnostic.js";
 import {
   alwaysOnTokens,
   type BuiltSkill,
@@ -12,7 +12,7 @@ import {
   tokensOf,
 } from "../model/exposure.js";
 import type { Plan } from "../model/plan.js";
-import { relativeTo } from "../util/disk.js";
+import { withoutCredentials } from "../util/git-url.js";
 import { groupBy } from "../util/lists.js";
 
 export interface SkillCost {
@@ -44,6 +44,8 @@ export interface AgentCost {
 
 export interface Survey {
   agents: AgentCost[];
+  /** Where the skills came from whose `source` starts with each label. */
+  sources: { label: string; kind: string; location: string; ref?: string; commit?: string }[];
   /** Those that belong to no skill, among them what was shadowed. */
   findings: Diagnostic[];
 }
@@ -52,7 +54,7 @@ export interface Survey {
 export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Survey {
   const unclaimed = groupBy(diagnostics, ({ file }) => file);
   const claim = (origin = ""): Diagnostic[] => {
-    const file = relativeTo(root, path.resolve(origin));
+    const file = nameOfFile(path.resolve(origin), root, plan.sources).file;
     const found = unclaimed.get(file) ?? [];
     unclaimed.delete(file);
     return found;
@@ -83,5 +85,14 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
     skills: skillsOf(agent, folder).map(costOf),
     dynamic: agent.dynamic.map(({ source }) => source),
   }));
-  return { agents, findings: [...unclaimed.values()].flat() };
+  const sources = plan.sources.map(({ label, kind, location, pin }) => ({
+    label,
+    kind,
+    location: withoutCredentials(location),
+    ...(pin && { ref: pin.ref, commit: pin.commit }),
+  }));
+  return { agents, sources, findings: [...unclaimed.values()].flat() };
 }
+
+export const describeSource = ({ label, kind, location, ref, commit }: Survey["sources"][number]): string =>
+  `Source ${label}: ${kind} ${location}${commit ? `, ${ref} at ${commit.slice(0, 12)}` : ""}`;

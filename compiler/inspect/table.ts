@@ -2,7 +2,7 @@ import type { Colors } from "picocolors/types.js";
 import { largest } from "../util/lists.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
-import type { AgentCost, Survey } from "./survey.js";
+import { type AgentCost, describeSource, type Survey } from "./survey.js";
 
 const BAR_WIDTH = 12;
 
@@ -33,10 +33,11 @@ function agentTable({ subagent, instructions, alwaysOn, skills, dynamic }: Agent
   ];
 }
 
-export function surveyAsText({ agents, findings }: Survey, colors: Colors): string {
+export function surveyAsText({ agents, sources, findings }: Survey, colors: Colors): string {
   const shadowed = findings.filter(({ code }) => code === "shadowed");
   return [
     ...agents.flatMap((agent) => agentTable(agent, colors)),
+    ...sources.map((source) => visibleLine(describeSource(source))),
     ...shadowed.map(({ file, message }) => visibleLine(`${file}: ${message}`)),
     colors.dim("Token counts are estimates."),
   ].join("\n");

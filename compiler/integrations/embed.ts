@@ -7,7 +7,7 @@ import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, everyAgent, type FileEntry, type Manifest, skillFolder } from "../../runtime/manifest.js";
 import { plannedCopy } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
-import { namesIn, realPath, relativeTo, rename } from "../util/disk.js";
+import { namesIn, realPath, relativeTo, replaceFile } from "../util/disk.js";
 import { distFile } from "../util/package-files.js";
 
 /** Files are grouped into modules of about this size. Only the first group is loaded when the server starts. */
@@ -47,12 +47,6 @@ function packsOf(manifest: Manifest): FileEntry[][] {
     }
   }
   return packs;
-}
-
-/** A bundler may read the file at any moment, and another process may be writing the same bytes. */
-function replaceFile(file: string, text: string): void {
-  fs.writeFileSync(`${file}.${process.pid}`, text);
-  rename(`${file}.${process.pid}`, file);
 }
 
 export async function embed(manifest: Manifest, { index, standIn }: Embedding): Promise<void> {

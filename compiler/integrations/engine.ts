@@ -4,7 +4,7 @@ import picocolors from "picocolors";
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { checkKeys } from "../../runtime/nearest.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { formatText, seenFrom } from "../diagnostics/formats.js";
+import { formatText, isNoteOnSource, seenFrom } from "../diagnostics/formats.js";
 import type { BuildResult } from "../pipeline/build.js";
 import type { CompileOptions } from "../pipeline/compile.js";
 import { type Compiler, createCompiler } from "../pipeline/create-compiler.js";
@@ -15,7 +15,7 @@ import { distFile } from "../util/package-files.js";
 import { type Embedding, embed, embeddingOf } from "./embed.js";
 
 /** As for `build`. `cwd` defaults to the bundler's root folder. */
-export type PluginOptions = Omit<CompileOptions, "bundle">;
+export type PluginOptions = Omit<CompileOptions, "bundle" | "onProgress">;
 
 /** A compiler whose every good build is embedded too. */
 export interface Engine extends Compiler, Embedding {
@@ -25,7 +25,7 @@ export interface Engine extends Compiler, Embedding {
 }
 
 export async function createEngine(given: PluginOptions, bundlerRoot: string): Promise<Engine> {
-  checkKeys(given, ["cwd", "agent", "out", "strict"], (message) => {
+  checkKeys(given, ["cwd", "agent", "out", "strict", "offline"], (message) => {
     throw new UsageError("bad-call", message);
   });
   const options = { ...given, cwd: path.resolve(bundlerRoot, given.cwd ?? ".") };
@@ -47,7 +47,7 @@ export async function createEngine(given: PluginOptions, bundlerRoot: string): P
 
 /** A build's diagnostics as a bundler sorts them, with paths from `folder`. With `strict`, warnings are errors. */
 export function findingsOf(result: BuildResult, folder: string): Record<"errors" | "warnings" | "notes", Diagnostic[]> {
-  const all = seenFrom(folder, result);
+  const all = seenFrom(folder, result).filter((each) => !isNoteOnSource(each));
   const [errors, warnings, notes] = ["error", "warning", "info"].map((level) =>
     all.filter(({ severity }) => severity === level),
   ) as [Diagnostic[], Diagnostic[], Diagnostic[]];

@@ -3,6 +3,7 @@ import type { FileEntry, Manifest } from "../../runtime/manifest.js";
 import { attempt } from "../util/attempt.js";
 import { sourceChanged } from "../util/errors.js";
 import type { Located } from "./skill.js";
+import type { OpenedSource } from "./source.js";
 
 /** A file to be written. Its content may still be on disk. */
 export interface PlannedFile extends FileEntry {
@@ -32,6 +33,7 @@ export interface Plan {
   /** The modules and all that they import, as absolute paths. */
   moduleInputs: string[];
   moduleReads?: ModuleReads;
+  sources: OpenedSource[];
 }
 
 /** The one file in a folder that lists the others that skillc wrote there. */

@@ -1,5 +1,6 @@
 import type { SkillHeader } from "../../runtime/manifest.js";
 import type { PlannedFile } from "./plan.js";
+import type { Pinned } from "./source.js";
 
 export interface Located {
   /** The absolute path by which the author knows it. */
@@ -18,6 +19,16 @@ export interface Source extends Located {
 export interface SkillSource extends Source {
   category: string | undefined;
   siblings: (Located & { path: string })[];
+  /** The name that its path gives it, if it has been given another. */
+  formerName?: string;
+  /** For a skill of a git source. */
+  pinned?: Pinned;
+}
+
+/** The folder of a source's packaged skill, or the file of another, from the top of the source. */
+export function pathInSource({ source, form }: Source): string {
+  const file = source.slice(source.indexOf(":") + 1);
+  return form === "package" ? file.slice(0, Math.max(0, file.lastIndexOf("/"))) : file;
 }
 
 export interface AgentSources {

@@ -1,5 +1,5 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import type { Project } from "../project/project.js";
+import { localSkillFolders, type Project } from "../project/project.js";
 import { isInside, lookAt, realPath } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 
@@ -9,7 +9,13 @@ export function guardSources(target: string, project: Project): void {
   const [root, agent] = [realPath(project.root), realPath(project.agent.path)];
   const read = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
   // Where the agent folder is the project folder, the default output is inside it.
-  const sources = [...read, ...project.skillDirs.map((folder) => folder.path), ...(agent === root ? [] : [agent])];
+  const others = localSkillFolders(project).filter((folder) => !isInside(root, realPath(folder)));
+  const sources = [
+    ...read,
+    ...others,
+    ...project.skillDirs.map((folder) => folder.path),
+    ...(agent === root ? [] : [agent]),
+  ];
   const refuse = (problem: string): never => {
     throw new UsageError("unsafe-output", `${target} ${problem}. Choose another place for the output.`);
   };

@@ -20,7 +20,7 @@ function meantBy(key: string, data: Document["data"]): string | undefined {
 }
 
 export function readHeader(
-  source: Pick<SkillSource, "name" | "form" | "category">,
+  source: Pick<SkillSource, "name" | "form" | "category" | "formerName">,
   { data, body, placeOf }: Document,
   report: Report,
 ): SkillHeader {
@@ -57,7 +57,7 @@ export function readHeader(
   return {
     name,
     description: given || (source.form === "flat" ? deriveDescription(body, name) : "No description provided"),
-    ...(alias && alias.normalize() !== name && { alias: alias.normalize() }),
+    ...(alias && ![name, source.formerName].includes(alias.normalize()) && { alias: alias.normalize() }),
     ...fields,
     ...(extra.length > 0 && { extra: Object.fromEntries(extra) }),
   };

@@ -5,8 +5,9 @@ import { readText } from "../diagnostics/source-text.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { Skill, SkillSource, Source } from "../model/skill.js";
+import type { Pinned } from "../model/source.js";
 import { checkSkill } from "../model/spec.js";
-import { type Disk, hashFile, isExecutable } from "../util/disk.js";
+import { type Disk, digestOf, hashFile, isExecutable } from "../util/disk.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { LIMITS } from "../util/limits.js";
 import { reasonOf } from "../util/text.js";
@@ -33,8 +34,21 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
   return [];
 }
 
+/** Whether what was read is what the commit holds. Executable bits come from the commit, as not every disk has them. */
+function matchesCommit({ real }: SkillSource, siblings: PlannedFile[], { files }: Pinned): boolean {
+  for (const sibling of siblings) sibling.executable = files.get(sibling.path)?.executable === true;
+  return [{ path: "", sha256: digestOf(real) }, ...siblings].every(
+    ({ path, sha256 }) => files.get(path)?.sha256 === sha256,
+  );
+}
+
 export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
   const siblings = admitSiblings(source.siblings, report).flatMap((sibling) => readSibling(sibling, disk, report));
+  const { pinned } = source;
+  if (pinned && !matchesCommit(source, siblings, pinned)) {
+    report("changed-cache", source, pinned.label, pinned.cache);
+    return undefined;
+  }
   const text = readText(source, report, disk.stat(source.real)?.size);
   const document = text === undefined ? undefined : readDocument(text, source.file, report);
   if (!document) return undefined;

@@ -40,10 +40,12 @@ function cachedFiles(entry: SkillEntry, source: SkillSource): PlannedFile[] {
 /** Parses and emits a Markdown skill, unless none of its files has changed since the last build did. */
 export function compileMarkdown(
   source: SkillSource,
-  outer: Disk,
+  given: Disk,
   cache: Table<CachedSkill>,
   findings: Finding[],
 ): EmittedSkill | undefined {
+  // A commit never changes, so its files are no input to watch or to doubt.
+  const outer = source.pinned ? realDisk : given;
   // One look at each file, before it is read: an edit in between then shows in the next build.
   const looks = new Map<string, Stats | undefined>();
   const disk: Disk = { list: outer.list, stat: (file) => looks.get(file) };
@@ -53,7 +55,11 @@ export function compileMarkdown(
     const own = stats && stampOf(stats);
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
-  let stamp = look(0, `${source.source} ${source.form} ${source.category}`, source.real);
+  let stamp = look(
+    0,
+    [source.source, source.name, source.form, source.category, source.pinned?.digest].join(" "),
+    source.real,
+  );
   for (const { path, real } of source.siblings) stamp = look(stamp, path, real);
 
   const cached = cache.before.get(source.file);

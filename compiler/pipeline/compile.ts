@@ -39,7 +39,7 @@ export function publicFile({ path, size, sha256, executable, read }: PlannedFile
 }
 
 export function conclude(project: Project, plan: Plan | undefined, findings: Finding[], strict?: boolean): Run {
-  const diagnostics = toDiagnostics(findings, project.root, project.rules);
+  const diagnostics = toDiagnostics(findings, project.root, project.rules, plan?.sources);
   const ok = passes(diagnostics, strict);
   return { project, ok, diagnostics, ...(ok && { plan }) };
 }

@@ -1,6 +1,6 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Cache } from "../project/cache.js";
-import { CONFIG_FILE, loadProject, type Project } from "../project/project.js";
+import { CONFIG_FILE, LOCK_FILE, loadProject, type Project } from "../project/project.js";
 import { attempt } from "../util/attempt.js";
 import { type Disk, realPath, recordingDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
@@ -21,7 +21,8 @@ export interface Compiler {
 }
 
 /** What a build depends on without the compiler reading it: settings, and files that modules read from lib/. */
-function lookAtExtras({ root, agent }: Project, disk: Disk): void {
+function lookAtExtras({ root, agent, globbed }: Project, disk: Disk): void {
+  for (const file of [...globbed, path.join(root, LOCK_FILE)]) disk.stat(file);
   const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));
   for (const file of settings) {
     const bases = disk.stat(file) && /"extends"\s*:\s*(\[[^\]]*|"[^"]*")/.exec(fs.readFileSync(file, "utf8"))?.[1];

@@ -1,3 +1,4 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
 import {
   type AgentEntry,
   DYNAMIC_FILE,
@@ -10,7 +11,9 @@ import {
 } from "../../runtime/manifest.js";
 import { byName } from "../../runtime/paths.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { placeOfKey } from "../diagnostics/source-text.js";
 import { discover } from "../discover/agent.js";
+import { createWalker } from "../discover/walk.js";
 import { embeddedIndex, indexTypes } from "../emit/entry-points.js";
 import { renderManifest } from "../emit/manifest.js";
 import { emitSkill } from "../emit/skill.js";
@@ -22,7 +25,7 @@ import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
 import type { AgentSources, Source } from "../model/skill.js";
 import { parseInstructions } from "../parse/markdown.js";
 import { type Cache, nextCache } from "../project/cache.js";
-import { hasSources, type Project } from "../project/project.js";
+import { CONFIG_FILE, hasSources, type Project } from "../project/project.js";
 import { type Disk, realDisk, relativeTo } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import { compileMarkdown } from "./compile-markdown.js";
@@ -32,6 +35,8 @@ interface PlanOptions {
   cache: Cache;
   /** Whether to observe what modules read as they run. */
   trace?: boolean;
+  /** For a review of sources alone: the commits to take, by label, whatever the lock says. */
+  commits?: ReadonlyMap<string, string>;
   /** Gets the files so far, after each skill, and roughly how many there will be. */
   onFiles?(files: readonly PlannedFile[], expected: number): void;
 }
@@ -106,23 +111,32 @@ export async function bundledIndex(manifest: string, files: PlannedFile[], dynam
 export async function planProject(
   project: Project,
   findings: Finding[],
-  { disk = realDisk, cache = nextCache(), onFiles, trace = false }: Partial<PlanOptions> = {},
+  { disk = realDisk, cache = nextCache(), onFiles, trace = false, commits }: Partial<PlanOptions> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
-  if (!hasSources(project)) {
+  if (!commits && !hasSources(project)) {
     const where = relativeTo(process.cwd(), project.agent.path);
     throw new UsageError("no-agent", `There is no agent folder at ${where}. Name one, or run \`skillc init\`.`);
   }
   const report = reportTo(findings);
-  const sources = discover(project, disk, report);
-  const modules = modulesOf(sources);
+  const walker = createWalker(project, disk, report);
+  const agent = discover(project, walker, disk);
+  const sources =
+    project.usesSources || commits
+      ? await (await import("./sources/attach.js")).attachSources(agent, { project, disk, walker, findings }, commits)
+      : [];
+  for (const { pattern } of project.exclude.filter((each) => !walker.usedPatterns.has(each.pattern))) {
+    report("unused-exclude", placeOfKey(path.join(project.root, CONFIG_FILE), "exclude"), pattern);
+  }
+  // Agents that share a source share its modules.
+  const modules = [...new Map(modulesOf(agent).map((module) => [module.source, module])).values()];
   const evaluation: Evaluation =
     modules.length > 0
       ? await (await import("../evaluate/evaluate.js")).evaluate(modules, project, { disk, trace }, report)
       : { definitions: new Map() };
 
   const files: PlannedFile[] = [];
-  const root = assemble(sources, "", { ...evaluation, disk, cache, onFiles, findings, files });
+  const root = assemble(agent, "", { ...evaluation, disk, cache, onFiles, findings, files });
   const manifest: Manifest = { version: FORMAT_VERSION, ...root };
   const manifestBytes = renderManifest(manifest);
   const { dynamicCode } = evaluation;
@@ -135,5 +149,5 @@ export async function planProject(
     plannedContent("index.d.ts", indexTypes(manifest)),
     plannedContent(MANIFEST_FILE, manifestBytes),
   );
-  return { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads };
+  return { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads, sources };
 }

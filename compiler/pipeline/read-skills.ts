@@ -65,7 +65,8 @@ export async function discoverSkills(dir: string): Promise<{ skills: ParsedSkill
   const findings: Finding[] = [];
   const { walker, folder } = open(dir, findings);
   const found = skillsIn(walker, folder).sort(byName);
-  for (const source of found) if (source.form === "module") walker.report("module-not-run", source);
+  for (const source of found)
+    if (source.form === "module") walker.report("module-not-run", source, "Use compile() to evaluate modules.");
   const sources = found.filter(({ form }) => form !== "module");
   checkClashes(sources, walker.report);
   const rivals = new Map<string, number>();

@@ -35,13 +35,18 @@ export const nextCache = (last?: Cache): Cache => ({
   outputs: table(last?.outputs.after),
 });
 
+function userCacheFolder(): string {
+  const { SKILLC_CACHE_DIR, XDG_CACHE_HOME } = process.env;
+  if (SKILLC_CACHE_DIR) return path.resolve(SKILLC_CACHE_DIR);
+  return path.resolve(XDG_CACHE_HOME || path.join(process.getBuiltinModule("node:os").homedir(), ".cache"), "skillc");
+}
+
+export const commitCacheFolder = (): string => path.join(userCacheFolder(), "git");
+
 function cacheFile({ root, out }: Project): string {
   const modules = path.join(root, "node_modules");
-  const shared = (): string =>
-    process.env.XDG_CACHE_HOME || path.join(process.getBuiltinModule("node:os").homedir(), ".cache");
-  const folder =
-    process.env.SKILLC_CACHE_DIR ||
-    path.join(fs.existsSync(modules) ? path.join(modules, ".cache") : shared(), "skillc");
+  const isLocal = !process.env.SKILLC_CACHE_DIR && fs.existsSync(modules);
+  const folder = isLocal ? path.join(modules, ".cache", "skillc") : userCacheFolder();
   return path.join(folder, sha256(`${root}\0${out}`).slice(0, 16));
 }
 

@@ -1,7 +1,16 @@
-import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import * as z from "zod/mini";
+import { isSafeName } from "../../runtime/paths.js";
 import { CODES, type Report } from "../diagnostics/codes.js";
 import { readText } from "../diagnostics/source-text.js";
+import { isGitUrl, isRefName } from "../util/git-url.js";
 import { validate } from "../util/schema-issues.js";
 import { positionAt } from "../util/text.js";
 
@@ -23,12 +32,66 @@ const budgets = z.strictObject({
   skill: about("For what loading one skill returns.", count()),
 });
 
+const checked = (isValid: (text: string) => boolean, expected: string) => path().check(z.refine(isValid, expected));
+const someOf = <Item extends z.ZodMiniType>(item: Item) => z.array(item).check(z.minLength(1, "expected at least one"));
+
+export const LABEL = /^[A-Za-z0-9][\w.-]*$/;
+
+const source = z
+  .strictObject({
+    git: about(
+      "A git URL, or owner/repo on GitHub.",
+      checked(isGitUrl, "expected owner/repo, an https, http, ssh or file URL, or a path that starts with . or /"),
+    ),
+    package: about(
+      "An installed package.",
+      path().check(
+        z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"'),
+      ),
+    ),
+    path: about("A folder.", path()),
+    ref: about(
+      "A branch, tag or commit of a git source. Default: its default branch.",
+      checked(isRefName, "expected a branch, a tag or a commit"),
+    ),
+    dir: about(
+      "A folder in the source. Without one, its layout is recognised.",
+      checked((dir) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(dir), "expected a folder inside the source"),
+    ),
+    skills: about('Names, paths or globs. One that starts with "!" leaves skills out. Default: all.', someOf(path())),
+    rename: about(
+      "From a skill's name to a new one.",
+      z.record(z.string(), checked(isSafeName, "expected a skill's name")),
+    ),
+    for: about('Who gets the skills: "." is the root agent and the default; "a/b" is a subagent.', someOf(path())),
+    modules: about("Let the TypeScript of a path or package source run.", z.boolean()),
+  })
+  .check(
+    z.refine(
+      (each) => [each.git, each.package, each.path].filter(Boolean).length === 1,
+      'give one of "git", "package" and "path"',
+    ),
+    z.refine((each) => !(each.git && each.modules), { error: "code from a git source never runs", path: ["modules"] }),
+    z.refine((each) => !each.ref || each.git, { error: "only a git source has one", path: ["ref"] }),
+  );
+
+export type SourceConfig = z.infer<typeof source>;
+
 export const configSchema = z.strictObject({
   $schema: z.optional(z.string()),
   agent: about('The agent folder. Default: "agent".', path()),
   out: about('The output folder. Default: ".skillc".', path()),
   bundle: about("Make index.js self-contained.", z.boolean()),
-  skillDirs: about("More skill folders, after the agent's own. The first match by name wins.", z.array(path())),
+  skillDirs: about(
+    "More skill folders or globs for them, after the agent's own. The first match by name wins.",
+    z.array(path()),
+  ),
+  sources: about(
+    "Skills from git repositories, packages and folders, by a label of your choice.",
+    z.record(z.string().check(z.regex(LABEL)), source, {
+      error: ({ code }) => (code === "invalid_key" ? "a label has only letters, digits and -_." : undefined),
+    }),
+  ),
   exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
   allowRoots: about("Folders outside the repository that links may lead to.", z.array(path())),
   rules: about("The level of a diagnostic, by its code.", rules),
@@ -38,9 +101,21 @@ export const configSchema = z.strictObject({
 
 export type Config = z.infer<typeof configSchema>;
 
+const keysAt = ([key]: (string | number)[]): string[] =>
+  Object.keys(({ rules, budgets, sources: source }[key as string] ?? configSchema).shape);
+
+function* objectsIn(node: Node | undefined): Generator<Node> {
+  if (node?.type !== "object") return;
+  yield node;
+  for (const property of node.children ?? []) yield* objectsIn(property.children?.[1]);
+}
+
 /** Comments and trailing commas are allowed, as in tsconfig.json. */
-export function readConfig(file: string, report: Report): Config | undefined {
-  const text = readText({ file, real: file }, report);
+export function readConfig(
+  file: string,
+  report: Report,
+  text = readText({ file, real: file }, report),
+): Config | undefined {
   if (text === undefined) return undefined;
   const problem = (offset: number, message: string): undefined => {
     report("invalid-config", { file, ...positionAt(text, offset) }, message);
@@ -52,14 +127,12 @@ export function readConfig(file: string, report: Report): Config | undefined {
     return problem(errors[0].offset, `This is not valid JSON: ${what.toLowerCase()}.`);
   }
   if (!tree) return {};
-  for (const node of [tree, ...(tree.children ?? []).map((property) => property.children?.[1])]) {
-    const keys = node?.type === "object" ? (node.children ?? []).flatMap((each) => each.children?.[0] ?? []) : [];
+  for (const node of objectsIn(tree)) {
+    const keys = (node.children ?? []).flatMap((each) => each.children?.[0] ?? []);
     const repeat = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
     if (repeat) return problem(repeat.offset, `"${repeat.value}" is given twice.`);
   }
-  const { value, problems } = validate(configSchema, getNodeValue(tree), ([key]) =>
-    Object.keys((key === "rules" ? rules : key === "budgets" ? budgets : configSchema).shape),
-  );
+  const { value, problems } = validate(configSchema, getNodeValue(tree), keysAt);
   for (const { path, message } of problems) {
     const node = findNodeAtLocation(tree, path);
     problem((node?.parent?.type === "property" ? node.parent : node)?.offset ?? 0, message);

@@ -1,11 +1,13 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Report } from "../diagnostics/codes.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
+import type { DeclaredSource } from "../model/source.js";
 import { findUp, isInside, namesIn, realDisk, relativeTo, toPosix } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
-import type { Config } from "./config.js";
+import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
+export const LOCK_FILE = "skillc.lock";
 
 export interface ProjectOptions {
   /** Where to look for the project, and what `agent` and `out` are relative to. Default: the working directory. */
@@ -16,6 +18,10 @@ export interface ProjectOptions {
   out?: string;
   /** Make index.js self-contained. */
   bundle?: boolean;
+  /** Fail rather than fetch a git source that the cache lacks. */
+  offline?: boolean;
+  /** Hears how a fetch is going, as a line to show. */
+  onProgress?(text: string): void;
 }
 
 /** A folder of sources, and what the manifest calls it. */
@@ -24,7 +30,7 @@ export interface Folder {
   label: string;
 }
 
-export interface Project {
+export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> {
   root: string;
   agent: Folder;
   out: string;
@@ -32,8 +38,13 @@ export interface Project {
   /** False when SKILLC_SKILLS_DIR replaces the root agent's own `skills/`. */
   readsOwnSkills: boolean;
   skillDirs: Folder[];
+  /** The folders that were listed to expand the globs among `skillDirs`. */
+  globbed: string[];
+  sources: DeclaredSource[];
+  /** Whether there are sources, or a lock that must agree that there are none. */
+  usesSources: boolean;
   allowRoots: string[];
-  isExcluded: ((relativePath: string) => boolean) | undefined;
+  exclude: { pattern: string; matches(relativePath: string): boolean }[];
   rules: Rules;
   budgets: { alwaysOn: number; skill: number };
   moduleTimeoutMs: number;
@@ -53,7 +64,7 @@ function isProjectFolder(folder: string): boolean {
   return names.includes(CONFIG_FILE) || isFolder(path.join(folder, "agent"));
 }
 
-function folderAt(written: string, base: string, root: string): Folder {
+export function folderAt(written: string, base: string, root: string): Folder {
   const isHome = /^~([/\\]|$)/.test(written);
   const folder = isHome
     ? path.join(process.getBuiltinModule("node:os").homedir(), written.slice(1))
@@ -65,11 +76,40 @@ function folderAt(written: string, base: string, root: string): Folder {
   return { path: folder, label: label.normalize() };
 }
 
-async function matcher(globs: string[] | undefined): Promise<Project["isExcluded"]> {
-  if (!globs?.length) return undefined;
+/** A pattern that matches nothing stays as it is, to be reported as a missing folder. */
+async function expandGlobs(written: string[], root: string, globbed: string[]): Promise<string[]> {
+  const expanded: string[] = [];
+  for (const each of written) {
+    const isGlob = /[*?[{]/.test(each) && !isFolder(folderAt(each, root, root).path);
+    const matches = isGlob ? (await import("../util/glob-folders.js")).globFolders(each, root, globbed) : [];
+    expanded.push(...(matches.length > 0 ? matches : [each]));
+  }
+  return expanded;
+}
+
+function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
+  const kind = source.git ? "git" : source.package ? "package" : "path";
+  const { ref = "HEAD", dir, skills, rename = {}, for: agents = ["."], modules: runsModules = false } = source;
+  return {
+    label,
+    kind,
+    location: source[kind] as string,
+    ref,
+    dir,
+    skills,
+    rename: new Map(Object.entries(rename)),
+    agents,
+    runsModules,
+  };
+}
+
+async function matchers(globs: string[] | undefined): Promise<Project["exclude"]> {
+  if (!globs?.length) return [];
   const { default: picomatch } = await import("picomatch");
-  const tidy = globs.map((glob) => glob.normalize().replace(/\/$/, ""));
-  return picomatch(tidy, { dot: true });
+  return globs.map((pattern) => ({
+    pattern,
+    matches: picomatch(pattern.normalize().replace(/\/$/, ""), { dot: true }),
+  }));
 }
 
 export function defaultProject(root: string): Project {
@@ -80,8 +120,11 @@ export function defaultProject(root: string): Project {
     bundle: false,
     readsOwnSkills: true,
     skillDirs: [],
+    globbed: [],
+    sources: [],
+    usesSources: false,
     allowRoots: [],
-    isExcluded: undefined,
+    exclude: [],
     rules: {},
     budgets: { alwaysOn: 50_000, skill: 20_000 },
     moduleTimeoutMs: 30_000,
@@ -89,8 +132,11 @@ export function defaultProject(root: string): Project {
   };
 }
 
-/** Finds the project, and settles what the options, the environment and the config ask for, in that order. */
-export async function loadProject(options: ProjectOptions, report: Report): Promise<Project> {
+/**
+ * Finds the project, and settles what the options, the environment and the config ask for, in that order.
+ * `configText` stands for the config, to try an edit before it is saved.
+ */
+export async function loadProject(options: ProjectOptions, report: Report, configText?: string): Promise<Project> {
   const cwd = path.resolve(options.cwd ?? ".");
   const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
   if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
@@ -98,21 +144,31 @@ export async function loadProject(options: ProjectOptions, report: Report): Prom
   const here = path.join(start, "agent");
   const root = given ? (rootAbove(given) ?? path.dirname(given)) : (rootAbove(here) ?? start);
   const configFile = path.join(root, CONFIG_FILE);
-  const read = fs.existsSync(configFile) ? (await import("./config.js")).readConfig(configFile, report) : {};
+  const hasConfig = configText !== undefined || fs.existsSync(configFile);
+  const read = hasConfig ? (await import("./config.js")).readConfig(configFile, report, configText) : {};
   const config: Config = read ?? {};
   const fromRoot = (written: string): Folder => folderAt(written, root, root);
   const listed = (process.env.SKILLC_SKILLS_DIR ?? "").split(path.delimiter).filter(Boolean);
   const defaults = defaultProject(root);
+  const sources = Object.entries(config.sources ?? {}).map(toDeclared);
+  const globbed: string[] = [];
   return {
     root,
+    offline: options.offline,
+    onProgress: options.onProgress,
     agent: fromRoot(given ?? config.agent ?? (isFolder(here) ? here : "agent")),
     out: options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out),
     bundle: options.bundle ?? config.bundle ?? defaults.bundle,
     readsOwnSkills: listed.length === 0,
     skillDirs:
-      listed.length > 0 ? listed.map((each) => folderAt(each, cwd, root)) : (config.skillDirs ?? []).map(fromRoot),
+      listed.length > 0
+        ? listed.map((each) => folderAt(each, cwd, root))
+        : (await expandGlobs(config.skillDirs ?? [], root, globbed)).map(fromRoot),
+    globbed,
+    sources,
+    usesSources: sources.length > 0 || (hasConfig && fs.existsSync(path.join(root, LOCK_FILE))),
     allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
-    isExcluded: await matcher(config.exclude),
+    exclude: await matchers(config.exclude),
     rules: config.rules ?? {},
     budgets: { ...defaults.budgets, ...config.budgets },
     moduleTimeoutMs: config.moduleTimeoutMs ?? defaults.moduleTimeoutMs,
@@ -120,4 +176,13 @@ export async function loadProject(options: ProjectOptions, report: Report): Prom
   };
 }
 
-export const hasSources = (project: Project): boolean => isFolder(project.agent.path) || project.skillDirs.length > 0;
+export const hasSources = (project: Project): boolean =>
+  isFolder(project.agent.path) || project.skillDirs.length + project.sources.length > 0;
+
+/** The folders of `skillDirs` and of path sources. */
+export const localSkillFolders = ({ root, skillDirs, sources }: Project): string[] => [
+  ...skillDirs.map((folder) => folder.path),
+  ...sources
+    .filter(({ kind }) => kind === "path")
+    .map(({ location, dir = "." }) => path.join(folderAt(location, root, root).path, dir)),
+];

@@ -115,6 +115,17 @@ export function withRetries(change: () => void, waitMs = 5): void {
 
 export const rename = (from: string, to: string): void => withRetries(() => fs.renameSync(from, to));
 
+/** Readers see the old text or the new, and never a part. */
+export function replaceFile(file: string, text: string): void {
+  const temporary = `${file}.${process.pid}`;
+  try {
+    fs.writeFileSync(temporary, text, { mode: realDisk.stat(file)?.mode });
+    rename(temporary, file);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
 /** `undefined` for a folder, or a file that cannot be read. */
 export const digestOf = (file: string): string | undefined => attempt(() => hashFile(file).sha256);
 

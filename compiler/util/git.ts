@@ -15,9 +15,13 @@ export interface Repository {
 /** Git sets these for a hook. They describe the hook's own folder, and mislead a git that is run from any other. */
 const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|IMPLICIT_WORK_TREE)$/;
 
-function git(args: string[], cwd: string, location: NodeJS.ProcessEnv): { output?: string; problem: string } {
+export function environmentForGit(added: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !LOCATION.test(name));
-  const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", ...location };
+  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", ...added };
+}
+
+function git(args: string[], cwd: string, location: NodeJS.ProcessEnv): { output?: string; problem: string } {
+  const env = environmentForGit(location);
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const { error, status, stdout, stderr } = spawnSync("git", args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 29 });
   if (error) throw new UsageError("git-failed", `Cannot run git: ${error.message}`, error);

@@ -10,6 +10,11 @@ export const LIMITS = {
   folderDepth: 32,
   /** Links inside linked folders multiply, so that a few dozen can stand for billions of paths. */
   nestedLinks: 5000,
+  /** One commit of a git source, both as it is downloaded and with its links written out as copies. */
+  sourceBytes: 512 * MIB,
+  sourceEntries: 50_000,
+  /** What git prints to list a commit's files, or a remote's refs. */
+  listingBytes: 16 * MIB,
 };
 
 /** Whether the text has more bytes than `limit` in UTF-8, where a code unit takes three at most. */

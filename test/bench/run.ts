@@ -1,7 +1,7 @@
-/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, start, scale, renames, session. */
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, start, scale, renames, session. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -115,6 +115,23 @@ const groups = {
     const times = await interleave(15, { empty, ours: cold(root), ...eve(root) });
     row("Cold build, 50 modules", times.ours, times.empty, "empty process", 4.5);
     if (times.eve) row("The same, by eve", times.eve, times.empty, "empty process");
+  },
+  async sources() {
+    const own = project(200);
+    const [remote, root] = [at("remote"), at("project-with-source")];
+    cpSync(path.join(own, "agent/skills"), path.join(remote, "skills"), { recursive: true });
+    const git = (...args) =>
+      execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", ...args], { cwd: remote });
+    for (const args of [
+      ["init", "-q"],
+      ["add", "-A"],
+      ["commit", "-qm", "Skills"],
+    ])
+      git(...args);
+    writeWorkload(root, {});
+    skillc(root, "add", `file://${remote}`);
+    const times = await interleave(31, { own: cold(own), sourced: cold(root) });
+    row("Cold build, 200 skills from a cached git source", times.sourced, times.own, "in agent/skills", 1.15);
   },
   async start() {
     for (const [size, target] of [

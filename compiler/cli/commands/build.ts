@@ -4,7 +4,7 @@ import { type BuildOptions, type BuildResult, build } from "../../pipeline/build
 import { relativeTo } from "../../util/disk.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
-import { type Format, showDiagnostics } from "../findings.js";
+import { type Format, failureCodeOf, showBriefly } from "../findings.js";
 import { colorsFor, printError, printJson, printTo, progress, type Stream } from "../terminal.js";
 
 export interface BuildFlags extends BuildOptions {
@@ -28,7 +28,7 @@ export function showBuild(
   milliseconds: number,
   stream: Stream = "stdout",
 ): void {
-  showDiagnostics(run, format);
+  showBriefly(run, format);
   const out = visibleLine(relativeTo(process.cwd(), run.out));
   const found = tally(run.diagnostics);
   if (!run.manifest) {
@@ -58,5 +58,5 @@ export async function buildCommand(flags: BuildFlags): Promise<number> {
   const run = await build(flags);
   if (flags.format === "json") printJson(buildDocument(run));
   else showBuild(run, flags, Date.now() - start);
-  return run.ok ? 0 : 1;
+  return run.ok ? 0 : failureCodeOf(run.diagnostics);
 }

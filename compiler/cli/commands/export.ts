@@ -14,7 +14,7 @@ import { note, print, printJson, progress } from "../terminal.js";
 
 export async function exportCommand(dir: string, flags: AgentFlags & { strict?: boolean }): Promise<number> {
   progress("Exporting…");
-  const run = await compileOrThrow({ agent: flags.agent, bundle: false });
+  const run = await compileOrThrow({ ...flags, strict: false, bundle: false });
   const site = path.join(dir, SITE_FOLDER);
   guardSources(path.resolve(site), run.project);
   guardForeign(site);

@@ -37,7 +37,7 @@ export async function inspectCommand(
 
   const findings: Finding[] = [];
   if (flags.html) (await import("../../lint/lint.js")).lintPlan(plan, project, reportTo(findings));
-  const linted = toDiagnostics(findings, project.root, project.rules);
+  const linted = toDiagnostics(findings, project.root, project.rules, plan.sources);
   const shown = caller
     ? await resolvedPlan(plan, await chosenAgent(() => agentOf(run), {}), caller, flags.subagent)
     : plan;
@@ -63,7 +63,7 @@ export async function inspectCommand(
       ...agent,
       skills: agent.skills.map(({ text: _text, ...cost }) => cost),
     }));
-    printJson({ ok: true, agents, findings: found.findings });
+    printJson({ ok: true, agents, sources: found.sources, findings: found.findings });
   } else print(flags.html ? `Wrote ${visibleLine(flags.html)}` : surveyAsText(found, colorsFor("stdout")));
   return 0;
 }

@@ -2,7 +2,7 @@ import { reportTo } from "../../diagnostics/codes.js";
 import { tally } from "../../diagnostics/formats.js";
 import { lintPlan } from "../../lint/lint.js";
 import { runCompiler } from "../../pipeline/compile.js";
-import { type Format, showDiagnostics } from "../findings.js";
+import { type Format, failureCodeOf, showDiagnostics } from "../findings.js";
 import { print, printJson, progress } from "../terminal.js";
 
 export async function lintCommand(
@@ -16,5 +16,5 @@ export async function lintCommand(
   showDiagnostics({ ...run, root: run.project.root }, flags.format, "stdout");
   if (flags.format === "json") printJson({ ok: run.ok, diagnostics: run.diagnostics });
   else print(`${tally(run.diagnostics) || "No problems found"}.`);
-  return run.ok ? 0 : 1;
+  return run.ok ? 0 : failureCodeOf(run.diagnostics);
 }

@@ -1,5 +1,5 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
-import { type Finding, type Report, reportTo } from "../../diagnostics/codes.js";
+import { type Code, type Finding, type Report, reportTo } from "../../diagnostics/codes.js";
 import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { type Baseline, NO_BUILD } from "../../diff/change.js";
 import { hasSources, loadProject, type Project } from "../../project/project.js";
@@ -15,7 +15,8 @@ import { COMMIT_OUTPUT, uncertainInputs } from "./uncertain.js";
 /** The project as the copy has it. Skill folders in the repository are read from the copy, however they are named. */
 async function pastProject(former: Former, project: Project, { toCopy }: Copy, report: Report): Promise<Project> {
   const agent = former.agent && fs.existsSync(toCopy(former.agent)) ? toCopy(former.agent) : undefined;
-  const old = await loadProject({ cwd: toCopy(former.root), agent, bundle: project.bundle }, report);
+  const { bundle, offline, onProgress } = project;
+  const old = await loadProject({ cwd: toCopy(former.root), agent, bundle, offline, onProgress }, report);
   const skillDirs = (old.readsOwnSkills ? old : project).skillDirs.map(({ label, path: folder }) => ({
     label: project.skillDirs.find((each) => each.path === folder)?.label ?? label,
     path: toCopy(folder),
@@ -30,6 +31,8 @@ async function pastProject(former: Former, project: Project, { toCopy }: Copy, r
 const isStray = (file: string, { folder }: Copy): boolean =>
   !isInside(file, folder) && (!fs.existsSync(file) || /^\/(proc|sys|dev)\/|[/\\]tsx(-[^/\\]+)?([/\\]|$)/.test(file));
 
+const MAY_BE_MISSING_TODAY: Code[] = ["module-not-found", "source-unavailable", "invalid-lock"];
+
 /** Builds the revision in `scratch`, and says which of its inputs could not be had as they were. */
 export async function rebuild(revision: Revision, former: Former, head: Compiled, scratch: string): Promise<Baseline> {
   const copy = copyRevision(revision, [former.root, realPath(head.project.root)], scratch);
@@ -38,7 +41,9 @@ export async function rebuild(revision: Revision, former: Former, head: Compiled
   const past = await pastProject(former, head.project, copy, reportTo(findings));
   const isEmpty = past.isValid && !hasSources(past);
   const plan = isEmpty ? undefined : await planProject(past, findings, { disk: recordingDisk(seen), trace: true });
-  const errors = toDiagnostics(findings, past.root, past.rules).filter(({ severity }) => severity === "error");
+  const errors = toDiagnostics(findings, past.root, past.rules, plan?.sources).filter(
+    ({ severity }) => severity === "error",
+  );
 
   const { files = [], others = [] } = plan?.moduleReads ?? {};
   const readByModules = files.map(realPath).filter((file) => !isStray(file, copy));
@@ -52,10 +57,12 @@ export async function rebuild(revision: Revision, former: Former, head: Compiled
   const withoutCopy = (message: string): string => message.replaceAll(copy.folder, ".");
   // An error is the ref's own fault unless something that it needed is missing.
   const [first] = errors;
-  if (first && uncertain.length === 0 && !errors.some(({ code }) => code === "module-not-found")) {
+  if (first && uncertain.length === 0 && !errors.some(({ code }) => MAY_BE_MISSING_TODAY.includes(code))) {
     throw new UsageError("bad-call", `${revision.label} does not build: ${first.file}: ${withoutCopy(first.message)}`);
   }
-  for (const { file, code, message } of new Map(errors.map((each) => [each.file, each])).values()) {
+  for (const { file, code, message } of new Map(
+    errors.map((each) => [each.code === "source-unavailable" ? each.message : each.file, each]),
+  ).values()) {
     const cause = `This cannot be built as it was at ${revision.label}: ${withoutCopy(message)}`;
     uncertain.push({ input: file, cause, remedy: COMMIT_OUTPUT, state: code });
   }

@@ -3,7 +3,8 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { everyAgent } from "../../../runtime/manifest.js";
 import type { Uncertainty } from "../../diff/change.js";
-import { CONFIG_FILE, type Project } from "../../project/project.js";
+import { commitCacheFolder } from "../../project/cache.js";
+import { CONFIG_FILE, LOCK_FILE, localSkillFolders, type Project } from "../../project/project.js";
 import { digestOf, findUp, foldersUpTo, isInside, lookAt, namesIn, realPath, relativeTo } from "../../util/disk.js";
 import { ignoredIn } from "../../util/git.js";
 import type { Gap } from "../../util/git-tree.js";
@@ -44,7 +45,7 @@ export function gapUncertainty({ kind, was, now }: Gap, input: string, label: st
 
 /** `touched` holds each input and the folders above it, as paths in the working tree. */
 function gitGaps({ revision, root, copy, hasErrors }: Rebuild, touched: Set<string>, project: Project): Uncertainty[] {
-  const sources = [project.agent, ...project.skillDirs].map((folder) => realPath(folder.path));
+  const sources = [project.agent.path, ...localSkillFolders(project)].map(realPath);
   return copy.gaps.flatMap((gap) => {
     const file = copy.toWorkingTree(gap.file);
     // A submodule that is new and not checked out was read by neither build.
@@ -91,10 +92,12 @@ function outsideFiles({ revision, root, copy, inputs }: Rebuild): Uncertainty[] 
 /** The real paths of the files that the working tree's plan was made from. */
 function sourcesOf({ plan, project: { root } }: Compiled): string[] {
   const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
+  const commitCache = realPath(commitCacheFolder());
   const origins = plan.files.flatMap(({ copyOf, origin }) => copyOf ?? (origin ? realPath(origin) : []));
   return [
-    ...[CONFIG_FILE, ...prompts].map((name) => realPath(path.resolve(root, name))),
-    ...origins,
+    ...[CONFIG_FILE, LOCK_FILE, ...prompts].map((name) => realPath(path.resolve(root, name))),
+    // The cache may be in the repository, but the lock stands for what it holds.
+    ...origins.filter((file) => !isInside(file, commitCache)),
     ...plan.moduleInputs,
   ];
 }

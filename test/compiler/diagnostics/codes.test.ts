@@ -3,7 +3,17 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { CODES } from "../../../compiler/diagnostics/codes.js";
 import { build, discoverSkills } from "../../../compiler/index.js";
-import { config, dynamicModule, emptyFolder, project, skill, skillcJson, skillModule, write } from "../../support.js";
+import {
+  config,
+  dynamicModule,
+  emptyFolder,
+  project,
+  skill,
+  skillcJson,
+  skillModule,
+  upstream,
+  write,
+} from "../../support.js";
 
 const building = (skills, others, options) => () => build({ cwd: project(skills, others), ...options });
 const running = (command, skills, others) => () => skillcJson(project(skills, others), command);
@@ -14,6 +24,25 @@ const linting = (body) => running("lint", { "a/SKILL.md": skill("d", body) });
 const CASES = {
   "invalid-config": building({}, config({ outt: "a" })),
   "missing-folder": building({}, config({ skillDirs: ["gone"] })),
+  "unused-exclude": building({}, config({ exclude: ["gone/**"] })),
+  "source-unavailable": building({}, config({ sources: { a: { package: "gone" } } })),
+  "no-such-skill": building(
+    {},
+    { "more/a.md": skill(), ...config({ sources: { a: { path: "more", skills: ["b"] } } }) },
+  ),
+  "source-clash": building(
+    {},
+    { "more/a.md": skill(), ...config({ sources: { a: { path: "more" }, b: { path: "more" } } }) },
+  ),
+  "invalid-lock": building({}, config({ sources: { a: { git: "a/b" } } })),
+  "unsafe-source": () =>
+    skillcJson(project(), "add", upstream({ "a/SKILL.md": skill(), "a/b": { link: "../.." } }).url),
+  "changed-cache"() {
+    const [cwd, { url, head }] = [project(), upstream({ "a/SKILL.md": skill("Only this test has it") })];
+    skillcJson(cwd, "add", url);
+    write(process.env.SKILLC_CACHE_DIR, { [`git/${head()}/files/a/SKILL.md`]: skill() });
+    return build({ cwd });
+  },
   "wrong-folder": building({ "a.md": skill() }, {}, { agent: "agent/skills" }),
   unreadable() {
     const cwd = project({ "a/SKILL.md": skill() });

@@ -1,0 +1,124 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { oneLine } from "../../../runtime/catalogue.js";
+import { CompileError } from "../../diagnostics/diagnostic.js";
+import type { DeclaredSource } from "../../model/source.js";
+import { chooseCommits, planSources, reviewSources } from "../../pipeline/sources/review.js";
+import { openSettings, type Settings } from "../../pipeline/sources/settings.js";
+import type { SourceConfig } from "../../project/config.js";
+import { setProperty } from "../../project/edit-config.js";
+import { CONFIG_FILE, type ProjectOptions } from "../../project/project.js";
+import { labelFor, sourceNamedBy } from "../../sources/specifier.js";
+import { UsageError } from "../../util/errors.js";
+import { fullGitUrl, isLocalPath, withoutCredentials } from "../../util/git-url.js";
+import { largest } from "../../util/lists.js";
+import { plural } from "../../util/text.js";
+import { visibleLine } from "../../util/visible.js";
+import { showBriefly } from "../findings.js";
+import { showDiff } from "../show-diff.js";
+import { note, print, printJson } from "../terminal.js";
+
+interface AddFlags extends ProjectOptions {
+  skill?: string[];
+  ref?: string;
+  dir?: string;
+  name?: string;
+  list?: boolean;
+  format: "text" | "json";
+}
+
+const locationOf = (source: SourceConfig): string => (source.git ?? source.package ?? source.path) as string;
+const comparable = (location: string): string => withoutCredentials(fullGitUrl(location)).replace(/(\.git)?\/?$/, "");
+
+/** One line for each skill. */
+function showSkills(skills: { name: string; description: string }[]): void {
+  const width = Math.min(
+    40,
+    largest(skills, ({ name }) => name.length),
+  );
+  for (const { name, description } of skills) {
+    const line = visibleLine(`  ${name.padEnd(width)}  ${oneLine(description)}`);
+    print(process.stdout.isTTY ? line.slice(0, process.stdout.columns || undefined) : line);
+  }
+}
+
+/** What the source offers, even if some of it would not build. */
+async function list(source: SourceConfig, label: string, settings: Settings, flags: AddFlags): Promise<number> {
+  const alone = await settings.projectWith(JSON.stringify({ sources: { [label]: source } }));
+  // With no agent folder, none of the project's skills can shadow one of these.
+  const project = { ...alone, agent: { ...alone.agent, path: path.join(alone.root, CONFIG_FILE) }, skillDirs: [] };
+  const { plan, errors } = await planSources(project, await chooseCommits(project, new Map(), () => true));
+  const skills = plan.manifest.skills.map(({ name, description, source }) => ({ name, description, source }));
+  if (skills.length === 0) throw new CompileError(errors, project.root);
+  if (flags.format === "json") printJson({ ok: true, skills, diagnostics: errors });
+  else {
+    showBriefly({ diagnostics: errors, root: project.root });
+    showSkills(skills);
+    note(`${plural(skills.length, "skill")}. Choose with --skill NAME, or add them all.`);
+  }
+  return 0;
+}
+
+/** The config with the source in it. Adding a source again adds to its skills. */
+function configWith(source: SourceConfig, label: string, existing: DeclaredSource | undefined, text: string): string {
+  if (!existing) return setProperty(text, ["sources", label], source);
+  const wanted = existing.skills?.filter((pattern) => !pattern.startsWith("!")) ?? [];
+  const kept = existing.skills?.filter(
+    (pattern) => !source.skills?.includes(pattern.slice(1)) || wanted.includes(pattern),
+  );
+  if (!source.skills || !kept) {
+    throw new UsageError(
+      "bad-call",
+      `This is already the source "${label}". To move its pin, run \`skillc update ${label}\`.`,
+    );
+  }
+  const skills = wanted.length > 0 ? [...new Set([...kept, ...source.skills])] : kept;
+  return setProperty(text, ["sources", label, "skills"], skills.length > 0 ? skills : ["*"]);
+}
+
+export async function addCommand(written: string, flags: AddFlags): Promise<number> {
+  const settings = await openSettings(flags);
+  const { project, configText, pins: old } = settings;
+  const named = sourceNamedBy(written, project.root);
+  const source = { ...named, ref: flags.ref ?? named.ref, dir: flags.dir ?? named.dir, skills: flags.skill };
+  const location = locationOf(source);
+  const isSame = (other: DeclaredSource): boolean =>
+    comparable(other.location) === comparable(location) &&
+    other.ref === (source.ref ?? other.ref) &&
+    other.dir === (source.dir ?? other.dir);
+  const isFolder = source.path !== undefined || isLocalPath(location);
+  const label =
+    flags.name ??
+    project.sources.find(isSame)?.label ??
+    labelFor(isFolder ? path.resolve(project.root, location) : location);
+  if (flags.list) return list(source, label, settings, flags);
+
+  const existing = project.sources.find((each) => each.label === label);
+  if (existing && !isSame(existing)) {
+    throw new UsageError("bad-call", `The label "${label}" is another source's. Choose one with --name.`);
+  }
+  const edited = await settings.projectWith(configWith(source, label, existing, configText));
+  const { report, skills, pins, diagnostics: all } = await reviewSources([project, edited], old, () => false);
+  const saved = { ...source, git: source.git && withoutCredentials(source.git) };
+  await settings.save(pins, configWith(saved, label, existing, configText));
+
+  const diagnostics = all.filter((each) => each.source === label);
+  if (flags.format === "text") {
+    const gained = skills.filter(({ name }) =>
+      report.changes.some((each) => each.kind === "skill-added" && each.skill === name),
+    );
+    showBriefly({ diagnostics, root: project.root });
+    print(
+      `The model gains ${plural(gained.length, "skill")}, for about ${plural(report.tokens.always, "token")} a request:`,
+    );
+    showSkills(gained);
+    print("");
+  }
+  showDiff(report, { ...flags, stat: true }, { label, diagnostics });
+  if (saved.git !== source.git)
+    note("The URL's credentials were not saved. Give them to git through a credential helper.");
+  const commit = pins.get(label)?.commit;
+  note(
+    `Added ${withoutCredentials(location)} as the source ${label}${commit ? `, pinned at ${commit.slice(0, 12)}` : ""}. Next: skillc build`,
+  );
+  return 0;
+}

@@ -1,0 +1,18 @@
+import { openSettings } from "../../pipeline/sources/settings.js";
+import { removeProperty } from "../../project/edit-config.js";
+import type { ProjectOptions } from "../../project/project.js";
+import { plural } from "../../util/text.js";
+import { print } from "../terminal.js";
+
+/** Builds nothing, so that a source which is broken or gone can be removed too. */
+export async function removeCommand(label: string, flags: ProjectOptions): Promise<number> {
+  const { configText, pins, sourceOf, save } = await openSettings(flags);
+  sourceOf(label);
+  const names = [...(pins.get(label)?.skills.keys() ?? [])];
+  pins.delete(label);
+  await save(pins, removeProperty(configText, ["sources", label]));
+  print(
+    `Removed the source ${label}${names.length > 0 ? `, with ${plural(names.length, "skill")}` : ""}. Next: skillc build`,
+  );
+  return 0;
+}

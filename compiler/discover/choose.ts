@@ -1,0 +1,96 @@
+/** Applies a source's `skills` and `rename` to its collection. */
+
+import { choices } from "../../runtime/nearest.js";
+import { pathInSource, type SkillSource } from "../model/skill.js";
+import type { DeclaredSource } from "../model/source.js";
+import { groupBy } from "../util/lists.js";
+import { type Collection, ownNameOf } from "./collection.js";
+import { toName } from "./kinds.js";
+
+/** Two plugins of a collection may each have a skill named "review". Each then takes its folder's name in front. */
+function withOwnNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
+  const namesakes = groupBy([...fixed, ...skills], ({ name }) => name.toLowerCase());
+  return skills.map((skill) => {
+    if (namesakes.get(skill.name.toLowerCase())?.length === 1) return skill;
+    const folders = pathInSource(skill).split("/").slice(0, -1);
+    const owner = folders.findLast((folder) => folder !== "skills")?.replace(/^\./, "");
+    return owner ? { ...skill, name: `${toName(owner)}-${skill.name}`, formerName: skill.name } : skill;
+  });
+}
+
+/** What a pattern or a key of `rename` may call a skill. */
+const namesOf = (skill: SkillSource): string[] => [
+  skill.name,
+  skill.formerName ?? skill.name,
+  `${skill.category ?? "."}/${skill.name}`,
+  pathInSource(skill),
+];
+
+const isGlob = (pattern: string): boolean => /[*?[{(]/.test(pattern);
+
+async function matcherFor(written: string): Promise<(skill: SkillSource) => boolean> {
+  const pattern = written.normalize().replace(/^\.\/|\/$/g, "");
+  const matches = isGlob(pattern) ? (await import("picomatch")).default(pattern, { dot: true }) : () => false;
+  return (skill) => namesOf(skill).some((name) => name === pattern || matches(name));
+}
+
+export interface Choice {
+  /** By the names that the source gives them. */
+  chosen: Map<SkillSource, string>;
+  /** Modules that were asked for, or that would have been taken, if the source might run them. */
+  notRun: SkillSource[];
+  /** What in `skills` or `rename` names no skill, with what it could have named. */
+  unmatched: { written: string; others: string }[];
+}
+
+export async function choose(collection: Collection, source: DeclaredSource): Promise<Choice> {
+  const mayUse = (skill: SkillSource): boolean => skill.form !== "module" || source.runsModules;
+  const listed = withOwnNames(collection.listed.filter(mayUse));
+  const unlisted = (): SkillSource[] =>
+    withOwnNames(
+      collection.everything().filter((skill) => mayUse(skill) && !collection.listed.includes(skill)),
+      listed,
+    );
+  const unmatched: Choice["unmatched"] = [];
+  const miss = (written: string, among: SkillSource[]): unknown =>
+    unmatched.push({
+      written,
+      others: choices(
+        written,
+        among.map(({ name }) => name),
+      ),
+    });
+
+  const patterns = source.skills ?? [];
+  const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const skills = new Map((wanted.length > 0 ? [] : listed).map((skill) => [skill.source, skill]));
+  const modules = collection.listed.filter((skill) => !mayUse(skill));
+  const notRun = wanted.length > 0 ? [] : modules;
+  for (const pattern of wanted) {
+    const matches = await matcherFor(pattern);
+    let found = listed.filter(matches);
+    // Other installers, and so many READMEs, go by the frontmatter's name.
+    if (found.length === 0) found = listed.filter((skill) => ownNameOf(skill) === pattern);
+    if (found.length === 0) found = unlisted().filter(matches);
+    if (found.length === 0) miss(pattern, listed);
+    notRun.push(...modules.filter(matches));
+    for (const skill of found) skills.set(skill.source, skill);
+  }
+  for (const pattern of patterns.filter((each) => each.startsWith("!"))) {
+    const found = [...skills.values()].filter(await matcherFor(pattern.slice(1)));
+    if (found.length === 0) miss(pattern, [...skills.values()]);
+    for (const skill of found) skills.delete(skill.source);
+  }
+
+  const newNames = new Map<SkillSource, string>();
+  for (const [from, to] of source.rename) {
+    const found = [...skills.values()].filter((skill) => namesOf(skill).includes(from));
+    if (found.length === 0) miss(from, [...skills.values()]);
+    for (const skill of found) newNames.set(skill, to);
+  }
+  const renamed = (skill: SkillSource): SkillSource => {
+    const name = newNames.get(skill);
+    return name ? { ...skill, name, formerName: skill.formerName ?? skill.name } : skill;
+  };
+  return { chosen: new Map([...skills.values()].map((skill) => [renamed(skill), skill.name])), notRun, unmatched };
+}

@@ -1,0 +1,110 @@
+/** Gives each agent the skills of its sources, once they have been checked against the lock. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { choices } from "../../../runtime/nearest.js";
+import { type Report, reportTo } from "../../diagnostics/codes.js";
+import { unshadowed } from "../../discover/skills.js";
+import type { AgentSources, SkillSource } from "../../model/skill.js";
+import type { DeclaredSource, OpenedSource, Pin } from "../../model/source.js";
+import { LOCK_FILE, type Project } from "../../project/project.js";
+import { cachedCommit, isIntact, readListing } from "../../sources/commit-cache.js";
+import { readLock } from "../../sources/lock.js";
+import { type Context, type Opened, openGit, openLocal, placeOfSource, urlOf } from "./open.js";
+
+/** The pin, if it is for this URL and this ref. */
+export function pinFor(source: DeclaredSource, pins: ReadonlyMap<string, Pin>): Pin | undefined {
+  const pin = pins.get(source.label);
+  return pin?.url === urlOf(source) && pin.ref === source.ref ? pin : undefined;
+}
+
+/** The pins that the config's git sources have. Everything else about the lock is reported. */
+function lockedPins(project: Project, report: Report): Map<string, Pin> {
+  const file = path.join(project.root, LOCK_FILE);
+  const lock = readLock(file, report);
+  const pins = new Map<string, Pin>();
+  if (lock?.problem) report("invalid-lock", { file, line: lock.problem.line }, lock.problem.text);
+  if (!lock || lock.problem) return pins;
+  const sources = project.sources.filter(({ kind }) => kind === "git");
+  for (const source of sources) {
+    const pin = pinFor(source, lock.pins);
+    const problem = lock.pins.has(source.label) ? "has another URL or ref for" : "has no pin for";
+    if (pin) pins.set(source.label, pin);
+    else report("invalid-lock", placeOfSource(source, project), `${problem} the source "${source.label}"`);
+  }
+  for (const label of lock.pins.keys()) {
+    if (!sources.some((each) => each.label === label))
+      report("invalid-lock", { file }, `pins "${label}", which is no git source in the config`);
+  }
+  return pins;
+}
+
+function matchesLock(source: OpenedSource, locked: Pin, project: Project, report: Report): boolean {
+  const found = (source.pin as Pin).skills;
+  const name = [...found.keys(), ...locked.skills.keys()].find((each) => found.get(each) !== locked.skills.get(each));
+  if (name === undefined) return true;
+  const [cached, place] = [cachedCommit(locked.commit), placeOfSource(source, project)];
+  const skill = `the skill "${name}" of "${source.label}"`;
+  if (!isIntact(cached, readListing(cached) ?? [])) report("changed-cache", place, source.label, cached.folder);
+  else if (!locked.skills.has(name)) report("invalid-lock", place, `lacks ${skill}`);
+  else if (!found.has(name)) report("invalid-lock", place, `has ${skill}, which the config does not ask for`);
+  else {
+    const fix = `One of the two was edited. Delete ${cached.folder}; if this remains, restore skillc.lock or run \`skillc update --keep-pins\`.`;
+    report("invalid-lock", place, `and the cache differ on ${skill}`, fix);
+  }
+  return false;
+}
+
+const agentsIn = (agent: AgentSources, name = "."): [string, AgentSources][] => [
+  [name, agent],
+  ...agent.subagents.flatMap((sub) => agentsIn(sub, path.posix.join(name, sub.name))),
+];
+
+function distribute(opened: Opened[], root: AgentSources, { project, findings }: Context, keepsOwn: boolean): void {
+  const report = reportTo(findings);
+  const agents = new Map(agentsIn(root));
+  const tidy = (name: string): string => path.posix.join(name.normalize(), ".");
+  for (const source of project.sources) {
+    for (const name of source.agents.filter((each) => !agents.has(tidy(each)))) {
+      const problem = `"for": there is no subagent "${name}". ${choices(name, [...agents.keys()])}`;
+      report("invalid-config", placeOfSource(source, project), problem);
+    }
+  }
+  for (const [name, agent] of agents) {
+    const taken = new Map<string, SkillSource>();
+    for (const { source, skills = [] } of opened.filter((each) => each.source.agents.map(tidy).includes(name))) {
+      for (const skill of unshadowed(skills, agent.skills, report)) {
+        const other = taken.get(skill.name.toLowerCase());
+        if (other) report("source-clash", placeOfSource(source, project), skill.name, other.source, skill.source);
+        else taken.set(skill.name.toLowerCase(), skill);
+      }
+    }
+    agent.skills = [...(keepsOwn ? agent.skills : []), ...taken.values()];
+    if (!keepsOwn) Object.assign(agent, { instructions: [], settings: undefined });
+  }
+}
+
+/**
+ * With `commits`, which replace the lock, the agent is left with the sources' skills alone. That is all that a change of
+ * sources needs to compare, and none of the project's own modules has to run.
+ */
+export async function attachSources(
+  agent: AgentSources,
+  context: Context,
+  commits?: ReadonlyMap<string, string>,
+): Promise<OpenedSource[]> {
+  const { project } = context;
+  const report = reportTo(context.findings);
+  const pins = commits ? undefined : lockedPins(project, report);
+  const opened: Opened[] = [];
+  for (const source of project.sources) {
+    const pin = pins?.get(source.label);
+    const commit = commits?.get(source.label) ?? pin?.commit;
+    const result =
+      source.kind !== "git" ? await openLocal(source, context) : commit && (await openGit(source, commit, context));
+    if (!result) continue;
+    const isTrusted = !pin || !result.skills || matchesLock(result.source, pin, project, report);
+    opened.push(isTrusted ? result : { source: result.source });
+  }
+  distribute(opened, agent, context, !commits);
+  return opened.map(({ source }) => source);
+}

@@ -1,0 +1,98 @@
+/** What `add` and `update` would change for the model. Nothing here writes to the project. */
+
+import type { SkillEntry } from "../../../runtime/manifest.js";
+import { type Finding, reportTo } from "../../diagnostics/codes.js";
+import { CompileError, type Diagnostic, passes, toDiagnostics } from "../../diagnostics/diagnostic.js";
+import type { DiffReport, Uncertainty } from "../../diff/change.js";
+import { compareBuilds } from "../../diff/compare.js";
+import { lintPlan } from "../../lint/lint.js";
+import type { Plan } from "../../model/plan.js";
+import type { DeclaredSource, Pin } from "../../model/source.js";
+import type { Project } from "../../project/project.js";
+import { resolveRef } from "../../sources/remote.js";
+import { planProject } from "../plan.js";
+import { pinFor } from "./attach.js";
+import { withRemote } from "./open.js";
+
+export interface SourceReview {
+  report: DiffReport;
+  /** The skills that all the sources would give the root agent. */
+  skills: SkillEntry[];
+  /** The new lock. */
+  pins: Map<string, Pin>;
+  /** What the build and lint find in the sources, as they would be. */
+  diagnostics: Diagnostic[];
+}
+
+/** The plan of the sources' skills alone, and what is wrong with them. The project's own faults are not theirs. */
+export async function planSources(project: Project, commits: ReadonlyMap<string, string>, lints = false) {
+  const findings: Finding[] = [];
+  const plan = (await planProject({ ...project, bundle: false }, findings, { commits })) as Plan;
+  const diagnose = (): Diagnostic[] =>
+    toDiagnostics(findings, project.root, project.rules, plan.sources).filter(
+      ({ source, file }) => source || /^skillc\./.test(file),
+    );
+  const errors = diagnose().filter(({ severity }) => severity === "error");
+  if (lints) lintPlan(plan, project, reportTo(findings));
+  return { plan, errors, diagnostics: diagnose() };
+}
+
+/** The commit for each git source: its pin's, unless it `moves` or has none. Throws if a remote cannot say. */
+export async function chooseCommits(
+  project: Project,
+  pins: ReadonlyMap<string, Pin>,
+  moves: (source: DeclaredSource) => boolean,
+): Promise<Map<string, string>> {
+  const findings: Finding[] = [];
+  const commits = new Map<string, string>();
+  for (const source of project.sources.filter(({ kind }) => kind === "git")) {
+    const kept = moves(source) ? undefined : pinFor(source, pins)?.commit;
+    const commit =
+      kept ?? (await withRemote(source, project, reportTo(findings), (remote) => resolveRef(remote, source.ref)));
+    if (commit) commits.set(source.label, commit);
+  }
+  const diagnostics = toDiagnostics(findings, project.root);
+  if (!passes(diagnostics)) throw new CompileError(diagnostics, project.root);
+  return commits;
+}
+
+/** The sources as the lock has them, even where the config has since been edited. */
+async function planLocked(
+  project: Project,
+  pins: ReadonlyMap<string, Pin>,
+): Promise<{ plan: Plan; uncertain: Uncertainty[] }> {
+  const sources = project.sources.flatMap((source): DeclaredSource[] => {
+    const pin = pins.get(source.label);
+    if (source.kind !== "git") return [source];
+    if (!pin?.skills.size) return [];
+    const rename = new Map([...source.rename].filter(([from]) => pin.skills.has(from) || from.includes("/")));
+    const location = pinFor({ ...source, ref: pin.ref }, pins) ? source.location : pin.url;
+    return [{ ...source, location, ref: pin.ref, skills: [...pin.skills.keys()], rename }];
+  });
+  const commits = new Map([...pins].map(([label, { commit }]) => [label, commit]));
+  const { plan, errors } = await planSources({ ...project, sources }, commits);
+  const remedy = "Its skills are shown as new, and any that it has lost are not shown.";
+  const uncertain = errors.map(({ file, message }) => ({
+    input: file,
+    cause: `The earlier pin cannot be built. ${message}`,
+    remedy,
+  }));
+  return { plan, uncertain };
+}
+
+/** Throws a `CompileError` unless the sources build as they would be. */
+export async function reviewSources(
+  [before, after]: [Project, Project],
+  pins: ReadonlyMap<string, Pin>,
+  moves: (source: DeclaredSource) => boolean,
+): Promise<SourceReview> {
+  const { plan, errors, diagnostics } = await planSources(after, await chooseCommits(after, pins, moves), true);
+  if (errors.length > 0) throw new CompileError(errors, after.root);
+  const old = await planLocked(before, pins);
+  return {
+    report: compareBuilds(old.plan, plan, old.uncertain),
+    skills: plan.manifest.skills,
+    pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
+    diagnostics,
+  };
+}

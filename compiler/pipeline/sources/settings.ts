@@ -1,0 +1,87 @@
+/** The config and the lock, for the commands that edit them. */
+
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { noSuch } from "../../../runtime/nearest.js";
+import { type Finding, reportTo } from "../../diagnostics/codes.js";
+import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
+import type { DeclaredSource, Pin } from "../../model/source.js";
+import { CONFIG_FILE, LOCK_FILE, loadProject, type Project, type ProjectOptions } from "../../project/project.js";
+import { readLock, renderLock } from "../../sources/lock.js";
+import { attempt } from "../../util/attempt.js";
+import { realPath, replaceFile } from "../../util/disk.js";
+import { UsageError, writingTo } from "../../util/errors.js";
+
+export interface Settings {
+  project: Project;
+  configText: string;
+  pins: Map<string, Pin>;
+  /** Throws if no source has this label. */
+  sourceOf(label: string): DeclaredSource;
+  /** The project as it would be with this config. */
+  projectWith(configText: string): Promise<Project>;
+  /** Writes both files, or neither. */
+  save(pins: ReadonlyMap<string, Pin>, configText?: string): Promise<void>;
+}
+
+const BOM = "\ufeff";
+const textOf = (file: string): string | undefined => attempt(() => fs.readFileSync(file, "utf8"));
+
+function put(file: string, text: string | undefined): void {
+  if (text === undefined) fs.rmSync(file, { force: true });
+  else if (text !== textOf(file)) replaceFile(realPath(file), text);
+}
+
+/** With `mendsLock`, the lock may have conflicts and unreadable lines. */
+export async function openSettings(options: ProjectOptions, mendsLock = false): Promise<Settings> {
+  const findings: Finding[] = [];
+  const report = reportTo(findings);
+  const project = await loadProject(options, report);
+  const [configFile, lockFile] = [CONFIG_FILE, LOCK_FILE].map((name) => path.join(project.root, name)) as [
+    string,
+    string,
+  ];
+  const [oldConfig, oldLock] = [textOf(configFile), textOf(lockFile)];
+  const lock = readLock(lockFile, report);
+  if (lock?.problem && !mendsLock)
+    report("invalid-lock", { file: lockFile, line: lock.problem.line }, lock.problem.text);
+  if (!lock || findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  const bom = oldConfig?.startsWith(BOM) ? BOM : "";
+
+  return {
+    project,
+    configText: oldConfig?.slice(bom.length) ?? "",
+    pins: lock.pins,
+    sourceOf(label) {
+      const source = project.sources.find((each) => each.label === label);
+      if (source) return source;
+      throw new UsageError(
+        "bad-call",
+        noSuch(
+          "source",
+          label,
+          project.sources.map((each) => each.label),
+        ),
+      );
+    },
+    async projectWith(configText) {
+      const problems: Finding[] = [];
+      const edited = await loadProject(options, reportTo(problems), configText);
+      if (problems.length > 0) throw new UsageError("bad-call", problems.map(({ message }) => message).join(" "));
+      return edited;
+    },
+    save: (pins, configText) =>
+      writingTo(configFile, () => {
+        if (textOf(configFile) !== oldConfig || textOf(lockFile) !== oldLock) {
+          throw new UsageError("source-changed", `${CONFIG_FILE} or ${LOCK_FILE} changed meanwhile. Run this again.`);
+        }
+        const text = renderLock(pins);
+        put(lockFile, oldLock?.includes("\r\n") ? text?.replaceAll("\n", "\r\n") : text);
+        try {
+          if (configText !== undefined) put(configFile, bom + configText);
+        } catch (error) {
+          put(lockFile, oldLock);
+          throw error;
+        }
+      }),
+  };
+}

@@ -1,0 +1,32 @@
+/** Fetched commits, which all of a user's projects share. Each is a folder of files, and a listing of their digests. */
+
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { commitCacheFolder } from "../project/cache.js";
+import { attempt } from "../util/attempt.js";
+import { digestOf } from "../util/disk.js";
+import type { Row } from "./extract.js";
+
+export interface CachedCommit {
+  folder: string;
+  files: string;
+  listing: string;
+}
+
+export function cachedCommit(commit: string): CachedCommit {
+  const folder = path.join(commitCacheFolder(), commit);
+  return { folder, files: path.join(folder, "files"), listing: path.join(folder, "listing.json") };
+}
+
+/** `undefined` if it is missing or damaged. */
+export function readListing({ listing }: CachedCommit): Row[] | undefined {
+  const rows = attempt(() => JSON.parse(fs.readFileSync(listing, "utf8")));
+  const isRow = (row: unknown): boolean =>
+    Array.isArray(row) && typeof row[0] === "string" && typeof row[1] === "string";
+  return Array.isArray(rows) && rows.every(isRow) ? rows : undefined;
+}
+
+export const isFileRow = ([, mark]: Row): boolean => mark.length === 64;
+
+/** Reads every file, so it serves only to explain a mismatch. */
+export const isIntact = ({ files }: CachedCommit, rows: Row[]): boolean =>
+  rows.filter(isFileRow).every(([name, digest]) => digestOf(path.join(files, name)) === digest);
