@@ -1,5 +1,5 @@
 /** Builds dist/. Libraries are bundled, so that a command starts by reading a few files and an install stays small. */
-import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import * as z from "zod/mini";
@@ -22,6 +22,16 @@ const trimLibraries: Plugin = {
     );
     bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
   },
+};
+
+/** Lets a CommonJS config `require` a plugin. This is not in the sources, as older TypeScript cannot read it in types. */
+const requirablePlugins: Plugin = {
+  name: "requirable-plugins",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /integrations[/\\](esbuild|vite|webpack)\.ts$/ }, ({ path }) => ({
+      contents: `${readFileSync(path, "utf8")}skillc.default = skillc; export { skillc as "module.exports" };`,
+      loader: "ts",
+    })),
 };
 
 const RUNTIME = readdirSync("runtime").filter((name) => name.endsWith(".ts") && name !== "index.ts");
@@ -76,6 +86,11 @@ const forNode = {
   mainFields: ["module", "main"],
   define: { SKILLC_VERSION: JSON.stringify(manifest.version) },
   external: ["esbuild", "tsx"],
+  // The MCP SDK uses nearly all of zod. With a copy of its own, reading a config loads only what that needs.
+  alias: {
+    "zod/mini": "./node_modules/zod/src/mini/index.ts",
+    "zod/v4/locales/en.js": "./node_modules/zod/src/v4/locales/en.ts",
+  },
   // For the CommonJS libraries, which require only built-in modules.
   banner: { js: "var require = process.getBuiltinModule;" },
 } satisfies BuildOptions;
@@ -113,7 +128,12 @@ const results = await Promise.all([
     entryPoints: ["compiler/integrations/loader.ts"],
     outExtension: { ".js": ".cjs" },
   }),
-  build({ ...forNode, entryPoints, splitting: true, plugins: [trimLibraries, shareRuntime, keepBuildTogether] }),
+  build({
+    ...forNode,
+    entryPoints,
+    splitting: true,
+    plugins: [trimLibraries, shareRuntime, keepBuildTogether, requirablePlugins],
+  }),
 ]);
 chmodSync("dist/cli.js", 0o755);
 

@@ -93,6 +93,11 @@ test("an esbuild bundle in CommonJS serves the agent too, whatever the config sa
   await expectToServeAlone(cwd, "dist", "server.cjs");
 });
 
+test.each(Object.keys(BUNDLERS))("a CommonJS config can require the %s plugin, with or without .default", (name) => {
+  const script = `const skillc = require("skillc/${name}"); console.log(typeof skillc(), skillc.default === skillc);`;
+  expect(run(application({ "config.cjs": script }), "config.cjs")).toEqual({ status: 0, output: "object true\n" });
+});
+
 test("Vite gives a browser's bundle none of the agent's text", () => {
   const cwd = application({
     ...FILES,

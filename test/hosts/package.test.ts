@@ -63,9 +63,9 @@ test("the public API is exactly this", async () => {
     "skillc/mcp": "mcpHandler",
     "skillc/markdown": "parseSkill",
     "skillc/next": "withSkillc",
-    "skillc/vite": "default",
-    "skillc/esbuild": "default",
-    "skillc/webpack": "default",
+    "skillc/vite": "default module.exports",
+    "skillc/esbuild": "default module.exports",
+    "skillc/webpack": "default module.exports",
   });
 });
 
