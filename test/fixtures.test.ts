@@ -22,6 +22,13 @@ test("the published schemas take real files and refuse wrong ones", () => {
   expect([settings, { outt: "a" }].map((each) => schema("config").safeParse(each).success)).toEqual([true, false]);
 });
 
+test("the published config schema describes sources", () => {
+  const takes = (source) => schema("config").safeParse({ sources: { acme: source } }).success;
+  expect(takes({ git: "acme/skills", ref: "v1", skills: ["a*"], rename: { a: "b" }, for: ["."] })).toBe(true);
+  expect(takes({ git: "acme/skills", skill: ["a"] })).toBe(false);
+  expect(takes({ path: "../team", modules: "yes" })).toBe(false);
+});
+
 test("the runtime opens format version 1, whole", async () => {
   const agent = await loadAgent(V1);
   const session = await agent.session({ id: "s1", auth: { principalId: "p1" } });

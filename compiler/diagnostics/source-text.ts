@@ -5,17 +5,21 @@ import { decodeText, positionAt, reasonOf } from "../util/text.js";
 import type { Place, Report } from "./codes.js";
 import { placeOfKeyIn } from "./key-place.js";
 
+/** `peek` sees the bytes as they are on disk. */
 export function readText(
   { file, real }: { file: string; real: string },
   report: Report,
   size?: number,
+  peek?: (bytes: Uint8Array) => void,
 ): string | undefined {
   try {
     if ((size ?? fs.statSync(real).size) > LIMITS.textBytes) {
       report("too-large", { file }, "This file", LIMITS.textBytes);
       return undefined;
     }
-    const text = decodeText(fs.readFileSync(real));
+    const bytes = fs.readFileSync(real);
+    peek?.(bytes);
+    const text = decodeText(bytes);
     // UTF-16 without a byte-order mark is valid UTF-8 that is half NULs.
     if (text[0] !== "\0" && text[1] !== "\0") return text;
     report("not-utf8", { file });

@@ -1,3 +1,4 @@
+import { sha256 } from "../../runtime/adapters/node-builtins.js";
 import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
@@ -7,7 +8,7 @@ import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { Skill, SkillSource, Source } from "../model/skill.js";
 import type { Pinned } from "../model/source.js";
 import { checkSkill } from "../model/spec.js";
-import { type Disk, digestOf, hashFile, isExecutable } from "../util/disk.js";
+import { type Disk, hashFile, isExecutable } from "../util/disk.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { LIMITS } from "../util/limits.js";
 import { reasonOf } from "../util/text.js";
@@ -22,10 +23,10 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
   else {
     try {
       let isSecret = false;
-      const { size, sha256 } = hashFile(real, stats.size, (head) => {
+      const hashed = hashFile(real, stats.size, (head) => {
         isSecret = isPrivateKey(path, head);
       });
-      if (!isSecret) return plannedCopy({ path, size, sha256, executable: isExecutable(stats.mode) }, sibling);
+      if (!isSecret) return plannedCopy({ path, ...hashed, executable: isExecutable(stats.mode) }, sibling);
       report("secret-file", sibling, path);
     } catch (error) {
       report("unreadable", sibling, reasonOf(error));
@@ -35,21 +36,24 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
 }
 
 /** Whether what was read is what the commit holds. Executable bits come from the commit, as not every disk has them. */
-function matchesCommit({ real }: SkillSource, siblings: PlannedFile[], { files }: Pinned): boolean {
+function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }: Pinned): boolean {
   for (const sibling of siblings) sibling.executable = files.get(sibling.path)?.executable === true;
-  return [{ path: "", sha256: digestOf(real) }, ...siblings].every(
-    ({ path, sha256 }) => files.get(path)?.sha256 === sha256,
+  return [{ path: "", sha256: sha256(markdown) }, ...siblings].every(
+    (file) => files.get(file.path)?.sha256 === file.sha256,
   );
 }
 
 export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
   const siblings = admitSiblings(source.siblings, report).flatMap((sibling) => readSibling(sibling, disk, report));
   const { pinned } = source;
-  if (pinned && !matchesCommit(source, siblings, pinned)) {
+  let isChanged = false;
+  const text = readText(source, report, disk.stat(source.real)?.size, (bytes) => {
+    isChanged = pinned !== undefined && !matchesCommit(bytes, siblings, pinned);
+  });
+  if (pinned && isChanged) {
     report("changed-cache", source, pinned.label, pinned.cache);
     return undefined;
   }
-  const text = readText(source, report, disk.stat(source.real)?.size);
   const document = text === undefined ? undefined : readDocument(text, source.file, report);
   if (!document) return undefined;
   const skill = { header: readHeader(source, document, report), body: document.body, siblings };

@@ -35,7 +35,7 @@ const budgets = z.strictObject({
 const checked = (isValid: (text: string) => boolean, expected: string) => path().check(z.refine(isValid, expected));
 const someOf = <Item extends z.ZodMiniType>(item: Item) => z.array(item).check(z.minLength(1, "expected at least one"));
 
-export const LABEL = /^[A-Za-z0-9][\w.-]*$/;
+const LABEL = /^[A-Za-z0-9][\w.-]*$/;
 
 const source = z
   .strictObject({

@@ -59,15 +59,16 @@ describe("compileAgent", () => {
     expect(error.message).toMatch(/^agent\/skills\/a\/SKILL\.md:1: This skill has no description/);
   });
 
-  test("names a package that dynamic.js could not import where it lies", async () => {
+  test("serves a dynamic module whose package dynamic.js could not import where it lies", async () => {
     const cwd = project(
-      { "a.ts": dynamicModule("() => text", 'import { text } from "../../shared/a.js";') },
-      { "shared/a.js": 'export { text } from "inner";', "shared/node_modules/inner/index.js": "exports.text = null;" },
+      { "a.ts": dynamicModule("() => inner", 'import { inner } from "../../shared/a.js";') },
+      {
+        "shared/a.js": 'export { inner } from "inner";',
+        "shared/node_modules/inner/package.json": "{}",
+        "shared/node_modules/inner/index.js": 'exports.inner = { description: "d", markdown: "From inner" };',
+      },
     );
-    await expect(compileAgent({ cwd })).rejects.toMatchObject({
-      code: "dynamic-failed",
-      message: expect.stringContaining('"inner"'),
-    });
+    expect(await (await (await compileAgent({ cwd })).session()).loadSkill("a")).toBe("From inner");
   });
 
   test("with strict, throws the warnings", async () => {
@@ -127,6 +128,7 @@ describe("createCompiler", () => {
       "agent/skills/tea/SKILL.md",
       "package.json",
       "skillc.config.json",
+      "skillc.lock",
       "src/a.ts",
       "tsconfig.json",
     ]);
