@@ -1,18 +1,28 @@
-import type { Plugin, ViteDevServer } from "vite";
+import type { Plugin, ResolvedConfig, ViteDevServer } from "vite";
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { BuildResult } from "../pipeline/build.js";
 import { type Listener, watch } from "../pipeline/watch.js";
 import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
 
+const isVitest = ({ plugins }: ResolvedConfig): boolean => plugins.some(({ name }) => name.startsWith("vitest"));
+
+interface Updates extends Listener {
+  /** Why the newest build failed, if it did. */
+  failure(): string | undefined;
+}
+
 /** Has a dev server load each good build, and shows a failed one in the terminal and the browser. */
-function updating(server: ViteDevServer, engine: Engine): Listener {
+function updating(server: ViteDevServer, engine: Engine): Updates {
   const { logger, root } = server.config;
-  let isOverlayShown = false;
+  let failure: string | undefined;
+  // Vitest runs again the tests that import a file which its watcher names.
+  const rerunTests = (): unknown => isVitest(server.config) && server.watcher.emit("change", engine.index);
   function failed(error: unknown): void {
-    logger.error(messageOf(error));
-    server.ws.send({ type: "error", err: { message: messageOf(error), stack: "", plugin: "skillc" } });
-    isOverlayShown = true;
+    failure = messageOf(error);
+    logger.error(failure);
+    server.ws.send({ type: "error", err: { message: failure, stack: "", plugin: "skillc" } });
+    rerunTests();
   }
   function reload(): void {
     for (const environment of Object.values(server.environments)) {
@@ -22,11 +32,14 @@ function updating(server: ViteDevServer, engine: Engine): Listener {
         environment.reloadModule(module).catch(failed);
       }
     }
-    if (isOverlayShown) server.ws.send({ type: "full-reload" });
-    isOverlayShown = false;
+    // This takes the error overlay away.
+    if (failure) server.ws.send({ type: "full-reload" });
+    failure = undefined;
+    rerunTests();
   }
   return {
     failed,
+    failure: () => failure,
     built(result, { isRepeat }) {
       // Even a build that wrote nothing may be new to the server, if another process wrote it first.
       if (result.ok) reload();
@@ -43,6 +56,8 @@ function updating(server: ViteDevServer, engine: Engine): Listener {
 export default function skillc(options: PluginOptions = {}): Plugin {
   let engine: Engine;
   let result: BuildResult | undefined;
+  let updates: Updates | undefined;
+  let isUnderTest = false;
   let stopWatching: (() => Promise<void>) | undefined;
   return {
     name: "skillc",
@@ -50,11 +65,13 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     sharedDuringBuild: true,
     // The application's own imports of skillc then share the agent's runtime, and need no node_modules either.
     configEnvironment: () => ({ resolve: { noExternal: ["skillc"] } }),
-    async configResolved({ root }) {
-      engine ??= await createEngine(options, root);
+    async configResolved(config) {
+      isUnderTest = isVitest(config);
+      engine ??= await createEngine(options, config.root);
     },
     async configureServer(server) {
-      stopWatching = await watch(engine, updating(server, engine), false);
+      updates = updating(server, engine);
+      stopWatching = await watch(engine, updates, false);
     },
     async buildStart() {
       const { command, root } = this.environment.config;
@@ -67,9 +84,13 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       if (!result.ok) this.error(asText(...errors));
     },
     load(id) {
-      // A browser's bundle is public, and must not get the agent's text by a stray import.
-      const isForServer = this.environment.config.consumer === "server";
-      return isForServer && engine.isIndex(id) ? fs.readFileSync(engine.standIn, "utf8") : undefined;
+      // A browser's bundle is public, and must not get the agent's text by a stray import. Tests in jsdom may.
+      const mayEmbed = this.environment.config.consumer === "server" || isUnderTest;
+      if (!mayEmbed || !engine.isIndex(id)) return undefined;
+      const failure = updates?.failure();
+      // A server goes on with the last good build, but a test must not pass against it.
+      if (failure && (isUnderTest || !fs.existsSync(engine.standIn))) this.error(failure);
+      return fs.readFileSync(engine.standIn, "utf8");
     },
     closeBundle: () => stopWatching?.(),
   };

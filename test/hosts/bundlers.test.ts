@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { config, node, read, skill, snapshot, write } from "../support.js";
+import { config, node, REPOSITORY, read, skill, snapshot, write } from "../support.js";
 import {
   application,
   BROKEN,
@@ -128,6 +128,36 @@ test.each([
   }`;
   const cwd = application({ "vite.config.js": FILES["vite.config.js"].replace("skillc()", `skillc(), ${routes}`) });
   await expectToFollowEdits(cwd, await start(cwd, VITE, "dev"));
+});
+
+describe("Vitest", () => {
+  const VITEST = "node_modules/vitest/vitest.mjs";
+  const tested = () =>
+    application({
+      "vite.config.js": FILES["vite.config.js"],
+      "node_modules/vitest": { link: path.join(REPOSITORY, "node_modules/vitest") },
+      "agent/lib/env.ts": "",
+      // Like jsdom's, this environment has Vite transform code as for a browser.
+      "page.js": 'export default { name: "page", viteEnvironment: "client", setup: () => ({ teardown() {} }) };',
+      "tea.test.js": `import { test } from "vitest";
+import { agent } from "./.skillc/index.js";
+test("tea", async () => console.log("Got", await (await agent.session()).loadSkill("tea")));`,
+    });
+
+  test.each(["node", "./page.js"])("has the agent in the environment %s, and fails on a broken skill", (name) => {
+    const cwd = tested();
+    const args = [VITEST, "run", "--environment", name];
+    expect(run(cwd, ...args)).toEqual({ status: 0, output: expect.stringContaining("Got Boil water.") });
+    expect(run(write(cwd, BROKEN), ...args)).toEqual({ status: 1, output: expect.stringContaining("SKILL.md:3:") });
+  });
+
+  test("runs again after an edit", async () => {
+    const cwd = tested();
+    const watcher = await start(cwd, VITEST, "--watch");
+    await eventually(() => expect(watcher.output).toContain("Waiting for file changes"));
+    write(cwd, { "agent/skills/tea/SKILL.md": skill("Brew tea", "Steep.") });
+    await eventually(() => expect(watcher.output).toContain("Got Steep."));
+  });
 });
 
 test("skillc dev follows edits", async () => {
