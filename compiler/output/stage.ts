@@ -61,7 +61,7 @@ export function createStage(folder: string): Stage {
     folder,
     count: 0,
     add(files, expected) {
-      if (stage.count === 0 && expected >= MANY_FILES) helper = startHelper();
+      if (stage.count === 0 && expected >= MANY_FILES) helper ??= startHelper();
       for (const file of files) {
         const { path, size, sha256, executable, copyOf } = file;
         stage.count++;

@@ -9,12 +9,17 @@ import { configSchema } from "../project/config.js";
 import { relativeTo } from "../util/disk.js";
 import { noticesFor } from "./notices.js";
 
-/** Drops what two libraries load and we never use. */
+/** Drops what libraries load and we never use. */
 const trimLibraries: Plugin = {
   name: "trim-libraries",
   setup(bundler) {
     // gray-matter's own engines are a second YAML parser and `eval`. We pass ours.
     bundler.onLoad({ filter: /gray-matter[/\\]lib[/\\]engines\.js$/ }, () => ({ contents: "module.exports = {};" }));
+    // jsonc-parser's formatter builds a table of 1,200 strings as it loads.
+    bundler.onResolve({ filter: /^\.\/string-intern$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, `${path}.js`),
+      sideEffects: false,
+    }));
     // commander needs child_process only for commands that are separate programs, and gray-matter needs fs only to
     // read a file. The one would slow every start, and the other would tie skillc/markdown to Node.
     bundler.onResolve({ filter: /^(node:child_process|fs)$/ }, ({ path, importer }) =>

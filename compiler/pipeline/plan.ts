@@ -121,9 +121,10 @@ export async function planProject(
   const report = reportTo(findings);
   const walker = createWalker(project, disk, report);
   const agent = discover(project, walker, disk);
+  const opening = { project, disk, walker, findings, expectFiles: (count: number) => onFiles?.([], count) };
   const sources =
     project.usesSources || commits
-      ? await (await import("./sources/attach.js")).attachSources(agent, { project, disk, walker, findings }, commits)
+      ? await (await import("./sources/attach.js")).attachSources(agent, opening, commits)
       : [];
   for (const { pattern } of project.exclude.filter((each) => !walker.usedPatterns.has(each.pattern))) {
     report("unused-exclude", placeOfKey(path.join(project.root, CONFIG_FILE), "exclude"), pattern);

@@ -14,12 +14,18 @@ import { isGitUrl, isRefName } from "../util/git-url.js";
 import { validate } from "../util/schema-issues.js";
 import { positionAt } from "../util/text.js";
 
-const about = <Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> =>
-  z.optional(schema.check(z.describe(description)));
+function about<Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> {
+  const optional = z.optional(schema);
+  z.globalRegistry.add(optional as z.ZodMiniType, { description });
+  return optional;
+}
 
-const path = () => z.string().check(z.trim(), z.minLength(1));
-const glob = path().check(z.regex(/^(?!!)/, 'a pattern cannot start with "!"; list what to leave out'));
-const count = () => z.int().check(z.positive(), z.maximum(2 ** 31 - 1));
+// Each schema is made once and shared, since making them is a good part of a small build.
+const path = z.string().check(z.trim(), z.minLength(1));
+const paths = z.array(path);
+const flag = z.boolean();
+const glob = path.check(z.regex(/^(?!!)/, 'a pattern cannot start with "!"; list what to leave out'));
+const count = z.int().check(z.positive(), z.maximum(2 ** 31 - 1));
 
 const level = z.optional(z.enum(["off", "warn", "error"]));
 const fatalLevel = z.optional(z.literal("error", "cannot be lowered, since no correct manifest could be written"));
@@ -28,12 +34,12 @@ const rules = z.strictObject(
 );
 
 const budgets = z.strictObject({
-  alwaysOn: about("For an agent's instructions and catalogue together.", count()),
-  skill: about("For what loading one skill returns.", count()),
+  alwaysOn: about("For an agent's instructions and catalogue together.", count),
+  skill: about("For what loading one skill returns.", count),
 });
 
-const checked = (isValid: (text: string) => boolean, expected: string) => path().check(z.refine(isValid, expected));
-const someOf = <Item extends z.ZodMiniType>(item: Item) => z.array(item).check(z.minLength(1, "expected at least one"));
+const checked = (isValid: (text: string) => boolean, expected: string) => path.check(z.refine(isValid, expected));
+const somePaths = paths.check(z.minLength(1, "expected at least one"));
 
 const LABEL = /^[A-Za-z0-9][\w.-]*$/;
 
@@ -45,11 +51,9 @@ const source = z
     ),
     package: about(
       "An installed package.",
-      path().check(
-        z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"'),
-      ),
+      path.check(z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"')),
     ),
-    path: about("A folder.", path()),
+    path: about("A folder.", path),
     ref: about(
       "A branch, tag or commit of a git source. Default: its default branch.",
       checked(isRefName, "expected a branch, a tag or a commit"),
@@ -58,13 +62,13 @@ const source = z
       "A folder in the source. Without one, its layout is recognised.",
       checked((dir) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(dir), "expected a folder inside the source"),
     ),
-    skills: about('Names, paths or globs. One that starts with "!" leaves skills out. Default: all.', someOf(path())),
+    skills: about('Names, paths or globs. One that starts with "!" leaves skills out. Default: all.', somePaths),
     rename: about(
       "From a skill's name to a new one.",
       z.record(z.string(), checked(isSafeName, "expected a skill's name")),
     ),
-    for: about('Who gets the skills: "." is the root agent and the default; "a/b" is a subagent.', someOf(path())),
-    modules: about("Let the TypeScript of a path or package source run.", z.boolean()),
+    for: about('Who gets the skills: "." is the root agent and the default; "a/b" is a subagent.', somePaths),
+    modules: about("Let the TypeScript of a path or package source run.", flag),
   })
   .check(
     z.refine(
@@ -79,13 +83,10 @@ export type SourceConfig = z.infer<typeof source>;
 
 export const configSchema = z.strictObject({
   $schema: z.optional(z.string()),
-  agent: about('The agent folder. Default: "agent".', path()),
-  out: about('The output folder. Default: ".skillc".', path()),
-  bundle: about("Make index.js self-contained.", z.boolean()),
-  skillDirs: about(
-    "More skill folders or globs for them, after the agent's own. The first match by name wins.",
-    z.array(path()),
-  ),
+  agent: about('The agent folder. Default: "agent".', path),
+  out: about('The output folder. Default: ".skillc".', path),
+  bundle: about("Make index.js self-contained.", flag),
+  skillDirs: about("More skill folders or globs for them, after the agent's own. The first match by name wins.", paths),
   sources: about(
     "Skills from git repositories, packages and folders, by a label of your choice.",
     z.record(z.string().check(z.regex(LABEL)), source, {
@@ -93,10 +94,10 @@ export const configSchema = z.strictObject({
     }),
   ),
   exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
-  allowRoots: about("Folders outside the repository that links may lead to.", z.array(path())),
+  allowRoots: about("Folders outside the repository that links may lead to.", paths),
   rules: about("The level of a diagnostic, by its code.", rules),
   budgets: about("Estimated tokens above which lint warns.", budgets),
-  moduleTimeoutMs: about("How long one module may run. Default: 30000.", count()),
+  moduleTimeoutMs: about("How long one module may run. Default: 30000.", count),
 });
 
 export type Config = z.infer<typeof configSchema>;

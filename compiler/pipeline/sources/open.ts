@@ -20,6 +20,8 @@ export interface Context {
   disk: Disk;
   walker: Walker;
   findings: Finding[];
+  /** Hears roughly how many files a source will give, where that is known before its folders are walked. */
+  expectFiles?(count: number): void;
 }
 
 export interface Opened {
@@ -130,6 +132,7 @@ export async function openGit(declared: DeclaredSource, commit: string, context:
   const changed = (): undefined => void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
   const rows = readListing(cached);
   if (!rows) return changed();
+  if (!declared.skills && !declared.dir) context.expectFiles?.(rows.length);
 
   const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
   const source = { ...declared, folder: cached.files, pin };

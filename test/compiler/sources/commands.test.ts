@@ -451,3 +451,15 @@ test.runIf(process.platform === "linux")("a fetch shows progress on a terminal, 
   me.forget();
   expect(me.run("build").stderr).toBe("");
 });
+
+test("a source that is large enough for a second writing thread builds whole, or leaves no output", () => {
+  const files = Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`skills/a/data/${index}.txt`, "1"]));
+  const me = user();
+  me.run("add", collection(files).url);
+  write(me.cwd, { "agent/skills/broken/SKILL.md": "No description" });
+  expect(me.run("build").status).toBe(1);
+  expect(fs.existsSync(path.join(me.cwd, ".skillc"))).toBe(false);
+  write(me.cwd, { "agent/skills/broken": null });
+  expect(me.built()).toEqual(["a", "b", "c"]);
+  expect(me.run("build", "--check").status).toBe(0);
+});
