@@ -1,4 +1,5 @@
 import type { Agent } from "../../runtime/api.js";
+import { type AgentEntry, everyAgent, type Manifest } from "../../runtime/manifest.js";
 import { keepStdoutClean } from "./terminal.js";
 
 export interface AgentFlags {
@@ -12,3 +13,7 @@ export async function chosenAgent(open: () => Promise<Agent>, { subagent }: Agen
   keepStdoutClean();
   return (subagent?.split("/") ?? []).reduce((parent, name) => parent.subagent(name), await open());
 }
+
+/** The manifest's entry for the agent that `--subagent` names, if there is one. */
+export const chosenEntry = (manifest: Manifest, { subagent = "" }: AgentFlags): AgentEntry | undefined =>
+  everyAgent(manifest).find(({ names }) => names.join("/") === subagent)?.agent;

@@ -5,6 +5,12 @@ import type { PlannedFile } from "../model/plan.js";
 const HEADER = `// ${GENERATED_MARK}\n`;
 const json = JSON.stringify;
 
+/** The body of a generated function that gives the bytes of a base64 expression, on any runtime. */
+export const returnDecoded = (expression: string): string => `  const binary = atob(${expression});
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;`;
+
 /** The index.js of `--bundle`, before the runtime and dynamic.js are put into it. */
 export function embeddedIndex(manifest: string, files: readonly PlannedFile[], isDynamic: boolean): string {
   // Two lines a file, so that branches which change neighbouring files merge.
@@ -14,10 +20,7 @@ ${isDynamic ? `import dynamic from "./${DYNAMIC_FILE}";` : "const dynamic = unde
 const manifest = \`${manifest.replace(/[\\`$]/g, "\\$&")}\`;
 const files = new Map([\n${rows.join(",\n")}\n]);
 function read(path) {
-  const binary = atob(files.get(path));
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes;
+${returnDecoded("files.get(path)")}
 }
 export const agent = createAgent({ manifest, read, dynamic });
 `;

@@ -1,12 +1,11 @@
-import { fs, path, sha256, url } from "../../runtime/adapters/node-builtins.js";
+import { path, sha256, url } from "../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../runtime/definition.js";
 import { messageOf, SkillcError } from "../../runtime/errors.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
-import { attempt } from "../util/attempt.js";
-import { realPath } from "../util/disk.js";
+import { rawTextOf, realPath } from "../util/disk.js";
 import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
 import { deployedPackagesPlugin } from "./deployed-packages.js";
 import { adviseOn } from "./dynamic-advice.js";
@@ -63,7 +62,7 @@ export async function bundleDynamic(
   const fingerprints = new Map<Source, string>();
   for (const module of modules) {
     const inputs = importsOf(root, [module], bundled.metafile).inputs;
-    const texts = inputs.map((input) => unixLines(attempt(() => fs.readFileSync(fileOf(root, input), "utf8")) ?? ""));
+    const texts = inputs.map((input) => unixLines(rawTextOf(fileOf(root, input)) ?? ""));
     const fingerprint = sha256(JSON.stringify(texts.map((text) => text.replace(/^\ufeff/, ""))));
     fingerprints.set(module, fingerprint);
     code = code.replace(placeholder(module), fingerprint);

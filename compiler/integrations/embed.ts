@@ -5,9 +5,9 @@
 
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, everyAgent, type FileEntry, type Manifest, skillFolder } from "../../runtime/manifest.js";
+import { returnDecoded } from "../emit/entry-points.js";
 import { plannedCopy } from "../model/plan.js";
-import { attempt } from "../util/attempt.js";
-import { namesIn, realPath, relativeTo, replaceFile } from "../util/disk.js";
+import { namesIn, rawTextOf, realPath, relativeTo, replaceFile } from "../util/disk.js";
 import { distFile } from "../util/package-files.js";
 
 /** Files are grouped into modules of about this size. Only the first group is loaded when the server starts. */
@@ -87,14 +87,11 @@ export async function embed(manifest: Manifest, { index, standIn }: Embedding): 
 const files = ${encode(first)};
 const packs = [${rows.join(",\n")}];
 async function read(path) {
-  const binary = atob(files[path] ?? (await packs.find(([paths]) => paths.includes(path))[1]()).default[path]);
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes;
+${returnDecoded("files[path] ?? (await packs.find(([paths]) => paths.includes(path))[1]()).default[path]")}
 }
 export const agent = createAgent({ manifest: ${JSON.stringify(JSON.stringify(manifest))}, read, dynamic: ${dynamic} });
 `;
-  const before = attempt(() => fs.readFileSync(standIn, "utf8")) ?? "";
+  const before = rawTextOf(standIn) ?? "";
   if (code === before) return;
   replaceFile(standIn, code);
   // The parts of the build before this one stay, for requests that are under way.

@@ -57,7 +57,6 @@ export default function skillc(options: PluginOptions = {}): Plugin {
   let engine: Engine;
   let result: BuildResult | undefined;
   let updates: Updates | undefined;
-  let isUnderTest = false;
   let stopWatching: (() => Promise<void>) | undefined;
   return {
     name: "skillc",
@@ -65,9 +64,8 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     sharedDuringBuild: true,
     // The application's own imports of skillc then share the agent's runtime, and need no node_modules either.
     configEnvironment: () => ({ resolve: { noExternal: ["skillc"] } }),
-    async configResolved(config) {
-      isUnderTest = isVitest(config);
-      engine ??= await createEngine(options, config.root);
+    async configResolved({ root }) {
+      engine ??= await createEngine(options, root);
     },
     async configureServer(server) {
       updates = updating(server, engine);
@@ -84,9 +82,10 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       if (!result.ok) this.error(asText(...errors));
     },
     load(id) {
+      if (!engine.isIndex(id)) return undefined;
+      const isUnderTest = isVitest(this.environment.getTopLevelConfig());
       // A browser's bundle is public, and must not get the agent's text by a stray import. Tests in jsdom may.
-      const mayEmbed = this.environment.config.consumer === "server" || isUnderTest;
-      if (!mayEmbed || !engine.isIndex(id)) return undefined;
+      if (this.environment.config.consumer !== "server" && !isUnderTest) return undefined;
       const failure = updates?.failure();
       // A server goes on with the last good build, but a test must not pass against it.
       if (failure && (isUnderTest || !fs.existsSync(engine.standIn))) this.error(failure);

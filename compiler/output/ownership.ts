@@ -4,12 +4,10 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { GENERATED_MARK, TOP_FILES } from "../model/output-files.js";
 import type { OwnershipRecord } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
-import { headOf } from "../util/disk.js";
+import { headOf, rawTextOf } from "../util/disk.js";
 
 /** Inside the folder while a write is under way, and after one was killed. */
 export const WORK_FOLDER = ".skillc-work";
-
-const readText = (file: string): string => attempt(() => fs.readFileSync(file, "utf8")) ?? "";
 
 /** A write puts its new record here before it touches a file, so that the next write can finish for a killed one. */
 export function pendingRecords(folder: string): string[] {
@@ -31,7 +29,7 @@ export const isMarked = (folder: string, name: string): boolean =>
 /** The paths that the folder's record lists. Empty when it has none that can be read. */
 export const recordedFiles = (folder: string, record: OwnershipRecord): string[] =>
   [path.join(folder, record.path), ...pendingRecords(folder)]
-    .flatMap((file) => versionsOf(readText(file)))
+    .flatMap((file) => versionsOf(rawTextOf(file) ?? ""))
     .flatMap((text) => attempt(() => record.list(text)) ?? []);
 
 export function ownedFiles(folder: string, record: OwnershipRecord): Set<string> {

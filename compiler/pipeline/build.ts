@@ -7,7 +7,7 @@ import { guardForeign, reportForeign } from "../output/foreign.js";
 import { guardSources } from "../output/guard.js";
 import { openOutput, type Written } from "../output/write.js";
 import { type Cache, loadCache, nextCache, saveCache } from "../project/cache.js";
-import { loadProject } from "../project/project.js";
+import { loadProject, type Project } from "../project/project.js";
 import { type Disk, realDisk } from "../util/disk.js";
 import { type CompileOptions, conclude, type Run, runCompiler } from "./compile.js";
 import { planProject } from "./plan.js";
@@ -38,11 +38,16 @@ const check = (options: CompileOptions): Promise<Run> =>
     if (conclude(project, plan, findings).ok) await checkOutput(plan, project, reportTo(findings));
   });
 
-/** `memory` is what `createCompiler` keeps between builds. */
-export async function buildWith(memory: { disk: Disk; cache?: Cache }, options: CompileOptions): Promise<BuildResult> {
+/** `memory` is what `createCompiler` keeps between builds. `onProject` sees the project before anything is compiled. */
+export async function buildWith(
+  memory: { disk: Disk; cache?: Cache },
+  options: CompileOptions,
+  onProject?: (project: Project) => void,
+): Promise<BuildResult> {
   const findings: Finding[] = [];
   const report = reportTo(findings);
   const project = await loadProject(options, report);
+  onProject?.(project);
   if (project.isValid) {
     guardSources(project.out, project);
     guardForeign(project.out);

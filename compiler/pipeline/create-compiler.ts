@@ -1,6 +1,6 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Cache } from "../project/cache.js";
-import { CONFIG_FILE, LOCK_FILE, loadProject, type Project } from "../project/project.js";
+import { CONFIG_FILE, LOCK_FILE, type Project } from "../project/project.js";
 import { attempt } from "../util/attempt.js";
 import { type Disk, realPath, recordingDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
@@ -49,8 +49,7 @@ export function createCompiler(given: CompileOptions = {}): Compiler {
     const seen = new Set<string>();
     const memory = { disk: recordingDisk(seen), cache };
     try {
-      lookAtExtras(await loadProject(options, () => {}), memory.disk);
-      return await buildWith(memory, options);
+      return await buildWith(memory, options, (project) => lookAtExtras(project, memory.disk));
     } finally {
       [inputs, cache] = [seen, memory.cache];
     }

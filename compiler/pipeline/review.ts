@@ -8,6 +8,7 @@ import { readOutput } from "../diff/read-output.js";
 import { DISK_INDEX, TOP_FILES } from "../model/output-files.js";
 import { fileAt, type PlannedFile, plannedContent, textAt } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
+import { withCleanUp } from "../util/clean-up.js";
 import { digestOf, isInside, realPath } from "../util/disk.js";
 import { baselineAt } from "./baseline/baseline.js";
 import { type Against, openRevision, type Revision } from "./baseline/revision.js";
@@ -64,8 +65,7 @@ export async function diffAgainst(
   const revision = openRevision(head.project.root, options, note);
   const scratch = realPath(fs.mkdtempSync(path.join(process.getBuiltinModule("node:os").tmpdir(), "skillc-")));
   const cleanUp = (): void => fs.rmSync(scratch, { recursive: true, force: true });
-  process.on("exit", cleanUp);
-  try {
+  return withCleanUp(cleanUp, async () => {
     const { side, uncertain, root } = await baselineAt(revision, head, {
       scratch,
       // Of a project folder, the ref's own config says where the agent was.
@@ -75,8 +75,5 @@ export async function diffAgainst(
     });
     const report = compareBuilds(...(await sidesOf(side, head, revision)), uncertain);
     return { report, acceptedAtBase: revision.read(path.join(root, ACCEPTED_FILE)) };
-  } finally {
-    cleanUp();
-    process.off("exit", cleanUp);
-  }
+  });
 }

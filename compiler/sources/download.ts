@@ -1,5 +1,6 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
+import { withCleanUp } from "../util/clean-up.js";
 import { lookAt, namesIn, rename } from "../util/disk.js";
 import { writingTo } from "../util/errors.js";
 import type { CachedCommit } from "./commit-cache.js";
@@ -23,8 +24,7 @@ export async function download(remote: Remote, commit: string, ref: string, targ
     return fs.mkdtempSync(path.join(cache, SCRATCH));
   });
   const cleanUp = (): unknown => remove(scratch);
-  process.on("exit", cleanUp);
-  try {
+  await withCleanUp(cleanUp, async () => {
     const [gitDir, staged] = [path.join(scratch, "repository"), path.join(scratch, "commit")];
     if (!(await fetchCommit(remote, commit, ref, gitDir))) {
       const remedy = "If its history was rewritten, run `skillc update` to review and pin what it has now.";
@@ -39,8 +39,5 @@ export async function download(remote: Remote, commit: string, ref: string, targ
       // Another build got there first.
       if (!fs.existsSync(target.listing)) throw error;
     }
-  } finally {
-    cleanUp();
-    process.off("exit", cleanUp);
-  }
+  });
 }

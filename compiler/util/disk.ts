@@ -129,5 +129,8 @@ export function replaceFile(file: string, text: string): void {
 /** `undefined` for a folder, or a file that cannot be read. */
 export const digestOf = (file: string): string | undefined => attempt(() => hashFile(file).sha256);
 
+/** With its byte-order mark and line ends as they are. `undefined` for a file that cannot be read. */
+export const rawTextOf = (file: string): string | undefined => attempt(() => fs.readFileSync(file, "utf8"));
+
 /** Empty for what is no folder. */
 export const namesIn = (folder: string): string[] => attempt(() => fs.readdirSync(folder)) ?? [];

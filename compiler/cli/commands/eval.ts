@@ -1,6 +1,5 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import type { Session } from "../../../runtime/api.js";
-import { everyAgent } from "../../../runtime/manifest.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { type Case, knownSkills, readCases } from "../../evals/cases.js";
@@ -12,7 +11,7 @@ import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { readCaller } from "../caller.js";
-import { type AgentFlags, chosenAgent } from "../open-agent.js";
+import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 interface EvalFlags extends AgentFlags {
@@ -65,7 +64,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const findings: Finding[] = [];
   const sessionFor = ({ auth = caller.auth, channel = caller.channel }: Case): Promise<Session> =>
     agent.session({ ...caller, auth, channel });
-  const entry = everyAgent(run.plan.manifest).find(({ names }) => names.join("/") === (flags.subagent ?? ""))?.agent;
+  const entry = chosenEntry(run.plan.manifest, flags);
   const all = await readCases(
     file,
     (cases) => knownSkills(cases, sessionFor, entry?.dynamic ?? []),

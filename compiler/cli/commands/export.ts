@@ -1,5 +1,4 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { everyAgent } from "../../../runtime/manifest.js";
 import { guardForeign } from "../../output/foreign.js";
 import { guardSources } from "../../output/guard.js";
 import { openOutput } from "../../output/write.js";
@@ -9,7 +8,7 @@ import { planSite, SITE_FOLDER } from "../../publish/site.js";
 import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
-import { type AgentFlags, chosenAgent } from "../open-agent.js";
+import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
 import { note, print, printJson, progress } from "../terminal.js";
 
 export async function exportCommand(dir: string, flags: AgentFlags & { strict?: boolean }): Promise<number> {
@@ -19,11 +18,11 @@ export async function exportCommand(dir: string, flags: AgentFlags & { strict?: 
   guardSources(path.resolve(site), run.project);
   guardForeign(site);
 
-  const chosen = everyAgent(run.plan.manifest).find(({ names }) => names.join("/") === (flags.subagent ?? ""));
+  const chosen = chosenEntry(run.plan.manifest, flags);
   if (!chosen) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);
   const session = await (await chosenAgent(async () => staticAgentOf(run.plan), flags)).session();
   const { names, refusals, ...tree } = await planSite(session);
-  for (const { kind, name } of chosen.agent.dynamic) {
+  for (const { kind, name } of chosen.dynamic) {
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and a static site has no caller" });
   }
 
@@ -35,7 +34,7 @@ export async function exportCommand(dir: string, flags: AgentFlags & { strict?: 
   if (flags.format === "json") printJson({ ok, skills: names, refusals });
   else {
     for (const { skill, reason } of refusals) note(`warning: "${skill}" is not exported: ${reason}.`);
-    const subagents = chosen.agent.subagents.map(({ name }) => name).join(", ");
+    const subagents = chosen.subagents.map(({ name }) => name).join(", ");
     if (subagents) note(`Subagents keep their skills to themselves; export one with --subagent (${subagents}).`);
     const exported = `Exported ${plural(names.length, "skill")} to ${visibleLine(site)}`;
     print(ok ? exported : "Nothing was exported (--strict).");

@@ -4,13 +4,13 @@ import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../../runtime/definition.js";
 import type { Uncertainty } from "../../diff/change.js";
 import { attempt } from "../../util/attempt.js";
-import { digestOf, findUp, realPath } from "../../util/disk.js";
+import { digestOf, findUp, rawTextOf, realPath } from "../../util/disk.js";
 import { groupBy } from "../../util/lists.js";
 import { LOCKFILES, lockEntries, manifestEntries, packageOf } from "../../util/lockfile.js";
 import type { WorkspaceLink } from "./copy.js";
 import type { FolderPair, Revision } from "./revision.js";
 
-const textOf = (file: string): string | undefined => attempt(() => fs.readFileSync(file, "utf8").replace(/\n$/, ""));
+const textOf = (file: string): string | undefined => rawTextOf(file)?.replace(/\n$/, "");
 
 /** A package and all that it depends on, by name and by folder. */
 function withDependencies(name: string, start: string): { names: Set<string>; manifests: string[] } {

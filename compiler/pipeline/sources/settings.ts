@@ -7,8 +7,7 @@ import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
 import type { DeclaredSource, Pin } from "../../model/source.js";
 import { CONFIG_FILE, LOCK_FILE, loadProject, type Project, type ProjectOptions } from "../../project/project.js";
 import { readLock, renderLock } from "../../sources/lock.js";
-import { attempt } from "../../util/attempt.js";
-import { realPath, replaceFile } from "../../util/disk.js";
+import { rawTextOf, realPath, replaceFile } from "../../util/disk.js";
 import { UsageError, writingTo } from "../../util/errors.js";
 
 export interface Settings {
@@ -24,11 +23,10 @@ export interface Settings {
 }
 
 const BOM = "\ufeff";
-const textOf = (file: string): string | undefined => attempt(() => fs.readFileSync(file, "utf8"));
 
 function put(file: string, text: string | undefined): void {
   if (text === undefined) fs.rmSync(file, { force: true });
-  else if (text !== textOf(file)) replaceFile(realPath(file), text);
+  else if (text !== rawTextOf(file)) replaceFile(realPath(file), text);
 }
 
 /** With `mendsLock`, the lock may have conflicts and unreadable lines. */
@@ -40,7 +38,7 @@ export async function openSettings(options: ProjectOptions, mendsLock = false): 
     string,
     string,
   ];
-  const [oldConfig, oldLock] = [textOf(configFile), textOf(lockFile)];
+  const [oldConfig, oldLock] = [rawTextOf(configFile), rawTextOf(lockFile)];
   const lock = readLock(lockFile, report);
   if (lock?.problem && !mendsLock)
     report("invalid-lock", { file: lockFile, line: lock.problem.line }, lock.problem.text);
@@ -71,7 +69,7 @@ export async function openSettings(options: ProjectOptions, mendsLock = false): 
     },
     save: (pins, configText) =>
       writingTo(configFile, () => {
-        if (textOf(configFile) !== oldConfig || textOf(lockFile) !== oldLock) {
+        if (rawTextOf(configFile) !== oldConfig || rawTextOf(lockFile) !== oldLock) {
           throw new UsageError("source-changed", `${CONFIG_FILE} or ${LOCK_FILE} changed meanwhile. Run this again.`);
         }
         const text = renderLock(pins);
