@@ -1,6 +1,7 @@
 /** Fetched commits, which all of a user's projects share. Each is a folder of files, and a listing of their digests. */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { SKILL_FILE } from "../../runtime/manifest.js";
 import { commitCacheFolder } from "../project/cache.js";
 import { attempt } from "../util/attempt.js";
 import { digestOf } from "../util/disk.js";
@@ -26,6 +27,10 @@ export function readListing({ listing }: CachedCommit): Row[] | undefined {
 }
 
 export const isFileRow = ([, mark]: Row): boolean => mark.length === 64;
+
+/** A rough average. A commit of flat skills has one file for each. */
+export const filesPerSkill = (rows: Row[]): number =>
+  rows.length / (rows.filter(([name]) => name.endsWith(SKILL_FILE)).length || rows.length || 1);
 
 /** Reads every file, so it serves only to explain a mismatch. */
 export const isIntact = ({ files }: CachedCommit, rows: Row[]): boolean =>

@@ -100,7 +100,9 @@ export async function attachSources(
     const pin = pins?.get(source.label);
     const commit = commits?.get(source.label) ?? pin?.commit;
     const result =
-      source.kind !== "git" ? await openLocal(source, context) : commit && (await openGit(source, commit, context));
+      source.kind !== "git"
+        ? await openLocal(source, context)
+        : commit && (await openGit(source, commit, context, pin?.skills.size));
     if (!result) continue;
     const isTrusted = !pin || !result.skills || matchesLock(result.source, pin, project, report);
     opened.push(isTrusted ? result : { source: result.source });

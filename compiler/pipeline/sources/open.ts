@@ -9,7 +9,7 @@ import { createWalker, type Walker } from "../../discover/walk.js";
 import type { SkillSource } from "../../model/skill.js";
 import type { DeclaredSource, OpenedSource } from "../../model/source.js";
 import { CONFIG_FILE, folderAt, type Project } from "../../project/project.js";
-import { cachedCommit, isFileRow, isIntact, readListing } from "../../sources/commit-cache.js";
+import { cachedCommit, filesPerSkill, isFileRow, isIntact, readListing } from "../../sources/commit-cache.js";
 import { pinnedOf, reportOmission, rowsBySkill } from "../../sources/digests.js";
 import type { Remote } from "../../sources/remote.js";
 import { type Disk, findUp, foldersUpTo, realDisk } from "../../util/disk.js";
@@ -117,8 +117,13 @@ export async function withRemote<Result>(
   }
 }
 
-/** With a warm cache, this starts no process. */
-export async function openGit(declared: DeclaredSource, commit: string, context: Context): Promise<Opened | undefined> {
+/** With a warm cache, this starts no process. `lockedSkills` is how many of its skills the lock lists. */
+export async function openGit(
+  declared: DeclaredSource,
+  commit: string,
+  context: Context,
+  lockedSkills = 0,
+): Promise<Opened | undefined> {
   const { label, ref } = declared;
   const { project, findings } = context;
   const report = reportTo(findings);
@@ -132,7 +137,7 @@ export async function openGit(declared: DeclaredSource, commit: string, context:
   const changed = (): undefined => void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
   const rows = readListing(cached);
   if (!rows) return changed();
-  if (!declared.skills && !declared.dir) context.expectFiles?.(rows.length);
+  context.expectFiles?.(lockedSkills * filesPerSkill(rows));
 
   const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
   const source = { ...declared, folder: cached.files, pin };
