@@ -135,6 +135,13 @@ export function upstream(files, folder = path.join(emptyFolder(), "collection"))
   return { folder, url: `file://${folder}`, push, head: () => git(folder, "rev-parse", "HEAD").trim() };
 }
 
+/** Variables that make git look for GitHub's repositories in a folder. */
+export const githubAt = (folder) => ({
+  GIT_CONFIG_COUNT: "1",
+  GIT_CONFIG_KEY_0: `url.file://${folder}/.insteadOf`,
+  GIT_CONFIG_VALUE_0: "https://github.com/",
+});
+
 export async function serve(handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");
   await once(server, "listening");

@@ -46,11 +46,13 @@ export interface Choice {
 export async function choose(collection: Collection, source: DeclaredSource): Promise<Choice> {
   const mayUse = (skill: SkillSource): boolean => skill.form !== "module" || source.runsModules;
   const listed = withOwnNames(collection.listed.filter(mayUse));
+  // Finding these walks the whole source.
+  let walked: SkillSource[] | undefined;
   const unlisted = (): SkillSource[] =>
-    withOwnNames(
+    (walked ??= withOwnNames(
       collection.everything().filter((skill) => mayUse(skill) && !collection.listed.includes(skill)),
       listed,
-    );
+    ));
   const unmatched: Choice["unmatched"] = [];
   const miss = (written: string, among: SkillSource[]): unknown =>
     unmatched.push({

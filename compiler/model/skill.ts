@@ -25,10 +25,13 @@ export interface SkillSource extends Source {
   pinned?: Pinned;
 }
 
+/** A skill's own file, from the top of its source. */
+export const fileInSource = ({ source }: Source): string => source.slice(source.indexOf(":") + 1);
+
 /** The folder of a source's packaged skill, or the file of another, from the top of the source. */
-export function pathInSource({ source, form }: Source): string {
-  const file = source.slice(source.indexOf(":") + 1);
-  return form === "package" ? file.slice(0, Math.max(0, file.lastIndexOf("/"))) : file;
+export function pathInSource(skill: Source): string {
+  const file = fileInSource(skill);
+  return skill.form === "package" ? file.slice(0, Math.max(0, file.lastIndexOf("/"))) : file;
 }
 
 export interface AgentSources {

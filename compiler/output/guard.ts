@@ -8,12 +8,13 @@ export function guardSources(target: string, project: Project): void {
   const out = realPath(target);
   const [root, agent] = [realPath(project.root), realPath(project.agent.path)];
   const read = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
-  // Where the agent folder is the project folder, the default output is inside it.
+  // A path source may hold the whole project, and so its output.
   const others = localSkillFolders(project).filter((folder) => !isInside(root, realPath(folder)));
   const sources = [
     ...read,
     ...others,
     ...project.skillDirs.map((folder) => folder.path),
+    // Where the agent folder is the project folder, the default output is inside it.
     ...(agent === root ? [] : [agent]),
   ];
   const refuse = (problem: string): never => {

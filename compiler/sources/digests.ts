@@ -1,6 +1,6 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import type { Report } from "../diagnostics/codes.js";
-import { pathInSource, type SkillSource } from "../model/skill.js";
+import { fileInSource, pathInSource, type SkillSource } from "../model/skill.js";
 import type { Pinned } from "../model/source.js";
 import { type CachedCommit, isFileRow } from "./commit-cache.js";
 import type { Omission, Row } from "./extract.js";
@@ -43,7 +43,7 @@ export function rowsBySkill(skills: SkillSource[], rows: Row[]): Map<SkillSource
  * it does not depend on what a version of skillc leaves out. Gives `undefined` if the cache lacks one of the files.
  */
 export function pinnedOf(skill: SkillSource, rows: Row[], commit: CachedCommit, label: string): Pinned | undefined {
-  const [folder, own] = [pathInSource(skill), skill.source.slice(skill.source.indexOf(":") + 1)];
+  const [folder, own] = [pathInSource(skill), fileInSource(skill)];
   const files = new Map<string, { sha256: string; executable: boolean }>();
   const found = new Set(["", ...skill.siblings.map((sibling) => sibling.path)]);
   for (const [name, digest, executable = false] of rows.filter(isFileRow)) {

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { emptyFolder, git, read, skill, skillModule, under, upstream, write } from "../support.js";
+import { emptyFolder, git, githubAt, read, skill, skillModule, under, upstream, write } from "../support.js";
 import { npm } from "./install.js";
 import { codeBlocks } from "./sample.js";
 
@@ -19,9 +19,7 @@ function newcomer(...packages) {
     ...process.env,
     PATH: `${path.join(cwd, "node_modules/.bin")}${path.delimiter}${process.env.PATH}`,
     SKILLC_CACHE_DIR: emptyFolder(),
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: `url.file://${home}/.insteadOf`,
-    GIT_CONFIG_VALUE_0: "https://github.com/",
+    ...githubAt(home),
   };
   const shell = (script) => spawnSync("sh", ["-ec", script], { cwd, env, encoding: "utf8" });
   expect(shell("skillc init").status).toBe(0);

@@ -68,13 +68,10 @@ async function chosenSkills(
   const advice =
     kind === "git" ? "Code from a git source never runs." : 'If you trust it, set "modules": true in its source.';
   for (const module of notRun) report("module-not-run", module, advice);
-  for (const { written, others } of unmatched) {
-    fail(`"${written}" matches no skill${notRun.length > 0 ? ", and its modules are not run" : ""}. ${others}`);
-  }
+  const aboutModules = notRun.length > 0 ? ", and its modules are not run" : "";
+  for (const { written, others } of unmatched) fail(`"${written}" matches no skill${aboutModules}. ${others}`);
   if (unmatched.length > 0) return undefined;
-  return chosen.size > 0
-    ? chosen
-    : fail(`No skill was found in it${notRun.length > 0 ? ", and its modules are not run" : ""}.`);
+  return chosen.size > 0 ? chosen : fail(`No skill was found in it${aboutModules}.`);
 }
 
 export async function openLocal(declared: DeclaredSource, context: Context): Promise<Opened | undefined> {

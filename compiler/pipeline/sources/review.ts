@@ -24,17 +24,26 @@ export interface SourceReview {
   diagnostics: Diagnostic[];
 }
 
+interface PlannedSources {
+  plan: Plan;
+  errors: Diagnostic[];
+  /** Runs lint, and gives its findings together with the build's. */
+  lint(): Diagnostic[];
+}
+
 /** The plan of the sources' skills alone, and what is wrong with them. The project's own faults are not theirs. */
-export async function planSources(project: Project, commits: ReadonlyMap<string, string>, lints = false) {
+export async function planSources(project: Project, commits: ReadonlyMap<string, string>): Promise<PlannedSources> {
   const findings: Finding[] = [];
   const plan = (await planProject({ ...project, bundle: false }, findings, { commits })) as Plan;
   const diagnose = (): Diagnostic[] =>
     toDiagnostics(findings, project.root, project.rules, plan.sources).filter(
       ({ source, file }) => source || /^skillc\./.test(file),
     );
-  const errors = diagnose().filter(({ severity }) => severity === "error");
-  if (lints) lintPlan(plan, project, reportTo(findings));
-  return { plan, errors, diagnostics: diagnose() };
+  function lint(): Diagnostic[] {
+    lintPlan(plan, project, reportTo(findings));
+    return diagnose();
+  }
+  return { plan, errors: diagnose().filter(({ severity }) => severity === "error"), lint };
 }
 
 /** The commit for each git source: its pin's, unless it `moves` or has none. Throws if a remote cannot say. */
@@ -86,13 +95,13 @@ export async function reviewSources(
   pins: ReadonlyMap<string, Pin>,
   moves: (source: DeclaredSource) => boolean,
 ): Promise<SourceReview> {
-  const { plan, errors, diagnostics } = await planSources(after, await chooseCommits(after, pins, moves), true);
+  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, pins, moves));
   if (errors.length > 0) throw new CompileError(errors, after.root);
   const old = await planLocked(before, pins);
   return {
     report: compareBuilds(old.plan, plan, old.uncertain),
     skills: plan.manifest.skills,
     pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
-    diagnostics,
+    diagnostics: lint(),
   };
 }

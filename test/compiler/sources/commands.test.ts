@@ -8,6 +8,7 @@ import {
   config,
   emptyFolder,
   git,
+  githubAt,
   outputIn,
   project,
   read,
@@ -95,11 +96,6 @@ test("the GitHub shorthand, a page's URL, a tag and a commit all name a source",
   git(remote.folder, "tag", "-a", "v1", "-m", "One");
   const first = remote.head();
   remote.push({ "skills/a/SKILL.md": skill("Second") });
-  const env = {
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: `url.file://${home}/.insteadOf`,
-    GIT_CONFIG_VALUE_0: "https://github.com/",
-  };
   for (const [args, expected] of [
     [["acme/skills"], ["Second", "Brew tea"]],
     [
@@ -113,7 +109,7 @@ test("the GitHub shorthand, a page's URL, a tag and a commit all name a source",
     [["https://github.com/acme/skills/tree/v1/skills/a"], ["First"]],
     [[remote.folder, "--dir", "skills/a"], ["Second"]],
   ]) {
-    const me = user(project(), env);
+    const me = user(project(), githubAt(home));
     me.run("add", ...args);
     me.built();
     expect(
