@@ -3,15 +3,18 @@ export const joinSkillFile = (yaml: string, body: string): string => `---\n${yam
 
 export const bodyOf = (generated: string): string => generated.slice(generated.indexOf("\n---\n") + 6);
 
-/** Frontmatter without a YAML library: JSON is YAML, once the characters that YAML forbids are escaped. */
+/** JSON is YAML, once the characters that YAML forbids are escaped. */
+export const jsonAsYaml = (value: unknown): string =>
+  JSON.stringify(value).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+/** Frontmatter without a YAML library. */
 export const jsonFrontmatter = (data: Record<string, unknown>): string =>
   Object.entries(data)
-    .map(([key, value]) => `${/^[a-z][\w-]*$/.test(key) ? key : JSON.stringify(key)}: ${JSON.stringify(value)}\n`)
-    .join("")
-    .replace(
-      /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
-      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
+    .map(([key, value]) => `${/^[a-z][\w-]*$/.test(key) ? key : jsonAsYaml(key)}: ${jsonAsYaml(value)}\n`)
+    .join("");
 
 /** The text of a file, or `undefined` for a binary one. */
 export function textOf(bytes: Uint8Array): string | undefined {

@@ -22,6 +22,7 @@ const STAGES = [
   "emit",
   "output",
   "sources",
+  "targets",
   "lint",
   "diff",
   "inspect",

@@ -54,6 +54,10 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--strict", "fail on warnings too")
     .addOption(new Option("--check", "write nothing; fail if the output is stale").conflicts("watch"))
     .option("--watch", "build again on every change")
+    .addOption(
+      new Option("--force", "discard hand edits to generated files in the targets").conflicts(["check", "watch"]),
+    )
+    .option("--no-targets", "leave the targets alone, as in a build for deployment")
     .option("--bundle", "make index.js self-contained, for bundlers and edge runtimes")
     .addOption(formats("json", "github"))
     .action(async (agent, flags) => {

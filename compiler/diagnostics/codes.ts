@@ -1,4 +1,5 @@
 import { formatBytes } from "../util/limits.js";
+import { someOf } from "../util/text.js";
 
 export type Severity = "error" | "warning" | "info";
 type Wording = [message: string, hint?: string];
@@ -145,7 +146,7 @@ export const CODES = {
     "If it needs only production's variables or servers, nothing is wrong.",
   ]),
   "dynamic-copy": info((files: string[]) => [
-    `dynamic.js gets its own copy of ${files.slice(0, 5).join(", ")}${files.length > 5 ? ` and ${files.length - 5} more` : ""}, which shares no state with the application's.`,
+    `dynamic.js gets its own copy of ${someOf(files)}, which shares no state with the application's.`,
     "Pass a database or other shared object as the session's `context`, and read it from ctx.context.",
   ]),
   "unlisted-package": info((name: string) => [
@@ -179,6 +180,32 @@ export const CODES = {
     `The cached files of the source "${label}" are not those of its commit.`,
     `Delete ${folder}, and the next build fetches them again.`,
   ]),
+
+  "invalid-target": fatal((target: string, problem: string) => [
+    `The target ${target} ${problem}.`,
+    "Take it out of `targets`, or choose another path. A source must be a file of its own, not a target or a link to one.",
+  ]),
+  "target-clash": fatal((what: string) => [
+    `skillc did not write this, and needs ${what} for what it generates.`,
+    "Rename or remove one of the two. If this is the one to keep, move it into the agent folder.",
+  ]),
+  "target-edited": fatal((what: string, source?: string) => [
+    `${what} was generated, and has since been edited by hand.`,
+    `${source ? `Make the edit in ${source}` : "Its source is gone. Keep the edit elsewhere"}, then run \`skillc build --force\`, which discards it here.`,
+  ]),
+  "target-markers": fatal((problem: string, fix?: string) => [
+    `${problem}.`,
+    fix ?? "Leave one `<!-- skillc:begin -->` line and, below it, one `<!-- skillc:end -->` line.",
+  ]),
+  "target-taken": fatal((agent: string) => [
+    `This target was written from another agent folder, ${agent}.`,
+    "Give each agent its own targets. To hand this one over, run `skillc build --force`.",
+  ]),
+  "target-grants": warning((targets: string, skill: string, source: string, what: string) => [
+    `In ${targets}, the skill "${skill}" of the source "${source}" may ${what} without asking.`,
+    'Leave it out with "skills": ["!its-name"] in its source, or if you trust it, turn this rule off.',
+  ]),
+  "not-in-target": info((targets: string, what: string) => [`Left out of ${targets}: ${what}.`]),
 
   "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
   "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
@@ -235,6 +262,7 @@ export const SAFETY_CODES: readonly Code[] = [
   "secret-file",
   "dynamic-location",
   "undeployed-package",
+  "target-grants",
 ];
 
 export interface Place {

@@ -34,6 +34,12 @@ export const sourceText = (file: string): string => attempt(() => decodeText(fs.
 
 export const placeOfKey = (file: string, key?: string): Place => placeOfKeyIn(sourceText(file), file, key);
 
+/** Where a file first has this text; failing that, its first line. */
+export function placeOfText(file: string, wanted: string): Place {
+  const text = sourceText(file);
+  return { file, ...positionAt(text, Math.max(0, text.indexOf(wanted))) };
+}
+
 /** Where a module names a package; failing that, its first line. */
 export function placeOfImport(file: string, name: string): Place {
   const text = sourceText(file);

@@ -10,6 +10,7 @@ import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
+import { withCodexPolicy } from "../model/codex-settings.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { plannedContent } from "../model/plan.js";
 import type { Skill, Source } from "../model/skill.js";
@@ -50,7 +51,7 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
     report("secret-file", placeOfKey(source.file, path), path);
     return [];
   });
-  return isWithin ? { header, body, siblings } : undefined;
+  return isWithin ? withCodexPolicy({ header, body, siblings }) : undefined;
 }
 
 /** Validates a static module's default export. */

@@ -25,7 +25,7 @@ export interface Engine extends Compiler, Embedding {
 }
 
 export async function createEngine(given: PluginOptions, bundlerRoot: string): Promise<Engine> {
-  checkKeys(given, ["cwd", "agent", "out", "strict", "offline"], (message) => {
+  checkKeys(given, ["cwd", "agent", "out", "strict", "offline", "targets"], (message) => {
     throw new UsageError("bad-call", message);
   });
   const options = { ...given, cwd: path.resolve(bundlerRoot, given.cwd ?? ".") };

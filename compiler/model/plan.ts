@@ -39,6 +39,8 @@ export interface Plan {
 /** The one file in a folder that lists the others that skillc wrote there. */
 export interface OwnershipRecord {
   path: string;
+  /** Files that say in their first line that they are generated, and so are skillc's even when the record is lost. */
+  marked: readonly string[];
   /** The paths that a version of the record lists. Throws if the text is not such a record. */
   list(text: string): string[];
 }

@@ -31,7 +31,7 @@ export function moveInto(staged: string, target: string): void {
     const isFolderThere = lookAt(to)?.isDirectory();
     if (isFolderThere && entry.isDirectory()) moveInto(from, to);
     else {
-      // guardTargets has seen that it holds no file.
+      // obstaclesIn has seen that it holds no file.
       if (isFolderThere) fs.rmSync(to, { recursive: true });
       rename(from, to);
     }

@@ -1,30 +1,13 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { localSkillFolders, type Project } from "../project/project.js";
-import { isInside, lookAt, realPath } from "../util/disk.js";
+import type { Project } from "../project/project.js";
+import { overlapWithSources } from "../project/source-places.js";
+import { lookAt, realPath } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 
 /** Refuses an output folder that holds the sources or lies among them. */
 export function guardSources(target: string, project: Project): void {
-  const out = realPath(target);
-  const [root, agent] = [realPath(project.root), realPath(project.agent.path)];
-  const read = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
-  // A path source may hold the whole project, and so its output.
-  const others = localSkillFolders(project).filter((folder) => !isInside(root, realPath(folder)));
-  const sources = [
-    ...read,
-    ...others,
-    ...project.skillDirs.map((folder) => folder.path),
-    // Where the agent folder is the project folder, the default output is inside it.
-    ...(agent === root ? [] : [agent]),
-  ];
-  const refuse = (problem: string): never => {
-    throw new UsageError("unsafe-output", `${target} ${problem}. Choose another place for the output.`);
-  };
-  for (const source of sources.map(realPath)) {
-    if (isInside(source, out)) refuse("holds the sources");
-    if (isInside(out, source)) refuse("is among the sources");
-  }
-  if (isInside(root, out)) refuse("holds the project");
+  const overlap = overlapWithSources(realPath(target), project);
+  if (overlap) throw new UsageError("unsafe-output", `${target} ${overlap}. Choose another place for the output.`);
 }
 
 /** True only under this very spelling, even on a disk that ignores letter case. */
@@ -35,8 +18,9 @@ const isSpeltSo = (out: string, file: string): boolean =>
 
 export const foldCase = (file: string): string => file.normalize().toLowerCase();
 
-/** Refuses, before anything is touched, to write through a link or over something that skillc does not own. */
-export function guardTargets(out: string, files: string[], owned: ReadonlySet<string>, removed: string[]): void {
+/** The links that writing these files would go through, and what it would replace that skillc does not own. */
+export function obstaclesIn(out: string, files: string[], owned: ReadonlySet<string>, removed: string[]): string[] {
+  const obstacles: string[] = [];
   const leaving = new Set(removed);
   const leavingInAnyCase = new Set(removed.map(foldCase));
   const isLeaving = (file: string): boolean =>
@@ -45,7 +29,7 @@ export function guardTargets(out: string, files: string[], owned: ReadonlySet<st
   const exists = (folder: string): boolean => {
     if (!folders.has(folder)) {
       const stats = exists(path.posix.dirname(folder)) && lookAt(path.join(out, folder));
-      if (stats && !stats.isDirectory() && !isLeaving(folder)) throw inTheWay(path.join(out, folder));
+      if (stats && !stats.isDirectory() && !isLeaving(folder)) obstacles.push(folder);
       folders.set(folder, stats ? stats.isDirectory() : false);
     }
     return folders.get(folder) === true;
@@ -58,8 +42,9 @@ export function guardTargets(out: string, files: string[], owned: ReadonlySet<st
   for (const file of files) {
     const stats = exists(path.posix.dirname(file)) && lookAt(path.join(out, file));
     const isFree = !stats || (stats.isDirectory() ? isEmptied(file) : owned.has(file) || isLeaving(file));
-    if (!isFree) throw inTheWay(path.join(out, file));
+    if (!isFree) obstacles.push(file);
   }
+  return obstacles;
 }
 
 export const inTheWay = (file: string): UsageError =>

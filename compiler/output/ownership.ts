@@ -1,7 +1,7 @@
 /** Which files in a folder are skillc's. The writer replaces or removes no other. */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { GENERATED_MARK, TOP_FILES } from "../model/output-files.js";
+import { GENERATED_MARK } from "../model/output-files.js";
 import type { OwnershipRecord } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
 import { headOf, rawTextOf } from "../util/disk.js";
@@ -26,13 +26,15 @@ const versionsOf = (text: string): string[] =>
 export const isMarked = (folder: string, name: string): boolean =>
   attempt(() => headOf(path.join(folder, name), 64).includes(GENERATED_MARK)) === true;
 
+/** The text of the folder's record, and of any that a killed write or a merge conflict has left. */
+export const recordVersions = (folder: string, record: OwnershipRecord): string[] =>
+  [path.join(folder, record.path), ...pendingRecords(folder)].flatMap((file) => versionsOf(rawTextOf(file) ?? ""));
+
 /** The paths that the folder's record lists. Empty when it has none that can be read. */
 export const recordedFiles = (folder: string, record: OwnershipRecord): string[] =>
-  [path.join(folder, record.path), ...pendingRecords(folder)]
-    .flatMap((file) => versionsOf(rawTextOf(file) ?? ""))
-    .flatMap((text) => attempt(() => record.list(text)) ?? []);
+  recordVersions(folder, record).flatMap((text) => attempt(() => record.list(text)) ?? []);
 
 export function ownedFiles(folder: string, record: OwnershipRecord): Set<string> {
-  const marked = TOP_FILES.filter((name) => isMarked(folder, name));
+  const marked = record.marked.filter((name) => isMarked(folder, name));
   return new Set([...recordedFiles(folder, record), ...marked, ...(marked.length > 0 ? [record.path] : [])]);
 }

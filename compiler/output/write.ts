@@ -1,5 +1,4 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { TOP_FILES } from "../model/output-files.js";
 import type { PlannedFile, Tree } from "../model/plan.js";
 import { nextCache, type Table } from "../project/cache.js";
 import { attempt } from "../util/attempt.js";
@@ -8,7 +7,7 @@ import { writingTo } from "../util/errors.js";
 import { moveInto, removeFiles } from "./commit.js";
 import { outdated, rememberWritten } from "./compare.js";
 import { isEmpty } from "./foreign.js";
-import { foldCase, guardTargets } from "./guard.js";
+import { foldCase, inTheWay, obstaclesIn } from "./guard.js";
 import { tryLock } from "./lock.js";
 import { isMarked, ownedFiles, pendingRecords, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
@@ -33,7 +32,7 @@ async function update({ files, record }: Tree, out: string, stage: Stage, known:
   const unfinished = pendingRecords(out);
   const planned = new Set(files.map((file) => file.path));
   const isLeftOver = (name: string): boolean => !planned.has(name) && isMarked(out, name);
-  if (differing.size + unfinished.length === 0 && !TOP_FILES.some(isLeftOver)) return { written: [], removed: [] };
+  if (differing.size + unfinished.length === 0 && !record.marked.some(isLeftOver)) return { written: [], removed: [] };
 
   const owned = ownedFiles(out, record);
   const removed = [...owned].filter((name) => !planned.has(name));
@@ -41,7 +40,8 @@ async function update({ files, record }: Tree, out: string, stage: Stage, known:
   const gone = new Set(removed.map(foldCase));
   const changed = files.filter((file) => differing.has(file) || (gone.size > 0 && gone.has(foldCase(file.path))));
   const written = changed.map((file) => file.path);
-  if (!isNew) guardTargets(out, written, owned, removed);
+  const [obstacle] = isNew ? [] : obstaclesIn(out, written, owned, removed);
+  if (obstacle) throw inTheWay(path.join(out, obstacle));
 
   // Whatever can run out of room comes first, and touches nothing that is being served.
   stage.add(changed.slice(stage.count), changed.length);
@@ -103,4 +103,10 @@ export function openOutput(target: string, known = nextCache().outputs): Output 
       }),
     close,
   };
+}
+
+/** For a tree that is whole from the start. */
+export function writeTree(tree: Tree, target: string, known?: Table<number>): Promise<Written> {
+  const output = openOutput(target, known);
+  return output.write(tree).finally(output.close);
 }

@@ -3,6 +3,7 @@ import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { readText } from "../diagnostics/source-text.js";
+import { withCodexPolicy } from "../model/codex-settings.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { Skill, SkillSource, Source } from "../model/skill.js";
@@ -56,7 +57,7 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
   }
   const document = text === undefined ? undefined : readDocument(text, source.file, report);
   if (!document) return undefined;
-  const skill = { header: readHeader(source, document, report), body: document.body, siblings };
+  const skill = withCodexPolicy({ header: readHeader(source, document, report), body: document.body, siblings });
   if (Buffer.byteLength(skill.header.description) > LIMITS.frontmatterBytes) {
     const what = "The first line, which serves as the description,";
     report("too-large", document.placeOf(), what, LIMITS.frontmatterBytes);

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import type { FileEntry, SkillEntry } from "../../runtime/manifest.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
 import { type EmittedSkill, emitSkill } from "../emit/skill.js";
+import { CODEX_SETTINGS } from "../model/codex-settings.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { SkillSource } from "../model/skill.js";
 import { parseSkill } from "../parse/markdown.js";
@@ -19,7 +20,8 @@ function compileFresh(source: SkillSource, disk: Disk, findings: Finding[]): Emi
 function regenerable({ path, size, sha256 }: FileEntry, source: SkillSource, held?: Uint8Array): PlannedFile {
   function read(): Uint8Array {
     if (held) return held;
-    const again = compileFresh({ ...source, siblings: [] }, realDisk, [])?.files[0];
+    const siblings = source.siblings.filter((sibling) => sibling.path === CODEX_SETTINGS);
+    const again = compileFresh({ ...source, siblings }, realDisk, [])?.files[0];
     if (again?.sha256 === sha256) return again.read();
     throw sourceChanged(source.file);
   }

@@ -5,8 +5,7 @@ import { attempt } from "../util/attempt.js";
 import { type Disk, realPath, recordingDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import { isJunk } from "../util/junk.js";
-import { type BuildResult, buildWith } from "./build.js";
-import type { CompileOptions } from "./compile.js";
+import { type BuildOptions, type BuildResult, buildWith } from "./build.js";
 
 export interface Compiler {
   /** Builds as `build` does, redoing only what changed on disk. Calls that overlap run one after the other. */
@@ -38,7 +37,7 @@ function lookAtExtras({ root, agent, globbed }: Project, disk: Disk): void {
 }
 
 /** A compiler that remembers its last build. It watches nothing itself, so a missed event never leaves it stale. */
-export function createCompiler(given: CompileOptions = {}): Compiler {
+export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compiler {
   const options = { ...given, cwd: path.resolve(given.cwd ?? ".") };
   let inputs = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();

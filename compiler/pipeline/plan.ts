@@ -150,5 +150,7 @@ export async function planProject(
     plannedContent("index.d.ts", indexTypes(manifest)),
     plannedContent(MANIFEST_FILE, manifestBytes),
   );
-  return { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads, sources };
+  const plan = { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads, sources };
+  if (project.targets.length > 0) (await import("../targets/losses.js")).reportLosses(plan, project, report);
+  return plan;
 }

@@ -44,7 +44,10 @@ export async function watch(compiler: Compiler, listener: Listener, persistent: 
       out = realPath(result.out);
       lastFindings = JSON.stringify(result.diagnostics);
       if (!timer && result.diagnostics.some(({ code }) => code === "module-not-found")) schedule(RETRY_MS);
-      const isRepeat = lastFindings === before && result.written.length + result.removed.length === 0;
+      const isIdle = [result, ...(result.targets ?? [])].every(
+        ({ written, removed }) => written.length + removed.length === 0,
+      );
+      const isRepeat = isIdle && lastFindings === before;
       listener.built(result, { milliseconds: Date.now() - start, isRepeat });
     } finally {
       paths.follow(compiler.inputs(), start);

@@ -93,6 +93,10 @@ export const configSchema = z.strictObject({
       error: ({ code }) => (code === "invalid_key" ? "a label has only letters, digits and -_." : undefined),
     }),
   ),
+  targets: about(
+    'Where coding agents read the agent: a Markdown file gets its instructions, a folder named "agents" its subagents, and any other folder its skills.',
+    paths,
+  ),
   exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
   allowRoots: about("Folders outside the repository that links may lead to.", paths),
   rules: about("The level of a diagnostic, by its code.", rules),

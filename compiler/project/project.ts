@@ -18,6 +18,8 @@ export interface ProjectOptions {
   out?: string;
   /** Make index.js self-contained. */
   bundle?: boolean;
+  /** `false` leaves the `targets` of the config alone. */
+  targets?: boolean;
   /** Fail rather than fetch a git source that the cache lacks. */
   offline?: boolean;
   /** Hears how a fetch is going, as a line to show. */
@@ -28,6 +30,11 @@ export interface ProjectOptions {
 export interface Folder {
   path: string;
   label: string;
+}
+
+/** A place where coding agents read a part of the agent. Its label is the path as the config has it. */
+export interface Target extends Folder {
+  kind: "instructions" | "skills" | "subagents";
 }
 
 export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> {
@@ -43,6 +50,7 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   sources: DeclaredSource[];
   /** Whether there are sources, or a lock that must agree that there are none. */
   usesSources: boolean;
+  targets: Target[];
   allowRoots: string[];
   exclude: { pattern: string; matches(relativePath: string): boolean }[];
   rules: Rules;
@@ -103,6 +111,16 @@ function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
   };
 }
 
+function toTarget(label: string, root: string): Target {
+  const place = folderAt(label.replaceAll("\\", "/"), root, root).path;
+  const isMarkdown = /\.(md|markdown|mdc)$/i.test(place);
+  return {
+    path: place,
+    label,
+    kind: isMarkdown ? "instructions" : path.basename(place) === "agents" ? "subagents" : "skills",
+  };
+}
+
 async function matchers(globs: string[] | undefined): Promise<Project["exclude"]> {
   if (!globs?.length) return [];
   const { default: picomatch } = await import("picomatch");
@@ -123,6 +141,7 @@ export function defaultProject(root: string): Project {
     globbed: [],
     sources: [],
     usesSources: false,
+    targets: [],
     allowRoots: [],
     exclude: [],
     rules: {},
@@ -167,6 +186,7 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
     globbed,
     sources,
     usesSources: sources.length > 0 || (hasConfig && fs.existsSync(path.join(root, LOCK_FILE))),
+    targets: options.targets === false ? [] : (config.targets ?? []).map((label) => toTarget(label, root)),
     allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
     exclude: await matchers(config.exclude),
     rules: config.rules ?? {},

@@ -10,6 +10,7 @@ const SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
 const record: OwnershipRecord = {
   path: INDEX,
+  marked: [".gitattributes"],
   list: (text) => [INDEX, ".gitattributes", ...JSON.parse(text).skills.map(({ url }: { url: unknown }) => String(url))],
 };
 

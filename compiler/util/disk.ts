@@ -60,6 +60,14 @@ export function realPath(file: string): string {
   return real ?? (parent === file ? file : path.join(realPath(parent), path.basename(file)));
 }
 
+/** As `realPath`, but also follows a link to a place that does not exist yet. */
+export function destinationOf(file: string, linksLeft = 8): string {
+  const parent = path.dirname(file);
+  const place = parent === file ? file : path.join(destinationOf(parent, linksLeft), path.basename(file));
+  const link = linksLeft > 0 && !fs.existsSync(place) && attempt(() => fs.readlinkSync(place));
+  return link ? destinationOf(path.resolve(place, "..", link), linksLeft - 1) : realPath(place);
+}
+
 export const isExecutable = (mode: number): boolean => (mode & 0o100) !== 0;
 
 const chunk = Buffer.allocUnsafeSlow(1 << 20);

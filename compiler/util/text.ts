@@ -16,6 +16,10 @@ export function positionAt(text: string, offset: number): { line: number; column
 export const plural = (count: number, noun: string): string =>
   `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** The first few, and how many more there are. */
+export const someOf = (items: readonly string[]): string =>
+  `${items.slice(0, 5).join(", ")}${items.length > 5 ? ` and ${items.length - 5} more` : ""}`;
+
 /**
  * Where a key is written, in YAML or JavaScript. Parsed values carry no positions, so this goes by the text: a key at
  * the outermost level wins over a nested one, and that over one in the middle of a line.

@@ -1,5 +1,6 @@
 import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
 import { tally } from "../../diagnostics/formats.js";
+import type { Written } from "../../output/write.js";
 import { type BuildOptions, type BuildResult, build } from "../../pipeline/build.js";
 import { relativeTo } from "../../util/disk.js";
 import { plural } from "../../util/text.js";
@@ -17,9 +18,22 @@ function countsOf(manifest: Manifest): { skills: number; dynamic: number; subage
   return { skills: sum("skills"), dynamic: sum("dynamic"), subagents: agents.length - 1 };
 }
 
-export function buildDocument({ ok, diagnostics, root, out, manifest, written, removed }: BuildResult): object {
-  const counts = { ...(manifest && countsOf(manifest)), written: written.length, removed: removed.length };
-  return { ok, diagnostics, out: relativeTo(root, out), ...counts };
+const workCounts = ({ written, removed }: Written): object => ({ written: written.length, removed: removed.length });
+
+const workText = ({ written, removed }: Written): string =>
+  `${plural(written.length, "file")} written${removed.length > 0 ? `, ${removed.length} removed` : ""}`;
+
+export function buildDocument(run: BuildResult): object {
+  const { ok, diagnostics, root, out, manifest } = run;
+  const targets = run.targets?.map((target) => ({ path: target.path, ...workCounts(target) }));
+  return {
+    ok,
+    diagnostics,
+    out: relativeTo(root, out),
+    ...(manifest && countsOf(manifest)),
+    ...workCounts(run),
+    targets,
+  };
 }
 
 export function showBuild(
@@ -43,13 +57,18 @@ export function showBuild(
     subagents && plural(subagents, "subagent"),
   ];
   const what = parts.filter(Boolean).join(", ");
-  const work = `${plural(run.written.length, "file")} written${run.removed.length > 0 ? `, ${run.removed.length} removed` : ""}`;
   const { green, dim } = colorsFor(stream);
-  const notes = dim(`(${[!check && work, found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`);
+  const notes = dim(
+    `(${[!check && workText(run), found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`,
+  );
   printTo(
     stream,
     check ? `${out} is ${green("up to date")}: ${what} ${notes}` : `${green("Built")} ${what} into ${out} ${notes}`,
   );
+  for (const target of run.targets ?? []) {
+    if (target.written.length + target.removed.length > 0)
+      printTo(stream, `  ${visibleLine(target.path)} ${dim(`(${workText(target)})`)}`);
+  }
 }
 
 export async function buildCommand(flags: BuildFlags): Promise<number> {

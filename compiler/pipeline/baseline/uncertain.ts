@@ -1,10 +1,10 @@
 /** Goes through what a rebuilt baseline read, and names each input that did not come from the commit. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { everyAgent } from "../../../runtime/manifest.js";
 import type { Uncertainty } from "../../diff/change.js";
 import { commitCacheFolder } from "../../project/cache.js";
-import { CONFIG_FILE, LOCK_FILE, localSkillFolders, type Project } from "../../project/project.js";
+import { localSkillFolders, type Project } from "../../project/project.js";
+import { sourceFilesOf } from "../../project/source-places.js";
 import { digestOf, findUp, foldersUpTo, isInside, lookAt, namesIn, realPath, relativeTo } from "../../util/disk.js";
 import { ignoredIn } from "../../util/git.js";
 import type { Gap } from "../../util/git-tree.js";
@@ -90,16 +90,12 @@ function outsideFiles({ revision, root, copy, inputs }: Rebuild): Uncertainty[] 
 }
 
 /** The real paths of the files that the working tree's plan was made from. */
-function sourcesOf({ plan, project: { root } }: Compiled): string[] {
-  const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
+function sourcesOf({ plan, project }: Compiled): string[] {
   const commitCache = realPath(commitCacheFolder());
-  const origins = plan.files.flatMap(({ copyOf, origin }) => copyOf ?? (origin ? realPath(origin) : []));
-  return [
-    ...[CONFIG_FILE, LOCK_FILE, ...prompts].map((name) => realPath(path.resolve(root, name))),
-    // The cache may be in the repository, but the lock stands for what it holds.
-    ...origins.filter((file) => !isInside(file, commitCache)),
-    ...plan.moduleInputs,
-  ];
+  // The cache may be in the repository, but the lock stands for what it holds.
+  return sourceFilesOf(plan, project)
+    .map(realPath)
+    .filter((file) => !isInside(file, commitCache));
 }
 
 /** Inputs of either build that git ignores, and so no commit has. */

@@ -1,0 +1,28 @@
+/** Codex keeps a skill's settings in a file of the skill, among them its form of `disable-model-invocation`. */
+
+import { isRecord } from "../../runtime/fields.js";
+import { attempt } from "../util/attempt.js";
+import { LIMITS } from "../util/limits.js";
+import { decodeText } from "../util/text.js";
+import { parseYaml } from "../util/yaml.js";
+import { fileAt, type PlannedFile } from "./plan.js";
+import type { Skill } from "./skill.js";
+
+export const CODEX_SETTINGS = "agents/openai.yaml";
+
+type Settings = Record<string, unknown> & { policy: Record<string, unknown> };
+
+/** Empty where the file is missing or is not a YAML map, which Codex passes over too. */
+export function codexSettingsIn(file: PlannedFile | undefined): Settings {
+  const data = file && file.size <= LIMITS.frontmatterBytes && attempt(() => parseYaml(decodeText(file.read())));
+  const settings = isRecord(data) ? data : {};
+  return { ...settings, policy: isRecord(settings.policy) ? settings.policy : {} };
+}
+
+export const isManualOnly = ({ policy }: Settings): boolean => policy.allow_implicit_invocation === false;
+
+export function withCodexPolicy(skill: Skill): Skill {
+  const file = fileAt({ files: skill.siblings }, CODEX_SETTINGS);
+  const isManual = file && isManualOnly(codexSettingsIn(file));
+  return isManual ? { ...skill, header: { ...skill.header, disableModelInvocation: true } } : skill;
+}

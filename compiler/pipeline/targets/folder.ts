@@ -1,0 +1,61 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { SKILL_FILE } from "../../../runtime/manifest.js";
+import { sourceText } from "../../diagnostics/source-text.js";
+import { fileListAt, withFileList } from "../../model/file-list.js";
+import { TARGET_RECORD } from "../../model/output-files.js";
+import type { PlannedFile } from "../../model/plan.js";
+import { differenceOf } from "../../output/compare.js";
+import { foldCase } from "../../output/guard.js";
+import { surveyFolder } from "../../output/survey.js";
+import { writeTree } from "../../output/write.js";
+import type { PlacedTarget } from "../../targets/places.js";
+import { namesIn, realDisk } from "../../util/disk.js";
+import { splitFrontmatter } from "../../util/frontmatter.js";
+import { checkOwner, type PreparedTarget, type TargetContext, wayToAgent } from "./target.js";
+
+/** The name of the skill or subagent that a path in a target belongs to. */
+const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
+
+/** Hand-written skills or subagents that go by a planned name, whether by their path or by their frontmatter. */
+function namesakes({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Set<string>): [string, string][] {
+  const planned = new Map(files.map((file) => [file.path, file]));
+  const names = new Set(files.map((file) => nameAt(file.path)));
+  return namesIn(real).flatMap((entry) => {
+    const main = kind === "skills" ? `${entry}/${SKILL_FILE}` : entry;
+    const file = planned.get(main);
+    if (owned.has(main) || !main.endsWith(".md") || !realDisk.stat(path.join(real, main))?.isFile()) return [];
+    // A generated file is still one when the record has been lost.
+    if (file && !differenceOf(file, real)) return [];
+    const yaml = splitFrontmatter(sourceText(path.join(real, main)))?.yaml ?? "";
+    const declared = /^name:[ \t]*["']?([^\s"']+)/m.exec(yaml)?.[1] ?? "";
+    const name = [nameAt(main), foldCase(declared)].find((each) => names.has(each));
+    return name ? [[main, name]] : [];
+  });
+}
+
+export function prepareFolder(target: PlacedTarget, files: PlannedFile[], context: TargetContext): PreparedTarget {
+  const { project, report, check, force } = context;
+  const tree = withFileList(files, fileListAt(TARGET_RECORD), wayToAgent(target.real, project));
+  const survey = surveyFolder(tree, target.real);
+  const at = (name: string) => ({ file: path.join(target.path, name) });
+  const origins = new Map(files.map(({ path: name, origin }) => [name, origin]));
+  const sourceOf = (name: string): string | undefined => {
+    const origin = origins.get(name);
+    return origin && context.nameOf(origin);
+  };
+
+  checkOwner(at(TARGET_RECORD).file, target.real, survey.agent, context);
+  const clashes = new Map(namesakes(target, files, survey.owned));
+  const clashing = new Set(clashes.values());
+  for (const [file, name] of clashes) report("target-clash", at(file), `the name "${name}"`);
+  for (const name of survey.obstacles.filter((each) => !clashing.has(nameAt(each)))) {
+    report("target-clash", at(name), "this path");
+  }
+  for (const name of force ? [] : survey.edited) report("target-edited", at(name), "This file", sourceOf(name));
+  for (const [name, difference] of check && clashes.size === 0 ? survey.stale : []) {
+    const source = sourceOf(name);
+    if (!survey.edited.includes(name))
+      report("stale-output", at(name), `This file ${difference}${source ? ` (from ${source})` : ""}.`);
+  }
+  return { path: target.label, write: () => writeTree(tree, target.real, survey.known) };
+}

@@ -1,0 +1,49 @@
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { unixLines } from "../../../runtime/definition.js";
+import type { Manifest } from "../../../runtime/manifest.js";
+import { readText } from "../../diagnostics/source-text.js";
+import { instructionsText } from "../../model/exposure.js";
+import { findBlock, hasMarker, withBlock } from "../../targets/block.js";
+import type { PlacedTarget } from "../../targets/places.js";
+import { lookAt, rawTextOf, replaceFile } from "../../util/disk.js";
+import { UsageError, writingTo } from "../../util/errors.js";
+import { checkOwner, type PreparedTarget, type TargetContext, wayToAgent } from "./target.js";
+
+export function prepareMarkdown(
+  { path: file, real, label }: PlacedTarget,
+  manifest: Manifest,
+  context: TargetContext,
+): PreparedTarget | undefined {
+  const { project, report, check, force } = context;
+  const marked = manifest.instructions.find(({ lines }) => hasMarker(lines.join("\n")));
+  if (marked) {
+    const problem = `These instructions hold one of the markers that enclose them in ${label}`;
+    return void report("target-markers", { file: path.resolve(project.root, marked.source) }, problem, "Remove it.");
+  }
+  if (lookAt(real) && readText({ file, real }, report) === undefined) return undefined;
+  const before = rawTextOf(real) ?? "";
+  const { block, problem } = findBlock(before);
+  if (problem) return void report("target-markers", { file, line: problem.line }, problem.text);
+
+  const [folder, instructions] = [path.dirname(real), instructionsText(manifest)];
+  const after = withBlock(before, block, instructions, wayToAgent(folder, project));
+  checkOwner(file, folder, block?.agent, context);
+  if (block?.isEdited && block.text !== instructions && !force) {
+    const sources = manifest.instructions.map(({ source }) => source).join(" or ");
+    report("target-edited", { file, line: block.line }, "The text between the markers", sources || undefined);
+  } else if (check && unixLines(after) !== unixLines(before)) {
+    report("stale-output", { file, line: block?.line }, "This file does not have the agent's current instructions.");
+  }
+
+  function write(): string[] {
+    if (after === before) return [];
+    // The rest of the file is the user's, who may have saved it while the output was being written.
+    if (![before, after].includes(rawTextOf(real) ?? "")) {
+      throw new UsageError("source-changed", `${label} changed during the build. Build again.`);
+    }
+    fs.mkdirSync(folder, { recursive: true });
+    replaceFile(real, after);
+    return [path.basename(file)];
+  }
+  return { path: label, write: async () => ({ written: await writingTo(label, write), removed: [] }) };
+}

@@ -1,0 +1,24 @@
+/** Looks at every target before any is written, so that one error leaves all of them as they were. */
+
+import type { Report } from "../../diagnostics/codes.js";
+import { nameOfFile } from "../../diagnostics/diagnostic.js";
+import type { Plan } from "../../model/plan.js";
+import type { Project } from "../../project/project.js";
+import { placeTargets } from "../../targets/places.js";
+import { skillFiles } from "../../targets/skills.js";
+import { subagentFiles } from "../../targets/subagents.js";
+import { prepareFolder } from "./folder.js";
+import { prepareMarkdown } from "./markdown.js";
+import type { PreparedTarget, TargetOptions } from "./target.js";
+
+export function prepareTargets(plan: Plan, project: Project, options: TargetOptions, report: Report): PreparedTarget[] {
+  const nameOf = (file: string): string => nameOfFile(file, project.root, plan.sources).file;
+  const context = { ...options, project, report, nameOf };
+  let skills: Plan["files"] | undefined;
+  return placeTargets(plan, project, report).flatMap((target) => {
+    if (target.kind === "instructions") return prepareMarkdown(target, plan.manifest, context) ?? [];
+    if (target.kind === "subagents") return prepareFolder(target, subagentFiles(plan.manifest, project.agent), context);
+    skills ??= skillFiles(plan);
+    return prepareFolder(target, skills, context);
+  });
+}

@@ -1,0 +1,56 @@
+/** Where targets really are, and whether skillc may write there. */
+
+import { path } from "../../runtime/adapters/node-builtins.js";
+import type { Report } from "../diagnostics/codes.js";
+import { placeOfText } from "../diagnostics/source-text.js";
+import type { Plan } from "../model/plan.js";
+import { CONFIG_FILE, type Project, type Target } from "../project/project.js";
+import { overlapWithSources, sourceFilesOf } from "../project/source-places.js";
+import { destinationOf, isInside, rawTextOf, realDisk, realPath, relativeTo, repositoryOf } from "../util/disk.js";
+
+export interface PlacedTarget extends Target {
+  /** With links resolved, even those to a place that does not exist yet. */
+  real: string;
+}
+
+const overlaps = (one: string, other: string): boolean => isInside(one, other) || isInside(other, one);
+
+/** Where git cannot make a link, it writes a file that holds the link's path. */
+function throughLinkFile(file: string, { targets }: Project): string {
+  const isSmall = (realDisk.stat(file)?.size ?? 0) < 256;
+  const named = path.resolve(file, "..", (isSmall && rawTextOf(file)) || ".");
+  return named !== path.dirname(file) && targets.some((each) => each.path === named) ? named : file;
+}
+
+function problemWith(target: PlacedTarget, project: Project, sourceFiles: string[]): string | undefined {
+  const { real, kind } = target;
+  const root = realPath(project.root);
+  const top = repositoryOf(root) ?? root;
+  if (!isInside(real, top)) return `lies outside the ${repositoryOf(root) ? "repository" : "project folder"}`;
+  if (relativeTo(top, real).toLowerCase().split("/").includes(".git")) return "lies in .git";
+  if (isInside(real, realPath(project.out))) return "lies in the output folder";
+  const overlap = overlapWithSources(real, project);
+  if (overlap) return overlap;
+  if (isInside(realPath(project.out), real)) return "holds the output folder";
+  const source = sourceFiles.find((file) => isInside(realPath(file), real));
+  if (source) return `is also a source: the build reads it as ${relativeTo(project.root, source)}`;
+  const isFolder = realDisk.stat(real)?.isDirectory();
+  if (isFolder === (kind === "instructions")) return isFolder ? "is a folder" : "is neither a folder nor Markdown";
+  return undefined;
+}
+
+/** The targets that may be written. Of two that are links to one place, the first stands for both. */
+export function placeTargets(plan: Plan, project: Project, report: Report): PlacedTarget[] {
+  const sourceFiles = sourceFilesOf(plan, project);
+  const placed: PlacedTarget[] = [];
+  for (const each of project.targets) {
+    const target = { ...each, real: destinationOf(throughLinkFile(each.path, project)) };
+    const other = placed.find(({ real }) => overlaps(real, target.real));
+    if (other?.real === target.real && other.kind === target.kind) continue;
+    const problem = problemWith(target, project, sourceFiles) ?? (other && `overlaps the target ${other.label}`);
+    const config = path.join(project.root, CONFIG_FILE);
+    if (problem) report("invalid-target", placeOfText(config, JSON.stringify(each.label)), each.label, problem);
+    else placed.push(target);
+  }
+  return placed;
+}

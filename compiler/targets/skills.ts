@@ -1,0 +1,40 @@
+import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
+import { joinSkillFile } from "../../runtime/skill-file.js";
+import { CODEX_SETTINGS, codexSettingsIn, isManualOnly } from "../model/codex-settings.js";
+import { type BuiltSkill, bodyIn, skillsFrom } from "../model/exposure.js";
+import { generatedFrom } from "../model/output-files.js";
+import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
+import { portableFrontmatter, withPortableNames } from "../model/portable.js";
+import { blockYaml } from "../util/block-yaml.js";
+
+/** The specification's keys, and beside them those that only some coding agents read. */
+function frontmatterOf(name: string, { extra, metadata, ...entry }: SkillEntry): object {
+  const portable = portableFrontmatter(name, entry);
+  const own = {
+    ...portable,
+    ...(entry.disableModelInvocation && { "disable-model-invocation": true }),
+    ...(metadata && { metadata: { ...(portable.metadata as object), ...metadata } }),
+  };
+  return { ...own, ...extra, ...own };
+}
+
+function filesOf(skill: BuiltSkill, name: string): PlannedFile[] {
+  const { entry } = skill;
+  const files = new Map(skill.files);
+  const put = (path: string, text: string): unknown =>
+    files.set(path, plannedContent(path, text, (files.get(path) ?? files.get(SKILL_FILE))?.origin));
+  put(SKILL_FILE, joinSkillFile(blockYaml(frontmatterOf(name, entry)) + generatedFrom(entry.source), bodyIn(skill)));
+  const settings = entry.disableModelInvocation && codexSettingsIn(files.get(CODEX_SETTINGS));
+  if (settings && !isManualOnly(settings)) {
+    put(CODEX_SETTINGS, blockYaml({ ...settings, policy: { ...settings.policy, allow_implicit_invocation: false } }));
+  }
+  return [...files].map(([path, file]) => ({ ...file, path: `${name}/${path}`, release: undefined }));
+}
+
+/** The root agent's static skills, as coding agents read them. */
+export function skillFiles({ manifest, files }: Plan): PlannedFile[] {
+  const skills = skillsFrom(files)(manifest, "");
+  return withPortableNames(manifest.skills).flatMap(({ item, name = item.name }, index) =>
+    filesOf(skills[index] as BuiltSkill, name),
+  );
+}

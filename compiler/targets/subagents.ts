@@ -1,0 +1,43 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { type AgentEntry, everyAgent, type SubagentEntry } from "../../runtime/manifest.js";
+import { joinSkillFile } from "../../runtime/skill-file.js";
+import { deriveDescription } from "../model/derive-description.js";
+import { instructionsText } from "../model/exposure.js";
+import { generatedFrom } from "../model/output-files.js";
+import { type PlannedFile, plannedContent } from "../model/plan.js";
+import { withPortableNames } from "../model/portable.js";
+import type { Folder } from "../project/project.js";
+import { blockYaml } from "../util/block-yaml.js";
+
+export interface FlatSubagent {
+  entry: SubagentEntry;
+  /** The names that lead to it, joined by "/". */
+  route: string;
+  /** Its sources. */
+  folder: Folder;
+  /** What Claude Code calls it. Absent when it can be given no name of its own. */
+  name: string | undefined;
+}
+
+/** Claude Code has one level of subagents, so a nested one is named after its parents too. */
+export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent[] {
+  const below = everyAgent(parent)
+    .slice(1)
+    .map((each) => ({ ...each, name: each.names.join("_") }));
+  return withPortableNames(below).map(({ item: { agent, folder, names }, name }) => ({
+    entry: agent as SubagentEntry,
+    route: names.join("/"),
+    folder: { path: path.resolve(sources.path, folder), label: path.posix.join(sources.label, folder) },
+    name,
+  }));
+}
+
+/** One Claude Code file for each subagent below `parent`, whose folder is `sources`. */
+export const subagentFiles = (parent: AgentEntry, sources: Folder): PlannedFile[] =>
+  flatSubagents(parent, sources).flatMap(({ entry, folder, name }) => {
+    if (!name) return [];
+    const prompt = instructionsText(entry);
+    const description = entry.description || (prompt ? deriveDescription(prompt, name) : name);
+    const frontmatter = blockYaml({ name, description }) + generatedFrom(folder.label);
+    return plannedContent(`${name}.md`, joinSkillFile(frontmatter, `${prompt}\n`), folder.path);
+  });
