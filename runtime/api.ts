@@ -77,6 +77,7 @@ export interface Session<Name extends string = string> {
   enable(name: Name): void;
   /** Runs the per-turn resolvers again. Omitted values stay, and a failed call changes nothing. */
   nextTurn(options?: TurnOptions): Promise<void>;
-  tools(): Record<string, Tool>;
+  /** `search` offers search even when the catalogue lists every skill, for a host that shows only a part of it. */
+  tools(options?: { search?: boolean }): Record<string, Tool>;
   toJSON(): SessionState;
 }

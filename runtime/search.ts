@@ -50,6 +50,6 @@ export function search(skills: readonly SkillHeader[], query: string, limit = 5)
   return rows
     .map(({ skill: { name, description }, score }) => ({ name, description, score: score + Number(name === query) }))
     .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score || byName(a, b))
+    .sort((a, b) => Number(b.name === query) - Number(a.name === query) || b.score - a.score || byName(a, b))
     .slice(0, Math.max(0, limit));
 }

@@ -160,7 +160,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       busy = settled;
       return done;
     },
-    tools: () => createTools({ names, view, catalogue, load, permits, loaded, onError, search: session.search }),
+    tools: (wanted) =>
+      createTools({ names, view, catalogue, load, permits, loaded, onError, search: session.search }, wanted?.search),
     toJSON: () => ({
       version: 1,
       id: session.id,

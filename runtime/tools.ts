@@ -34,23 +34,48 @@ const PAGE_LENGTH = 20_000;
 // OpenAI's strict mode limits larger enums.
 const MOST_ENUM_NAMES = 250;
 
-function tool(description: string, inputSchema: ToolSchema, run: (input: ToolInput) => Promise<string>): Tool {
+/** A tool's answer to a call that did not do what was asked. */
+interface Miss {
+  error: string;
+}
+
+type Run = (input: ToolInput) => Promise<string | Miss>;
+
+/** `execute` gives text alone, as frameworks expect. An adapter passes a second argument with this key to learn more. */
+const ON_MISS = Symbol.for("skillc.onMiss");
+
+function tool(description: string, inputSchema: ToolSchema, run: Run): Tool {
   const { validate, jsonSchema } = inputSchema["~standard"];
   return {
     description,
     inputSchema,
     annotations: { readOnlyHint: true },
     jsonSchema: jsonSchema.input,
-    async execute(input) {
+    async execute(input, listener?: { [ON_MISS]?(): void }) {
       const result = validate(input);
-      return result.issues ? `${result.issues[0]?.message}` : run(result.value);
+      const answer = result.issues ? { error: `${result.issues[0]?.message}` } : await run(result.value);
+      if (typeof answer === "string") return answer;
+      listener?.[ON_MISS]?.();
+      return answer.error;
     },
   };
 }
 
-function pageOf(text: string, path: string, page: number): string {
+/** For formats that can mark a result as an error. */
+export async function callTool(tool: Tool, input: unknown): Promise<{ text: string; isError: boolean }> {
+  let isError = false;
+  const listener = {
+    [ON_MISS]() {
+      isError = true;
+    },
+  };
+  const text = await (tool.execute as (input: unknown, listener: object) => Promise<string>)(input, listener);
+  return { text, isError };
+}
+
+function pageOf(text: string, path: string, page: number): string | Miss {
   const pages = Math.max(1, Math.ceil(text.length / PAGE_LENGTH));
-  if (page < 1 || page > pages) return `${path} has pages 1 to ${pages}.`;
+  if (page < 1 || page > pages) return { error: `${path} has pages 1 to ${pages}.` };
   // Never between the halves of a surrogate pair.
   const edge = (at: number): number => (/[\udc00-\udfff]/.test(text.charAt(at)) ? at + 1 : at);
   const part = text.slice(edge((page - 1) * PAGE_LENGTH), edge(page * PAGE_LENGTH));
@@ -58,24 +83,25 @@ function pageOf(text: string, path: string, page: number): string {
   return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
 }
 
-async function readFile(skill: Skill, asked: string): Promise<string> {
+async function readFile(skill: Skill, asked: string): Promise<string | Miss> {
   const siblings = siblingsOf(skill);
   const wanted = tidyPath(asked);
   const paged = siblings.includes(wanted) ? null : /^(.*)#page=(\d+)$/s.exec(wanted);
   const path = paged?.[1] ?? wanted;
-  if (!siblings.includes(path)) return `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}`;
+  if (!siblings.includes(path)) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
   const bytes = await fileOf(skill, path).bytes();
   const text = textOf(bytes);
-  if (text === undefined) return `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.`;
+  if (text === undefined)
+    return { error: `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.` };
   return pageOf(text, path, Number(paged?.[2] ?? 1));
 }
 
-export function createTools(host: ToolHost): Record<string, Tool> {
+export function createTools(host: ToolHost, alwaysSearches?: boolean): Record<string, Tool> {
   const { names, view, catalogue, loaded } = host;
   const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
   const known = (): string[] => forModel().map((skill) => skill.header.name);
-  const missing = (name: string): string => noSuch("skill", name, known());
-  const denied = (name: string): string => `The skill ${quote(name)} may not be used in this session.`;
+  const missing = (name: string): Miss => ({ error: noSuch("skill", name, known()) });
+  const denied = (name: string): Miss => ({ error: `The skill ${quote(name)} may not be used in this session.` });
   const enumNames = (): string[] | undefined => {
     const all = known();
     return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
@@ -83,14 +109,14 @@ export function createTools(host: ToolHost): Record<string, Tool> {
 
   /** Frameworks show a tool's error to the model, so what went wrong goes to `onError`, or in the error's cause. */
   const guarded =
-    (run: (input: ToolInput) => Promise<string>) =>
-    (input: ToolInput): Promise<string> =>
+    (run: Run): Run =>
+    (input) =>
       run(input).catch((error: unknown) => {
         if (!(error instanceof SkillcError)) throw error;
         const message = `The skill ${quote(input.name)} cannot be read at the moment.`;
         if (!host.onError) throw new SkillcError(error.code, message, error);
         host.onError(error);
-        return message;
+        return { error: message };
       });
 
   const tools: Record<string, Tool> = {};
@@ -119,7 +145,7 @@ export function createTools(host: ToolHost): Record<string, Tool> {
       }),
     );
   }
-  if (catalogue().unlisted > 0) {
+  if (alwaysSearches || catalogue().unlisted > 0) {
     tools[names.search_skills] = tool(
       "Find skills for a task, including those that the catalogue does not list.",
       toolSchema({ query: "A few words about the task" }),

@@ -114,8 +114,10 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--allow-host <name>", "also accept this name in Host and Origin; may be repeated", repeated)
     .action(async (flags) => finish(await (await import("./commands/serve.js")).serveCommand(flags)));
 
-  agentCommand("export <dir>", "write a static .well-known/agent-skills site")
-    .option("--strict", "fail if a skill cannot be exported")
+  agentCommand("export <dir>", "publish the skills as a static site, a plugin, or one zip each")
+    .addOption(new Option("--as <form>", "what to write").choices(["site", "plugin", "zip"]).default("site"))
+    .option("--name <name>", "the plugin's name (default: the name in package.json)")
+    .option("--strict", "fail if a skill cannot be exported, or a host would refuse it")
     .addOption(formats("json"))
     .action(async (dir, flags) => finish(await (await import("./commands/export.js")).exportCommand(dir, flags)));
 

@@ -1,20 +1,13 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
 import { realDisk, rename } from "../util/disk.js";
+import { isRunning } from "../util/processes.js";
 
 /** Longer than any write. It frees a lock whose process cannot be asked: one on another host, or a reused number. */
 const ABANDONED_AFTER_MS = 120_000;
 
 const heldHere = new Set<string>();
 const host = (): string => sha256(process.getBuiltinModule("node:os").hostname()).slice(0, 8);
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
-}
 
 function isLive(folder: string, claim: string): boolean {
   const [, where, pid] = claim.split("-");

@@ -1,4 +1,5 @@
-import type { Manifest } from "../../runtime/manifest.js";
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { MANIFEST_RECORD } from "../model/output-files.js";
@@ -54,6 +55,13 @@ const check = (options: CompileOptions): Promise<Run> =>
     // The plan of broken sources would make every missing skill look stale.
     if (!conclude(project, plan, findings).ok) return;
     await targetsOf(plan, project, findings, { check: true });
+    // A team may commit the targets alone. To build before checking would then mend the very files to be checked.
+    const mayLackOutput = project.targets.length > 0 && !fs.existsSync(project.out);
+    if (
+      mayLackOutput &&
+      (await import("../util/git.js")).isIgnored(path.join(project.out, MANIFEST_FILE), project.root)
+    )
+      return;
     await checkOutput(plan, project, reportTo(findings));
   });
 
@@ -87,7 +95,7 @@ export async function buildWith(
     if (!last) saveCache(project, cache);
     memory.cache = cache;
     const targets = [];
-    for (const { path, write } of prepared) targets.push({ path, ...(await write()) });
+    for (const target of prepared) targets.push({ path: target.path, ...(await target.write()) });
     return { ...resultOf(run, written), ...(targets.length > 0 && { targets }) };
   } finally {
     output.close();

@@ -84,6 +84,11 @@ export function folderAt(written: string, base: string, root: string): Folder {
   return { path: folder, label: label.normalize() };
 }
 
+export const folderIn = (parent: Folder, inner: string): Folder => ({
+  path: path.resolve(parent.path, inner),
+  label: path.posix.join(parent.label, inner),
+});
+
 /** A pattern that matches nothing stays as it is, to be reported as a missing folder. */
 async function expandGlobs(written: string[], root: string, globbed: string[]): Promise<string[]> {
   const expanded: string[] = [];

@@ -1,21 +1,53 @@
 import { McpServer } from "@modelcontextprotocol/server";
 import { SkillsExtension } from "@modelcontextprotocol/server/ext/skills";
 import type { Session } from "../../runtime/api.js";
+import { joinParts } from "../../runtime/catalogue.js";
+import { callTool, type Tool } from "../../runtime/tools.js";
 import { skillSource } from "./mcp-source.js";
 import type { Refusal } from "./portable.js";
 
+/** Claude Code shows its model no more of a tool's description. */
+const LONGEST_DESCRIPTION = 2048;
+
+/**
+ * The session's tools, with the catalogue in the first one's description, which is the one text that every host shows
+ * its model. A catalogue that a host would cut is shortened here, and search is offered for the rest.
+ */
+function describedTools(session: Session): [string, Tool][] {
+  const catalogue = session.catalogue();
+  const usual = Object.entries(session.tools());
+  const [name, loader] = usual[0] ?? [];
+  if (!catalogue || !name || !loader) return usual;
+  let [tools, description] = [usual, joinParts([loader.description, catalogue])];
+  if (description.length > LONGEST_DESCRIPTION) {
+    tools = Object.entries(session.tools({ search: true }));
+    const search = tools.find(([, tool]) => tool.jsonSchema().required[0] === "query")?.[0];
+    const lead = `${loader.description}\n\nThere are more skills than fit here. Call \`${search}\` first, with a few words about the task. Some of them:\n`;
+    const lines = catalogue.slice(catalogue.indexOf("\n- **")).slice(0, LONGEST_DESCRIPTION - lead.length);
+    if (search) description = lead + lines.slice(0, Math.max(0, lines.lastIndexOf("\n")));
+  }
+  return [[name, { ...loader, description }], ...tools.slice(1)];
+}
+
+/** The system prompt less the catalogue, which the tools carry. */
+const instructionsOf = (session: Session): string =>
+  joinParts(
+    [...session.systemPrompt().split(session.catalogue() || /(?!)/), ...session.userInstructions()].map((part) =>
+      part.trim(),
+    ),
+  );
+
 /** Offers one session twice over: by the skills extension, and as tools for hosts that lack it. */
 export function mcpServerFor(session: Session, onRefusal?: (refusal: Refusal) => void): McpServer {
-  const extension = new SkillsExtension({ source: skillSource(session, onRefusal) });
-  const server = new McpServer({ name: "skillc", version: SKILLC_VERSION }, { extensions: [extension] });
-  const catalogue = session.catalogue();
-  for (const [index, [name, tool]] of Object.entries(session.tools()).entries()) {
-    // The first tool is the loader. Its description is the one text that every host shows its model.
-    const description = index === 0 && catalogue ? `${tool.description}\n\n${catalogue}` : tool.description;
-    const { inputSchema, annotations, execute } = tool;
-    server.registerTool(name, { description, inputSchema, annotations }, async (input) => ({
-      content: [{ type: "text", text: await execute(input) }],
-    }));
+  const extensions = [new SkillsExtension({ source: skillSource(session, onRefusal) })];
+  const instructions = instructionsOf(session) || undefined;
+  const server = new McpServer({ name: "skillc", version: SKILLC_VERSION }, { extensions, instructions });
+  for (const [name, tool] of describedTools(session)) {
+    const { description, inputSchema, annotations } = tool;
+    server.registerTool(name, { description, inputSchema, annotations }, async (input) => {
+      const { text, isError } = await callTool(tool, input);
+      return { content: [{ type: "text", text }], ...(isError && { isError }) };
+    });
   }
   return server;
 }

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { createMcpHandler, hostHeaderValidationResponse, originValidationResponse } from "@modelcontextprotocol/server";
 import type { Session } from "../../runtime/api.js";
 import { mcpServerFor } from "./mcp-server.js";
@@ -9,19 +10,33 @@ interface HandlerOptions {
   onRefusal?(refusal: { skill: string; reason: string }): void;
 }
 
-/** An MCP endpoint as a web-standard handler. `sessionFor` runs for each request, and decides what its caller sees. */
+/**
+ * An MCP endpoint as a web-standard handler. `sessionFor` runs for each request, and decides what its caller sees. If it
+ * throws a `Response`, that is the answer.
+ */
 export function mcpHandler(
   sessionFor: (request: Request) => Session | Promise<Session>,
   { allowedHosts, onRefusal }: HandlerOptions = {},
 ): { fetch(request: Request): Promise<Response>; close(): Promise<void> } {
-  const handler = createMcpHandler(async ({ requestInfo }) =>
-    mcpServerFor(await sessionFor(requestInfo as Request), onRefusal),
-  );
+  // The SDK turns whatever is thrown into a 500, and may pass on a copy of the request.
+  const exchange = new AsyncLocalStorage<{ thrown?: Response }>();
+  const handler = createMcpHandler(async ({ requestInfo }) => {
+    try {
+      return mcpServerFor(await sessionFor(requestInfo as Request), onRefusal);
+    } catch (error) {
+      if (error instanceof Response) Object.assign(exchange.getStore() ?? {}, { thrown: error });
+      throw error;
+    }
+  });
   return {
-    fetch: async (request) =>
-      (allowedHosts &&
-        (hostHeaderValidationResponse(request, allowedHosts) ?? originValidationResponse(request, allowedHosts))) ??
-      handler.fetch(request),
+    async fetch(request) {
+      const refusal =
+        allowedHosts &&
+        (hostHeaderValidationResponse(request, allowedHosts) ?? originValidationResponse(request, allowedHosts));
+      const store: { thrown?: Response } = {};
+      const response = refusal ?? (await exchange.run(store, () => handler.fetch(request)));
+      return store.thrown ?? response;
+    },
     close: () => handler.close(),
   };
 }

@@ -1,4 +1,3 @@
-import { path } from "../../runtime/adapters/node-builtins.js";
 import { type AgentEntry, everyAgent, type SubagentEntry } from "../../runtime/manifest.js";
 import { joinSkillFile } from "../../runtime/skill-file.js";
 import { deriveDescription } from "../model/derive-description.js";
@@ -6,7 +5,7 @@ import { instructionsText } from "../model/exposure.js";
 import { generatedFrom } from "../model/output-files.js";
 import { type PlannedFile, plannedContent } from "../model/plan.js";
 import { withPortableNames } from "../model/portable.js";
-import type { Folder } from "../project/project.js";
+import { type Folder, folderIn } from "../project/project.js";
 import { blockYaml } from "../util/block-yaml.js";
 
 export interface FlatSubagent {
@@ -27,7 +26,7 @@ export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent
   return withPortableNames(below).map(({ item: { agent, folder, names }, name }) => ({
     entry: agent as SubagentEntry,
     route: names.join("/"),
-    folder: { path: path.resolve(sources.path, folder), label: path.posix.join(sources.label, folder) },
+    folder: folderIn(sources, folder),
     name,
   }));
 }

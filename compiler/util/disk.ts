@@ -1,6 +1,7 @@
 import type { Dirent, Stats } from "node:fs";
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "./attempt.js";
+import { isRunning } from "./processes.js";
 import { reasonOf } from "./text.js";
 
 /** How the compiler looks at sources. */
@@ -125,7 +126,13 @@ export const rename = (from: string, to: string): void => withRetries(() => fs.r
 
 /** Readers see the old text or the new, and never a part. */
 export function replaceFile(file: string, text: string): void {
-  const temporary = `${file}.${process.pid}`;
+  const [folder, prefix] = [path.dirname(file), `${path.basename(file)}.skillc-`];
+  // What a killed process has left.
+  for (const name of namesIn(folder).filter((each) => each.startsWith(prefix))) {
+    const pid = Number(name.slice(prefix.length));
+    if (pid > 0 && !isRunning(pid)) fs.rmSync(path.join(folder, name), { force: true });
+  }
+  const temporary = path.join(folder, prefix + process.pid);
   try {
     fs.writeFileSync(temporary, text, { mode: realDisk.stat(file)?.mode });
     rename(temporary, file);

@@ -73,6 +73,10 @@ export const ignoredIn = ({ top, ask }: Repository): string[] =>
     path.resolve(top, name),
   );
 
+/** False too where there is no repository, or no git. */
+export const isIgnored = (file: string, folder: string): boolean =>
+  attempt(() => openRepository(folder).ask("check-ignore", "--", realPath(file))) !== undefined;
+
 /** The files that differ between a commit and the working tree, from the top of the repository. */
 export const changedSince = ({ ask }: Repository, commit: string): string[] => [
   ...fieldsOf(ask("diff", "--name-only", "--no-renames", "-z", commit, "--")),

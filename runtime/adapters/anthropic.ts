@@ -8,10 +8,15 @@ export const messagesTools = (
 ): ProviderTools<
   { name: string; description: string; input_schema: ToolJsonSchema },
   { id: string; name: string; input: unknown },
-  { type: "tool_result"; tool_use_id: string; content: string }
+  { type: "tool_result"; tool_use_id: string; content: string; is_error?: true }
 > =>
   providerTools(session, {
     define: (name, description, schema) => ({ name, description, input_schema: schema }),
     open: (call) => call,
-    answer: (call, content) => ({ type: "tool_result", tool_use_id: call.id, content }),
+    answer: (call, content, isError) => ({
+      type: "tool_result",
+      tool_use_id: call.id,
+      content,
+      ...(isError && { is_error: true }),
+    }),
   });

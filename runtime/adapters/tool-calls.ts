@@ -1,5 +1,6 @@
 import type { Session } from "../api.js";
 import type { ToolJsonSchema } from "../tool-schema.js";
+import { callTool } from "../tools.js";
 
 /** A session's tools in one provider's format. */
 export interface ProviderTools<Definition, Call, Result> {
@@ -12,7 +13,7 @@ export interface ProviderTools<Definition, Call, Result> {
 interface Format<Definition, Call, Result> {
   define(name: string, description: string, schema: ToolJsonSchema): Definition;
   open(call: Call): { name: string | undefined; input: unknown };
-  answer(call: Call, text: string): Result;
+  answer(call: Call, text: string, isError: boolean): Result;
 }
 
 export function providerTools<Definition, Call, Result>(
@@ -31,7 +32,8 @@ export function providerTools<Definition, Call, Result>(
     async run(call) {
       const { name = "", input } = format.open(call);
       const tool = offered.get(name);
-      return tool && format.answer(call, await tool.execute(input));
+      const answer = tool && (await callTool(tool, input));
+      return answer && format.answer(call, answer.text, answer.isError);
     },
   };
 }

@@ -25,7 +25,7 @@ test("the skills CLI installs an exported site", async () => {
   expect(contents(path.join(target, ".claude/skills"))).toEqual({
     ...Object.fromEntries(siblings),
     "tea/SKILL.md":
-      '---\nname: "tea"\ndescription: "Brew tea"\nmetadata: {"team.name":"drinks"}\n---\n\nRead references/heat.md.\n',
+      '---\nname: "tea"\ndescription: "Brew tea"\nmetadata:\n  team.name: "drinks"\n---\n\nRead references/heat.md.\n',
     "flat/SKILL.md": '---\nname: "flat"\ndescription: "A flat skill"\n---\n\nA flat skill\n',
     "module/SKILL.md": '---\nname: "module"\ndescription: "A module"\n---\n\nBody',
   });

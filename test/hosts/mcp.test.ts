@@ -6,7 +6,7 @@ import { SkillsClient } from "@modelcontextprotocol/client/ext/skills";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { mcpHandler } from "skillc/mcp";
 import { expect, onTestFinished, test } from "vitest";
-import { skill, until, write } from "../support.js";
+import { project, prose, skill, until, write } from "../support.js";
 import { LOGO, PACKED_CLI, sampleAgent, sampleProject } from "./sample.js";
 
 async function connect(transport) {
@@ -17,6 +17,9 @@ async function connect(transport) {
   onTestFinished(() => client.close());
   return { client, errors, skills: new SkillsClient(client) };
 }
+
+const overStdio = (cwd) =>
+  new StdioClientTransport({ command: process.execPath, args: [PACKED_CLI, "serve"], cwd, stderr: "ignore" });
 
 async function listening(cwd) {
   const child = spawn(process.execPath, [PACKED_CLI, "serve", "--http", "0"], { cwd });
@@ -30,11 +33,7 @@ async function listening(cwd) {
 }
 
 test.each([
-  [
-    "stdio",
-    async (cwd) =>
-      new StdioClientTransport({ command: process.execPath, args: [PACKED_CLI, "serve"], cwd, stderr: "ignore" }),
-  ],
+  ["stdio", overStdio],
   ["HTTP", async (cwd) => new StreamableHTTPClientTransport((await listening(cwd)).url)],
 ])("the official client lists every skill and verifies every digest over %s", async (_, transport) => {
   const { client, errors, skills } = await connect(await transport(sampleProject()));
@@ -88,4 +87,64 @@ test("the imported handler gives each caller a session, whose onLoad has its say
     expect((await skills.read(live)).body.trim()).toBe(`For ${user}`);
     await expect(skills.read(tea, "logo.png")).rejects.toThrow();
   }
+});
+
+test("any of 500 skills can be found and loaded when descriptions are cut at 2,048 characters", async () => {
+  const skills = Array.from({ length: 500 }, (_, n) => ({
+    name: `task-${n}`,
+    description: `Handle ${prose(n, 1).trim()}`,
+  }));
+  const files = skills.map(({ name, description }) => [`${name}.md`, skill(description, `Body of ${name}`)]);
+  const { client } = await connect(overStdio(project(Object.fromEntries(files))));
+  const { tools } = await client.listTools();
+  expect(tools.filter(({ description }) => description.length > 2048)).toEqual([]);
+  const [, search] = /Call `(\w+)` first/.exec(tools[0].description);
+  const call = async (name, input) => (await client.callTool({ name, arguments: input })).content[0].text;
+  for (const { name, description } of skills) {
+    for (const query of [name, description]) expect(/\*\*(.*?)\*\*/.exec(await call(search, { query }))[1]).toBe(name);
+    expect(await call("load_skill", { name })).toBe(`Body of ${name}`);
+  }
+});
+
+test("the server sends the agent's instructions, and marks a call that missed", async () => {
+  const { client } = await connect(overStdio(sampleProject()));
+  expect(client.getInstructions()).toBe("Be brief.");
+  const isError = async (name, input) => (await client.callTool({ name, arguments: input })).isError;
+  expect(await isError("load_skill", { name: "tea" })).toBeUndefined();
+  expect(await isError("load_skill", { name: "coffee" })).toBe(true);
+  expect(await isError("read_skill_file", { name: "tea", path: "gone.md" })).toBe(true);
+});
+
+test("a read that is too large for stdio is an error, and the connection lives on", async () => {
+  const cwd = project({
+    "tea/SKILL.md": skill(),
+    "tea/large.bin": Buffer.alloc(8 * 2 ** 20),
+    "tea/fits.bin": Buffer.alloc(7 * 2 ** 20),
+  });
+  const { client } = await connect(overStdio(cwd));
+  await expect(client.readResource({ uri: "skill://tea/large.bin" })).rejects.toThrow(/under 10 MiB.*--http/);
+  expect((await client.readResource({ uri: "skill://tea/fits.bin" })).contents).toHaveLength(1);
+});
+
+test("a Response that the callback throws is the answer to that request alone", async () => {
+  const agent = await sampleAgent();
+  const handler = mcpHandler(async ({ headers }) => {
+    if (headers.get("x-user") === "stranger")
+      throw new Response("Who?", { status: 401, headers: { "www-authenticate": "Bearer" } });
+    if (headers.get("x-user") === "broken") throw new Error("The database is down");
+    return agent.session();
+  });
+  onTestFinished(handler.close);
+  const ask = (user) => {
+    const headers = {
+      "x-user": user,
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+    };
+    const body = '{ "jsonrpc": "2.0", "id": 1, "method": "tools/list" }';
+    return handler.fetch(new Request("http://localhost/mcp", { method: "POST", headers, body }));
+  };
+  const responses = await Promise.all(["stranger", "friend", "broken"].map(ask));
+  expect(responses.map(({ status }) => status)).toEqual([401, 200, 500]);
+  expect(responses[0].headers.get("www-authenticate")).toBe("Bearer");
 });

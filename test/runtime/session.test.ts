@@ -1,5 +1,6 @@
 import { estimateTokenCount } from "tokenx";
 import { describe, expect, test } from "vitest";
+import { messagesTools } from "../../runtime/adapters/anthropic.js";
 import { createAgent } from "../../runtime/index.js";
 
 const def = (description, more = {}) => ({ description, markdown: `Body of ${description}`, ...more });
@@ -251,4 +252,20 @@ describe("search", () => {
     expect(await (await agent.session()).search("x")).toHaveLength(1);
     expect([afterFirst > 0, reads]).toEqual([true, afterFirst]);
   });
+});
+
+test.each([
+  ["load_skill", { name: "tea" }, undefined],
+  ["load_skill", { name: "coffee" }, true],
+  ["load_skill", { name: "denied" }, true],
+  ["load_skill", {}, true],
+  ["read_skill_file", { name: "tea", path: "a.md" }, undefined],
+  ["read_skill_file", { name: "tea", path: "b.md" }, true],
+  ["read_skill_file", { name: "tea", path: "a.md#page=2" }, true],
+  ["read_skill_file", { name: "tea", path: "broken.md" }, true],
+])("in Anthropic's format, %s of %j has is_error: %s", async (name, input, expected) => {
+  const tea = { description: "d", markdown: "m", files: { "a.md": "A", "broken.md": () => Promise.reject() } };
+  const options = { skills: { tea, denied: tea }, onLoad: (each) => each.name === "tea", onError() {} };
+  const result = await messagesTools(await createAgent().session(options)).run({ id: "1", name, input });
+  expect(result.is_error).toBe(expected);
 });

@@ -1,3 +1,4 @@
+import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
 import { tally } from "../../diagnostics/formats.js";
 import type { Written } from "../../output/write.js";
@@ -63,7 +64,9 @@ export function showBuild(
   );
   printTo(
     stream,
-    check ? `${out} is ${green("up to date")}: ${what} ${notes}` : `${green("Built")} ${what} into ${out} ${notes}`,
+    check
+      ? `${fs.existsSync(run.out) ? `${out} is` : "The targets are"} ${green("up to date")}: ${what} ${notes}`
+      : `${green("Built")} ${what} into ${out} ${notes}`,
   );
   for (const target of run.targets ?? []) {
     if (target.written.length + target.removed.length > 0)

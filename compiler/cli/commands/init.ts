@@ -3,6 +3,7 @@ import { loadProject } from "../../project/project.js";
 import { relativeTo } from "../../util/disk.js";
 import { UsageError, writingTo } from "../../util/errors.js";
 import { visibleLine } from "../../util/visible.js";
+import { adoptionAdvice } from "../adoption.js";
 import { print } from "../terminal.js";
 
 const STARTER = {
@@ -68,6 +69,7 @@ export async function initCommand(dir: string | undefined): Promise<number> {
   // Here, unless a config in this very folder says where the agent goes.
   const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
   await writingTo(shown(folder), () => writeStarter(folder));
+  for (const line of adoptionAdvice(folder, project)) print(visibleLine(line));
   print(`\nNext: npx skillc build${dir ? ` ${shown(folder)}` : ""}`);
   return 0;
 }

@@ -2,13 +2,14 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Writable } from "node:stream";
 import { toNodeHandler } from "@modelcontextprotocol/node";
-import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { loadAgent } from "../../../runtime/adapters/node.js";
 import type { Agent } from "../../../runtime/api.js";
 import { compileAgent } from "../../pipeline/compile-agent.js";
 import { mcpHandler } from "../../publish/mcp.js";
 import { mcpServerFor } from "../../publish/mcp-server.js";
 import { skillSource } from "../../publish/mcp-source.js";
+import { BoundedStdio } from "../../publish/mcp-stdio.js";
 import { plural } from "../../util/text.js";
 import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { exit, note, writeOut } from "../terminal.js";
@@ -38,7 +39,7 @@ export async function serveCommand(flags: ServeFlags): Promise<undefined> {
   const where = flags.http === undefined ? "stdio" : await listen(agent, flags);
   if (flags.http === undefined) {
     const stdout = new Writable({ write: (chunk: Uint8Array, _, done) => writeOut(chunk, done) });
-    serveStdio(() => mcpServerFor(session), { transport: new StdioServerTransport(process.stdin, stdout) });
+    serveStdio(() => mcpServerFor(session), { transport: new BoundedStdio(process.stdin, stdout) });
     // A timer in an author's module must not keep the server alive after its client has gone.
     process.stdin.on("end", () => setTimeout(exit, 2000, 0).unref());
   }

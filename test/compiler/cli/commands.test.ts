@@ -116,7 +116,7 @@ test("export is reproducible, names what it leaves out, and cleans up after itse
   execFileSync("tar", ["-xzf", path.join(one, "site/.well-known/agent-skills/my-tea.tar.gz")], { cwd: unpacked });
   expect(read(unpacked, deep)).toBe("deep");
   expect(read(unpacked, "SKILL.md")).toBe(
-    '---\nname: "my-tea"\ndescription: "d"\nallowed-tools: "A B"\nmetadata: {"model":"x","a.b":"1"}\n---\n\nb',
+    '---\nname: "my-tea"\ndescription: "d"\nallowed-tools: "A B"\nmetadata:\n  model: "x"\n  a.b: "1"\n---\n\nb',
   );
 
   skillc(write(one, { "agent/skills/flat.md": null }), "export", "site");

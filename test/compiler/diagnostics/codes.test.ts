@@ -19,6 +19,7 @@ const building = (skills, others, options) => () => build({ cwd: project(skills,
 const running = (command, skills, others) => () => skillcJson(project(skills, others), command);
 const withKeys = (yaml) => building({ "a.md": skill("d", "b", yaml) });
 const inPackage = (files) => building({ "a/SKILL.md": skill(), ...files });
+const inMarkdown = (text) => building({}, { "AGENTS.md": text, ...config({ targets: ["AGENTS.md"] }) });
 const linting = (body) => running("lint", { "a/SKILL.md": skill("d", body) });
 
 const CASES = {
@@ -97,6 +98,19 @@ const CASES = {
     { "agent/node_modules/p/index.js": "exports.folder = __dirname;" },
   ),
   "module-not-run": () => discoverSkills(path.join(project({ "a.ts": "" }), "agent/skills")),
+  "invalid-target": building({}, config({ targets: [".."] })),
+  "target-clash": building({ "a.md": skill() }, { "t/a/SKILL.md": "", ...config({ targets: ["t"] }) }),
+  "target-edited": inMarkdown("<!-- skillc:begin -->\nMine\n<!-- skillc:end -->"),
+  "target-markers": inMarkdown("<!-- skillc:end -->"),
+  "target-taken": inMarkdown("<!-- skillc:begin 0 Generated from . -->\n<!-- skillc:end -->"),
+  "target-grants": building(
+    {},
+    {
+      "more/a.md": skill("d", "b", "allowed-tools: Bash\n"),
+      ...config({ targets: ["t"], sources: { a: { path: "more" } } }),
+    },
+  ),
+  "not-in-target": building({ "a.ts": dynamicModule("() => null") }, config({ targets: ["t"] })),
   "stale-output": building({}, {}, { check: true }),
   async "foreign-file"() {
     const { root } = await building()();

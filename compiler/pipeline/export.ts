@@ -1,0 +1,129 @@
+/** Orders the steps of `export`: choose the skills, look for credentials, plan the folder, write it. */
+
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { isRecord } from "../../runtime/fields.js";
+import { type AgentEntry, everyAgent } from "../../runtime/manifest.js";
+import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { CompileError } from "../diagnostics/diagnostic.js";
+import { sourceText } from "../diagnostics/source-text.js";
+import { subjectOf } from "../lint/locate.js";
+import { checkCredentials } from "../lint/text-rules.js";
+import { skillsFrom } from "../model/exposure.js";
+import type { PlannedFile } from "../model/plan.js";
+import { toPortableName } from "../model/portable.js";
+import { isPortableName, SPEC } from "../model/spec.js";
+import { guardForeign } from "../output/foreign.js";
+import { guardSources } from "../output/guard.js";
+import { surveyFolder } from "../output/survey.js";
+import { writeTree } from "../output/write.js";
+import { type Folder, folderIn, type Project } from "../project/project.js";
+import { chooseSkills } from "../publish/choose.js";
+import { plugin } from "../publish/plugin.js";
+import type { Refusal } from "../publish/portable.js";
+import { SITE_FOLDER, site } from "../publish/site.js";
+import { zips } from "../publish/zip.js";
+import { subagentLosses } from "../targets/losses.js";
+import { subagentFiles } from "../targets/subagents.js";
+import { attempt } from "../util/attempt.js";
+import { isInside, realPath } from "../util/disk.js";
+import { UsageError } from "../util/errors.js";
+import { someOf } from "../util/text.js";
+import { type Compiled, conclude } from "./compile.js";
+import { staticAgentOf } from "./compile-agent.js";
+
+export interface ExportOptions {
+  as: "site" | "plugin" | "zip";
+  /** The plugin's. */
+  name?: string;
+  subagent?: string;
+  /** Write nothing if there is a refusal or a warning. */
+  strict?: boolean;
+}
+
+export interface Exported {
+  ok: boolean;
+  folder: string;
+  skills: string[];
+  refusals: Refusal[];
+  warnings: Refusal[];
+  /** What this form has no place for. */
+  notes: string[];
+}
+
+function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagents: PlannedFile[]) {
+  const parsed: unknown = attempt(() => JSON.parse(sourceText(path.join(root, "package.json"))));
+  const about = isRecord(parsed) ? parsed : {};
+  // Never the folder's name, which differs between clones.
+  const chosen = name ?? toPortableName(`${about.name ?? "agent"}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
+  if (isPortableName(chosen)) return plugin(chosen, about, subagents);
+  const rule = `up to ${SPEC.name} of a-z, 0-9 and single hyphens`;
+  throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
+}
+
+function refuseCredentials(files: PlannedFile[], { project, plan }: Compiled): void {
+  const findings: Finding[] = [];
+  for (const file of files) {
+    checkCredentials(subjectOf(Buffer.from(file.read()).toString(), file.origin as string), reportTo(findings));
+  }
+  const { diagnostics } = conclude(project, plan, findings);
+  if (diagnostics.length > 0) throw new CompileError(diagnostics, project.root);
+}
+
+function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
+  const subagents = agent.subagents.map(({ name }) => name).join(", ");
+  if (as !== "plugin")
+    return subagents ? [`Subagents keep their skills to themselves; export one with --subagent (${subagents}).`] : [];
+  const keys = [...new Set(exported.flatMap(({ extra = {} }) => Object.keys(extra)))];
+  return [
+    ...(agent.instructions.length > 0 ? ["the agent's instructions, for which a plugin has no place"] : []),
+    ...(keys.length > 0
+      ? [`the effect of keys that the specification lacks, which move into metadata (${someOf(keys)})`]
+      : []),
+    ...subagentLosses(agent, sources).map(([, loss]) => loss),
+  ].map((loss) => `Left out of the plugin: ${loss}.`);
+}
+
+export async function exportAgent(run: Compiled, dir: string, options: ExportOptions): Promise<Exported> {
+  const { project, plan } = run;
+  const { as, subagent = "", strict } = options;
+  const folder = as === "site" ? path.join(dir, SITE_FOLDER) : dir;
+  const real = realPath(path.resolve(folder));
+  guardSources(path.resolve(folder), project);
+  if (as === "site") guardForeign(folder);
+  else if (isInside(real, realPath(project.out)))
+    throw new UsageError("unsafe-output", `${folder} is in the build's output. Choose another place.`);
+
+  const chosen = everyAgent(plan.manifest).find(({ names }) => names.join("/") === subagent);
+  if (!chosen) throw new UsageError("bad-call", `There is no subagent "${subagent}".`);
+  const { agent } = chosen;
+  const sources = folderIn(project.agent, chosen.folder);
+  const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
+  const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
+  const session = await chosen.names.reduce((parent, name) => parent.subagent(name), staticAgentOf(plan)).session();
+  const { skills, refusals, warnings } = await chooseSkills(session, form.hosts);
+  for (const { kind, name } of agent.dynamic) {
+    if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
+  }
+  const names = new Set(skills.map(({ info }) => info.name));
+  const built = skillsFrom(plan.files)(agent, chosen.folder).filter(({ entry }) => names.has(entry.name));
+  refuseCredentials([...built.flatMap(({ files }) => [...files.values()]), ...subagents], run);
+
+  const ok = !strict || refusals.length + warnings.length === 0;
+  if (ok) {
+    const tree = form.plan(skills);
+    const [edited] = as === "site" ? [] : surveyFolder(tree, real).edited;
+    if (edited)
+      throw new UsageError(
+        "unsafe-output",
+        `${path.join(folder, edited)} was edited after its export. Move or delete it.`,
+      );
+    await writeTree(tree, folder);
+  }
+  const notes = notesOn(
+    agent,
+    sources,
+    built.map(({ entry }) => entry),
+    options,
+  );
+  return { ok, folder, skills: skills.map(({ name }) => name), refusals, warnings, notes };
+}

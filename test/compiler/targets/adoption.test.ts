@@ -1,0 +1,39 @@
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { emptyFolder, read, skill, skillc, snapshot, write } from "../../support.js";
+
+const EXISTING = {
+  "package.json": "{}",
+  "AGENTS.md": "# House rules\r\nRun the tests.\r\n",
+  "CLAUDE.md": { link: "AGENTS.md" },
+  ".claude/skills/deploy/SKILL.md": skill("Deploy", "Run go.sh $ARGUMENTS\n", "argument-hint: '[env]'\n"),
+  ".claude/skills/deploy/go.sh": { executable: "echo go\n" },
+};
+
+test("init leaves coding agents' files alone, and following its advice loses nothing", () => {
+  const cwd = write(emptyFolder(), EXISTING);
+  const before = snapshot(cwd);
+  const { stdout } = skillc(cwd, "init", "it's here");
+  expect(snapshot(cwd)).toMatchObject(before);
+
+  execFileSync("sh", ["-ec", stdout.match(/^ +mv .*/gm).join("\n")], { cwd });
+  write(cwd, { "skillc.config.json": /\{ "targets".*/.exec(stdout)[0] });
+  expect(skillc(cwd, "build", "it's here", "--strict").status).toBe(0);
+  expect(read(cwd, "CLAUDE.md").match(/# House rules\nRun the tests\./g)).toHaveLength(1);
+  expect(snapshot(path.join(cwd, ".claude/skills/deploy"))).toEqual({
+    "SKILL.md": expect.stringMatching(
+      /description: "Deploy"\nargument-hint: "\[env\]"\n[\s\S]*Run go\.sh \$ARGUMENTS\n$/,
+    ),
+    "go.sh": "x:echo go\n",
+  });
+});
+
+test("a CLAUDE.md that imports AGENTS.md is no target", () => {
+  const cwd = write(emptyFolder(), { "AGENTS.md": "Rules", "CLAUDE.md": "@AGENTS.md\r\n" });
+  expect(skillc(cwd, "init").stdout).toContain('{ "targets": ["AGENTS.md"] }');
+});
+
+test("without such files, init says nothing of targets", () => {
+  expect(skillc(emptyFolder(), "init").stdout).not.toContain("targets");
+});
