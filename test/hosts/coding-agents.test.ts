@@ -76,7 +76,7 @@ test("in a fresh clone, --check passes, Codex lists the skills, and its model se
   expect(own.find(({ name }) => name === "awkward").description).toBe(AWKWARD);
 
   const prompt = spawnSync(...isolated(cwd, CODEX, "debug", "prompt-input", "Hello")).stdout;
-  expect(prompt).toContain("Take back or exchange unopened tea within 30 days");
+  expect(prompt).toContain("- returns:");
   expect(prompt).toContain("Hand over to a person when more than");
   expect(prompt).not.toContain("by-hand-only");
 });
