@@ -1,6 +1,7 @@
 import type { Agent } from "./api.js";
 import { joinParts } from "./catalogue.js";
 import type { DynamicDefinition } from "./define.js";
+import { webSha256 } from "./digest.js";
 import { REBUILD, SkillcError } from "./errors.js";
 import { isLazy, onFirstUse } from "./lazy.js";
 import {
@@ -11,9 +12,11 @@ import {
   FORMAT_VERSION,
   type Role,
   subagentFolder,
+  TERMS_FILE,
 } from "./manifest.js";
 import { noSuch } from "./nearest.js";
 import type { DynamicModule } from "./resolvers.js";
+import { type BodyTerms, indexSkills, type Postings } from "./search/postings.js";
 import { createSession, type Shared } from "./session.js";
 import { builtSkill, type Storage } from "./skill.js";
 import { createView } from "./view.js";
@@ -51,12 +54,19 @@ function modulesOf(entries: DynamicEntry[], dynamic: object | undefined): Shared
   return onFirstUse(dynamic as () => object, pick, "dynamic-failed", `Cannot load ${DYNAMIC_FILE}`);
 }
 
+function bodyTermsIn({ read }: Storage): () => Promise<BodyTerms> {
+  const parse = async (): Promise<BodyTerms> => JSON.parse(new TextDecoder().decode(await read(TERMS_FILE)));
+  return onFirstUse(parse, Object, "file-unreadable", `Cannot read ${TERMS_FILE}`);
+}
+
 export function openAgent(
-  entry: AgentEntry & { description?: string },
+  entry: AgentEntry & { description?: string; indexBodies?: boolean },
   storage: Storage,
   dynamic: object | undefined,
   folder = "",
+  bodyTerms = entry.indexBodies && bodyTermsIn(storage),
 ): Agent {
+  let index: [BodyTerms | undefined, Postings] | undefined;
   const texts = (role: Role): string[] =>
     entry.instructions.filter((part) => part.role === role).map((part) => part.lines.join("\n"));
   const shared: Shared = {
@@ -64,9 +74,17 @@ export function openAgent(
     user: texts("user"),
     view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
     modules: modulesOf(entry.dynamic, dynamic),
+    async index(onError) {
+      const bodies = bodyTerms ? await bodyTerms().catch((error) => void onError?.(error)) : undefined;
+      if (!index || index[0] !== bodies) index = [bodies, indexSkills(shared.view.skills, bodies)];
+      return index[1];
+    },
   };
   const subagents = new Map(
-    entry.subagents.map((sub) => [sub.name, openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name))]),
+    entry.subagents.map((sub) => [
+      sub.name,
+      openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name), bodyTerms),
+    ]),
   );
   const names = Object.freeze([...subagents.keys()]);
   return Object.freeze({
@@ -81,11 +99,6 @@ export function openAgent(
   }) as Agent;
 }
 
-async function sha256(bytes: Uint8Array): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
 const EMPTY: AgentSource = {
   manifest: { version: FORMAT_VERSION, instructions: [], skills: [], dynamic: [], subagents: [] },
   read: () => new Uint8Array(),
@@ -93,5 +106,5 @@ const EMPTY: AgentSource = {
 
 /** An agent over any storage. With no argument it is empty, for sessions of inline skills. */
 export function createAgent({ manifest, read, dynamic }: AgentSource = EMPTY): Agent {
-  return openAgent(checkManifest(manifest), { read, sha256 }, dynamic);
+  return openAgent(checkManifest(manifest), { read, sha256: webSha256 }, dynamic);
 }

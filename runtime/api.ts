@@ -1,7 +1,8 @@
 import type { ToolNames } from "./catalogue.js";
 import type { HostContext, InlineSkill, Principal } from "./define.js";
 import type { SkillcError } from "./errors.js";
-import type { SearchResult } from "./search.js";
+import type { Extension } from "./seam.js";
+import type { SearchResult } from "./search/rank.js";
 import type { SkillHandle, SkillInfo } from "./skill.js";
 import type { Tool } from "./tools.js";
 
@@ -43,6 +44,8 @@ export interface SessionOptions<Inline extends string = string> extends TurnOpti
   /** The most that the catalogue may cost, in estimated tokens. */
   catalogueBudget?: number;
   toolNames?: Partial<ToolNames>;
+  /** From `skillc/extensions`, or your own. */
+  extensions?: readonly Extension[];
 }
 
 export interface SessionState {
@@ -79,5 +82,7 @@ export interface Session<Name extends string = string> {
   nextTurn(options?: TurnOptions): Promise<void>;
   /** `search` offers search even when the catalogue lists every skill, for a host that shows only a part of it. */
   tools(options?: { search?: boolean }): Record<string, Tool>;
+  /** Those of these tool names that no skill claims with `unlocks-tools`, or that a loaded skill does. */
+  activeTools<ToolName extends string>(names: readonly ToolName[]): ToolName[];
   toJSON(): SessionState;
 }

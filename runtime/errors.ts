@@ -13,6 +13,7 @@ export type ErrorCode =
   | "unknown-file"
   | "unknown-subagent"
   | "load-denied"
+  | "extension-failed"
   | "unsafe-output";
 
 /** A host's mistake or a broken build. Branch on `code`: a bundled agent has its own copy of this class. */

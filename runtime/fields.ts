@@ -12,6 +12,8 @@ export interface SkillFields {
   examples?: readonly string[];
   /** Recorded, not enforced. */
   allowedTools?: readonly string[];
+  /** The host's tools that `session.activeTools` withholds until this skill is loaded. */
+  unlocksTools?: readonly string[];
   /** Left out of the catalogue; the model finds it by search. */
   deferred?: boolean;
   /** Only the host can load it. */
@@ -26,6 +28,8 @@ export type Field = keyof SkillFields;
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === "[object Object]";
+
+export const isText = (value: unknown): value is string => typeof value === "string";
 
 const isScalar = (value: unknown): boolean =>
   typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
@@ -73,6 +77,7 @@ const READERS: Record<Field, Reader> = {
   examples: list(/.+/g),
   // Blanks and commas inside brackets belong to the tool: Bash(git add:*).
   allowedTools: list(/(?:\([^()]*(?:\([^()]*\)[^()]*)*\)|[^\s,])+/g),
+  unlocksTools: list(/[^\s,]+/g),
   deferred: flag,
   disableModelInvocation: flag,
   dependencies: list(/[^,]+/g),

@@ -12,6 +12,6 @@ export type {
 export { defineAgent, defineDynamic, defineInstructions, defineSkill } from "./define.js";
 export { type ErrorCode, SkillcError } from "./errors.js";
 export type { Manifest } from "./manifest.js";
-export type { SearchResult } from "./search.js";
+export type { SearchResult } from "./search/rank.js";
 export type { SkillHandle, SkillInfo } from "./skill.js";
 export type { Tool } from "./tools.js";

@@ -1,6 +1,6 @@
 import { type Reject, readContent, readSkillDefinition, readText } from "./definition.js";
 import { SkillcError } from "./errors.js";
-import { toFrontmatter } from "./fields.js";
+import { readFields, toFrontmatter } from "./fields.js";
 import { isLazy, onFirstUse } from "./lazy.js";
 import { SKILL_FILE } from "./manifest.js";
 import { isSafeName } from "./paths.js";
@@ -16,9 +16,9 @@ export const rejectFrom =
     throw new SkillcError("invalid-definition", `${origin}: ${message}`);
   };
 
-/** Holds the name of a skill that failed, so that the skill which it would have replaced stays hidden. */
-export const failedSkill = (name: string): Skill => ({
-  header: { name, description: "" },
+/** Holds the name of a skill that failed, so that the skill which it would have replaced stays hidden, and its tools locked. */
+export const failedSkill = (name: string, unlocksTools?: unknown): Skill => ({
+  header: { name, description: "", ...readFields({ unlocksTools }, () => {}) },
   files: [],
   read: async () => new Uint8Array(),
   hasFailed: true,
@@ -58,6 +58,6 @@ export const inlineSkills = (definitions: [string, unknown][], from: string, fai
     try {
       return inlineSkill(name, definition, from);
     } catch (error) {
-      return fail(error) ?? failedSkill(name);
+      return fail(error) ?? failedSkill(name, Object(definition).unlocksTools);
     }
   });

@@ -1,9 +1,10 @@
 import { REBUILD, SkillcError } from "./errors.js";
-import { isRecord, type SkillFields } from "./fields.js";
+import { isRecord, isText, type SkillFields } from "./fields.js";
 
 export const FORMAT_VERSION = 1;
 export const MANIFEST_FILE = "manifest.json";
 export const DYNAMIC_FILE = "dynamic.js";
+export const TERMS_FILE = "search-terms.json";
 export const SKILL_FILE = "SKILL.md";
 
 export type Role = "system" | "user";
@@ -57,6 +58,8 @@ export interface SubagentEntry extends AgentEntry {
 
 export interface Manifest extends AgentEntry {
   version: typeof FORMAT_VERSION;
+  /** Says that the output has search-terms.json. */
+  indexBodies?: boolean;
 }
 
 export const skillFolder = (agentFolder: string, name: string): string => `${agentFolder}skills/${name}/`;
@@ -74,7 +77,6 @@ export function everyAgent(
   ];
 }
 
-const isText = (value: unknown): boolean => typeof value === "string";
 const all = (list: unknown, test: (item: Record<string, unknown>) => boolean): boolean =>
   Array.isArray(list) && list.every((item) => isRecord(item) && test(item));
 

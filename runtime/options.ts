@@ -10,7 +10,7 @@ function fail(message: string): never {
   throw new SkillcError("invalid-option", message);
 }
 
-function need(isValid: unknown, key: string, expected: string): void {
+export function need(isValid: unknown, key: string, expected: string): void {
   if (!isValid) fail(`"${key}" must be ${expected}.`);
 }
 
@@ -23,11 +23,12 @@ export function checkTurnOptions(options: TurnOptions, otherKeys: string[] = [])
 
 /** Gives the names of the tools. */
 export function checkSessionOptions(options: SessionOptions): ToolNames {
-  checkTurnOptions(options, ["id", "state", "skills", ...CALLBACKS, "catalogueBudget", "toolNames"]);
-  const { state, catalogueBudget = 0, toolNames = {}, skills = {} } = options;
+  checkTurnOptions(options, ["id", "state", "skills", ...CALLBACKS, "catalogueBudget", "toolNames", "extensions"]);
+  const { state, catalogueBudget = 0, toolNames = {}, skills = {}, extensions = [] } = options;
   const isState = !state || (state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled));
   need(isState, "state", "from session.toJSON()");
   need(isRecord(skills), "skills", "an object");
+  need(Array.isArray(extensions) && extensions.every(isRecord), "extensions", "a list of extensions");
   for (const key of CALLBACKS) need(options[key] == null || typeof options[key] === "function", key, "a function");
   need(catalogueBudget >= 0, "catalogueBudget", "a number");
   need(isRecord(toolNames), "toolNames", "an object");

@@ -86,7 +86,8 @@ export function bindResolvers(
     );
     const instructions: Resolution["instructions"] = [];
     const hidden: string[] = [];
-    const given = new Map<string, { skill: Skill; source: string }>();
+    const given = new Map<string, string>();
+    const resolved: Skill[] = [];
     for (const [index, module] of bound.entries()) {
       const { kind, name, source } = module;
       const result = results[index];
@@ -98,13 +99,14 @@ export function bindResolvers(
         module.names = skills.map(({ header }) => header.name);
         for (const skill of skills) {
           const key = skill.header.name;
-          const other = given.get(key)?.source;
+          const other = given.get(key);
           if (other)
             fail(new SkillcError("duplicate-skill", `${other} and ${source} both give a skill named "${key}".`));
-          given.set(key, { skill: other ? failedSkill(key) : skill, source });
+          given.set(key, source);
+          resolved.push(other ? { ...skill, hasFailed: true } : skill);
         }
       }
     }
-    return { skills: [...hidden.map(failedSkill), ...[...given.values()].map(({ skill }) => skill)], instructions };
+    return { skills: [...hidden.map((name) => failedSkill(name)), ...resolved], instructions };
   };
 }

@@ -7,7 +7,9 @@ import { inlineSkills, type OnFailure } from "./inline.js";
 import { noSuch } from "./nearest.js";
 import { checkSessionOptions, checkTurnOptions } from "./options.js";
 import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
-import { search } from "./search.js";
+import { createHost, type Extension } from "./seam.js";
+import type { Postings } from "./search/postings.js";
+import { rank, type SearchResult } from "./search/rank.js";
 import { handleOf, infoOf, readBody, type Skill, siblingsOf } from "./skill.js";
 import { createTools } from "./tools.js";
 import { extendView, narrowView, type View } from "./view.js";
@@ -18,14 +20,20 @@ export interface Shared {
   user: readonly string[];
   view: View;
   modules(): readonly DynamicModule[] | Promise<readonly DynamicModule[]>;
+  /** Of the built skills. If the bodies' terms cannot be read, it does without them. */
+  index(onError: SessionOptions["onError"]): Promise<Postings>;
+  /** The tools that the built skills claim. */
+  claimed?: Set<string>;
 }
 
 const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["current"] =>
   auth ? { ...auth, attributes: { ...auth.attributes } } : null;
 
+const claimsOf = (skills: readonly Skill[]): string[] => skills.flatMap(({ header }) => header.unlocksTools ?? []);
+
 export async function createSession(shared: Shared, options: SessionOptions): Promise<Session> {
   const names = checkSessionOptions(options);
-  const { state, filter, onLoad, onError, catalogueBudget } = options;
+  const { state, filter, onLoad, onError, catalogueBudget, extensions = [] } = options;
   const fail: OnFailure = (error) => {
     if (!onError) throw error;
     onError(error as SkillcError);
@@ -34,6 +42,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   let resolve: ReturnType<typeof bindResolvers> | undefined;
   const loaded = new Set(state?.loaded);
   const disabled = new Set(state?.disabled);
+  /** By skills other than the built ones, in any turn so far. */
+  const claimed = new Set<string>();
   let id = options.id ?? state?.id;
   let initiator = asCaller(state?.initiator);
   let given: Required<Omit<TurnOptions, "signal">> = { auth: null, channel: {}, messages: [], context: {} };
@@ -56,7 +66,9 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
             return resolve({ session: { id: session.id, auth: callers }, ...shown }, inTime);
           })
         : { skills: [], instructions: [] };
-    const whole = extendView(shared.view, [...resolved.skills, ...inline]);
+    const added = [...resolved.skills, ...inline];
+    for (const name of claimsOf(added)) claimed.add(name);
+    const whole = extendView(shared.view, added);
     const kept = filter && (await Promise.all(whole.skills.map((skill) => filter(infoOf(skill)))));
     allowed = kept ? narrowView(whole, (_, index) => kept[index]) : whole;
     enabled = undefined;
@@ -81,10 +93,38 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
 
   async function load(skill: Skill): Promise<string | undefined> {
     if (!(await permits(skill))) return undefined;
-    const body = await readBody(skill);
-    loaded.add(skill.header.name);
+    const { name } = skill.header;
+    const body = await host.observe({ type: "load", tool: names.load_skill, skill: name }, () => readBody(skill));
+    loaded.add(name);
     return body;
   }
+
+  /** A skill that only the host can load is the model's too, once it is loaded. */
+  function usable(name: string): Skill | undefined {
+    const skill = view().find(name);
+    return skill && (isForModel(skill.header) || loaded.has(skill.header.name)) ? skill : undefined;
+  }
+
+  async function search(query: string, limit: number): Promise<SearchResult[]> {
+    const index = await shared.index(onError);
+    const rankers = extensions.filter((each) => each.rank);
+    let results = rank(view(), index, query, rankers.length > 0 ? Number.POSITIVE_INFINITY : limit);
+    for (const each of rankers) {
+      try {
+        results = [...(await (each as Required<Extension>).rank(query, results, host))];
+      } catch (error) {
+        host.report(error);
+      }
+    }
+    // An extension may name any skill, and the view may have changed while it worked.
+    const isShown = ({ name }: SearchResult): boolean => {
+      const header = view().find(name)?.header;
+      return header?.name === name && isForModel(header);
+    };
+    return results.filter(isShown).slice(0, Math.max(0, limit));
+  }
+
+  const loadedSkills = (): Skill[] => session.loaded.map(view().find) as Skill[];
 
   async function sections(skills: Skill[], withFiles: boolean): Promise<string> {
     const parts: string[] = [];
@@ -128,11 +168,9 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       for (const skill of view().skills) if (isListed(skill.header) && (await permits(skill))) skills.push(skill);
       return sections(skills, false);
     },
-    loadedInstructions: () => sections(session.loaded.map(view().find) as Skill[], true),
-    async search(query, { limit } = {}) {
-      const headers = view().skills.map((skill) => skill.header);
-      return search(headers.filter(isForModel), query, limit);
-    },
+    loadedInstructions: () => sections(loadedSkills(), true),
+    search: (query, { limit = 5 } = {}) =>
+      host.observe({ type: "search", tool: names.search_skills, query }, () => search(query, limit)),
     disable(name) {
       if (!disabled.has(name)) disabled.add(need(name, allowed).header.name);
       enabled = undefined;
@@ -161,7 +199,15 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       return done;
     },
     tools: (wanted) =>
-      createTools({ names, view, catalogue, load, permits, loaded, onError, search: session.search }, wanted?.search),
+      Object.assign(
+        createTools({ names, view, catalogue, load, usable, permits, loaded, onError, host }, wanted?.search),
+        ...extensions.map((each) => each.tools?.(host)),
+      ),
+    activeTools(tools) {
+      shared.claimed ??= new Set(claimsOf(shared.view.skills));
+      const unlocked = claimsOf(loadedSkills());
+      return tools.filter((name) => unlocked.includes(name) || !(claimed.has(name) || shared.claimed?.has(name)));
+    },
     toJSON: () => ({
       version: 1,
       id: session.id,
@@ -170,6 +216,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       disabled: [...disabled],
     }),
   };
+  const host = createHost(session, extensions, async (name) => !!usable(name) && permits(need(name)), onError);
   await runTurn(options);
   return session;
 }

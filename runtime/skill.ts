@@ -96,7 +96,7 @@ const lazyFile = (skill: Skill, file: Skill["files"][number]): SkillFile => ({
   text: async () => new TextDecoder().decode(await skill.read(file)),
 });
 
-export const siblingsOf = (skill: Pick<Skill, "files">): string[] =>
+export const siblingsOf = (skill: { files: readonly { path: string }[] }): string[] =>
   skill.files.map((file) => file.path).filter((path) => path !== SKILL_FILE);
 
 export async function readBody(skill: Skill): Promise<string> {

@@ -1,10 +1,16 @@
-import { isRecord } from "./fields.js";
+import { isRecord, isText } from "./fields.js";
 
 export type ToolInput = Record<string, string>;
 
+/** What each argument means. A description in brackets stands for a list of text. */
+export type ToolKeys = Record<string, string | readonly [string]>;
+
 export type ToolJsonSchema = {
   type: "object";
-  properties: Record<string, { type: "string"; description: string; enum?: string[] }>;
+  properties: Record<
+    string,
+    { type: "string" | "array"; description: string; enum?: string[]; items?: { type: "string" } }
+  >;
   required: string[];
   additionalProperties: false;
 };
@@ -20,18 +26,23 @@ export interface ToolSchema {
   };
 }
 
+const fits = (value: unknown, key: unknown): boolean =>
+  isText(key) ? isText(value) : Array.isArray(value) && value.every(isText);
+
 /**
- * Every key is required text, as OpenAI's strict mode wants. Names are not validated here, so that a wrong one reaches
+ * Every key is required, as OpenAI's strict mode wants. Names are not validated here, so that a wrong one reaches
  * the tool, which can say what would have been right.
  */
-export function toolSchema(keys: Record<string, string>, names?: () => string[] | undefined): ToolSchema {
+export function toolSchema(keys: ToolKeys, names?: () => string[] | undefined): ToolSchema {
   const required = Object.keys(keys);
   // Made anew on each call: the names change, and some hosts edit what they are given.
   const describe = (): ToolJsonSchema => {
     const allowed = names?.();
     const properties: ToolJsonSchema["properties"] = {};
     for (const [key, description] of Object.entries(keys)) {
-      properties[key] = { type: "string", description, ...(allowed && { enum: allowed }) };
+      properties[key] = isText(description)
+        ? { type: "string", description, ...(allowed && { enum: allowed }) }
+        : { type: "array", description: description[0], items: { type: "string" } };
     }
     return { type: "object", properties, required: [...required], additionalProperties: false };
   };
@@ -41,9 +52,15 @@ export function toolSchema(keys: Record<string, string>, names?: () => string[] 
       vendor: "skillc",
       jsonSchema: { input: describe, output: describe },
       validate: (value) =>
-        isRecord(value) && required.every((key) => typeof value[key] === "string")
+        isRecord(value) && required.every((key) => fits(value[key], keys[key]))
           ? { value: value as ToolInput }
-          : { issues: [{ message: `Give ${required.map((key) => `"${key}"`).join(" and ")} as text.` }] },
+          : {
+              issues: [
+                {
+                  message: `Give ${required.map((key) => `"${key}"${isText(keys[key]) ? "" : " (a list)"}`).join(" and ")} as text.`,
+                },
+              ],
+            },
     },
   };
 }

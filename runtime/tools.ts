@@ -2,7 +2,7 @@ import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames
 import { SkillcError } from "./errors.js";
 import { choices, noSuch, quote } from "./nearest.js";
 import { tidyPath } from "./paths.js";
-import type { SearchResult } from "./search.js";
+import type { ExtensionHost } from "./seam.js";
 import { fileOf, type Skill, siblingsOf } from "./skill.js";
 import { textOf } from "./skill-file.js";
 import { type ToolInput, type ToolJsonSchema, type ToolSchema, toolSchema } from "./tool-schema.js";
@@ -11,7 +11,7 @@ import type { View } from "./view.js";
 export interface Tool {
   description: string;
   inputSchema: ToolSchema;
-  annotations: { readOnlyHint: true };
+  annotations: { readOnlyHint: boolean };
   /** The input schema as plain JSON Schema. */
   jsonSchema(): ToolJsonSchema;
   /** A model's mistake gets an answer, never an exception. */
@@ -19,14 +19,15 @@ export interface Tool {
 }
 
 /** Tools ask the session afresh on every call, so they follow `disable`, `enable` and each turn. */
-interface ToolHost {
+interface ToolContext {
   names: ToolNames;
   loaded: ReadonlySet<string>;
   view(): View;
   catalogue(): Catalogue;
   permits(skill: Skill): Promise<boolean>;
   load(skill: Skill): Promise<string | undefined>;
-  search(query: string): Promise<SearchResult[]>;
+  usable(name: string): Skill | undefined;
+  host: ExtensionHost;
   onError: ((error: SkillcError) => unknown) | undefined;
 }
 
@@ -35,7 +36,7 @@ const PAGE_LENGTH = 20_000;
 const MOST_ENUM_NAMES = 250;
 
 /** A tool's answer to a call that did not do what was asked. */
-interface Miss {
+export interface Miss {
   error: string;
 }
 
@@ -44,7 +45,7 @@ type Run = (input: ToolInput) => Promise<string | Miss>;
 /** `execute` gives text alone, as frameworks expect. An adapter passes a second argument with this key to learn more. */
 const ON_MISS = Symbol.for("skillc.onMiss");
 
-function tool(description: string, inputSchema: ToolSchema, run: Run): Tool {
+export function tool(description: string, inputSchema: ToolSchema, run: Run): Tool {
   const { validate, jsonSchema } = inputSchema["~standard"];
   return {
     description,
@@ -83,21 +84,24 @@ function pageOf(text: string, path: string, page: number): string | Miss {
   return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
 }
 
-async function readFile(skill: Skill, asked: string): Promise<string | Miss> {
+async function readFile(skill: Skill, asked: string, { names, host }: ToolContext): Promise<string | Miss> {
   const siblings = siblingsOf(skill);
   const wanted = tidyPath(asked);
   const paged = siblings.includes(wanted) ? null : /^(.*)#page=(\d+)$/s.exec(wanted);
   const path = paged?.[1] ?? wanted;
   if (!siblings.includes(path)) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
-  const bytes = await fileOf(skill, path).bytes();
+  const bytes = await host.observe(
+    { type: "read", tool: names.read_skill_file, skill: skill.header.name, path },
+    fileOf(skill, path).bytes,
+  );
   const text = textOf(bytes);
   if (text === undefined)
     return { error: `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.` };
   return pageOf(text, path, Number(paged?.[2] ?? 1));
 }
 
-export function createTools(host: ToolHost, alwaysSearches?: boolean): Record<string, Tool> {
-  const { names, view, catalogue, loaded } = host;
+export function createTools(context: ToolContext, alwaysSearches?: boolean): Record<string, Tool> {
+  const { names, view, catalogue, loaded, load, usable, permits, onError, host } = context;
   const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
   const known = (): string[] => forModel().map((skill) => skill.header.name);
   const missing = (name: string): Miss => ({ error: noSuch("skill", name, known()) });
@@ -114,8 +118,8 @@ export function createTools(host: ToolHost, alwaysSearches?: boolean): Record<st
       run(input).catch((error: unknown) => {
         if (!(error instanceof SkillcError)) throw error;
         const message = `The skill ${quote(input.name)} cannot be read at the moment.`;
-        if (!host.onError) throw new SkillcError(error.code, message, error);
-        host.onError(error);
+        if (!onError) throw new SkillcError(error.code, message, error);
+        onError(error);
         return { error: message };
       });
 
@@ -127,7 +131,7 @@ export function createTools(host: ToolHost, alwaysSearches?: boolean): Record<st
       guarded(async ({ name = "" }) => {
         const skill = view().find(name);
         if (!skill || !isForModel(skill.header)) return missing(name);
-        const body = await host.load(skill);
+        const body = await load(skill);
         return body === undefined ? denied(name) : renderLoaded(body, siblingsOf(skill), names);
       }),
     );
@@ -138,10 +142,9 @@ export function createTools(host: ToolHost, alwaysSearches?: boolean): Record<st
       "Read one of the files that a skill lists. A long file comes in pages.",
       toolSchema({ name: "The skill's name", path: "The file's path, as the skill lists it" }),
       guarded(async ({ name = "", path = "" }) => {
-        const skill = view().find(name);
-        const isLoaded = skill && loaded.has(skill.header.name);
-        if (!skill || !(isLoaded || isForModel(skill.header))) return missing(name);
-        return isLoaded || (await host.permits(skill)) ? readFile(skill, path) : denied(name);
+        const skill = usable(name);
+        if (!skill) return missing(name);
+        return loaded.has(skill.header.name) || (await permits(skill)) ? readFile(skill, path, context) : denied(name);
       }),
     );
   }
@@ -150,7 +153,7 @@ export function createTools(host: ToolHost, alwaysSearches?: boolean): Record<st
       "Find skills for a task, including those that the catalogue does not list.",
       toolSchema({ query: "A few words about the task" }),
       async ({ query = "" }) => {
-        const results = await host.search(query);
+        const results = await host.session.search(query);
         return results.map(catalogueLine).join("\n") || `No skill matches. ${choices(query, known())}`;
       },
     );

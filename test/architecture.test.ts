@@ -76,16 +76,18 @@ test.each([
 
 test("only the CLI prints or exits", () => {
   const loud = sources.filter((file) =>
-    /console\.\w+\(|process\.(stdout|stderr|exit\b(?!\(\$))/.test(read(REPOSITORY, file)),
+    /console\.\w+[()]|process\.(stdout|stderr|exit\b(?!\(\$))/.test(read(REPOSITORY, file)),
   );
   expect(loud.filter((file) => partOf(file) !== "cli")).toEqual([
     "compiler/evaluate/child.ts",
     // Next.js gives a config no logger.
     "compiler/integrations/next.ts",
+    // Where the host gave no onError, an extension's failure would otherwise go unseen.
+    "runtime/seam.ts",
   ]);
 });
 
-test("the package root bundles for a neutral platform, alone, within 11.5 KB", () => {
+test("the package root bundles for a neutral platform, alone, within 12.5 KB", () => {
   const options = { bundle: true, minify: true, format: "esm", platform: "neutral", write: false, metafile: true };
   const { outputFiles, metafile } = buildSync({
     ...options,
@@ -94,7 +96,7 @@ test("the package root bundles for a neutral platform, alone, within 11.5 KB", (
   });
   expect(Object.keys(metafile.inputs)).toEqual(["dist/runtime.js", "dist/index.js"]);
   expect(outputFiles[0].text).not.toMatch(/\b(process|Buffer|require)\b|node:/);
-  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(11_500);
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(12_500);
 });
 
 test("docs/diagnostics.md lists every code, at its level", () => {

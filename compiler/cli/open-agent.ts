@@ -9,11 +9,11 @@ export interface AgentFlags {
 }
 
 /** Opens an agent, whose dynamic modules may print, and goes down to the one that `--subagent` names. */
-export async function chosenAgent(open: () => Promise<Agent>, { subagent }: AgentFlags): Promise<Agent> {
+export async function chosenAgent(open: () => Promise<Agent>, { subagent }: { subagent?: string }): Promise<Agent> {
   keepStdoutClean();
   return (subagent?.split("/") ?? []).reduce((parent, name) => parent.subagent(name), await open());
 }
 
 /** The manifest's entry for the agent that `--subagent` names, if there is one. */
-export const chosenEntry = (manifest: Manifest, { subagent = "" }: AgentFlags): AgentEntry | undefined =>
+export const chosenEntry = (manifest: Manifest, { subagent = "" }: { subagent?: string }): AgentEntry | undefined =>
   everyAgent(manifest).find(({ names }) => names.join("/") === subagent)?.agent;

@@ -15,6 +15,13 @@ const within =
     throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
   };
 
+const wholeUpTo =
+  (most: number) =>
+  (text: string): number => {
+    if (!/^\d+$/.test(text)) throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+    return within(1, most)(text);
+  };
+
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function levels(value: string, earlier?: string[]): string[] {
@@ -104,7 +111,10 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--base-url <url>", "its OpenAI-compatible endpoint")
     .option("--api-key-env <name>", "the variable that holds the key (default: OPENAI_API_KEY)")
     .option("--timeout <seconds>", "for each request", within(0.01, 3600), 60)
-    .addOption(formats("json"))
+    .option("--repeat <count>", "run each case this many times, and give its pass rate", wholeUpTo(1000), 1)
+    .option("--min-pass-rate <share>", "the share of its runs that a case must pass", within(0.01, 1), 1)
+    .option("--concurrency <count>", "how many runs may be under way at once", wholeUpTo(256), 4)
+    .addOption(formats("json", "junit"))
     .action(async (flags) => finish(await (await import("./commands/eval.js")).evalCommand(flags)));
 
   agentCommand("serve", "serve the skills over MCP, on stdio or HTTP")

@@ -4,7 +4,7 @@ import { visibleLine } from "../util/visible.js";
 import type { Change, DiffReport } from "./change.js";
 import { failsGate } from "./gate.js";
 import { byGravity, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
-import { detailsOf, headline, NOTHING, tally } from "./wording.js";
+import { detailsOf, headline, NOTHING, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. The rest is room for the headings and the notice. */
 const MOST_BYTES = 62_000;
@@ -57,7 +57,13 @@ export function diffAsMarkdown(report: DiffReport, stat = false): string {
   if (stat) return opening.join("\n\n");
 
   const shown = new Map<Change, string[]>();
-  let room = MOST_BYTES - Buffer.byteLength(opening.join("\n\n"));
+  const routes = codeBlock(
+    "text",
+    routingLines(report).map((line) => clip(line, 250)),
+    0,
+  );
+  const routing = routes ? [`### ${ROUTING_TITLE}`, routes] : [];
+  let room = MOST_BYTES - Buffer.byteLength([...opening, ...routing].join("\n\n"));
   let isCut = false;
   const add = (change: Change, text: string): void => {
     const size = Buffer.byteLength(text) + 2;
@@ -80,5 +86,5 @@ export function diffAsMarkdown(report: DiffReport, stat = false): string {
   });
   const left = report.changes.length - shown.size;
   const notice = `_Too long for a comment: ${left > 0 ? `${plural(left, "change")} and ` : ""}some details are left out. Run \`skillc diff\` for all of it._`;
-  return [...opening, ...groups, ...(isCut ? [notice] : [])].join("\n\n");
+  return [...opening, ...groups, ...routing, ...(isCut ? [notice] : [])].join("\n\n");
 }

@@ -3,7 +3,7 @@ import type { Level } from "../diagnostics/diagnostic.js";
 import { visibleLine } from "../util/visible.js";
 import type { DiffReport } from "./change.js";
 import { groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
-import { detailsOf, headline, NOTHING, type Paint, tally } from "./wording.js";
+import { detailsOf, headline, NOTHING, type Paint, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
 /** With `stat`, only the summary. */
 export function diffAsText(report: DiffReport, colors: Colors, stat = false): string {
@@ -25,5 +25,7 @@ export function diffAsText(report: DiffReport, colors: Colors, stat = false): st
     ]),
     "",
   ]);
-  return [...opening, ...groups, total].join("\n");
+  const routes = routingLines(report).map((line) => `  ${line}`);
+  const routing = routes.length > 0 ? [colors.bold(ROUTING_TITLE), ...routes, ""] : [];
+  return [...opening, ...groups, ...routing, total].join("\n");
 }

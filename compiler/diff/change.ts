@@ -67,10 +67,20 @@ export interface Change {
   accepted?: true;
 }
 
+/** A request whose best match in search has moved. `null` stands for no match. */
+export interface RoutingChange {
+  subagent?: string;
+  input: string;
+  before: string | null;
+  after: string | null;
+}
+
 export interface DiffReport {
   changes: Change[];
   /** The change in estimated tokens, by exposure. */
   tokens: { always: number; load: number; read: number };
+  /** For the reviewer to see. It never fails the gate. */
+  routing: RoutingChange[];
 }
 
 /** A change as it is found, before its level is judged. */

@@ -12,6 +12,7 @@ import { type DiffReport, type Fact, judge, type Side, type Uncertainty } from "
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
+import { type Requests, routingChanges } from "./routing.js";
 import { loadTokens, skillFacts } from "./skill.js";
 import { reasonsIn, valueChange } from "./text.js";
 
@@ -98,7 +99,12 @@ function uncertaintyFact({ input, cause, remedy, state }: Uncertainty): Fact {
 }
 
 /** What changed for the model between two builds. `uncertain` lists the inputs of `before` that may have been others. */
-export function compareBuilds(before: Side, after: Side, uncertain: Uncertainty[] = []): DiffReport {
+export async function compareBuilds(
+  before: Side,
+  after: Side,
+  uncertain: Uncertainty[] = [],
+  requests?: Requests,
+): Promise<DiffReport> {
   const tokens = { always: 0, load: 0, read: 0 };
   const sideOf = (side: Side): AgentSide => ({
     agent: side.manifest,
@@ -116,5 +122,5 @@ export function compareBuilds(before: Side, after: Side, uncertain: Uncertainty[
       compareText(a.skill ?? "", b.skill ?? "") ||
       compareText(a.path ?? "", b.path ?? ""),
   );
-  return { changes, tokens };
+  return { changes, tokens, routing: changes.length > 0 ? await routingChanges(before, after, requests) : [] };
 }

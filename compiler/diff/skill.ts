@@ -14,9 +14,17 @@ const SHOWN: HeaderField[] = ["category", "tags", "deferred", "disableModelInvoc
 
 const NEEDS = { allowedTools: "allows the tool", requiresEnv: "needs the variable", dependencies: "depends on" };
 
+/** A tool that no skill claims is open to every session. */
+const unclaimed = (tool: string): string => `no longer locks the tool ${tool}`;
+
 function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: SkillEntry): string[] {
   const text = (entry?: SkillEntry): string => textsIn(entry?.[field]).join("\n");
   if (field === "allowedTools" && before?.allowedTools && !after.allowedTools) return ["no longer limits its tools"];
+  if (field === "unlocksTools") {
+    const only = (one?: SkillEntry, other?: SkillEntry): string[] =>
+      (one?.unlocksTools ?? []).filter((tool) => !other?.unlocksTools?.includes(tool));
+    return [...only(after, before).map((tool) => `unlocks the tool ${tool}`), ...only(before, after).map(unclaimed)];
+  }
   // Some clients run these as commands.
   const hooksOf = (entry?: SkillEntry): string | undefined => JSON.stringify(entry?.extra?.hooks);
   if (field === "extra" && after.extra?.hooks && hooksOf(after) !== hooksOf(before)) return ["hooks"];
@@ -40,6 +48,7 @@ function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefin
   };
   if (!before || !after) {
     if (after) description.reasons.push(...HEADER_FIELDS.flatMap((field) => reasonsFor(field, undefined, after)));
+    else description.reasons.push(...(before?.unlocksTools ?? []).map(unclaimed));
     const { files: _files, source: _source, ...content } = (after ?? before) as SkillEntry;
     return [{ kind: after ? "skill-added" : "skill-removed", exposure: "always", tokens, ...description, content }];
   }

@@ -2,7 +2,7 @@ import { LEVELS } from "../diagnostics/diagnostic.js";
 import { formatBytes } from "../util/limits.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
-import type { Change, Word } from "./change.js";
+import type { Change, DiffReport, Word } from "./change.js";
 
 /** The words for a change, which every format shares. */
 
@@ -63,4 +63,19 @@ export function detailsOf(change: Change, paint: Paint = (_, text) => text): str
   const { words = [], hunks = [] } = change;
   const lines = hunks.flatMap(({ before, after, lines }) => [`@@ -${before} +${after} @@`, ...lines.map(visibleLine)]);
   return [...wordLines(words, paint), ...lines.map((line) => paint(line.charAt(0), line))];
+}
+
+export const ROUTING_TITLE = "Best match in search";
+
+const MOST_ROUTES = 20;
+
+/** One line for each request that now leads elsewhere. */
+export function routingLines({ routing }: DiffReport): string[] {
+  const lines = routing.slice(0, MOST_ROUTES).map(({ subagent, input, before, after }) => {
+    const request = JSON.stringify(input.length > 100 ? `${input.slice(0, 100).toWellFormed()}…` : input);
+    return visibleLine(
+      `${request}: ${before ?? "no skill"} -> ${after ?? "no skill"}${subagent ? ` (subagent ${subagent})` : ""}`,
+    );
+  });
+  return routing.length > MOST_ROUTES ? [...lines, `and ${routing.length - MOST_ROUTES} more`] : lines;
 }

@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
 import type { Session } from "../../runtime/api.js";
 import { isForModel } from "../../runtime/catalogue.js";
+import { asText } from "../../runtime/fields.js";
 import type { DynamicEntry } from "../../runtime/manifest.js";
 import { choices } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { readText } from "../diagnostics/source-text.js";
+import { readText, sourceText } from "../diagnostics/source-text.js";
 import { callerShape, keysWithCaller } from "../model/caller.js";
+import { attempt } from "../util/attempt.js";
 import { text, validate } from "../util/schema-issues.js";
 import { offsetOfKey, positionAt } from "../util/text.js";
 import { parseYaml, withPlainBlanks, yamlProblem } from "../util/yaml.js";
@@ -84,4 +86,10 @@ export async function readCases(
     }
   }
   return cases;
+}
+
+/** The inputs alone, as far as they can be read. What is wrong with the file is for `eval` to say. */
+export function requestsIn(file: string): string[] {
+  const cases = attempt(() => parseYaml(withPlainBlanks(sourceText(file))));
+  return Array.isArray(cases) ? cases.flatMap((each) => asText(each?.input) || []) : [];
 }

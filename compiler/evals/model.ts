@@ -11,6 +11,22 @@ export interface Endpoint {
   timeoutMs: number;
 }
 
+/** Throws for a reply in which the model had no say, since that is no sign of which skill it would load. */
+function messageIn(reply: OpenAI.ChatCompletion): OpenAI.ChatCompletionMessage {
+  const choice = reply?.choices?.[0];
+  // Gateways report a provider's failure with the status 200.
+  const error = Object(reply).error ?? Object(choice).error;
+  if (error) throw new Error(`the endpoint reported an error: ${error.message ?? JSON.stringify(error)}`);
+  const reason: string | undefined = choice?.finish_reason;
+  if (reason === "length") throw new Error("the model's reply was cut off at its token limit");
+  if (reason === "content_filter" || reason === "error") throw new Error(`the model's reply ended with "${reason}"`);
+  if (!choice?.message) throw new Error("the endpoint's reply is not a chat completion");
+  const { content, refusal, tool_calls: calls } = choice.message;
+  if (typeof content !== "string" && !calls?.length)
+    throw new Error(refusal ? `the model refused: ${refusal}` : "the model's reply has neither text nor a tool call");
+  return choice.message;
+}
+
 /** Puts each request to a model, with the session's real prompt and tools. */
 export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respondent {
   // The client insists on a key, which a local server does not need.
@@ -27,12 +43,10 @@ export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respon
       const request = { model, messages, ...(definitions.length > 0 && { tools: definitions }) };
       // The client's own time-out ends with the headers; the signal also covers a body that stalls.
       const signal = AbortSignal.timeout(4 * timeoutMs);
-      const choice = (await client.chat.completions.create(request, { signal })).choices?.[0];
-      if (!choice?.message) throw new Error("the endpoint's reply is not a chat completion");
-      if (choice.finish_reason === "length") throw new Error("the model's reply was cut off at its token limit");
-      const { content, tool_calls: calls } = choice.message;
-      if (!calls?.length) return { loaded: [...session.loaded], tools: called, answer: content ?? "" };
-      messages.push(choice.message);
+      const message = messageIn(await client.chat.completions.create(request, { signal }));
+      const { content, tool_calls: calls } = message;
+      if (!calls?.length) return { loaded: [...session.loaded], tools: called, answer: content as string };
+      messages.push(message);
       for (const call of calls) {
         if (call.type === "function") called.push(call.function.name);
         messages.push(

@@ -1,6 +1,6 @@
+import pLimit from "p-limit";
 import type { Session } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
-import { PARTIAL, termsOf } from "../../runtime/terms.js";
 import type { Case } from "./cases.js";
 
 /** What came of one request. Search alone calls no tools and gives no answer. */
@@ -8,6 +8,8 @@ export interface Observation {
   loaded: string[];
   tools?: string[];
   answer?: string;
+  /** For the skills that won or were expected, the request's words that search found in them. */
+  matches?: { skill: string; words: string[] }[];
 }
 
 export type Respondent = (test: Case, session: Session) => Promise<Observation>;
@@ -20,17 +22,12 @@ export interface CaseResult {
   problems: string[];
   /** The expectations that only a model can be held to, in an offline run. */
   unchecked?: string[];
+  /** For a case that failed offline. */
+  matches?: Observation["matches"];
+  /** For a case that ran more than once. */
+  runs?: number;
+  passRate?: number;
 }
-
-/** Takes search's best matches as loaded, as many as the case expects. A match needs a whole word in common. */
-export const lexical: Respondent = async ({ input, expected_skills: expected = [] }, session) => {
-  const words = new Set(termsOf(input).filter((term) => !term.startsWith(PARTIAL)));
-  const matches = (await session.search(input, { limit: Math.max(1, expected.length) })).filter(({ name }) => {
-    const { description, category = "", tags, examples } = session.getSkill(name);
-    return termsOf([name, description, category, ...tags, ...examples].join(" ")).some((term) => words.has(term));
-  });
-  return { loaded: matches.map(({ name }) => name) };
-};
 
 function problemsOf(test: Case, { loaded, tools, answer }: Observation, offered: string[]): string[] {
   const { expected_skills: expected, unexpected_skills: unexpected = [] } = test;
@@ -53,33 +50,68 @@ function problemsOf(test: Case, { loaded, tools, answer }: Observation, offered:
   ];
 }
 
+function judge(test: Case, seen: Observation, session: Session): CaseResult {
+  const { id } = test;
+  const isJudged = seen.answer !== undefined || test.expected_skills || test.unexpected_skills?.length;
+  if (!isJudged) return { id, status: "skipped", loaded: [], problems: ["it needs a model"] };
+  const problems = problemsOf(test, seen, Object.keys(session.tools()));
+  const unchecked = (["expected_tools", "expected_contains"] as const).filter(
+    (key) => test[key]?.length && seen.answer === undefined,
+  );
+  return {
+    id,
+    status: problems.length > 0 ? "failed" : "passed",
+    loaded: seen.loaded,
+    problems,
+    ...(problems.length > 0 && seen.matches && { matches: seen.matches }),
+    ...(unchecked.length > 0 && { unchecked }),
+  };
+}
+
+/** One result for all the runs of a case. It shows a run that went as the whole did. */
+function combine(runs: CaseResult[], minPassRate: number): CaseResult {
+  const first = (status: CaseResult["status"]): CaseResult | undefined => runs.find((run) => run.status === status);
+  const unjudged = first("error") ?? first("skipped");
+  if (unjudged || runs.length === 1) return unjudged ?? (runs[0] as CaseResult);
+  const passRate = runs.filter(({ status }) => status === "passed").length / runs.length;
+  const shown = (passRate >= minPassRate && first("passed")) || (first("failed") as CaseResult);
+  return { ...shown, runs: runs.length, passRate };
+}
+
 /** An endpoint that fails this often in a row is down. */
 const MOST_ERRORS = 3;
 
-export async function* runCases(
+export interface RunOptions {
+  repeat: number;
+  concurrency: number;
+  minPassRate: number;
+  onRun(done: number, total: number): void;
+}
+
+/** Starts every run, a few at a time. The results are in the order of the cases. */
+export function runCases(
   cases: Case[],
   respond: Respondent,
   sessionFor: (test: Case) => Promise<Session>,
-): AsyncGenerator<CaseResult> {
-  let errors = 0;
-  for (const test of cases) {
-    const { id } = test;
+  { repeat, concurrency, minPassRate, onRun }: RunOptions,
+): Promise<CaseResult>[] {
+  let [errors, done] = [0, 0];
+  async function runOnce(test: Case): Promise<CaseResult> {
     try {
       if (errors >= MOST_ERRORS) throw new Error(`not run, after ${MOST_ERRORS} errors in a row`);
       const session = await sessionFor(test);
       const seen = await respond(test, session);
       errors = 0;
-      const problems = problemsOf(test, seen, Object.keys(session.tools()));
-      const unchecked = (["expected_tools", "expected_contains"] as const).filter(
-        (key) => test[key]?.length && seen.answer === undefined,
-      );
-      const isJudged = seen.answer !== undefined || test.expected_skills || test.unexpected_skills?.length;
-      const status = problems.length > 0 ? "failed" : "passed";
-      if (!isJudged) yield { id, status: "skipped", loaded: [], problems: ["it needs a model"] };
-      else yield { id, status, loaded: seen.loaded, problems, ...(unchecked.length > 0 && { unchecked }) };
+      return judge(test, seen, session);
     } catch (error) {
       errors++;
-      yield { id, status: "error", loaded: [], problems: [messageOf(error)] };
+      return { id: test.id, status: "error", loaded: [], problems: [messageOf(error)] };
+    } finally {
+      onRun(++done, repeat * cases.length);
     }
   }
+  const limit = pLimit(concurrency);
+  return cases.map(async (test) =>
+    combine(await Promise.all(Array.from({ length: repeat }, () => limit(runOnce, test))), minPassRate),
+  );
 }

@@ -4,10 +4,17 @@
  */
 
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import { DYNAMIC_FILE, everyAgent, type FileEntry, type Manifest, skillFolder } from "../../runtime/manifest.js";
+import {
+  DYNAMIC_FILE,
+  everyAgent,
+  type FileEntry,
+  type Manifest,
+  skillFolder,
+  TERMS_FILE,
+} from "../../runtime/manifest.js";
 import { returnDecoded } from "../emit/entry-points.js";
 import { plannedCopy } from "../model/plan.js";
-import { namesIn, rawTextOf, realPath, relativeTo, replaceFile } from "../util/disk.js";
+import { hashFile, namesIn, rawTextOf, realPath, relativeTo, replaceFile } from "../util/disk.js";
 import { distFile } from "../util/package-files.js";
 
 /** Files are grouped into modules of about this size. Only the first group is loaded when the server starts. */
@@ -26,12 +33,14 @@ export function embeddingOf({ root, out }: { root: string; out: string }): Embed
   return { index: path.join(realPath(out), "index.js"), standIn: path.join(cache, folder, "index.mjs") };
 }
 
-function packsOf(manifest: Manifest): FileEntry[][] {
+function packsOf(manifest: Manifest, out: string): FileEntry[][] {
   const files = everyAgent(manifest).flatMap(({ agent, folder }) =>
     agent.skills.flatMap(({ name, files }) =>
       files.map((file) => ({ ...file, path: skillFolder(folder, name) + file.path })),
     ),
   );
+  if (manifest.indexBodies)
+    files.push({ path: TERMS_FILE, ...hashFile(path.join(out, TERMS_FILE)), executable: false });
   let open = { files: [] as FileEntry[], room: PACK_BYTES };
   const packs = [open.files];
   for (const file of files) {
@@ -69,7 +78,7 @@ export async function embed(manifest: Manifest, { index, standIn }: Embedding): 
     return JSON.stringify(Object.fromEntries(rows));
   }
 
-  const [first = [], ...others] = packsOf(manifest);
+  const [first = [], ...others] = packsOf(manifest, out);
   const rows: string[] = [];
   for (const files of others) {
     const from = await part("skill-files", JSON.stringify(files), () => `export default ${encode(files)};\n`);

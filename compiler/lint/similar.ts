@@ -1,4 +1,4 @@
-import { PARTIAL, termsOf } from "../../runtime/terms.js";
+import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
 import { hashText } from "../util/text.js";
 
 /** The share of word pairs that two descriptions must have in common. */

@@ -27,6 +27,7 @@ const skill = z.object({
   tags: list,
   examples: list,
   allowedTools: list,
+  unlocksTools: list,
   deferred: flag,
   disableModelInvocation: flag,
   dependencies: list,
@@ -49,4 +50,8 @@ const agent = {
 const subagent = z.object({ name: z.string(), description: text, ...agent });
 
 /** The source of the published JSON Schema. Its type holds it to the runtime's. */
-export const manifestSchema: z.ZodMiniType<Manifest> = z.object({ version: z.literal(FORMAT_VERSION), ...agent });
+export const manifestSchema: z.ZodMiniType<Manifest> = z.object({
+  version: z.literal(FORMAT_VERSION),
+  indexBodies: flag,
+  ...agent,
+});

@@ -5,6 +5,7 @@ import {
   MANIFEST_FILE,
   type Manifest,
   skillFolder,
+  TERMS_FILE,
 } from "../../runtime/manifest.js";
 import { yamlScalar } from "../util/block-yaml.js";
 import type { OwnershipRecord } from "./plan.js";
@@ -28,20 +29,31 @@ import { loadAgent } from "skillc/node";
 export const agent = await loadAgent(new URL(".", import.meta.url));
 `;
 
-export const TOP_FILES = [".gitattributes", "package.json", "index.js", "index.d.ts", DYNAMIC_FILE, MANIFEST_FILE];
+export const TOP_FILES = [
+  ".gitattributes",
+  "package.json",
+  "index.js",
+  "index.d.ts",
+  DYNAMIC_FILE,
+  TERMS_FILE,
+  MANIFEST_FILE,
+];
 
 /** A build's manifest is also the record of which files in the output are skillc's. */
 export const MANIFEST_RECORD: OwnershipRecord = {
   path: MANIFEST_FILE,
   marked: TOP_FILES,
   list(text) {
-    const agents = everyAgent(checkManifest(text));
+    const manifest = checkManifest(text);
+    const agents = everyAgent(manifest);
     const isDynamic = agents.some(({ agent }) => agent.dynamic.length > 0);
     return agents
       .flatMap(({ agent, folder }) =>
         agent.skills.flatMap((skill) => skill.files.map((file) => skillFolder(folder, skill.name) + file.path)),
       )
-      .concat(TOP_FILES.filter((name) => isDynamic || name !== DYNAMIC_FILE));
+      .concat(
+        TOP_FILES.filter((name) => (name === TERMS_FILE ? manifest.indexBodies : isDynamic || name !== DYNAMIC_FILE)),
+      );
   },
 };
 

@@ -42,7 +42,8 @@ function flatten(data: Record<string, unknown>, prefix = ""): [string, string][]
 
 /** Only the specification's keys. Whatever else the author wrote moves into `metadata`, as text. */
 export function portableFrontmatter(name: string, header: SkillHeader): Record<string, unknown> {
-  const { description, license, compatibility, allowedTools, version, category, tags, examples, extra } = header;
+  const { description, license, compatibility, allowedTools, version, category, tags, examples, unlocksTools, extra } =
+    header;
   const fits = lengthOf(compatibility ?? "") <= SPEC.compatibility;
   const moved = {
     ...extra,
@@ -50,6 +51,7 @@ export function portableFrontmatter(name: string, header: SkillHeader): Record<s
     category,
     ...(tags?.length && { tags }),
     ...(examples?.length && { examples }),
+    ...(unlocksTools && { "unlocks-tools": unlocksTools }),
     ...(!fits && { compatibility }),
   };
   const metadata = [...flatten(moved), ...flatten(header.metadata ?? {})];

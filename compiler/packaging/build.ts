@@ -39,7 +39,11 @@ const requirablePlugins: Plugin = {
     })),
 };
 
-const RUNTIME = readdirSync("runtime").filter((name) => name.endsWith(".ts") && name !== "index.ts");
+/** Adapters and extensions are entries of their own. */
+const CORE_FOLDERS = ["runtime", "runtime/search"].map((folder) => resolve(folder));
+const RUNTIME = CORE_FOLDERS.flatMap((folder) =>
+  readdirSync(folder).map((name) => relativeTo("runtime", join(folder, name))),
+).filter((name) => name.endsWith(".ts") && name !== "index.ts");
 const wholeRuntime = { contents: RUNTIME.map((name) => `export * from "./${name}";`).join(""), resolveDir: "runtime" };
 
 /** Every entry takes the runtime from one file, so there is one `SkillcError` and little to load at the start. */
@@ -47,7 +51,7 @@ const shareRuntime: Plugin = {
   name: "share-runtime",
   setup: (bundler) =>
     bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
-      kind !== "entry-point" && dirname(join(resolveDir, path)) === resolve("runtime")
+      kind !== "entry-point" && CORE_FOLDERS.includes(dirname(join(resolveDir, path)))
         ? { path: "./runtime.js", external: true }
         : undefined,
     ),
@@ -115,6 +119,7 @@ rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...forAnywhere, stdin: wholeRuntime, outdir: undefined, outfile: "dist/runtime.js" }),
   build({ ...forAnywhere, entryPoints: ["runtime/index.ts", ...adapters], plugins: [shareRuntime] }),
+  build({ ...forAnywhere, entryPoints: { extensions: "runtime/extensions/index.ts" }, plugins: [shareRuntime] }),
   build({
     ...forAnywhere,
     entryPoints: { markdown: "compiler/parse/stored-skill.ts" },

@@ -9,8 +9,8 @@ import type { Document } from "./frontmatter.js";
 const FIELD_OF = new Map(FIELDS.filter((field) => !ECHO_KEYS[field]).map((field) => [frontmatterKey(field), field]));
 const KEYS = ["name", "description", ...FIELD_OF.keys()];
 
-/** Ignoring one of these would show the model a skill that its author meant to hold back. */
-const GUARDS: Field[] = ["deferred", "disableModelInvocation", "requiresEnv", "riskLevel"];
+/** Ignoring one of these would show the model a skill or a tool that its author meant to hold back. */
+const GUARDS: Field[] = ["deferred", "disableModelInvocation", "unlocksTools", "requiresEnv", "riskLevel"];
 
 function meantBy(key: string, data: Document["data"]): string | undefined {
   if (key === "risk_level" || key === "requires_env") return `metadata.echo.${key}`;

@@ -1,6 +1,6 @@
 import { createAgent } from "../../runtime/agent.js";
 import type { Agent } from "../../runtime/api.js";
-import { type AgentEntry, DYNAMIC_FILE } from "../../runtime/manifest.js";
+import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import { type Plan, readerOf, textAt } from "../model/plan.js";
 import type { Project } from "../project/project.js";
 import { type CompileOptions, compileOrThrow } from "./compile.js";
@@ -10,16 +10,6 @@ export async function agentOf({ plan, project }: { plan: Plan; project: Project 
   const code = textAt(plan, DYNAMIC_FILE);
   const dynamic = code ? await (await import("../evaluate/dynamic.js")).importDynamic(code, project) : undefined;
   return createAgent({ manifest: plan.manifest, read: readerOf(plan.files), dynamic });
-}
-
-/** The same without its dynamic modules, none of which is run. */
-export function staticAgentOf({ manifest, files }: Plan): Agent {
-  const withoutDynamic = <Entry extends AgentEntry>(entry: Entry): Entry => ({
-    ...entry,
-    dynamic: [],
-    subagents: entry.subagents.map(withoutDynamic),
-  });
-  return createAgent({ manifest: withoutDynamic(manifest), read: readerOf(files) });
 }
 
 /** An agent straight from the sources, with nothing written. Throws a `CompileError` if they have errors. */

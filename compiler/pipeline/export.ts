@@ -12,6 +12,7 @@ import { skillsFrom } from "../model/exposure.js";
 import type { PlannedFile } from "../model/plan.js";
 import { toPortableName } from "../model/portable.js";
 import { isPortableName, SPEC } from "../model/spec.js";
+import { sessionAt, staticAgentOf } from "../model/static-agent.js";
 import { guardForeign } from "../output/foreign.js";
 import { guardSources } from "../output/guard.js";
 import { surveyFolder } from "../output/survey.js";
@@ -29,7 +30,6 @@ import { isInside, realPath } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import { someOf } from "../util/text.js";
 import { type Compiled, conclude } from "./compile.js";
-import { staticAgentOf } from "./compile-agent.js";
 
 export interface ExportOptions {
   as: "site" | "plugin" | "zip";
@@ -99,7 +99,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const sources = folderIn(project.agent, chosen.folder);
   const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
   const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
-  const session = await chosen.names.reduce((parent, name) => parent.subagent(name), staticAgentOf(plan)).session();
+  const session = await sessionAt(staticAgentOf(plan), chosen.names);
   const { skills, refusals, warnings } = await chooseSkills(session, form.hosts);
   for (const { kind, name } of agent.dynamic) {
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });

@@ -8,6 +8,7 @@ import {
   type Manifest,
   skillFolder,
   subagentFolder,
+  TERMS_FILE,
 } from "../../runtime/manifest.js";
 import { byName } from "../../runtime/paths.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
@@ -101,7 +102,7 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
   return agent;
 }
 
-/** The index.js of `--bundle`. `files` are those of the skills. */
+/** The index.js of `--bundle`. `files` are those that the runtime reads. */
 export async function bundledIndex(manifest: string, files: PlannedFile[], dynamicCode?: string): Promise<string> {
   const { selfContained } = await import("../evaluate/self-contained.js");
   return selfContained(embeddedIndex(manifest, files, dynamicCode !== undefined), dynamicCode);
@@ -138,7 +139,11 @@ export async function planProject(
 
   const files: PlannedFile[] = [];
   const root = assemble(agent, "", { ...evaluation, disk, cache, onFiles, findings, files });
-  const manifest: Manifest = { version: FORMAT_VERSION, ...root };
+  const manifest: Manifest = { version: FORMAT_VERSION, ...(project.indexBodies && { indexBodies: true }), ...root };
+  if (project.indexBodies) {
+    const { renderBodyTerms } = await import("../emit/body-terms.js");
+    files.push(plannedContent(TERMS_FILE, renderBodyTerms(manifest, files, cache.terms)));
+  }
   const manifestBytes = renderManifest(manifest);
   const { dynamicCode } = evaluation;
   const index = project.bundle ? await bundledIndex(manifestBytes.toString(), files, dynamicCode) : DISK_INDEX;

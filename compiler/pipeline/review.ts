@@ -1,12 +1,14 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
+import { DYNAMIC_FILE, MANIFEST_FILE, TERMS_FILE } from "../../runtime/manifest.js";
 import { ACCEPTED_FILE } from "../diff/accepted.js";
 import type { DiffReport, Side } from "../diff/change.js";
 import { compareBuilds } from "../diff/compare.js";
 import { indexDeviation } from "../diff/generated.js";
 import { readOutput } from "../diff/read-output.js";
+import type { Requests } from "../diff/routing.js";
 import { DISK_INDEX, TOP_FILES } from "../model/output-files.js";
 import { fileAt, type PlannedFile, plannedContent, textAt } from "../model/plan.js";
+import { evalsFile, type Project } from "../project/project.js";
 import { attempt } from "../util/attempt.js";
 import { withCleanUp } from "../util/clean-up.js";
 import { digestOf, isInside, realPath } from "../util/disk.js";
@@ -26,7 +28,7 @@ async function withExpectedIndex(side: Side): Promise<Side> {
   const index = textAt(side, "index.js");
   if (index === undefined || index === DISK_INDEX) return side;
   if (!index.includes("createAgent")) return { ...side, expectedIndex: DISK_INDEX };
-  const skillFiles = side.files.filter((file) => !TOP_FILES.includes(file.path));
+  const skillFiles = side.files.filter((file) => !TOP_FILES.includes(file.path)).concat(fileAt(side, TERMS_FILE) ?? []);
   // A dynamic.js that is missing or broken is a change of its own.
   const expected = await bundledIndex(textAt(side, MANIFEST_FILE) ?? "", skillFiles, textAt(side, DYNAMIC_FILE)).catch(
     () => DISK_INDEX,
@@ -34,10 +36,19 @@ async function withExpectedIndex(side: Side): Promise<Side> {
   return { ...side, expectedIndex: expected };
 }
 
-export async function diffOutputs(before: string, after: string): Promise<DiffReport> {
+const evalRequests =
+  (project: Project): Requests =>
+  async (names) => {
+    const file = evalsFile(project, names);
+    return fs.existsSync(file) ? (await import("../evals/cases.js")).requestsIn(file) : [];
+  };
+
+/** `project` adds the requests of its evals.yaml to those whose routing is compared. */
+export async function diffOutputs(before: string, after: string, project?: Project): Promise<DiffReport> {
   const [old, now] = [readOutput(before), readOutput(after)];
-  if (indexOf(old)?.sha256 === indexOf(now)?.sha256) return compareBuilds(old, now);
-  return compareBuilds(await withExpectedIndex(old), await withExpectedIndex(now));
+  const requests = project && evalRequests(project);
+  if (indexOf(old)?.sha256 === indexOf(now)?.sha256) return compareBuilds(old, now, [], requests);
+  return compareBuilds(await withExpectedIndex(old), await withExpectedIndex(now), [], requests);
 }
 
 /** The two sides to compare. The working tree's is its plan, with its index.js from disk if that was edited by hand. */
@@ -73,7 +84,7 @@ export async function diffAgainst(
         options.agent !== undefined && path.resolve(options.cwd ?? ".", options.agent) === head.project.agent.path,
       note,
     });
-    const report = compareBuilds(...(await sidesOf(side, head, revision)), uncertain);
+    const report = await compareBuilds(...(await sidesOf(side, head, revision)), uncertain, evalRequests(head.project));
     return { report, acceptedAtBase: revision.read(path.join(root, ACCEPTED_FILE)) };
   });
 }

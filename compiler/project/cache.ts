@@ -23,6 +23,8 @@ export interface Cache {
   skills: Table<CachedSkill>;
   /** By path in the output: a stamp of the file together with the content that it has. */
   outputs: Table<number>;
+  /** For `indexBodies`, by the digest of a SKILL.md. */
+  terms: Table<string>;
 }
 
 /** Below this many files, a build is over before a cache is read. */
@@ -33,6 +35,7 @@ const table = <Value>(before: ReadonlyMap<string, Value> = new Map()): Table<Val
 export const nextCache = (last?: Cache): Cache => ({
   skills: table(last?.skills.after),
   outputs: table(last?.outputs.after),
+  terms: table(last?.terms.after),
 });
 
 function userCacheFolder(): string {
@@ -61,14 +64,18 @@ function checksummer(): (json: string) => string {
 
 export function loadCache(project: Project): Cache {
   const checksum = checksummer();
-  const tables = { skills: new Map<string, CachedSkill>(), outputs: new Map<string, number>() };
+  const tables = {
+    skills: new Map<string, CachedSkill>(),
+    outputs: new Map<string, number>(),
+    terms: new Map<string, string>(),
+  };
   for (const line of attempt(() => fs.readFileSync(cacheFile(project), "utf8").split("\n")) ?? []) {
     const json = line.slice(64);
     if (!line.startsWith(checksum(json))) continue;
     const [name, entries]: [keyof Cache, [string, never][]] = JSON.parse(json);
     for (const [key, value] of entries) tables[name].set(key, value);
   }
-  return { skills: table(tables.skills), outputs: table(tables.outputs) };
+  return { skills: table(tables.skills), outputs: table(tables.outputs), terms: table(tables.terms) };
 }
 
 const freshEntries = <Value>({ before, after }: Table<Value>): number =>
@@ -76,16 +83,16 @@ const freshEntries = <Value>({ before, after }: Table<Value>): number =>
 
 /** A line that is cut short, or that two builds wrote at once, fails its checksum and is no loss. */
 export function saveCache(project: Project, cache: Cache): void {
-  const { skills, outputs } = cache;
+  const { skills, outputs, terms } = cache;
   // Redoing a few skills costs less than writing all of them down again.
-  const isWorthIt = freshEntries(skills) + freshEntries(outputs) > outputs.after.size / 50;
+  const isWorthIt = freshEntries(skills) + freshEntries(outputs) + freshEntries(terms) > outputs.after.size / 50;
   if (outputs.after.size < FEWEST_FILES || !isWorthIt) return;
   attempt(() => {
     const file = cacheFile(project);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     const checksum = checksummer();
     fs.writeFileSync(file, "");
-    for (const name of ["skills", "outputs"] as const) {
+    for (const name of ["skills", "outputs", "terms"] as const) {
       const entries = [...cache[name].after];
       for (let start = 0; start < entries.length; start += ENTRIES_PER_LINE) {
         const json = JSON.stringify([name, entries.slice(start, start + ENTRIES_PER_LINE)]);

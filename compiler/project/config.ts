@@ -86,6 +86,7 @@ export const configSchema = z.strictObject({
   agent: about('The agent folder. Default: "agent".', path),
   out: about('The output folder. Default: ".skillc".', path),
   bundle: about("Make index.js self-contained.", flag),
+  indexBodies: about("Let search match the main words of each skill's body too.", flag),
   skillDirs: about("More skill folders or globs for them, after the agent's own. The first match by name wins.", paths),
   sources: about(
     "Skills from git repositories, packages and folders, by a label of your choice.",

@@ -42,6 +42,7 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   agent: Folder;
   out: string;
   bundle: boolean;
+  indexBodies: boolean;
   /** False when SKILLC_SKILLS_DIR replaces the root agent's own `skills/`. */
   readsOwnSkills: boolean;
   skillDirs: Folder[];
@@ -141,6 +142,7 @@ export function defaultProject(root: string): Project {
     agent: { path: path.join(root, "agent"), label: "agent" },
     out: path.join(root, ".skillc"),
     bundle: false,
+    indexBodies: false,
     readsOwnSkills: true,
     skillDirs: [],
     globbed: [],
@@ -183,6 +185,7 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
     agent: fromRoot(given ?? config.agent ?? (isFolder(here) ? here : "agent")),
     out: options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out),
     bundle: options.bundle ?? config.bundle ?? defaults.bundle,
+    indexBodies: config.indexBodies ?? defaults.indexBodies,
     readsOwnSkills: listed.length === 0,
     skillDirs:
       listed.length > 0
@@ -211,3 +214,7 @@ export const localSkillFolders = ({ root, skillDirs, sources }: Project): string
     .filter(({ kind }) => kind === "path")
     .map(({ location, dir = "." }) => path.join(folderAt(location, root, root).path, dir)),
 ];
+
+/** The evals.yaml of the subagent that these names lead to, or of the root agent. */
+export const evalsFile = ({ agent }: Project, names: string[]): string =>
+  path.join(agent.path, ...names.flatMap((name) => ["subagents", name]), "evals.yaml");

@@ -4,6 +4,7 @@ import { messageOf, SkillcError } from "../errors.js";
 import { checkManifest, DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../manifest.js";
 import { fs, path, sha256, url } from "./node-builtins.js";
 
+export { localRunner } from "./local-runner.js";
 export { writeWorkspace } from "./workspace.js";
 
 function readManifest(file: string): string {

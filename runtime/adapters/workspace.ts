@@ -2,10 +2,21 @@ import type { Session } from "../api.js";
 import { isForModel } from "../catalogue.js";
 import { SkillcError } from "../errors.js";
 import { isSafeName } from "../paths.js";
+import type { SkillHandle } from "../skill.js";
 import { fs, path } from "./node-builtins.js";
 
 /** Names the folders that an earlier call wrote, which are the only ones that this call may replace. */
 const RECORD = ".skillc-workspace";
+
+/** Into a folder that has none of its files yet. */
+export async function writeSkill(skill: SkillHandle, folder: string): Promise<void> {
+  for (const file of skill.files) {
+    const bytes = await file.bytes();
+    const target = path.join(folder, file.path);
+    await fs.promises.mkdir(path.dirname(target), { recursive: true });
+    await fs.promises.writeFile(target, bytes, { flag: "wx", mode: file.executable ? 0o755 : 0o644 });
+  }
+}
 
 /**
  * Writes each skill that the model may use to `dir/<name>/`, replacing those written there before, and returns a hint
@@ -35,14 +46,7 @@ export async function writeWorkspace(
   // The sandbox can plant links here. Removing first, then creating exclusively, follows none of them.
   for (const name of [...earlier, RECORD]) await rm(path.join(dir, name), { recursive: true, force: true });
   await writeFile(record, skills.map(({ name }) => `${name}\n`).join(""), { flag: "wx" });
-  for (const skill of skills) {
-    for (const file of skill.files) {
-      const bytes = await file.bytes();
-      const target = path.join(dir, skill.name, file.path);
-      await mkdir(path.dirname(target), { recursive: true });
-      await writeFile(target, bytes, { flag: "wx", mode: file.executable ? 0o755 : 0o644 });
-    }
-  }
+  for (const skill of skills) await writeSkill(skill, path.join(dir, skill.name));
   if (skills.length === 0) return "";
   return `Each skill's files are in ${mountedAt}/<skill name>/. A path in a skill is relative to that folder; run its scripts from there.`;
 }

@@ -1,7 +1,7 @@
-/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, start, scale, renames, session. */
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, start, scale, renames, session, query, routing. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, cpSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -39,6 +39,12 @@ await run();
 console.log(performance.now() - start);`,
 );
 writeFileSync(at("memory.mjs"), 'process.on("exit", () => console.error(process.resourceUsage().maxRSS));');
+
+/** A copy of a script beside the installed package, so that it can import it. */
+function installed(name) {
+  cpSync(path.join(import.meta.dirname, name), at(name));
+  return at(name);
+}
 
 const skillc = (cwd, ...args) => timed([CLI, ...args], { cwd }).milliseconds;
 const projects = new Map();
@@ -193,6 +199,18 @@ const groups = {
     const sessions = (root) => () => Number(timed([at("sessions.mjs")], { cwd: root }).stdout);
     const times = await interleave(5, { small: sessions(project(20)), large: sessions(project(2000)) });
     row("50,000 sessions with their prompts, 2,000 skills", times.large, times.small, "20 skills", 1.5);
+  },
+  async query() {
+    const { ours, scan } = JSON.parse(timed([installed("query.mjs")], { cwd: project(20_000) }).stdout);
+    row("1,000 searches, 20,000 skills", ours, scan, "a scan with includes", 2);
+  },
+  async routing() {
+    const data = path.resolve(process.env.SKILLC_BENCH_SEARCH ?? "../shared/search");
+    if (!existsSync(data)) return console.error("No routing: name a data set in SKILLC_BENCH_SEARCH.");
+    console.error("Installing an embedder, and embedding every request. This takes a few minutes.");
+    // Its install script fetches GPU files, which it does not need.
+    npm(["install", "--no-audit", "--no-fund", "--ignore-scripts", "@huggingface/transformers@4"], home);
+    execFileSync(process.execPath, [installed("routing.mjs"), data, fresh()], { stdio: "inherit" });
   },
 };
 

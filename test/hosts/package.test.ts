@@ -43,6 +43,7 @@ test("the public API is exactly this", async () => {
     "/openai",
     "/anthropic",
     "/mcp",
+    "/extensions",
     "/markdown",
     "/next",
     "/vite",
@@ -55,7 +56,8 @@ test("the public API is exactly this", async () => {
   }
   expect(exported).toEqual({
     skillc: "SkillcError createAgent defineAgent defineDynamic defineInstructions defineSkill fetchAgent",
-    "skillc/node": "loadAgent writeWorkspace",
+    "skillc/node": "loadAgent localRunner writeWorkspace",
+    "skillc/extensions": "defineTool scripts semanticSearch telemetry",
     "skillc/compiler":
       "CompileError UsageError build compile compileAgent createCompiler diff discoverSkills readSkill",
     "skillc/openai": "chatTools responsesTools",

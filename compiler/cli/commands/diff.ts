@@ -2,7 +2,7 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { ACCEPTED_FILE, openAccepted } from "../../diff/accepted.js";
 import type { DiffReport } from "../../diff/change.js";
 import { diffAgainst, diffOutputs } from "../../pipeline/review.js";
-import { loadProject } from "../../project/project.js";
+import { loadProject, type Project } from "../../project/project.js";
 import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
 import { checkGate, type ReportFlags, showDiff, stoppedBy } from "../show-diff.js";
@@ -19,11 +19,12 @@ interface DiffFlags extends ReportFlags {
 function compare(
   [before, after]: (string | undefined)[],
   flags: DiffFlags,
+  project: Project,
 ): Promise<{ report: DiffReport; acceptedAtBase?: string }> {
   const { against, mergeBase } = flags;
   if (against !== undefined && !before) return diffAgainst({ ...flags, against }, note);
   if (against === undefined && before && after && !mergeBase)
-    return diffOutputs(before, after).then((report) => ({ report }));
+    return diffOutputs(before, after, project).then((report) => ({ report }));
   throw new UsageError("bad-call", "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base]`.");
 }
 
@@ -31,9 +32,9 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
   const flags = { ...given, failOn: given.failOn ?? (given.accept ? "sensitive" : undefined) };
   checkGate(flags);
   progress("Comparing…");
-  const { report: found, acceptedAtBase } = await compare(outputs, flags);
-  const { root } = await loadProject({ agent: flags.agent }, () => {});
-  const accepted = openAccepted(path.join(root, ACCEPTED_FILE), acceptedAtBase);
+  const project = await loadProject({ agent: flags.agent }, () => {});
+  const { report: found, acceptedAtBase } = await compare(outputs, flags, project);
+  const accepted = openAccepted(path.join(project.root, ACCEPTED_FILE), acceptedAtBase);
   if (flags.accept) await accepted.save(found.changes, stoppedBy(flags, found.changes));
   const report = { ...found, changes: accepted.mark(found.changes) };
 

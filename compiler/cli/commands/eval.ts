@@ -1,11 +1,14 @@
-import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { fs } from "../../../runtime/adapters/node-builtins.js";
 import type { Session } from "../../../runtime/api.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { type Case, knownSkills, readCases } from "../../evals/cases.js";
-import { type CaseResult, lexical, type Respondent, runCases } from "../../evals/run.js";
+import { lexical } from "../../evals/lexical.js";
+import { asJunit, explain } from "../../evals/report.js";
+import { type CaseResult, type Respondent, type RunOptions, runCases } from "../../evals/run.js";
 import { compileOrThrow } from "../../pipeline/compile.js";
 import { agentOf } from "../../pipeline/compile-agent.js";
+import { evalsFile } from "../../project/project.js";
 import { relativeTo } from "../../util/disk.js";
 import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
@@ -14,7 +17,8 @@ import { readCaller } from "../caller.js";
 import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
-interface EvalFlags extends AgentFlags {
+interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun"> {
+  format: "text" | "json" | "junit";
   caller?: string;
   model?: string;
   baseUrl?: string;
@@ -26,8 +30,8 @@ interface EvalFlags extends AgentFlags {
 const LEXICAL =
   "Ranked offline by search: a lexical stand-in for a model. For a real one, pass --model and --base-url.";
 
-async function respondentFor({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promise<Respondent> {
-  if (model === undefined && baseUrl === undefined) return lexical;
+async function modelOf({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promise<Respondent | undefined> {
+  if (model === undefined && baseUrl === undefined) return undefined;
   if (!model || !baseUrl || !/^https?:\/\/./.test(baseUrl)) {
     const message = "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.";
     throw new UsageError("bad-call", message);
@@ -41,24 +45,23 @@ async function respondentFor({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags):
   return modelAt({ model, baseUrl, apiKey, timeoutMs: timeout * 1000 });
 }
 
-function showResult({ id, status, loaded, problems, unchecked }: CaseResult): void {
+function showResult(result: CaseResult): void {
+  const { id, status, loaded, problems, unchecked, runs, passRate = 0 } = result;
   const { green, red, yellow, dim } = colorsFor("stdout");
   const paint = { passed: green, failed: red, error: red, skipped: yellow }[status];
-  const detail =
-    problems.length > 0 ? visibleLine(problems.join("; ")) : dim(visibleLine(loaded.join(", ") || "no skill"));
-  print(
-    `  ${paint(status.padEnd(7))} ${visibleLine(id)}: ${detail}${unchecked ? dim(` (not checked offline: ${unchecked.join(", ")})`) : ""}`,
-  );
+  const detail = problems.length > 0 ? visibleLine(explain(result)) : dim(visibleLine(loaded.join(", ") || "no skill"));
+  const rate = runs ? ` (${Math.round(passRate * runs)} of ${runs} runs passed)` : "";
+  const rest = unchecked ? dim(` (not checked offline: ${unchecked.join(", ")})`) : "";
+  print(`  ${paint(status.padEnd(7))} ${visibleLine(id)}${rate}: ${detail}${rest}`);
 }
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
-  const respond = await respondentFor(flags);
+  const model = await modelOf(flags);
   const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
   const run = await compileOrThrow({ ...flags, bundle: false });
   const { project } = run;
   const agent = await chosenAgent(() => agentOf(run), flags);
-  const folders = (flags.subagent?.split("/") ?? []).flatMap((name) => ["subagents", name]);
-  const file = path.join(project.agent.path, ...folders, "evals.yaml");
+  const file = evalsFile(project, flags.subagent?.split("/") ?? []);
   if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
 
   const findings: Finding[] = [];
@@ -74,14 +77,15 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
   if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
 
-  const isText = flags.format !== "json";
+  const isText = flags.format === "text";
   const method = flags.model ? `Asked the model ${flags.model}.` : LEXICAL;
   if (isText) print(visibleLine(method));
   const results: CaseResult[] = [];
-  progress(`0 of ${cases.length} cases`);
-  for await (const result of runCases(cases, respond, sessionFor)) {
+  const onRun = (done: number, total: number): void => progress(`${done} of ${plural(total, "run")}`);
+  onRun(0, flags.repeat * cases.length);
+  for await (const result of runCases(cases, model ?? lexical(project.indexBodies), sessionFor, { ...flags, onRun })) {
     if (isText) showResult(result);
-    progress(`${results.push(result)} of ${cases.length} cases`);
+    results.push(result);
   }
   const count = (status: CaseResult["status"]): number => results.filter((result) => result.status === status).length;
   const [passed, failed, skipped, errors] = [count("passed"), count("failed"), count("skipped"), count("error")];
@@ -89,7 +93,11 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   // A run that judged nothing is no success.
   const code = errors > 0 || skipped === cases.length ? 2 : Number(failed > 0);
   const mode = flags.model ? "model" : "lexical";
-  if (isText) print([`${passed} passed`, `${failed} failed`, ...notJudged].join(", "));
-  else printJson({ ok: code === 0, mode, method, passed, failed, skipped, errors, cases: results });
+  const rates = results.flatMap((result) => result.passRate ?? []);
+  const passRate = rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) / rates.length : undefined;
+  const ofRuns = passRate === undefined ? "" : `; ${Math.round(100 * passRate)}% of runs passed`;
+  if (isText) print([`${passed} passed`, `${failed} failed`, ...notJudged].join(", ") + ofRuns);
+  else if (flags.format === "junit") print(asJunit(results, relativeTo(project.root, file)));
+  else printJson({ ok: code === 0, mode, method, passed, failed, skipped, errors, passRate, cases: results });
   return code;
 }

@@ -99,7 +99,7 @@ export async function reviewSources(
   if (errors.length > 0) throw new CompileError(errors, after.root);
   const old = await planLocked(before, pins);
   return {
-    report: compareBuilds(old.plan, plan, old.uncertain),
+    report: await compareBuilds(old.plan, plan, old.uncertain),
     skills: plan.manifest.skills,
     pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
     diagnostics: lint(),

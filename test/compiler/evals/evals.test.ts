@@ -1,5 +1,18 @@
+import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { brief, launch, project, REPOSITORY, serveJson, skill, skillc, skillcJson } from "../../support.js";
+import {
+  brief,
+  config,
+  launch,
+  project,
+  REPOSITORY,
+  serveJson,
+  skill,
+  skillc,
+  skillcJson,
+  write,
+} from "../../support.js";
 
 const withCases = (yaml) =>
   project(
@@ -22,9 +35,9 @@ test("offline, a failure names the winner", () => {
   expect(stdout).toMatchInlineSnapshot(`
     "Ranked offline by search: a lexical stand-in for a model. For a real one, pass --model and --base-url.
       passed  1: tea
-      failed  wrong: expected tea, but refund won instead
-      failed  none: expected no skill, but got refund
-      failed  banned: tea should not have been loaded
+      failed  wrong: expected tea, but refund won instead (refund matches "refund", "order"; tea matches "tea")
+      failed  none: expected no skill, but got refund (refund matches "refund")
+      failed  banned: tea should not have been loaded (tea matches "tea")
       skipped text: it needs a model
     1 passed, 3 failed, 1 skipped
     "
@@ -88,6 +101,10 @@ test.each([
   ["a rate limit", () => 429],
   ["a time-out", () => new Promise(() => {})],
   ["a reply of another shape", () => ({})],
+  ["a filtered reply", () => ({ choices: [{ finish_reason: "content_filter", message: { content: "" } }] })],
+  ["an error with the status 200", () => ({ error: { message: "Upstream" }, choices: [{ message: { content: "" } }] })],
+  ["a null message", () => ({ choices: [{ message: null }] })],
+  ["a message without content", () => ({ choices: [{ finish_reason: "stop", message: { content: null } }] })],
 ])("%s is an error of the run", async (_, answer) => {
   expect(await withModel(answer, "--timeout", "0.2")).toMatchObject({
     status: 2,
@@ -116,4 +133,53 @@ test("what cannot be checked offline is named, and a run that judged nothing fai
 - { id: b, input: tea, expected_contains: [x], tags: [model] }`);
   expect(skillcJson(cwd, "eval").cases[0]).toMatchObject({ status: "passed", unchecked: ["expected_contains"] });
   expect(skillcJson(cwd, "eval", "--tag", "model")).toMatchObject({ status: 2, ok: false });
+});
+
+test.each([
+  [[], 1, "failed"],
+  [["--min-pass-rate", "0.75"], 0, "passed"],
+])("--repeat gives a pass rate, with runs bounded by --concurrency (%j)", async (flags, status, verdict) => {
+  const seen = { requests: 0, open: 0, most: 0 };
+  const server = await serveJson(async () => {
+    const content = ++seen.requests % 4 === 0 ? "no" : "yes";
+    seen.most = Math.max(seen.most, ++seen.open);
+    // The first waits for the second, which a run without concurrency would never send.
+    while (seen.requests < 2) await sleep(5);
+    await sleep(20);
+    seen.open--;
+    return { choices: [{ message: { content } }] };
+  });
+  onTestFinished(server.close);
+  const model = ["--model", "mock", "--base-url", server.url, "--format", "json"];
+  const cwd = withCases("- { id: a, input: tea, expected_contains: [yes] }");
+  const run = launch(cwd, ["eval", ...model, "--repeat", "8", "--concurrency", "2", ...flags]);
+  expect(await run.ended).toBe(status);
+  expect(JSON.parse(run.stdout)).toMatchObject({
+    passRate: 0.75,
+    cases: [{ status: verdict, runs: 8, passRate: 0.75 }],
+  });
+  expect(seen).toEqual({ requests: 8, open: 0, most: 2 });
+});
+
+test("the JUnit report is XML, whatever the cases hold", () => {
+  const cwd = withCases(`- { id: "<a> & \\"b\\" \\x01\\uffff", input: tea, expected_skills: [tea] }
+- { id: wrong, input: refund, expected_skills: [tea] }
+- { id: text, input: tea, expected_contains: [x] }`);
+  const { status, stdout } = skillc(cwd, "eval", "--format", "junit");
+  const script = `import json, sys, xml.etree.ElementTree as tree
+suite = tree.parse(sys.stdin.buffer).getroot()[0]
+print(json.dumps([suite.attrib, *[[case.get("name"), *[[each.tag, each.get("message")] for each in case]] for case in suite]]))`;
+  expect(status).toBe(1);
+  expect(JSON.parse(execFileSync("python3", ["-c", script], { input: stdout }))).toEqual([
+    { name: "agent/evals.yaml", tests: "3", failures: "1", errors: "0", skipped: "1" },
+    ['<a> & "b" <U+0001>\ufffd'],
+    ["wrong", ["failure", 'expected tea, but refund won instead (refund matches "refund"; tea matches no word)']],
+    ["text", ["skipped", "it needs a model"]],
+  ]);
+});
+
+test("with indexBodies, a word of the body counts offline", () => {
+  const cwd = withCases("- { id: a, input: how many degrees, expected_skills: [tea] }");
+  expect(skillcJson(cwd, "eval").failed).toBe(1);
+  expect(skillcJson(write(cwd, config({ indexBodies: true })), "eval").passed).toBe(1);
 });

@@ -1,0 +1,52 @@
+/** The file of `indexBodies`: the main terms of each skill's body. */
+
+import { everyAgent, type Manifest, SKILL_FILE, skillFolder } from "../../runtime/manifest.js";
+import { compareText } from "../../runtime/paths.js";
+import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
+import { bodyOf } from "../../runtime/skill-file.js";
+import { GENERATED_MARK } from "../model/output-files.js";
+import { type PlannedFile, readerOf } from "../model/plan.js";
+import type { Table } from "../project/cache.js";
+import { groupBy } from "../util/lists.js";
+
+const MOST_TERMS = 128;
+/** What a body weighs in all, however long: about as much as a description of twenty words. */
+const TOTAL_WEIGHT = 40;
+/** Longer runs of letters are digests or encoded data. */
+const LONGEST_TERM = 30;
+
+function weighTerms(body: string): string {
+  const terms = termsOf(body).filter((term) => !term.startsWith(PARTIAL) && term.length <= LONGEST_TERM);
+  const main = [...groupBy(terms, (term) => term)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, MOST_TERMS)
+    .map(([term, uses]) => ({ term, weight: Math.sqrt(uses.length) }));
+  // A word of a short body must not outweigh the same word in a description.
+  const scale = Math.min(0.5, TOTAL_WEIGHT / main.reduce((sum, { weight }) => sum + weight, 0));
+  const groups = [...groupBy(main, ({ weight }) => Math.max(0.01, weight * scale).toFixed(2))];
+  const words = (group: typeof main): string =>
+    group
+      .map(({ term }) => term)
+      .sort(compareText)
+      .join(" ");
+  return JSON.stringify(Object.fromEntries(groups.map(([weight, group]) => [weight, words(group)])));
+}
+
+/** Each entry is one line that names its own SKILL.md's digest, with an unchanged line around it, so branches merge. */
+export function renderBodyTerms(manifest: Manifest, files: readonly PlannedFile[], cache: Table<string>): string {
+  const read = readerOf(files);
+  let text = `{ "//": "${GENERATED_MARK}"\n`;
+  for (const { agent, folder } of everyAgent(manifest)) {
+    for (const {
+      name,
+      files: [main],
+    } of agent.skills) {
+      if (!main || cache.after.has(main.sha256)) continue;
+      const file = skillFolder(folder, name) + SKILL_FILE;
+      const terms = cache.before.get(main.sha256) ?? weighTerms(bodyOf(Buffer.from(read(file)).toString()));
+      cache.after.set(main.sha256, terms);
+      text += `,\n"${main.sha256}": { "file": ${JSON.stringify(file)}, "terms": ${terms} }\n`;
+    }
+  }
+  return `${text}}\n`;
+}

@@ -1,0 +1,44 @@
+import type { Session } from "../../runtime/api.js";
+import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
+import type { Respondent } from "./run.js";
+
+const wholeTerms = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
+
+/** The words of a request that a skill has too, in the texts that search reads. */
+async function sharedWords(input: string, name: string, session: Session, indexBodies: boolean): Promise<string[]> {
+  const skill = session.getSkill(name);
+  const { description, category = "", tags, examples } = skill;
+  const known = new Set(wholeTerms([name, description, category, ...tags, ...examples].join(" ")));
+  const inBody = new Set(indexBodies ? wholeTerms(await skill.body()) : []);
+  // Only a body's main terms are indexed.
+  const finds = async (word: string): Promise<boolean> =>
+    (await session.search(word, { limit: Number.POSITIVE_INFINITY })).some((result) => result.name === name);
+  const shared = new Set<string>();
+  for (const word of input.match(/[\p{L}\p{N}\p{M}]+/gu) ?? []) {
+    const terms = wholeTerms(word);
+    for (const term of terms) {
+      // In a script without spaces, a "word" is a whole phrase, of which the term is the part that matched.
+      if (known.has(term) || (inBody.has(term) && (await finds(word))))
+        shared.add(terms.length > 1 && word.includes(term) ? term : word);
+    }
+  }
+  return [...shared];
+}
+
+/** Takes search's best matches as loaded, as many as the case expects. A match needs a whole word in common. */
+export const lexical =
+  (indexBodies: boolean): Respondent =>
+  async ({ input, expected_skills: expected = [] }, session) => {
+    const best = (await session.search(input, { limit: Math.max(1, expected.length) })).map(({ name }) => name);
+    const matches = [];
+    for (const skill of new Set([
+      ...best,
+      ...expected.filter((name) => session.skills.some((each) => each.name === name)),
+    ]))
+      matches.push({ skill, words: await sharedWords(input, skill, session, indexBodies) });
+    const relevant = matches.filter(({ skill, words }) => words.length > 0 || expected.includes(skill));
+    const loaded = matches
+      .filter(({ skill, words }) => words.length > 0 && best.includes(skill))
+      .map(({ skill }) => skill);
+    return { loaded, matches: relevant };
+  };

@@ -1,0 +1,86 @@
+import { isForModel, joinParts } from "../catalogue.js";
+import { choices, noSuch, quote } from "../nearest.js";
+import { need } from "../options.js";
+import { tidyPath } from "../paths.js";
+import type { Extension, ExtensionHost } from "../seam.js";
+import { type SkillHandle, siblingsOf } from "../skill.js";
+import type { Miss } from "../tools.js";
+import { defineTool } from "./define-tool.js";
+
+export interface ScriptResult {
+  /** `null` for a script that did not end by itself. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  /** What the runner had to do about the script, as a sentence: stop it at a limit, for example. */
+  problem?: string;
+}
+
+/** Runs one file of a skill. `path` is among `skill.files`, and `args` are the model's, to be passed on as text. */
+export type ScriptRunner = (script: { skill: SkillHandle; path: string; args: string[] }) => Promise<ScriptResult>;
+
+const TOOL = "run_skill_script";
+const LONGEST_STREAM = 10_000;
+
+/** The start says what a script was doing, and the end how that went. */
+function clip(text: string): string {
+  if (text.length <= LONGEST_STREAM) return text;
+  const [start, end] = [text.slice(0, LONGEST_STREAM / 2), text.slice(-LONGEST_STREAM / 2)];
+  return `${start}\n[${text.length - LONGEST_STREAM} characters left out]\n${end}`.toWellFormed();
+}
+
+function answerTo({ exitCode, stdout, stderr, problem }: ScriptResult): string | Miss {
+  const status =
+    [problem, exitCode !== null && `Exit code ${exitCode}.`].filter(Boolean).join(" ") || "The script was stopped.";
+  const text = joinParts([status, stdout && `stdout:\n${clip(stdout)}`, stderr && `stderr:\n${clip(stderr)}`]);
+  return exitCode === 0 ? text : { error: text };
+}
+
+async function runScript(
+  run: ScriptRunner,
+  host: ExtensionHost,
+  name: string,
+  asked: string,
+  args: string[],
+): Promise<string | Miss> {
+  const { session } = host;
+  if (!(await host.permits(name))) {
+    const known = session.skills.filter(isForModel).map((skill) => skill.name);
+    return {
+      error: known.includes(name)
+        ? `The skill ${quote(name)} may not be used in this session.`
+        : noSuch("skill", name, known),
+    };
+  }
+  const skill = session.getSkill(name);
+  const [path, siblings] = [tidyPath(asked), siblingsOf(skill)];
+  if (!siblings.includes(path)) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
+  if (args.some((each) => each.includes("\0"))) return { error: "An argument cannot hold a NUL character." };
+  try {
+    const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, () =>
+      run({ skill, path, args }),
+    );
+    if (result.problem) host.report(new Error(`${path} of the skill "${skill.name}": ${result.problem}`));
+    return answerTo(result);
+  } catch (error) {
+    // The cause is the host's to know. It may name a server or a key.
+    host.report(error);
+    return { error: `${path} cannot be run at the moment.` };
+  }
+}
+
+/** Adds the tool `run_skill_script`. `run` is the host's sandbox. */
+export function scripts({ run }: { run: ScriptRunner }): Extension {
+  need(typeof run === "function", "run", "a function");
+  const toolFor = (host: ExtensionHost) =>
+    defineTool({
+      description: "Run one of the scripts that a skill lists, and get its output. Load the skill first to learn how.",
+      input: {
+        name: "The skill's name",
+        path: "The script's path, as the skill lists it",
+        args: ["Its arguments, one by one. No shell reads them"],
+      },
+      run: ({ name, path, args }) => runScript(run, host, name, path, args),
+    });
+  return { tools: (host) => Object.fromEntries(host.session.skills.length > 0 ? [[TOOL, toolFor(host)]] : []) };
+}

@@ -1,0 +1,95 @@
+/** Gets the vectors of texts from memory, the host's cache or its embedder, in that order. */
+
+import { withDeadline } from "../deadline.js";
+import { webSha256 } from "../digest.js";
+
+export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
+
+/** A `Map` is one. Keys are digests of the text, so give each model a cache of its own. */
+export interface VectorCache {
+  get(key: string): ArrayLike<number> | null | undefined | Promise<ArrayLike<number> | null | undefined>;
+  set(key: string, vector: number[]): unknown;
+}
+
+export interface Embedder {
+  embed: Embed;
+  cache: VectorCache | undefined;
+  timeoutMs: number;
+}
+
+const BATCH_TEXTS = 64;
+/** Skills that differ for each tenant would otherwise fill the memory. */
+const MOST_KEPT = 50_000;
+
+/** By the embedder, so that sessions share them even when each makes its own extension. */
+const memories = new WeakMap<Embed, Map<string, Promise<Float32Array>>>();
+
+export const inTime = <Value>(timeoutMs: number, work: () => Promise<Value>): Promise<Value> =>
+  withDeadline(AbortSignal.timeout(timeoutMs), (limit) => limit(work));
+
+/** Of length 1, so that a dot product is a cosine. */
+function toUnit(vector: ArrayLike<number>): Float32Array {
+  const values = Float32Array.from(vector);
+  const length = Math.sqrt(values.reduce((sum, value) => sum + value * value, 0));
+  if (values.length === 0 || !Number.isFinite(length)) throw new Error("a vector is not a list of numbers");
+  return values.map((value) => value / (length || 1));
+}
+
+export async function embedAll(embed: Embed, texts: string[]): Promise<Float32Array[]> {
+  const vectors = await embed(texts);
+  if (vectors?.length !== texts.length) throw new Error("the embedder did not give one vector for each text");
+  return vectors.map(toUnit);
+}
+
+async function embedBatch(
+  { embed, cache }: Embedder,
+  texts: string[],
+  report: (error: unknown) => void,
+): Promise<Float32Array[]> {
+  if (!cache) return embedAll(embed, texts);
+  const keys = await Promise.all(texts.map((text) => webSha256(new TextEncoder().encode(text))));
+  const cached = await Promise.all(keys.map(async (key) => cache.get(key))).catch((error) => void report(error));
+  const vectors = keys.map((_, index) => (cached?.[index] ? toUnit(cached[index]) : undefined));
+  const missing = [...keys.keys()].filter((index) => !vectors[index]);
+  const fresh =
+    missing.length > 0
+      ? await embedAll(
+          embed,
+          missing.map((index) => texts[index] as string),
+        )
+      : [];
+  for (const [position, index] of missing.entries()) vectors[index] = fresh[position];
+  const saving = missing.map(async (index) => cache.set(keys[index] as string, [...(vectors[index] as Float32Array)]));
+  await Promise.all(saving).catch(report);
+  return vectors as Float32Array[];
+}
+
+/** Embeds each text once, a batch at a time. The work goes on if the caller stops waiting, and a failure is not kept. */
+export function vectorsOf(
+  embedder: Embedder,
+  texts: string[],
+  report: (error: unknown) => void,
+): Promise<Float32Array[]> {
+  const memory = memories.get(embedder.embed) ?? new Map<string, Promise<Float32Array>>();
+  memories.set(embedder.embed, memory);
+  const missing = [...new Set(texts.filter((text) => !memory.has(text)))];
+  let previous: Promise<Float32Array[]> = Promise.resolve([]);
+  for (let start = 0; start < missing.length; start += BATCH_TEXTS) {
+    const batch = missing.slice(start, start + BATCH_TEXTS);
+    previous = previous.then(() => inTime(embedder.timeoutMs, () => embedBatch(embedder, batch, report)));
+    for (const [index, text] of batch.entries())
+      memory.set(
+        text,
+        previous.then((vectors) => vectors[index] as Float32Array),
+      );
+    previous.catch(() => {
+      for (const text of batch) memory.delete(text);
+    });
+  }
+  const all = Promise.all(texts.map((text) => memory.get(text) as Promise<Float32Array>));
+  for (const oldest of memory.keys()) {
+    if (memory.size <= Math.max(MOST_KEPT, texts.length)) break;
+    memory.delete(oldest);
+  }
+  return all;
+}

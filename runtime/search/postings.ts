@@ -1,0 +1,43 @@
+import type { Skill } from "../skill.js";
+import { termsOf } from "./terms.js";
+
+/** What `indexBodies` writes. For the digest of each SKILL.md, `terms` maps a weight to the body's terms that have it. */
+export type BodyTerms = Record<string, { terms: Record<string, string> } | undefined>;
+
+/** An example is one of many ways to ask, so its words say less than the description's. */
+const EXAMPLE_WEIGHT = 0.4;
+
+/** An inverted index, which sessions can share whichever of its skills they see. */
+export interface Postings {
+  skills: readonly Skill[];
+  /** The weight of all the terms of each skill. */
+  lengths: number[];
+  /** For each term, the positions of the skills that have it, and its weight in each. */
+  terms: Map<string, [positions: number[], weights: number[]]>;
+}
+
+export function indexSkills(skills: readonly Skill[], bodies: BodyTerms = {}): Postings {
+  const terms: Postings["terms"] = new Map();
+  const lengths = skills.map(({ header, files }, position) => {
+    const { name, description, category, tags = [], examples = [] } = header;
+    let length = 0;
+    function add(found: string[], weight: number): void {
+      for (const term of found) {
+        if (!terms.has(term)) terms.set(term, [[], []]);
+        const [positions, weights] = terms.get(term) as [number[], number[]];
+        if (positions.at(-1) === position) weights.push((weights.pop() as number) + weight);
+        else {
+          positions.push(position);
+          weights.push(weight);
+        }
+        length += weight;
+      }
+    }
+    add(termsOf([name, name, description, category, ...tags].join(" ")), 1);
+    add(termsOf(examples.join(" ")), EXAMPLE_WEIGHT);
+    for (const [weight, words] of Object.entries(bodies[`${files[0]?.sha256}`]?.terms ?? {}))
+      add(words.split(" "), Number(weight));
+    return length;
+  });
+  return { skills, lengths, terms };
+}

@@ -1,0 +1,90 @@
+import { isForModel } from "../catalogue.js";
+import { byName } from "../paths.js";
+import type { Skill } from "../skill.js";
+import type { View } from "../view.js";
+import { indexSkills, type Postings } from "./postings.js";
+import { PARTIAL, termsOf } from "./terms.js";
+
+export interface SearchResult<Name extends string = string> {
+  name: Name;
+  description: string;
+  score: number;
+}
+
+// BM25. A high saturation lets a term that a skill repeats count for more, as it does for one that a request repeats.
+const SATURATION = 3;
+const LENGTH_WEIGHT = 0.5;
+const PARTIAL_WEIGHT = 0.5;
+
+type Ranker = (query: string, limit: number) => SearchResult[];
+
+/** Ranks the model's skills of one view. Those that it hides have no effect on any score. */
+function createRanker(view: View, built: Postings): Ranker {
+  const shown = new Set(view.skills.filter((skill) => isForModel(skill.header)));
+  const count = shown.size;
+  const isBuilt = built.skills.map((skill) => shown.delete(skill));
+  const added = indexSkills([...shown].sort((a, b) => byName(a.header, b.header)));
+  const skills = [...built.skills, ...added.skills];
+  const lengths = [...built.lengths, ...added.lengths].map((length, at) => (isBuilt[at] === false ? -1 : length));
+  const meanLength = lengths.reduce((sum, length) => sum + Math.max(0, length), 0) / count || 1;
+  /** 0 for a hidden skill. */
+  const damping = Float64Array.from(lengths, (length) =>
+    length < 0 ? 0 : SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * length) / meanLength),
+  );
+  const scores = new Float64Array(skills.length);
+
+  /** Adds one term's part to the scores, and gives the most that this can be. */
+  function score(term: string, repeats: number): number {
+    const lists = [built, added].map(({ terms }) => terms.get(term) ?? [[], []]) as [number[], number[]][];
+    let hits = 0;
+    for (const [part, [positions]] of lists.entries()) {
+      const start = part * isBuilt.length;
+      for (const position of positions) if (damping[start + position]) hits++;
+    }
+    const rarity = Math.log((count + 1) / (hits + 0.5));
+    const most =
+      ((term[0] === PARTIAL ? PARTIAL_WEIGHT : 1) * rarity * repeats * (SATURATION + 1) ** 2) / (repeats + SATURATION);
+    for (const [part, [positions, weights]] of lists.entries()) {
+      const start = part * isBuilt.length;
+      for (let index = 0; index < positions.length; index++) {
+        const at = start + (positions[index] as number);
+        const weight = weights[index] as number;
+        (scores[at] as number) += (most * weight) / (weight + (damping[at] as number));
+      }
+    }
+    return most;
+  }
+
+  return (query, limit) => {
+    const repeats = new Map<string, number>();
+    for (const term of termsOf(query)) repeats.set(term, (repeats.get(term) ?? 0) + 1);
+    scores.fill(0);
+    let unbeatable = 1;
+    for (const [term, times] of repeats) unbeatable += score(term, times);
+    const named = view.find(query);
+    if (named?.header.name === query) scores[skills.indexOf(named)] = unbeatable;
+
+    let best: SearchResult[] = [];
+    let least = 0;
+    const trim = (): SearchResult[] => best.sort((a, b) => b.score - a.score).slice(0, Math.max(0, limit));
+    for (let at = 0; at < scores.length; at++) {
+      const score = scores[at] as number;
+      if (score <= least || !damping[at]) continue;
+      const { name, description } = (skills[at] as Skill).header;
+      // Sorting a few now and then costs far less than sorting every match.
+      if (best.push({ name, description, score }) > 2 * limit + 20) {
+        best = trim();
+        least = best.at(-1)?.score ?? 0;
+      }
+    }
+    return trim();
+  };
+}
+
+const rankers = new WeakMap<View, [Postings, Ranker]>();
+
+/** The best matches in a view. `built` indexes the skills of its agent's build. */
+export function rank(view: View, built: Postings, query: string, limit: number): SearchResult[] {
+  if (rankers.get(view)?.[0] !== built) rankers.set(view, [built, createRanker(view, built)]);
+  return (rankers.get(view) as [Postings, Ranker])[1](query, limit);
+}
