@@ -18,6 +18,29 @@ const PARTIAL_WEIGHT = 0.5;
 
 type Ranker = (query: string, limit: number) => SearchResult[];
 
+/** One term's entries in one index, with the arrays that its positions point into. */
+interface Part {
+  positions: number[];
+  weights: number[];
+  damping: Float64Array;
+  scores: Float64Array;
+}
+
+// A search spends its time in these two loops.
+function countShown({ positions, damping }: Part): number {
+  let hits = 0;
+  for (let index = 0; index < positions.length; index++) if ((damping[positions[index] as number] as number) > 0) hits++;
+  return hits;
+}
+
+function addScores({ positions, weights, damping, scores }: Part, most: number): void {
+  for (let index = 0; index < positions.length; index++) {
+    const at = positions[index] as number;
+    const weight = weights[index] as number;
+    (scores[at] as number) += (most * weight) / (weight + (damping[at] as number));
+  }
+}
+
 /** Ranks the model's skills of one view. Those that it hides have no effect on any score. */
 function createRanker(view: View, built: Postings): Ranker {
   const shown = new Set(view.skills.filter((skill) => isForModel(skill.header)));
@@ -35,23 +58,15 @@ function createRanker(view: View, built: Postings): Ranker {
 
   /** Adds one term's part to the scores, and gives the most that this can be. */
   function score(term: string, repeats: number): number {
-    const lists = [built, added].map(({ terms }) => terms.get(term) ?? [[], []]) as [number[], number[]][];
-    let hits = 0;
-    for (const [part, [positions]] of lists.entries()) {
+    const parts = [built, added].map(({ terms }, part) => {
+      const [positions, weights] = terms.get(term) ?? [[], []];
       const start = part * isBuilt.length;
-      for (const position of positions) if (damping[start + position]) hits++;
-    }
-    const rarity = Math.log((count + 1) / (hits + 0.5));
-    const most =
-      ((term[0] === PARTIAL ? PARTIAL_WEIGHT : 1) * rarity * repeats * (SATURATION + 1) ** 2) / (repeats + SATURATION);
-    for (const [part, [positions, weights]] of lists.entries()) {
-      const start = part * isBuilt.length;
-      for (let index = 0; index < positions.length; index++) {
-        const at = start + (positions[index] as number);
-        const weight = weights[index] as number;
-        (scores[at] as number) += (most * weight) / (weight + (damping[at] as number));
-      }
-    }
+      return { positions, weights, damping: damping.subarray(start), scores: scores.subarray(start) };
+    });
+    const rarity = Math.log((count + 1) / parts.reduce((hits, part) => hits + countShown(part), 0.5));
+    const weight = (term[0] === PARTIAL ? PARTIAL_WEIGHT : 1) * ((repeats * (SATURATION + 1)) / (repeats + SATURATION));
+    const most = weight * rarity * (SATURATION + 1);
+    for (const part of parts) addScores(part, most);
     return most;
   }
 
