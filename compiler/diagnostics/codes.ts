@@ -183,11 +183,13 @@ export const CODES = {
 
   "invalid-target": fatal((target: string, problem: string) => [
     `The target ${target} ${problem}.`,
-    "Take it out of `targets`, or choose another path. A source must be a file of its own, not a target or a link to one.",
+    problem.includes("source")
+      ? "Move the sources into the agent folder, as files and not links, or take this out of `targets`."
+      : "Choose another path, or take it out of `targets`.",
   ]),
-  "target-clash": fatal((what: string) => [
-    `skillc did not write this, and needs ${what} for what it generates.`,
-    "Rename or remove one of the two. If this is the one to keep, move it into the agent folder.",
+  "target-clash": fatal((what: string, source?: string) => [
+    `skillc did not write this, and needs ${what} for what it generates${source ? ` from ${source}` : ""}.`,
+    "If this is a copy or a link that you no longer need, delete it. Otherwise rename one of the two.",
   ]),
   "target-edited": fatal((what: string, source?: string) => [
     `${what} was generated, and has since been edited by hand.`,

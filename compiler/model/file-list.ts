@@ -12,7 +12,13 @@ const HEADER = `# ${GENERATED_MARK}\n# It lists the files here that skillc may r
 export const textDigest = (text: string): string => sha256(text.replaceAll("\r\n", "\n")).slice(0, 16);
 
 export const contentDigest = (file: Pick<PlannedFile, "size" | "sha256" | "read">): string =>
-  file.size > LIMITS.textBytes ? file.sha256.slice(0, 16) : textDigest(Buffer.from(file.read()).toString("latin1"));
+  file.size > LIMITS.textBytes
+    ? file.sha256.slice(0, 16)
+    : textDigest(
+        Buffer.from(file.read())
+          .toString("latin1")
+          .replace(/^\xef\xbb\xbf/, ""),
+      );
 
 /** Throws if the text is no such record. */
 export function readFileList(text: string): { agent?: string; files: { path: string; digest: string }[] } {

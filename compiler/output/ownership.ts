@@ -4,6 +4,7 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import type { OwnershipRecord } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
+import { versionsOf } from "../util/conflicts.js";
 import { headOf, rawTextOf } from "../util/disk.js";
 
 /** Inside the folder while a write is under way, and after one was killed. */
@@ -15,12 +16,6 @@ export function pendingRecords(folder: string): string[] {
   const entries = attempt(() => fs.readdirSync(work, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => entry.isFile()).map(({ name }) => path.join(work, name));
 }
-
-const CONFLICT = /^<{7}.*\n([\s\S]*?)(?:^\|{7}[\s\S]*?)?^={7}\r?\n([\s\S]*?)^>{7}.*\n?/gm;
-
-/** After a merge conflict, the files of both branches are in the folder. */
-const versionsOf = (text: string): string[] =>
-  text.includes("<<<<<<<") ? ["$1", "$2"].map((side) => text.replace(CONFLICT, side)) : [text];
 
 /** Whether a generated file says that it is one, which it does even when the record is lost. */
 export const isMarked = (folder: string, name: string): boolean =>

@@ -3,16 +3,19 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { isSafePath } from "../../runtime/paths.js";
 import { contentDigest, readFileList } from "../model/file-list.js";
-import type { PlannedFile, Tree } from "../model/plan.js";
+import { type PlannedFile, plannedContent, type Tree } from "../model/plan.js";
 import { nextCache, type Table } from "../project/cache.js";
 import { attempt } from "../util/attempt.js";
-import { hashFile, lookAt } from "../util/disk.js";
+import { versionsOf } from "../util/conflicts.js";
+import { hashFile, lookAt, rawTextOf } from "../util/disk.js";
 import { groupBy } from "../util/lists.js";
 import { differenceOf, outdated } from "./compare.js";
 import { obstaclesIn } from "./guard.js";
 import { recordVersions } from "./ownership.js";
 
 export interface Survey {
+  /** What to write. A generated file keeps the line ends that git gave it, so that a clone stays clean. */
+  tree: Tree;
   /** The paths that skillc wrote. */
   owned: Set<string>;
   /** Those of them that a write would replace or remove, and that hold something else by now. */
@@ -51,7 +54,10 @@ export function surveyFolder({ files, record }: Tree, out: string): Survey {
     const stats = lookAt(path.join(out, name));
     if (!stats || stats.isDirectory() || isAsPlanned(planned.get(name))) return false;
     const digest = digestAt(path.join(out, name));
-    return recorded.get(name)?.every((file) => file.digest !== digest) === true;
+    const versions = new Set(recorded.get(name)?.map((file) => file.digest));
+    // Git wrote this, from two generated files.
+    const isConflict = versions.size > 1 && versionsOf(rawTextOf(path.join(out, name)) ?? "").length > 1;
+    return versions.size > 0 && !versions.has(digest ?? "") && !isConflict;
   };
   const written = changed.map((file) => file.path);
   const stale = new Map(removed.map((name) => [name, "is one that the sources no longer give"]));
@@ -59,7 +65,13 @@ export function surveyFolder({ files, record }: Tree, out: string): Survey {
     const difference = differenceOf(file, out);
     if (difference && (difference.endsWith("executable") || !isAsPlanned(file))) stale.set(file.path, difference);
   }
+  const asCheckedOut = (file: PlannedFile): PlannedFile =>
+    owned.has(file.path) && !file.copyOf && !stale.has(file.path)
+      ? { ...plannedContent(file.path, fs.readFileSync(path.join(out, file.path))), executable: file.executable }
+      : file;
+  const differing = new Set(changed);
   return {
+    tree: { record, files: files.map((file) => (differing.has(file) ? asCheckedOut(file) : file)) },
     owned,
     edited: [...written, ...removed].filter(isEdited),
     // Another build may have written the very file in the meantime.

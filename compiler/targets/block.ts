@@ -3,9 +3,19 @@
 import { trimLines, unixLines } from "../../runtime/definition.js";
 import { textDigest } from "../model/file-list.js";
 import { attempt } from "../util/attempt.js";
+import { versionsOf } from "../util/conflicts.js";
 import { positionAt } from "../util/text.js";
 
 const MARKER = /(?<=^\ufeff?)<!-- skillc:(begin|end)\b.*/gm;
+
+const FENCED = /^(`{3,}|~{3,}).*$[\s\S]*?^\1/gm;
+const GENERATED = /<!-- skillc:begin ([0-9a-f]+) Generated from (\S+) /;
+
+/** Blanks the code blocks that show markers as an example. Offsets stay as they are. */
+const withoutExamples = (file: string): string =>
+  file.replace(FENCED, (code) =>
+    code.includes("<!-- skillc:begin") && !GENERATED.test(code) ? " ".repeat(code.length) : code,
+  );
 
 export interface Block {
   /** From the start of the first marker to the end of the second. */
@@ -19,11 +29,11 @@ export interface Block {
   agent: string | undefined;
 }
 
-export const hasMarker = (text: string): boolean => text.search(MARKER) !== -1;
+export const hasMarker = (text: string): boolean => withoutExamples(text).search(MARKER) !== -1;
 
 /** The file's block, if it has one, or what is wrong with its markers. */
-export function findBlock(file: string): { block?: Block; problem?: { line: number; text: string } } {
-  const markers = [...file.matchAll(MARKER)];
+export function findBlock(file: string): { block?: Block; problem?: { line: number; text: string; fix?: string } } {
+  const markers = [...withoutExamples(file).matchAll(MARKER)];
   const lineOf = ({ index }: RegExpExecArray): number => positionAt(file, index).line;
   const [begin, end] = markers;
   if (!begin) return {};
@@ -34,7 +44,15 @@ export function findBlock(file: string): { block?: Block; problem?: { line: numb
     return { problem: { line: lineOf(begin), text: `This marker has no ${lacking}` } };
   }
   const text = trimLines(unixLines(file.slice(begin.index + begin[0].length, end.index)));
-  const [, digest, agent] = /^<!-- skillc:begin ([0-9a-f]+) Generated from (\S+) /.exec(begin[0]) ?? [];
+  const [, digest, agent] = GENERATED.exec(begin[0]) ?? [];
+  if (text && !digest)
+    return {
+      problem: {
+        line: lineOf(begin),
+        text: "skillc did not write the text between these markers",
+        fix: "Move it above or below them.",
+      },
+    };
   // What the user has put after the second marker, on its line, stays theirs.
   const closing = /^.*?-->/.exec(end[0])?.[0] ?? end[0];
   return {
@@ -48,6 +66,16 @@ export function findBlock(file: string): { block?: Block; problem?: { line: numb
       agent: agent && attempt(() => decodeURIComponent(agent)),
     },
   };
+}
+
+/** One side of a merge conflict that lies wholly in the block, which is about to be written anew. */
+export function withoutConflict(file: string): string | undefined {
+  const sides = versionsOf(file);
+  const [ours, theirs] = sides.map((side) => {
+    const { block } = findBlock(side);
+    return block && `${side.slice(0, block.start)}\0${side.slice(block.end)}`;
+  });
+  return ours !== undefined && ours === theirs ? sides[0] : undefined;
 }
 
 function render(instructions: string, agent: string): string {

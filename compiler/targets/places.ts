@@ -3,10 +3,20 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import type { Report } from "../diagnostics/codes.js";
 import { placeOfText } from "../diagnostics/source-text.js";
-import type { Plan } from "../model/plan.js";
+import type { Plan, PlannedFile } from "../model/plan.js";
 import { CONFIG_FILE, type Project, type Target } from "../project/project.js";
 import { overlapWithSources, sourceFilesOf } from "../project/source-places.js";
-import { destinationOf, isInside, rawTextOf, realDisk, realPath, relativeTo, repositoryOf } from "../util/disk.js";
+import {
+  destinationOf,
+  isInside,
+  lookAt,
+  namesIn,
+  rawTextOf,
+  realDisk,
+  realPath,
+  relativeTo,
+  repositoryOf,
+} from "../util/disk.js";
 
 export interface PlacedTarget extends Target {
   /** With links resolved, even those to a place that does not exist yet. */
@@ -53,4 +63,18 @@ export function placeTargets(plan: Plan, project: Project, report: Report): Plac
     else placed.push(target);
   }
   return placed;
+}
+
+/** Leaves out each skill whose folder here is a link to its copy in another target, as installers of skills make them. */
+export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: PlacedTarget[]): PlannedFile[] {
+  const others = all.filter((each) => each !== target && each.kind === target.kind);
+  const isLinked = (name: string): boolean => {
+    const place = path.join(target.real, name);
+    return (
+      lookAt(place)?.isSymbolicLink() === true &&
+      others.some(({ real }) => destinationOf(place) === path.join(real, name))
+    );
+  };
+  const linked = new Set(namesIn(target.real).filter(isLinked));
+  return files.filter((file) => !linked.has(file.path.slice(0, file.path.indexOf("/"))));
 }

@@ -29,7 +29,8 @@ interface Part {
 // A search spends its time in these two loops.
 function countShown({ positions, damping }: Part): number {
   let hits = 0;
-  for (let index = 0; index < positions.length; index++) if ((damping[positions[index] as number] as number) > 0) hits++;
+  for (let index = 0; index < positions.length; index++)
+    if ((damping[positions[index] as number] as number) > 0) hits++;
   return hits;
 }
 

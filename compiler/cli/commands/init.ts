@@ -48,6 +48,8 @@ export default defineSkill({
 `,
 };
 
+const SAMPLES = ["skills/meeting-notes", "skills/commit-message.ts", "evals.yaml"];
+
 const shown = (file: string): string => visibleLine(relativeTo(process.cwd(), file));
 
 function writeStarter(folder: string): void {
@@ -69,7 +71,7 @@ export async function initCommand(dir: string | undefined): Promise<number> {
   // Here, unless a config in this very folder says where the agent goes.
   const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
   await writingTo(shown(folder), () => writeStarter(folder));
-  for (const line of adoptionAdvice(folder, project)) print(visibleLine(line));
+  for (const line of adoptionAdvice(folder, SAMPLES, project)) print(visibleLine(line));
   print(`\nNext: npx skillc build${dir ? ` ${shown(folder)}` : ""}`);
   return 0;
 }

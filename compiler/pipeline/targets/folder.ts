@@ -47,9 +47,15 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[], contex
   checkOwner(at(TARGET_RECORD).file, target.real, survey.agent, context);
   const clashes = new Map(namesakes(target, files, survey.owned));
   const clashing = new Set(clashes.values());
-  for (const [file, name] of clashes) report("target-clash", at(file), `the name "${name}"`);
+  for (const [file, name] of clashes)
+    report(
+      "target-clash",
+      at(file),
+      `the name "${name}", which it has by its path or frontmatter,`,
+      sourceOf(files.find((each) => nameAt(each.path) === name)?.path ?? ""),
+    );
   for (const name of survey.obstacles.filter((each) => !clashing.has(nameAt(each)))) {
-    report("target-clash", at(name), "this path");
+    report("target-clash", at(name), "this path", sourceOf(name));
   }
   for (const name of force ? [] : survey.edited) report("target-edited", at(name), "This file", sourceOf(name));
   for (const [name, difference] of check && clashes.size === 0 ? survey.stale : []) {
@@ -57,5 +63,5 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[], contex
     if (!survey.edited.includes(name))
       report("stale-output", at(name), `This file ${difference}${source ? ` (from ${source})` : ""}.`);
   }
-  return { path: target.label, write: () => writeTree(tree, target.real, survey.known) };
+  return { path: target.label, write: () => writeTree(survey.tree, target.real, survey.known) };
 }

@@ -1,10 +1,11 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../../runtime/definition.js";
 import type { Manifest } from "../../../runtime/manifest.js";
-import { readText } from "../../diagnostics/source-text.js";
+import { placeOfText, readText } from "../../diagnostics/source-text.js";
 import { instructionsText } from "../../model/exposure.js";
-import { findBlock, hasMarker, withBlock } from "../../targets/block.js";
+import { findBlock, hasMarker, withBlock, withoutConflict } from "../../targets/block.js";
 import type { PlacedTarget } from "../../targets/places.js";
+import { versionsOf } from "../../util/conflicts.js";
 import { lookAt, rawTextOf, replaceFile } from "../../util/disk.js";
 import { UsageError, writingTo } from "../../util/errors.js";
 import { checkOwner, type PreparedTarget, type TargetContext, wayToAgent } from "./target.js";
@@ -17,18 +18,26 @@ export function prepareMarkdown(
   const { project, report, check, force } = context;
   const marked = manifest.instructions.find(({ lines }) => hasMarker(lines.join("\n")));
   if (marked) {
-    const problem = `These instructions hold one of the markers that enclose them in ${label}`;
-    return void report("target-markers", { file: path.resolve(project.root, marked.source) }, problem, "Remove it.");
+    const place = placeOfText(path.resolve(project.root, marked.source), "<!-- skillc:");
+    const problem = `These instructions hold a marker, like those that enclose them in ${label}`;
+    return void report("target-markers", place, problem, "Remove the skillc:begin and skillc:end lines.");
   }
   if (lookAt(real) && readText({ file, real }, report) === undefined) return undefined;
   const before = rawTextOf(real) ?? "";
-  const { block, problem } = findBlock(before);
-  if (problem) return void report("target-markers", { file, line: problem.line }, problem.text);
+  const merged = withoutConflict(before);
+  const { block, problem } = findBlock(merged ?? before);
+  if (problem) {
+    const fix =
+      versionsOf(before).length > 1
+        ? "Resolve the merge conflict in your own text. The build mends the rest."
+        : problem.fix;
+    return void report("target-markers", { file, line: problem.line }, problem.text, fix);
+  }
 
   const [folder, instructions] = [path.dirname(real), instructionsText(manifest)];
-  const after = withBlock(before, block, instructions, wayToAgent(folder, project));
+  const after = withBlock(merged ?? before, block, instructions, wayToAgent(folder, project));
   checkOwner(file, folder, block?.agent, context);
-  if (block?.isEdited && block.text !== instructions && !force) {
+  if (block?.isEdited && block.text !== instructions && !force && !merged) {
     const sources = manifest.instructions.map(({ source }) => source).join(" or ");
     report("target-edited", { file, line: block.line }, "The text between the markers", sources || undefined);
   } else if (check && unixLines(after) !== unixLines(before)) {

@@ -4,7 +4,7 @@ import type { Report } from "../../diagnostics/codes.js";
 import { nameOfFile } from "../../diagnostics/diagnostic.js";
 import type { Plan } from "../../model/plan.js";
 import type { Project } from "../../project/project.js";
-import { placeTargets } from "../../targets/places.js";
+import { placeTargets, withoutLinked } from "../../targets/places.js";
 import { skillFiles } from "../../targets/skills.js";
 import { subagentFiles } from "../../targets/subagents.js";
 import { prepareFolder } from "./folder.js";
@@ -15,10 +15,11 @@ export function prepareTargets(plan: Plan, project: Project, options: TargetOpti
   const nameOf = (file: string): string => nameOfFile(file, project.root, plan.sources).file;
   const context = { ...options, project, report, nameOf };
   let skills: Plan["files"] | undefined;
-  return placeTargets(plan, project, report).flatMap((target) => {
+  const targets = placeTargets(plan, project, report);
+  return targets.flatMap((target) => {
     if (target.kind === "instructions") return prepareMarkdown(target, plan.manifest, context) ?? [];
     if (target.kind === "subagents") return prepareFolder(target, subagentFiles(plan.manifest, project.agent), context);
     skills ??= skillFiles(plan);
-    return prepareFolder(target, skills, context);
+    return prepareFolder(target, withoutLinked(skills, target, targets), context);
   });
 }

@@ -100,7 +100,7 @@ const CASES = {
   "module-not-run": () => discoverSkills(path.join(project({ "a.ts": "" }), "agent/skills")),
   "invalid-target": building({}, config({ targets: [".."] })),
   "target-clash": building({ "a.md": skill() }, { "t/a/SKILL.md": "", ...config({ targets: ["t"] }) }),
-  "target-edited": inMarkdown("<!-- skillc:begin -->\nMine\n<!-- skillc:end -->"),
+  "target-edited": inMarkdown("<!-- skillc:begin 0 Generated from agent -->\nMine\n<!-- skillc:end -->"),
   "target-markers": inMarkdown("<!-- skillc:end -->"),
   "target-taken": inMarkdown("<!-- skillc:begin 0 Generated from . -->\n<!-- skillc:end -->"),
   "target-grants": building(

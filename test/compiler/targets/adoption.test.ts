@@ -17,7 +17,7 @@ test("init leaves coding agents' files alone, and following its advice loses not
   const { stdout } = skillc(cwd, "init", "it's here");
   expect(snapshot(cwd)).toMatchObject(before);
 
-  execFileSync("sh", ["-ec", stdout.match(/^ +mv .*/gm).join("\n")], { cwd });
+  execFileSync("sh", ["-ec", stdout.match(/^ +(mv|rm) .*/gm).join("\n")], { cwd });
   write(cwd, { "skillc.config.json": /\{ "targets".*/.exec(stdout)[0] });
   expect(skillc(cwd, "build", "it's here", "--strict").status).toBe(0);
   expect(read(cwd, "CLAUDE.md").match(/# House rules\nRun the tests\./g)).toHaveLength(1);
@@ -27,6 +27,24 @@ test("init leaves coding agents' files alone, and following its advice loses not
     ),
     "go.sh": "x:echo go\n",
   });
+});
+
+test("the advice also works for an installer's links, a copied CLAUDE.md, and a skill named as a sample is", () => {
+  const cwd = write(emptyFolder(), {
+    "AGENTS.md": "Rules\n",
+    "CLAUDE.md": "Rules\n",
+    ".agents/skills/meeting-notes/SKILL.md": skill("Mine"),
+    ".agents/skills/README.md": "Stays",
+    ".claude/skills/meeting-notes": { link: "../../.agents/skills/meeting-notes" },
+  });
+  const { stdout } = skillc(cwd, "init");
+  execFileSync("sh", ["-ec", stdout.match(/^ +(mv|rm) .*/gm).join("\n")], { cwd });
+  write(cwd, { "skillc.config.json": /\{ "targets".*/.exec(stdout)[0] });
+  expect(skillc(cwd, "build", "--strict").status).toBe(0);
+  expect(read(cwd, "CLAUDE.md").match(/Rules/g)).toHaveLength(1);
+  expect(read(cwd, ".agents/skills/README.md")).toBe("Stays");
+  expect(skillc(write(cwd, { "agent/skills/meeting-notes/SKILL.md": skill("Edited") }), "build").status).toBe(0);
+  expect(read(cwd, ".claude/skills/meeting-notes/SKILL.md")).toContain("Edited");
 });
 
 test("a CLAUDE.md that imports AGENTS.md is no target", () => {

@@ -247,6 +247,36 @@ describe("what is the user's", () => {
     expect(read(await built({ "AGENTS.md": before }), "AGENTS.md")).toMatch(after);
   });
 
+  test("markers that a code block shows as an example are text, in the file and in the instructions", async () => {
+    const example = "```md\n<!-- skillc:begin -->\nmine\n<!-- skillc:end -->\n```\n";
+    const cwd = await built({ "AGENTS.md": example, "agent/instructions.md": `Like so:\n${example}` });
+    expect(read(cwd, "AGENTS.md").split(example)).toEqual([
+      "",
+      expect.stringMatching(/^\n<!--.*\n\nLike so:\n$/),
+      "\n<!-- skillc:end -->\n",
+    ]);
+    expect(brief(await build({ cwd, check: true }))).toEqual([]);
+  });
+
+  test.each(["merge", "diff3"])(
+    "conflicts in generated text, in the style %s, are mended by a build",
+    async (style) => {
+      const cwd = await built({ "AGENTS.md": "Mine\n", ".gitignore": ".skillc" });
+      const version = (word) => ({ "agent/instructions.md": `${word}\n`, "agent/skills/tea/SKILL.md": skill(word) });
+      commitAll(cwd);
+      git(cwd, "branch", "other");
+      for (const branch of ["other", "main"]) {
+        git(cwd, "checkout", branch);
+        await build({ cwd: write(cwd, version(branch)) });
+        commitAll(cwd);
+      }
+      expect(() => git(cwd, "-c", `merge.conflictStyle=${style}`, "merge", "other")).toThrow();
+      expect(brief(await build({ cwd: write(cwd, version("both")) }))).toEqual([]);
+      expect(read(cwd, "AGENTS.md")).toMatch(/^Mine\n\n<!--.*-->\n\nboth\n\n<!--.*-->\n$/);
+      expect(frontmatterOf(read(cwd, COPY)).description).toBe("both");
+    },
+  );
+
   test("links between targets work, even before what they lead to exists", async () => {
     const cwd = await built({ "CLAUDE.md": { link: "AGENTS.md" }, ".claude/skills": { link: "../.agents/skills" } });
     await build({ cwd: write(cwd, { "agent/instructions.md": "New.", "agent/skills/cups.md": null }) });
@@ -348,6 +378,7 @@ describe("refusals", () => {
   test.each([
     ["no end", (text) => text.replace(/<!-- skillc:end.*/, ""), 1],
     ["no beginning", (text) => text.replace(/.*/, ""), 5],
+    ["the user's text between them", (text) => text.replace(/.*/, "<!-- skillc:begin -->"), 1],
     ["two blocks", (text) => text + text, 6],
     ["two ends", (text) => `${text}<!-- skillc:end -->\n`, 6],
     ["the end first", (text) => text.trim().split("\n").reverse().join("\n"), 1],
@@ -359,7 +390,7 @@ describe("refusals", () => {
 
   test("instructions that hold a marker", async () => {
     const cwd = withTargets({ "agent/instructions.md": "a\n<!-- skillc:end -->\n" }, SKILLS, ["AGENTS.md"]);
-    await expectRefusal(cwd, ["target-markers agent/instructions.md"]);
+    await expectRefusal(cwd, ["target-markers agent/instructions.md:2"]);
   });
 
   test("a Markdown target in another encoding", async () => {
