@@ -76,9 +76,9 @@ test.each([
 
 test("only the CLI prints or exits", () => {
   const loud = sources.filter((file) =>
-    /console\.\w+[()]|process\.(stdout|stderr|exit\b(?!\(\$))/.test(read(REPOSITORY, file)),
+    /console\.\w+[()]|process\.(stdout|stderr|exit\b(?!\(\$|\.))/.test(read(REPOSITORY, file)),
   );
-  expect(loud.filter((file) => partOf(file) !== "cli")).toEqual([
+  expect(loud.filter((file) => partOf(file) !== "cli").sort()).toEqual([
     "compiler/evaluate/child.ts",
     // Next.js gives a config no logger.
     "compiler/integrations/next.ts",

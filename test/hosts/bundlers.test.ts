@@ -78,6 +78,18 @@ describe.each(Object.entries(BUNDLERS))("%s", (_, { build, watch = [...build, "-
     expect(run(cwd, `dist/${entry}`).output).toMatch(NAMES_THE_CURE);
   });
 
+  test("the bundle searches bodies, with indexBodies", () => {
+    const cwd = application({
+      ...FILES,
+      "skillc.config.json": '{ "indexBodies": true }',
+      "agent/skills/white.md": skill("A white tea", "Use a gaiwan."),
+      "server.js": `import { agent } from "./.skillc/index.js";
+agent.session().then((session) => session.search("gaiwan")).then(([best]) => console.log(best.name));`,
+    });
+    run(cwd, ...build);
+    expect(node(write(cwd, { ".skillc": null }), [`dist/${entry}`], SECRETS).stdout).toBe("white\n");
+  });
+
   test("a server can open a session at its top level", () => {
     const main = 'import { answer } from "./answer.js"; console.log((await answer("/")).bodies[0]);';
     const cwd = application({ ...FILES, "server.js": main });

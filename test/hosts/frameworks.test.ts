@@ -2,12 +2,11 @@ import Anthropic from "@anthropic-ai/sdk";
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
 import { Usage } from "@openai/agents";
-import { MockLanguageModelV3 } from "ai/test";
 import OpenAI from "openai";
 import { responsesTools } from "skillc/openai";
 import { expect, onTestFinished, test } from "vitest";
 import { serveJson } from "../support.js";
-import { importFromDocs, nextStep, sampleAgent } from "./sample.js";
+import { importFromDocs, mockModel, nextStep, sampleAgent } from "./sample.js";
 
 const agent = await sampleAgent();
 
@@ -30,20 +29,7 @@ const responseItem = ({ answer, id, tool, input }, idKey) =>
     : { type: "function_call", [idKey]: id, name: tool, arguments: JSON.stringify(input) };
 
 test("the AI SDK", async () => {
-  const model = new MockLanguageModelV3({
-    async doGenerate({ prompt }) {
-      const { answer, id, tool, input } = nextStep(prompt);
-      const part = answer
-        ? { type: "text", text: answer }
-        : { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(input) };
-      return {
-        content: [part],
-        finishReason: { unified: answer ? "stop" : "tool-calls" },
-        usage: { inputTokens: {}, outputTokens: {} },
-        warnings: [],
-      };
-    },
-  });
+  const model = mockModel(nextStep);
   await expectAnswer("ai-sdk.ts", model);
   expect(model.doGenerateCalls[0].tools).toMatchObject([
     { inputSchema: { properties: { name: { enum: ["flat", "module", "tea"] } } } },

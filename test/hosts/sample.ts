@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { MockLanguageModelV3 } from "ai/test";
 import { build } from "skillc/compiler";
 import { loadAgent } from "skillc/node";
 import { dynamicModule, project, REPOSITORY, read, skill, skillModule, write } from "../support.js";
@@ -39,6 +40,23 @@ export function nextStep(everythingSeen) {
     return { id: "1", tool: /call `(\w+)`/.exec(seen)[1], input: { name: "tea" } };
   throw new Error(`The model saw no catalogue: ${seen}`);
 }
+
+/** A model for the AI SDK. `step` gets the prompt, and gives an `answer` or a tool call. */
+export const mockModel = (step) =>
+  new MockLanguageModelV3({
+    async doGenerate({ prompt }) {
+      const { answer, id, tool, input } = step(prompt);
+      const part = answer
+        ? { type: "text", text: answer }
+        : { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(input) };
+      return {
+        content: [part],
+        finishReason: { unified: answer ? "stop" : "tool-calls" },
+        usage: { inputTokens: {}, outputTokens: {} },
+        warnings: [],
+      };
+    },
+  });
 
 export const DOCS = [
   "README.md",

@@ -298,6 +298,7 @@ describe("what is the user's", () => {
       const cwd = path.join(emptyFolder(), "clone");
       git(origin, "clone", "-c", setting, ".", cwd);
       expect(brief(await build({ cwd, check: true }))).toEqual([]);
+      expect((await build({ cwd })).targets.flatMap(({ written }) => written)).toEqual([]);
       write(cwd, {
         "agent/skills/tea.md": skill("New"),
         "agent/skills/cups.md": null,
