@@ -1,3 +1,4 @@
+import { isText } from "./fields.js";
 import type { SkillHeader } from "./manifest.js";
 
 export const TOOL_NAMES = {
@@ -17,11 +18,17 @@ export const isForModel = (skill: SkillHeader): boolean => !skill.disableModelIn
 export const isListed = (skill: SkillHeader): boolean => isForModel(skill) && !skill.deferred;
 
 /** The test spares most lines the slower replacement. */
-export const oneLine = (text: string): string =>
-  /[^\S ]|\x85| {2}/.test(text) ? text.replace(/[\s\x85]+/g, " ") : text;
+export const oneLine = (text: string): string => (/[^ -~]| {2}/.test(text) ? text.replace(/[\s\p{Cc}]+/gu, " ") : text);
 
-export function catalogueLine({ name, description, category, tags }: SkillHeader): string {
-  const line = `- **${name}**: ${oneLine(description)}`;
+/** The description, followed by Claude Code's `when_to_use`. */
+export function fullDescription({ description, extra }: Pick<SkillHeader, "description" | "extra">): string {
+  const when = extra?.when_to_use && [extra.when_to_use].flat().filter(isText).join("; ").trim();
+  return when ? `${description} - ${when}` : description;
+}
+
+export function catalogueLine(header: SkillHeader): string {
+  const { name, category, tags } = header;
+  const line = `- **${name}**: ${oneLine(fullDescription(header))}`;
   if (!category && !tags?.length) return line;
   const notes = [category && `category: ${category}`, tags?.length && `tags: ${tags.join(", ")}`];
   return `${line} (${oneLine(notes.filter(Boolean).join("; "))})`;

@@ -50,13 +50,17 @@ type Reader = [expected: string, read: (value: unknown) => unknown];
 
 export const asText = (value: unknown): string | undefined => (isScalar(value) ? String(value).trim() : undefined);
 
-function asList(value: unknown, item: RegExp): string[] | undefined {
-  const items: unknown = isScalar(value) ? (String(value).match(item) ?? []) : value;
+/** A list that was put in quotes, as "[a, b]", without its brackets and the quotes of its items. */
+const unbracket = (text: string): string =>
+  /^\s*\[([^[\]]*)\]\s*$/.exec(text)?.[1]?.replace(/(^|,)\s*(["'])(.*?)\2\s*(?=,|$)/g, "$1$3") ?? text;
+
+function asList(value: unknown, item: RegExp, tidy: (text: string) => string = String): string[] | undefined {
+  const items: unknown = isScalar(value) ? (tidy(String(value)).match(item) ?? []) : value;
   if (!Array.isArray(items) || !items.every(isScalar)) return undefined;
   return [...new Set(items.map((each) => String(each).trim()))].filter(Boolean);
 }
 
-const list = (item: RegExp): Reader => ["a list of text", (value) => asList(value, item)];
+const list = (item: RegExp, tidy = unbracket): Reader => ["a list of text", (value) => asList(value, item, tidy)];
 const text: Reader = ["text", (value) => asText(value) ?? asList(value, /.+/gs)?.join(", ")];
 const flag: Reader = [
   "true or false",
@@ -74,7 +78,7 @@ const READERS: Record<Field, Reader> = {
   version: text,
   category: text,
   tags: list(/[^,]+/g),
-  examples: list(/.+/g),
+  examples: list(/.+/g, String),
   // Blanks and commas inside brackets belong to the tool: Bash(git add:*).
   allowedTools: list(/(?:\([^()]*(?:\([^()]*\)[^()]*)*\)|[^\s,])+/g),
   unlocksTools: list(/[^\s,]+/g),

@@ -1,7 +1,8 @@
 import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
+import { SKILL_FILE } from "./manifest.js";
 import { choices, noSuch, quote } from "./nearest.js";
-import { tidyPath } from "./paths.js";
+import { pathInSkill, skillsAndFiles, tidyPath } from "./paths.js";
 import type { ExtensionHost } from "./seam.js";
 import { fileOf, type Skill, siblingsOf } from "./skill.js";
 import { textOf } from "./skill-file.js";
@@ -84,12 +85,35 @@ function pageOf(text: string, path: string, page: number): string | Miss {
   return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
 }
 
-async function readFile(skill: Skill, asked: string, { names, host }: ToolContext): Promise<string | Miss> {
-  const siblings = siblingsOf(skill);
-  const wanted = tidyPath(asked);
-  const paged = siblings.includes(wanted) ? null : /^(.*)#page=(\d+)$/s.exec(wanted);
-  const path = paged?.[1] ?? wanted;
-  if (!siblings.includes(path)) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
+const denied = (name: string): Miss => ({ error: `The skill ${quote(name)} may not be used in this session.` });
+
+/** The file that a skill means by a path: its own, or one of another skill that the model may use. */
+function locate(skill: Skill, path: string, { usable }: ToolContext): [Skill, string] | undefined {
+  const own = [tidyPath(path), pathInSkill(path)].find((each) => siblingsOf(skill).includes(each));
+  if (own) return [skill, own];
+  for (const [name, file] of skillsAndFiles(tidyPath(path))) {
+    const other = usable(name);
+    if (other?.files.some((each) => each.path === file)) return [other, file];
+  }
+  return undefined;
+}
+
+async function loadForModel(skill: Skill, { load, names }: ToolContext): Promise<string | Miss> {
+  const body = await load(skill);
+  return body === undefined ? denied(skill.header.name) : renderLoaded(body, siblingsOf(skill), names);
+}
+
+async function readFile(from: Skill, asked: string, context: ToolContext): Promise<string | Miss> {
+  const { names, host, loaded, permits } = context;
+  const mayRead = async (skill: Skill): Promise<boolean> => loaded.has(skill.header.name) || permits(skill);
+  if (!(await mayRead(from))) return denied(from.header.name);
+  const paged = locate(from, asked, context) ? null : /^(.*)#page=(\d+)$/s.exec(asked);
+  const written = tidyPath(paged?.[1] ?? asked);
+  const [skill, path = ""] = locate(from, written, context) ?? [];
+  if (!skill) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblingsOf(from))}` };
+  // Skills send the model to each other by linking to a SKILL.md.
+  if (path === SKILL_FILE) return loadForModel(skill, context);
+  if (skill !== from && !(await mayRead(skill))) return denied(skill.header.name);
   const bytes = await host.observe(
     { type: "read", tool: names.read_skill_file, skill: skill.header.name, path },
     fileOf(skill, path).bytes,
@@ -97,15 +121,14 @@ async function readFile(skill: Skill, asked: string, { names, host }: ToolContex
   const text = textOf(bytes);
   if (text === undefined)
     return { error: `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.` };
-  return pageOf(text, path, Number(paged?.[2] ?? 1));
+  return pageOf(text, written, Number(paged?.[2] ?? 1));
 }
 
 export function createTools(context: ToolContext, alwaysSearches?: boolean): Record<string, Tool> {
-  const { names, view, catalogue, loaded, load, usable, permits, onError, host } = context;
+  const { names, view, catalogue, usable, onError, host } = context;
   const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
   const known = (): string[] => forModel().map((skill) => skill.header.name);
   const missing = (name: string): Miss => ({ error: noSuch("skill", name, known()) });
-  const denied = (name: string): Miss => ({ error: `The skill ${quote(name)} may not be used in this session.` });
   const enumNames = (): string[] | undefined => {
     const all = known();
     return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
@@ -130,9 +153,7 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
       toolSchema({ name: "The skill's name" }, enumNames),
       guarded(async ({ name = "" }) => {
         const skill = view().find(name);
-        if (!skill || !isForModel(skill.header)) return missing(name);
-        const body = await load(skill);
-        return body === undefined ? denied(name) : renderLoaded(body, siblingsOf(skill), names);
+        return skill && isForModel(skill.header) ? loadForModel(skill, context) : missing(name);
       }),
     );
   }
@@ -143,8 +164,7 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
       toolSchema({ name: "The skill's name", path: "The file's path, as the skill lists it" }),
       guarded(async ({ name = "", path = "" }) => {
         const skill = usable(name);
-        if (!skill) return missing(name);
-        return loaded.has(skill.header.name) || (await permits(skill)) ? readFile(skill, path, context) : denied(name);
+        return skill ? readFile(skill, path, context) : missing(name);
       }),
     );
   }
@@ -154,7 +174,10 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
       toolSchema({ query: "A few words about the task" }),
       async ({ query = "" }) => {
         const results = await host.session.search(query);
-        return results.map(catalogueLine).join("\n") || `No skill matches. ${choices(query, known())}`;
+        const lines = results.map((result) =>
+          catalogueLine({ ...result, extra: view().find(result.name)?.header.extra }),
+        );
+        return lines.join("\n") || `No skill matches. ${choices(query, known())}`;
       },
     );
   }

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { formatGithub, formatText, isNoteOnSource, seenFrom } from "../diagnostics/formats.js";
+import { formatAll, formatGithub, isNoteOnSource, seenFrom } from "../diagnostics/formats.js";
 import { repositoryOf } from "../util/disk.js";
 import { plural } from "../util/text.js";
 import { colorsFor, note, print, printTo, type Stream } from "./terminal.js";
@@ -18,14 +18,18 @@ export function showBriefly(run: { diagnostics: Diagnostic[]; root: string }, fo
 export const failureCodeOf = (diagnostics: Diagnostic[]): number =>
   diagnostics.some(({ code }) => code === "source-unavailable") ? 2 : 1;
 
-/** Paths become what their reader can open: from the working directory, or for GitHub from the repository's top. */
+/**
+ * Paths become what their reader can open: from the working directory, or for GitHub from the repository's top.
+ * Text shows at most `repeats` warnings or notes of one code.
+ */
 export function showDiagnostics(
   run: { diagnostics: Diagnostic[]; root: string },
   format: Format = "text",
   stream: Stream = "stderr",
+  repeats = 3,
 ): void {
   if (run.diagnostics.length === 0 || format === "json") return;
   const placed = seenFrom((format === "github" && repositoryOf(run.root)) || process.cwd(), run);
   if (format === "github") print(placed.map(formatGithub).join("\n"));
-  else printTo(stream, placed.map((each) => formatText(each, colorsFor(stream))).join("\n"));
+  else printTo(stream, formatAll(placed, colorsFor(stream), repeats));
 }

@@ -84,7 +84,8 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .command("lint [agent-dir]")
     .description("the build's diagnostics, and rules on the content")
     .option("--strict", "fail on warnings too")
-    .addOption(formats("json", "github"))
+    .option("--fix", "correct the findings that have one safe answer, in your own files")
+    .addOption(formats("json", "github", "sarif"))
     .action(async (agent, flags) => finish(await (await import("./commands/lint.js")).lintCommand(agent, flags)));
 
   reviewCommand("diff [before] [after]", "show what changed for the model, between two outputs or since a git ref")

@@ -41,6 +41,22 @@ export const CODES = {
     "Flatten the tree, or list the folder under `exclude`.",
   ]),
   "not-utf8": fatal(() => ["This file is not UTF-8.", "Save it again with the encoding UTF-8."]),
+  "unreadable-text": warning((path: string) => [
+    `${path} is not UTF-8, so the model is told that it is binary and cannot read it.`,
+    "Save it again with the encoding UTF-8.",
+  ]),
+  "merge-conflict": error(() => [
+    "A merge conflict starts here, and the model would get both sides with their markers.",
+    "Resolve it. If it is an example, put it in a code fence.",
+  ]),
+  "lfs-pointer": error(() => [
+    "This file is a Git LFS pointer: its content has not been fetched.",
+    "Run `git lfs pull`. In CI, turn on LFS in the checkout.",
+  ]),
+  "link-as-file": error((target: string) => [
+    `This file holds only the path ${target}. It is a symlink that git wrote as a plain file, as it does with core.symlinks=false.`,
+    "Run `git config core.symlinks true` and check it out again (Windows needs Developer Mode), or replace it with a copy of its target.",
+  ]),
 
   "no-instructions": warning(() => ["This agent has no instructions.", "Add instructions.md."]),
   "instructions-conflict": fatal((other: string) => [
@@ -74,7 +90,7 @@ export const CODES = {
   ]),
   "unportable-name": warning((name: string, limit: number) => [
     `Other clients may refuse the name "${name}".`,
-    `Use up to ${limit} of a-z, 0-9 and single hyphens between them.`,
+    `Use up to ${limit} of a-z, 0-9 and single hyphens between them. To keep this name, add such a \`name\` to the frontmatter, which exports and targets then use.`,
   ]),
   "windows-name": warning((path: string) => [
     `Windows cannot hold a file named "${path}".`,
@@ -85,6 +101,7 @@ export const CODES = {
     "Rename or remove one of them.",
   ]),
   shadowed: info((name: string, winner: string) => [`The skill "${name}" is shadowed by ${winner}.`]),
+  "linked-twice": info((name: string, other: string) => [`This is a symlink to ${other}, so "${name}" is built once.`]),
 
   "invalid-frontmatter": fatal((problem: string, fix: string) => [problem, fix]),
   "misplaced-frontmatter": fatal((cause: string) => [
@@ -115,6 +132,10 @@ export const CODES = {
   "long-description": warning((length: number, limit: number) => [
     `The description has ${length} characters; other clients stop at ${limit}.`,
     "Move the details into the body.",
+  ]),
+  "control-character": warning((key: string, char: string) => [
+    `"${key}" holds the control character ${char}.`,
+    "Delete it. Inside double quotes a backslash starts an escape, so write \\\\ for a backslash.",
   ]),
   "name-mismatch": warning((alias: string, name: string) => [
     `The path names this skill "${name}"; "${alias}" is only an alias.`,
@@ -211,15 +232,38 @@ export const CODES = {
 
   "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
   "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
+  "ignored-output": warning((rule: string, folder: string) => [
+    `Git ignores this generated file, because of ${rule}, so a commit of ${folder} will lack it.`,
+    `Narrow that rule, or add the line !${folder}/** below it.`,
+  ]),
   "invalid-evals": fatal((problem: string) => [problem, "docs/evals.md shows the format."]),
 
   "spec-violation": warning((problem: string) => [
     `The Agent Skills specification ${problem}.`,
     "Correct it, or clients that follow the specification may drop the skill.",
   ]),
-  "missing-reference": warning((target: string, meant?: string) => [
-    `${target} is not among this skill's files.`,
-    meant ? `Did you mean ${meant}?` : "Add the file to the skill, or remove the link.",
+  "missing-reference": warning((target: string, meant?: string, isOutside?: boolean) =>
+    isOutside
+      ? [
+          `${target} is not in the build, so the model cannot read it.`,
+          "Copy or symlink it into the skill, or remove the reference.",
+        ]
+      : [
+          `${target} is not among this skill's files.`,
+          meant ? `Did you mean ${meant}?` : "Add the file to the skill, or remove the reference.",
+        ],
+  ),
+  "unknown-skill": warning((name: string, meant?: string) => [
+    `This agent has no skill "${name}" for the model to load.`,
+    meant ? `Did you mean ${meant}?` : "Add that skill, or remove the reference.",
+  ]),
+  "unfilled-argument": info((placeholder: string) => [
+    `A coding agent fills in ${placeholder} for a slash command. The runtime does not, so the model reads it as it is.`,
+    'If a deployed agent uses this skill, write "the user\'s request" instead.',
+  ]),
+  "unused-ignore": info((code: string, pattern: string) => [
+    `"${pattern}" silences no finding of ${code}.`,
+    "Correct it, or remove it.",
   ]),
   "unclosed-fence": warning(() => [
     "This code fence is never closed, so the rest of the file reads as code.",
@@ -262,6 +306,9 @@ export const SAFETY_CODES: readonly Code[] = [
   "credential",
   "hidden-unicode",
   "secret-file",
+  "merge-conflict",
+  "lfs-pointer",
+  "link-as-file",
   "dynamic-location",
   "undeployed-package",
   "target-grants",
@@ -271,6 +318,8 @@ export interface Place {
   file: string;
   line?: number;
   column?: number;
+  /** For `lint --fix`: the text that starts at this place, and the one safe thing to put there instead. */
+  edit?: { from: string; to: string };
 }
 
 /** A finding as a stage makes it: its file is absolute, and no rule has been applied. */
@@ -288,7 +337,7 @@ export type Report = <Which extends Code>(
 
 export const reportTo =
   (findings: Finding[]): Report =>
-  (code, { file, line, column }, ...args) => {
+  (code, { file, line, column, edit }, ...args) => {
     const [message, hint] = (CODES[code].say as (...args: unknown[]) => Wording)(...args);
-    findings.push({ code, message, hint, file, line, column });
+    findings.push({ code, message, hint, file, line, column, ...(edit && { edit }) });
   };

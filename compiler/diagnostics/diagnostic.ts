@@ -58,6 +58,13 @@ export function nameOfFile(
   };
 }
 
+/** A source's user often cannot edit its files, and no checkout setting reaches a git source. */
+function hintInSource(code: Code, hint: string | undefined, isFromGit: boolean): string | undefined {
+  if (isFromGit && (code === "lfs-pointer" || code === "link-as-file"))
+    return `A git source is read as it was committed, without LFS. List the file under \`exclude\`. ${LEAVE_OUT}`;
+  return /^(invalid-|misplaced-|too-|not-utf8|merge-conflict)/.test(code) ? `${hint} ${LEAVE_OUT}` : hint;
+}
+
 /** Applies the rules, drops repeats, sorts by place and adds the source lines. */
 export function toDiagnostics(
   findings: readonly Finding[],
@@ -76,11 +83,7 @@ export function toDiagnostics(
     if (!level) return [];
     const name = nameOfFile(file, root, sources);
     const severity = name.source && !CODES[code].isFatal && !SAFETY_CODES.includes(code) ? "info" : level;
-    // A source's user often cannot edit its files.
-    const fix =
-      name.source && CODES[code].isFatal && /^(invalid-|misplaced-|too-|not-utf8)/.test(code)
-        ? `${hint} ${LEAVE_OUT}`
-        : hint;
+    const fix = name.source ? hintInSource(code, hint, name.file.startsWith(`${name.source}:`)) : hint;
     if (line && open?.file !== file) open = { file, lines: linesOf(file) };
     const written = line ? open?.lines?.[line - 1] : undefined;
     // A source's URL in the config may hold a token.

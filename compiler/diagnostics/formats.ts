@@ -1,6 +1,7 @@
 import type { Colors } from "picocolors/types.js";
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { relativeTo } from "../util/disk.js";
+import { groupBy } from "../util/lists.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
 import type { Diagnostic } from "./diagnostic.js";
@@ -31,6 +32,25 @@ export function formatText(diagnostic: Diagnostic, colors: Colors): string {
   }
   if (hint) lines.push(`  ${colors.green("fix:")} ${visibleLine(hint)}`);
   return `${lines.join("\n")}\n`;
+}
+
+const countsByCode = (diagnostics: readonly Diagnostic[]): string =>
+  [...groupBy(diagnostics, ({ code }) => code)].map(([code, { length }]) => `${length} ${code}`).join(", ");
+
+/** Errors come last, where a reader looks, and in full. Of the others, `repeats` of each code are shown. */
+export function formatAll(diagnostics: readonly Diagnostic[], colors: Colors, repeats: number): string {
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  const others = diagnostics.filter(({ severity }) => severity !== "error");
+  const folded = new Set([...groupBy(others, ({ code }) => code).values()].flatMap((same) => same.slice(repeats)));
+  const show = (each: Diagnostic): string => formatText(each, colors);
+  const parts = [
+    ...others.filter((each) => !folded.has(each)).map(show),
+    folded.size > 0 &&
+      colors.dim(`And ${folded.size} more, which \`skillc lint\` lists: ${countsByCode([...folded])}.\n`),
+    ...errors.map(show),
+    errors.length > 1 && `${colors.red("Errors")}: ${countsByCode(errors)}.\n`,
+  ];
+  return parts.filter(Boolean).join("\n");
 }
 
 export function formatGithub({ code, severity, message, file, line, column, hint }: Diagnostic): string {

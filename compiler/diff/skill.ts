@@ -1,8 +1,9 @@
-import { FIELDS, RISK_LEVELS } from "../../runtime/fields.js";
+import { FIELDS, RISK_LEVELS, readFields } from "../../runtime/fields.js";
 import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
 import { type BuiltSkill, bodyIn, listedText, loadedText, textIn, textsIn, tokensOf } from "../model/exposure.js";
+import { BEHAVIOUR_KEYS } from "../model/keys.js";
 import type { PlannedFile } from "../model/plan.js";
-import type { Fact } from "./change.js";
+import type { Exposure, Fact } from "./change.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
 import { newCommands, reasonsIn, textChange, valueChange } from "./text.js";
 
@@ -17,6 +18,27 @@ const NEEDS = { allowedTools: "allows the tool", requiresEnv: "needs the variabl
 /** A tool that no skill claims is open to every session. */
 const unclaimed = (tool: string): string => `no longer locks the tool ${tool}`;
 
+const differs = (key: string, before: SkillEntry | undefined, after: SkillEntry): boolean =>
+  JSON.stringify(before?.extra?.[key]) !== JSON.stringify(after.extra?.[key]);
+
+/** What a coding agent may now do that it could not before. */
+function agentKeyReasons(before: SkillEntry | undefined, after: SkillEntry): string[] {
+  const barred = (entry?: SkillEntry): readonly string[] =>
+    readFields({ allowedTools: entry?.extra?.["disallowed-tools"] }, () => {}).allowedTools ?? [];
+  return [
+    // A hook is a command, and may also be the guard that blocks one.
+    ...(differs("hooks", before, after) ? ["hooks"] : []),
+    ...(before && differs("shell", before, after) ? ["another shell runs its commands"] : []),
+    ...barred(before).flatMap((tool) => (barred(after).includes(tool) ? [] : `no longer disallows the tool ${tool}`)),
+  ];
+}
+
+function exposureOf(field: HeaderField, before: SkillEntry, after: SkillEntry): Exposure {
+  if (field !== "extra") return SHOWN.includes(field) ? "always" : "none";
+  if (differs("when_to_use", before, after)) return "always";
+  return BEHAVIOUR_KEYS.some((key) => differs(key, before, after)) ? "load" : "none";
+}
+
 function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: SkillEntry): string[] {
   const text = (entry?: SkillEntry): string => textsIn(entry?.[field]).join("\n");
   if (field === "allowedTools" && before?.allowedTools && !after.allowedTools) return ["no longer limits its tools"];
@@ -25,9 +47,7 @@ function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: S
       (one?.unlocksTools ?? []).filter((tool) => !other?.unlocksTools?.includes(tool));
     return [...only(after, before).map((tool) => `unlocks the tool ${tool}`), ...only(before, after).map(unclaimed)];
   }
-  // Some clients run these as commands.
-  const hooksOf = (entry?: SkillEntry): string | undefined => JSON.stringify(entry?.extra?.hooks);
-  if (field === "extra" && after.extra?.hooks && hooksOf(after) !== hooksOf(before)) return ["hooks"];
+  if (field === "extra") return [...agentKeyReasons(before, after), ...reasonsIn(text(before), text(after))];
   if (field === "allowedTools" || field === "requiresEnv" || field === "dependencies") {
     return (after[field] ?? [])
       .filter((item) => !before?.[field]?.includes(item))
@@ -60,10 +80,9 @@ function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefin
   for (const field of HEADER_FIELDS) {
     const [old, now] = [before, after].map((entry) => JSON.stringify(entry[field]));
     if (old === now || (isRenamed && (field === "source" || field === "alias"))) continue;
-    const exposure = SHOWN.includes(field) ? "always" : "none";
     facts.push({
       kind: "field-changed",
-      exposure,
+      exposure: exposureOf(field, before, after),
       field,
       ...(field === "alias" && before.alias && { from: before.alias }),
       ...valueChange(old, now),

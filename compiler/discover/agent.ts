@@ -3,6 +3,7 @@ import { SKILL_FILE } from "../../runtime/manifest.js";
 import { suggest } from "../../runtime/nearest.js";
 import { byName, isSafeName } from "../../runtime/paths.js";
 import type { Report } from "../diagnostics/codes.js";
+import { checkStandInAt } from "../model/damage.js";
 import { checkClashes, checkWindowsName } from "../model/names.js";
 import type { AgentSources, Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
@@ -34,7 +35,7 @@ function onlyOne(entries: Entry[], report: Report): Entry[] {
 function instructionParts(walker: Walker, folder: Entry): Entry[] {
   return walker.children(folder).filter((entry) => {
     if (isIgnoredOutsidePackage(entry)) return false;
-    if (!isPrompt(entry)) {
+    if (!isPrompt(entry) && !checkStandInAt(entry, walker.report)) {
       const fix = "Put .md files and modules directly in instructions/, and helpers in lib/.";
       walker.report("not-compiled", entry, "This is not a part of the instructions", fix);
     }
@@ -49,7 +50,8 @@ function subagentsIn(walker: Walker, folder: Entry): AgentSources[] {
     if (isIgnoredOutsidePackage(entry) || entry.name.startsWith(".")) continue;
     if (entry.isFolder) folders.push({ ...entry, name: toName(entry.name) });
     else if (isModule(entry.name)) report("host-subagent", entry);
-    else report("not-compiled", entry, "A subagent is a folder", "Move this to <subagent name>/instructions.md.");
+    else if (!checkStandInAt(entry, report))
+      report("not-compiled", entry, "A subagent is a folder", "Move this to <subagent name>/instructions.md.");
   }
   checkClashes(folders, report);
   for (const entry of folders) {
@@ -71,8 +73,8 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
     if (entry.isFolder && entry.name === slot) folders.set(slot, entry);
     else if (isPrompt(entry) && stemOf(entry.name) === "instructions") prompts.push(entry);
     else if (entry.isFolder) report("near-miss", entry, `${entry.name}/`, `${slot}/`);
+    else if (entry.name === slot && checkStandInAt(entry, report)) continue;
     else if (slot === "instructions") report("near-miss", entry, entry.name, "instructions.md");
-    // Where git cannot make links, it writes a file in their place.
     else if (entry.name === slot) report("near-miss", entry, `The file ${slot}`, `a folder, ${slot}/`);
   }
   const within = <Item>(name: string, look: (walker: Walker, folder: Entry) => Item[]): Item[] => {

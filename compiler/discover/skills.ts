@@ -1,6 +1,7 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { readText } from "../diagnostics/source-text.js";
+import { checkStandInAt } from "../model/damage.js";
 import type { SkillSource } from "../model/skill.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { isDocument, isIgnoredOutsidePackage, isMarkdown, isModule, isSkillFile, stemOf, toName } from "./kinds.js";
@@ -88,10 +89,27 @@ function explain({ name, isFolder }: Entry): [why: string, fix: string] {
   return ["This file is not a skill and not in a package", SKILL_HINT];
 }
 
+/** A symlink beside a categorised skill, for clients that read no categories, is that skill and no second one. */
+function withoutLinkedTwins(skills: SkillSource[], folder: Entry, report: Report): SkillSource[] {
+  const isLink = ({ file, real }: SkillSource): boolean => real !== folder.real + file.slice(folder.file.length);
+  const links = skills.filter(isLink);
+  if (links.length === 0) return skills;
+  const keyOf = ({ name, real }: SkillSource): string => `${name}/${real}`;
+  const kept = new Map(skills.filter((skill) => !isLink(skill)).map((skill) => [keyOf(skill), skill]));
+  for (const link of links) {
+    const twin = kept.get(keyOf(link));
+    if (twin) report("linked-twice", link, link.name, twin.source);
+    else kept.set(keyOf(link), link);
+  }
+  return skills.filter((skill) => kept.get(keyOf(skill)) === skill);
+}
+
 export function skillsIn(walker: Walker, folder: Entry): SkillSource[] {
   const { skills, strays } = scan(walker, walker.children(asTop(folder)), undefined);
-  for (const stray of strays) walker.report("not-compiled", stray, ...explain(stray));
-  return skills;
+  for (const stray of strays) {
+    if (!checkStandInAt(stray, walker.report)) walker.report("not-compiled", stray, ...explain(stray));
+  }
+  return withoutLinkedTwins(skills, folder, walker.report);
 }
 
 /** Those of `skills` whose names the `earlier` ones do not have. */

@@ -1,4 +1,5 @@
 import type { Session } from "../../runtime/api.js";
+import { fullDescription } from "../../runtime/catalogue.js";
 import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
 import type { Respondent } from "./run.js";
 
@@ -7,8 +8,8 @@ const wholeTerms = (text: string): string[] => termsOf(text).filter((term) => !t
 /** The words of a request that a skill has too, in the texts that search reads. */
 async function sharedWords(input: string, name: string, session: Session, indexBodies: boolean): Promise<string[]> {
   const skill = session.getSkill(name);
-  const { description, category = "", tags, examples } = skill;
-  const known = new Set(wholeTerms([name, description, category, ...tags, ...examples].join(" ")));
+  const { category = "", tags, examples } = skill;
+  const known = new Set(wholeTerms([name, fullDescription(skill), category, ...tags, ...examples].join(" ")));
   const inBody = new Set(indexBodies ? wholeTerms(await skill.body()) : []);
   // Only a body's main terms are indexed.
   const finds = async (word: string): Promise<boolean> =>

@@ -9,12 +9,14 @@ import {
 import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { placeOfKey } from "../diagnostics/source-text.js";
+import { placeOfKey, placeOfText } from "../diagnostics/source-text.js";
 import { withCodexPolicy } from "../model/codex-settings.js";
+import { checkBytes, checkConflict, reportingAt } from "../model/damage.js";
+import { checkKeySpelling } from "../model/keys.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { plannedContent } from "../model/plan.js";
 import type { Skill, Source } from "../model/skill.js";
-import { checkSkill } from "../model/spec.js";
+import { checkControls, checkSkill } from "../model/spec.js";
 import { LIMITS } from "../util/limits.js";
 
 export type Slot = "skill" | "instructions" | "settings";
@@ -31,6 +33,13 @@ const HELPER_FOR: Record<Slot, Helper> = {
   settings: "defineAgent",
 };
 
+const checkGenerated = (text: string, { file }: Source, report: Report): void =>
+  checkConflict(
+    text,
+    file,
+    reportingAt(() => placeOfText(file, "<<<<<<<"), report),
+  );
+
 function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill | undefined {
   const { header, body: text, files } = readSkillDefinition(source.name, value, reject);
   const body = readText(text, reject);
@@ -42,12 +51,20 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
   };
   within("The text", Buffer.byteLength(body), LIMITS.textBytes);
   within("The frontmatter", Buffer.byteLength(JSON.stringify(toFrontmatter(header))), LIMITS.frontmatterBytes);
+  checkGenerated(body, source, report);
+  checkKeySpelling({ ...header.extra, metadata: header.metadata }, (key) => placeOfKey(file, key), report);
   const inline = files.map((each) => ({ ...each, file, bytes: readContent(each.path, each.content, reject) }));
   const siblings = admitSiblings(inline, report).flatMap(({ path, bytes, executable }) => {
     within(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
     if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);
-    if (!isPrivateKey(path, Buffer.from(bytes.subarray(0, 1 << 20))))
-      return { ...plannedContent(path, bytes, file), executable };
+    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    checkBytes(
+      path,
+      buffer,
+      { file },
+      reportingAt(() => placeOfKey(file, path), report),
+    );
+    if (!isPrivateKey(path, buffer.subarray(0, 1 << 20))) return { ...plannedContent(path, bytes, file), executable };
     report("secret-file", placeOfKey(source.file, path), path);
     return [];
   });
@@ -79,6 +96,7 @@ export function toDefinition(
   }
   if (slot === "instructions") {
     const { role, text } = readInstructionsDefinition(value, reject);
+    checkGenerated(text, source, report);
     if (isValid && !text) report("empty-body", placeOfKey(source.file));
     if (Buffer.byteLength(text) > LIMITS.textBytes)
       report("too-large", placeOfKey(source.file), "The text", LIMITS.textBytes);
@@ -87,5 +105,6 @@ export function toDefinition(
   const { description } = value as { description?: unknown };
   if (description !== undefined && typeof description !== "string")
     reject('"description" must be text.', "description");
+  checkControls({ description }, (key) => placeOfKey(source.file, key), report);
   return { type: "settings", description: isValid ? (description as string | undefined)?.trim() : undefined };
 }

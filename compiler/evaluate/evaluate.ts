@@ -5,6 +5,7 @@ import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
 import { type Disk, realPath } from "../util/disk.js";
 import { type Context, fileOf } from "./bundle.js";
+import { checkInputs } from "./damaged-inputs.js";
 import { type Definition, toDefinition } from "./definitions.js";
 import { bundleDynamic, isWrittenAsDynamic } from "./dynamic.js";
 import { moduleReadsOf, type Ran } from "./reads.js";
@@ -57,13 +58,17 @@ export async function evaluate(
   const context = { root: project.root, disk, report };
   const runner = startRunner(project, trace);
   const run = await runModules(modules, runner, context).finally(runner.stop);
+  const root = realPath(project.root);
+  const inputs = Object.keys(run?.metafile.inputs ?? {}).map((input) => fileOf(root, input));
+  // A module that could not be bundled may be damaged itself.
+  const reportOnce = checkInputs(run ? inputs : modules.map(({ source }) => source.file), report);
   if (!run) return { definitions };
 
   const ran: Ran[] = [];
   for (const module of modules) {
     const result = run.results.get(module);
     if (!result) continue;
-    const definition = await interpret(module, result, context);
+    const definition = await interpret(module, result, { ...context, report: reportOnce });
     ran.push({ source: module.source, isDynamic: definition === "dynamic", reads: result.outcome.reads });
     if (definition && definition !== "dynamic") definitions.set(module.source, definition);
   }
@@ -72,7 +77,5 @@ export async function evaluate(
   for (const [source, fingerprint] of deployed?.fingerprints ?? []) {
     definitions.set(source, { type: "dynamic", fingerprint });
   }
-  const root = realPath(project.root);
-  const inputs = Object.keys(run.metafile.inputs).map((input) => fileOf(root, input));
   return { definitions, dynamicCode: deployed?.code, inputs, reads: moduleReadsOf(root, ran, run.metafile) };
 }

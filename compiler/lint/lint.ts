@@ -1,5 +1,5 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import { isForModel, oneLine } from "../../runtime/catalogue.js";
+import { fullDescription, isForModel, oneLine } from "../../runtime/catalogue.js";
 import { type AgentEntry, DYNAMIC_FILE, everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
 import { bodyOf } from "../../runtime/skill-file.js";
 import type { Report } from "../diagnostics/codes.js";
@@ -15,14 +15,22 @@ import {
   tokensOf,
 } from "../model/exposure.js";
 import { fileAt, type Plan } from "../model/plan.js";
-import { specProblems } from "../model/spec.js";
+import { CONTROL, specProblems } from "../model/spec.js";
 import type { Project } from "../project/project.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { hiddenCharacters } from "../util/visible.js";
 import { subjectOf } from "./locate.js";
-import { checkMarkdown } from "./markdown-rules.js";
+import { checkMarkdown, type Scope } from "./markdown-rules.js";
+import type { Package } from "./references.js";
 import { lookAlikes } from "./similar.js";
-import { checkCredentials, checkHidden, checkHomePaths, checkInterpolation, type Subject } from "./text-rules.js";
+import {
+  checkArguments,
+  checkCredentials,
+  checkHidden,
+  checkHomePaths,
+  checkInterpolation,
+  type Subject,
+} from "./text-rules.js";
 
 interface Context {
   project: Project;
@@ -32,7 +40,7 @@ interface Context {
 
 const originOf = ({ files }: BuiltSkill): string => files.get(SKILL_FILE)?.origin as string;
 
-function lintSkill(skill: BuiltSkill, isElsewhere: (path: string) => boolean, context: Context): void {
+function lintSkill(skill: BuiltSkill, others: Scope & Pick<Package, "pathsOf">, context: Context): void {
   const { project, report, checkText } = context;
   const { entry, files } = skill;
   const origin = originOf(skill);
@@ -42,8 +50,12 @@ function lintSkill(skill: BuiltSkill, isElsewhere: (path: string) => boolean, co
     if (whole === undefined) continue;
     const text = self === SKILL_FILE ? bodyOf(whole) : whole;
     const subject = checkText(text, file.origin ?? origin);
-    if (/\.md$/i.test(self)) checkMarkdown(subject, { self, paths, isElsewhere }, report);
+    if (/\.md$/i.test(self)) {
+      const skillNames = self === SKILL_FILE ? others.skillNames : undefined;
+      checkMarkdown(subject, { skillNames, within: { self, paths, pathsOf: others.pathsOf } }, report);
+    }
     if (self !== SKILL_FILE) continue;
+    checkArguments(subject, report);
     const isDerived = entry.description === deriveDescription(text, entry.name) && origin.toLowerCase().endsWith(".md");
     if (isDerived && !/^description:[ \t]*\S/m.test(splitFrontmatter(sourceText(origin))?.yaml ?? "")) {
       report("derived-description", { file: origin, line: 1 }, entry.description);
@@ -51,7 +63,10 @@ function lintSkill(skill: BuiltSkill, isElsewhere: (path: string) => boolean, co
   }
   // The values themselves, since YAML would escape a hidden character.
   const { files: _files, source: _source, ...header } = entry;
-  checkText(textsIn(header).join("\n"), origin);
+  // The build itself reports control characters in the fields that the catalogue shows.
+  const { description, category, tags, ...unlisted } = header;
+  const listed = textsIn([description, category, tags]).join("\n").replace(CONTROL, "");
+  checkText([listed, ...textsIn(unlisted)].join("\n"), origin);
   for (const each of paths.filter((name) => hiddenCharacters(name).length > 0)) {
     report("hidden-unicode", { file: files.get(each)?.origin ?? origin }, "part of a file name");
   }
@@ -70,20 +85,27 @@ function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], con
   const { project, report, checkText } = context;
   const fileOf = (source: string): string =>
     path.join(project.agent.path, source.slice(project.agent.label === "." ? 0 : project.agent.label.length));
-  for (const part of agent.instructions)
-    checkMarkdown(checkText(part.lines.join("\n"), fileOf(part.source)), undefined, report);
+  const isOpenEnded = agent.dynamic.some(({ kind }) => kind === "skill");
+  const aliases = agent.skills.flatMap(({ name, alias }) => [name, alias ?? []].flat());
+  const skillNames = isOpenEnded ? undefined : aliases;
+  for (const part of agent.instructions) {
+    const subject = checkText(part.lines.join("\n"), fileOf(part.source));
+    checkMarkdown(subject, { skillNames }, report);
+    checkArguments(subject, report);
+  }
 
   const byName = new Map(skills.map((skill) => [skill.entry.name, skill]));
-  const isElsewhere = (target: string): boolean => {
-    const [name = "", ...rest] = target.split("/");
-    const inner = rest.join("/");
-    return [...(byName.get(name)?.files.keys() ?? [])].some((each) => `${each}/`.startsWith(inner && `${inner}/`));
-  };
-  for (const skill of skills) lintSkill(skill, isElsewhere, context);
+  const pathsOf = (name: string): string[] | undefined => byName.get(name)?.entry.files.map((file) => file.path);
+  for (const skill of skills) lintSkill(skill, { skillNames, pathsOf }, context);
 
   for (const [later, earlier] of lookAlikes(agent.skills.filter(isForModel))) {
     const place = placeOfKey(originOf(byName.get(later.name) as BuiltSkill), "description");
-    report("similar-description", place, earlier.name, oneLine(later.description) === oneLine(earlier.description));
+    report(
+      "similar-description",
+      place,
+      earlier.name,
+      oneLine(fullDescription(later)) === oneLine(fullDescription(earlier)),
+    );
   }
   const tokens = alwaysOnTokens(agent);
   if (tokens > project.budgets.alwaysOn) {

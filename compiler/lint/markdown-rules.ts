@@ -1,24 +1,15 @@
 import MarkdownIt from "markdown-it";
-import { path } from "../../runtime/adapters/node-builtins.js";
 import { suggest } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
-import { attempt } from "../util/attempt.js";
+import { faultOf, type Package, type Reference, referencesIn, type Token } from "./references.js";
 import { MOST_PER_FILE, type Subject } from "./text-rules.js";
-
-type Token = ReturnType<typeof parser.parse>[number];
-
-/** The file being checked, among the files that it may refer to. */
-export interface Package {
-  self: string;
-  paths: string[];
-  /** Whether another skill of the agent has this file, given as `skill/path`. */
-  isElsewhere(path: string): boolean;
-}
 
 /** In characters. A parse tree can take several hundred times the room of its text. */
 const LONGEST_PARSED = 500_000;
 
 const parser = new MarkdownIt({ html: true });
+// A link stays as it is written, so that it can be found in the text.
+parser.normalizeLink = (url) => url;
 
 function isUnclosed({ type, map, content }: Token, lineCount: number): boolean {
   if (type !== "fence" || !map || map[1] < lineCount) return false;
@@ -26,74 +17,64 @@ function isUnclosed({ type, map, content }: Token, lineCount: number): boolean {
   return map[1] - map[0] < content.split("\n").length + 1;
 }
 
-const placesOf = (target: string, self: string): string[] => [
-  path.posix.join(path.posix.dirname(self), target).replace(/\/$/, ""),
-  path.posix.normalize(target).replace(/\/$/, ""),
-];
-
-const has = (paths: string[], place: string): boolean =>
-  place === "." || paths.some((each) => each === place || each.startsWith(`${place}/`));
-
-/** The folders in which the specification keeps a skill's own files. */
-const OWN_FOLDER = /^(\.\/)?(references?|scripts|assets)\//;
-
-/** What is wrong with a link's target or a mention in prose: nothing, or `meant`, which may be unknown. */
-function faultOf(
-  target: string,
-  isLink: boolean,
-  { self, paths, isElsewhere }: Package,
-): { meant?: string } | undefined {
-  const places = placesOf(target, self);
-  if (places.some((place) => has(paths, place))) return undefined;
-  const sameButCase = paths.find((each) => places.some((place) => place.toLowerCase() === each.toLowerCase()));
-  // A lower-case README.md or SKILL.md is usually some other file of that name.
-  if (sameButCase) return isLink || !/^(skill|readme)\.md$/i.test(target) ? { meant: sameButCase } : undefined;
-  // Other mentions are too often examples, or files of another skill.
-  if (!isLink) return undefined;
-  const [place = ""] = places;
-  if (place.startsWith("../") && isElsewhere(place.slice(3))) return undefined;
-  // Other files are often templates, whose links are for the project that they will be copied into.
-  const isOwn =
-    self === "SKILL.md"
-      ? /\.\w+$|\/$/.test(target)
-      : OWN_FOLDER.test(place) && /^references?\/.*\.md$/.test(self) && place.endsWith(".md");
-  return isOwn ? { meant: suggest(place, paths, 2) } : undefined;
+/** Where a reference is written, from `start` to `end`. A link may also be defined anywhere else. */
+function offsetOf({ kind, written }: Reference, text: string, start: number, end: number): number | undefined {
+  const escaped = written.replace(/\W/g, "\\$&");
+  const after = (lead: string): RegExp => new RegExp(`(?<=${lead})${escaped}(?![\\w/])`, "m");
+  const inBlock = text.slice(start, end).search(after(kind === "link" ? "\\]\\(\\s{0,9}<?" : "^|[^\\w./-]"));
+  const found = inBlock !== -1 ? start + inBlock : kind === "link" ? text.search(after("\\]:\\s{0,9}<?")) : -1;
+  return found === -1 ? undefined : found;
 }
 
-function targetsIn(inline: Token): { target: string; isLink: boolean }[] {
-  let linkDepth = 0;
-  return (inline.children ?? []).flatMap((token): ReturnType<typeof targetsIn> => {
-    linkDepth += token.type === "link_open" ? 1 : token.type === "link_close" ? -1 : 0;
-    const href = token.attrGet("href") ?? token.attrGet("src");
-    if (typeof href === "string") {
-      const target = attempt(() => decodeURIComponent(href.replace(/[#?].*/, "")).normalize());
-      const isRelative = target && !/^([a-z][\w+.-]*:|[/~]|www\.)|[<>{}$*[\]]|\.\.\./i.test(target);
-      return isRelative ? [{ target, isLink: true }] : [];
-    }
-    if (linkDepth > 0 || (token.type !== "text" && token.type !== "code_inline")) return [];
-    const mentions = token.content.match(/(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]{1,5}(?![\w/])/g) ?? [];
-    return mentions.map((target) => ({ target, isLink: false }));
+/** The names that a text tells the model to load, as in "use the `refunds` skill". */
+function skillsNamedIn({ children }: Token): string[] {
+  return (children ?? []).flatMap(({ type, content }, index, all) => {
+    if (type !== "code_inline" || !/^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(content)) return [];
+    const words = (tokens: Token[]): string =>
+      tokens.map((each) => (each.type === "softbreak" ? " " : each.content)).join("");
+    const [before, after] = [words(all.slice(0, index)), words(all.slice(index + 1))];
+    const isNamed = /^ skill\b(?![-/])/i.test(after) || /\bskill $/i.test(before);
+    const isOrder = /\b(use|load|invoke|see|call|run|follow|read|consult|with|via|to)( the)?( skill)? $/i.test(before);
+    // A skill that is said to be optional or an example need not be here.
+    const isOptional = /\b(if|when)\b[^.]*\b(available|installed|present|exists)\b|\b(e\.g\.|example|install)/i.test(
+      before + after,
+    );
+    return isNamed && isOrder && !isOptional ? [content] : [];
   });
 }
 
-/** Fences always; references where the text belongs to a package. */
-export function checkMarkdown({ text, at }: Subject, within: Package | undefined, report: Report): void {
+export interface Scope {
+  /** The agent's skills, unless dynamic ones may add any name. */
+  skillNames?: string[] | undefined;
+  /** For a text that belongs to a skill. */
+  within?: Package;
+}
+
+/** Fences always; the names of skills and the paths of files as far as `scope` knows them. */
+export function checkMarkdown({ text, at }: Subject, { skillNames, within }: Scope, report: Report): void {
   if (text.length > LONGEST_PARSED) return;
   const lines = text.replace(/\r\n?/g, "\n").trimEnd().split("\n");
   const starts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length)];
-  let blockStart = 0;
-  let count = 0;
+  let [cursor, blockEnd, count] = [0, 0, 0];
   for (const token of parser.parse(`${lines.join("\n")}\n`, {})) {
     // A table's cells have no line of their own, only their row has.
-    if (token.map) blockStart = starts[token.map[0]] ?? 0;
-    if (isUnclosed(token, lines.length)) report("unclosed-fence", at(blockStart));
-    if (token.type !== "inline" || !within) continue;
-    for (const { target, isLink } of targetsIn(token)) {
-      const fault = count < MOST_PER_FILE && faultOf(target, isLink, within);
+    if (token.map) [cursor, blockEnd] = [starts[token.map[0]] ?? 0, starts[token.map[1]] ?? text.length];
+    if (isUnclosed(token, lines.length)) report("unclosed-fence", at(cursor));
+    if (token.type !== "inline") continue;
+    for (const name of skillNames ? skillsNamedIn(token) : []) {
+      if (skillNames?.includes(name) || count++ >= MOST_PER_FILE) continue;
+      const offset = Math.max(cursor, text.indexOf(`\`${name}\``, cursor));
+      report("unknown-skill", at(offset), name, suggest(name, skillNames ?? [], 2));
+    }
+    for (const reference of within ? referencesIn(token) : []) {
+      const fault = count < MOST_PER_FILE && faultOf(reference, token.content, within as Package);
       if (!fault) continue;
       count++;
-      const found = text.slice(blockStart, blockStart + token.content.length + 2000).indexOf(target);
-      report("missing-reference", at(blockStart + Math.max(0, found)), target, fault.meant);
+      const offset = offsetOf(reference, text, cursor, blockEnd);
+      const edit =
+        offset !== undefined && fault.corrected ? { from: reference.written, to: fault.corrected } : undefined;
+      report("missing-reference", { ...at(offset ?? cursor), edit }, reference.target, fault.meant, fault.isOutside);
+      if (offset !== undefined && offset >= cursor && offset < blockEnd) cursor = offset + reference.written.length;
     }
   }
 }

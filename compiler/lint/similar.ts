@@ -1,3 +1,5 @@
+import { fullDescription } from "../../runtime/catalogue.js";
+import type { SkillHeader } from "../../runtime/manifest.js";
 import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
 import { hashText } from "../util/text.js";
 
@@ -9,7 +11,29 @@ const ROWS = 4;
 /** Enough to find a twin, and what keeps the time linear when thousands are alike. */
 const MOST_PER_BUCKET = 4;
 
-const wordsOf = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
+/** Everyday words that leave a model no wiser when one skill has one and its neighbour another. */
+const SYNONYMS = [
+  "error mistake fault problem issue bug defect flaw typo",
+  "check verify validate inspect examine review audit",
+  "create make generate produce build write draft compose",
+  "find search locate lookup",
+  "fix repair correct resolve mend",
+  "remove delete erase",
+  "change edit modify update alter",
+  "show display view",
+  "summarize summarise summary recap",
+  "analyze analyse analysis",
+  "handle process manage",
+  "answer reply respond",
+  "customer client",
+  "question query inquiry enquiry",
+];
+
+const stemsOf = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
+const FIRST_SYNONYM = new Map(
+  SYNONYMS.map(stemsOf).flatMap((stems) => stems.map((stem) => [stem, stems[0] as string])),
+);
+const wordsOf = (text: string): string[] => stemsOf(text).map((stem) => FIRST_SYNONYM.get(stem) ?? stem);
 
 function shinglesOf(description: string): Set<number> {
   const words = wordsOf(description);
@@ -36,26 +60,30 @@ function overlap(a: Set<number>, b: Set<number>): number {
   return shared / (a.size + b.size - shared);
 }
 
-interface Described {
-  name: string;
-  description: string;
-}
+type Described = Pick<SkillHeader, "name" | "description" | "extra">;
 
-/** "Review for AWS" and "Review for Azure" leave no doubt: a word of the name is in one description only. */
-function standsApart(item: Described, other: Described): boolean {
-  const [own, theirs] = [new Set(wordsOf(item.description)), new Set(wordsOf(other.description))];
-  return wordsOf(item.name).some((word) => own.has(word) && !theirs.has(word));
+/**
+ * "Review for AWS" and "Review for Azure" leave no doubt: each has a word that the other lacks. Neither does one extra
+ * word, if the skill is named after it.
+ */
+function standApart(one: Described, other: Described): boolean {
+  function ownWords(item: Described, rival: Described): string[] {
+    const theirs = new Set(wordsOf(fullDescription(rival)));
+    return wordsOf(fullDescription(item)).filter((word) => !theirs.has(word));
+  }
+  const [ours, theirs] = [ownWords(one, other), ownWords(other, one)];
+  const isNamedFor = (item: Described, words: string[]): boolean =>
+    wordsOf(item.name).some((word) => words.includes(word));
+  return (ours.length > 0 && theirs.length > 0) || isNamedFor(one, ours) || isNamedFor(other, theirs);
 }
 
 /** Each item whose description is all but the same as an earlier one's, without comparing every pair. */
 export function lookAlikes<Item extends Described>(items: readonly Item[]): [later: Item, earlier: Item][] {
   const buckets = new Map<number, { item: Item; shingles: Set<number> }[]>();
   return items.flatMap((item) => {
-    const shingles = shinglesOf(item.description);
+    const shingles = shinglesOf(fullDescription(item));
     const isTwin = (other: { item: Item; shingles: Set<number> }): boolean =>
-      other.item !== item &&
-      overlap(shingles, other.shingles) >= THRESHOLD &&
-      !(standsApart(item, other.item) && standsApart(other.item, item));
+      other.item !== item && overlap(shingles, other.shingles) >= THRESHOLD && !standApart(item, other.item);
     let twin: Item | undefined;
     for (let band = 0; band < BANDS; band++) {
       const key = bandOf(shingles, band);

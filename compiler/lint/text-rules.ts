@@ -21,8 +21,9 @@ export function checkHidden({ text, at }: Subject, report: Report): void {
   }
 }
 
-// What documentation puts in place of a secret: a telling word, a repeat, or the alphabet.
-const PLACEHOLDER = /example|your|placeholder|redacted|dummy|fake|(.)\1{5}|abcdefg|1234567/i;
+// What documentation puts in place of a secret: a telling word, words between hyphens, a repeat, or the alphabet.
+const PLACEHOLDER =
+  /example|your|placeholder|redacted|dummy|fake|replace|change.?me|insert|sample|secret|token|[-_](key|here|test|real)\b|(.)\2{5}|abcdefg|1234567|abc123|123abc|a1b2c3|1a2b3c/i;
 
 export function checkCredentials({ text, at }: Subject, report: Report): void {
   for (const [kind, pattern] of CREDENTIALS) {
@@ -40,6 +41,11 @@ const NOBODY =
 export function checkHomePaths({ text, at }: Subject, report: Report): void {
   const personal = [...text.matchAll(HOME)].filter(([, account = ""]) => !NOBODY.test(account));
   for (const { 0: path, index } of personal.slice(0, MOST_PER_FILE)) report("home-path", at(index), path);
+}
+
+export function checkArguments({ text, at }: Subject, report: Report): void {
+  const found = /(?<!\\)\$ARGUMENTS\b/.exec(text);
+  if (found) report("unfilled-argument", at(found.index), found[0]);
 }
 
 /** "undefined" is a fine word. It is a fault where the modules' own text (`written`) has it beside no such words. */

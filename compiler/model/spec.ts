@@ -1,5 +1,6 @@
 import type { SkillHeader } from "../../runtime/manifest.js";
 import type { Place, Report } from "../diagnostics/codes.js";
+import { codePointOf } from "../util/visible.js";
 import type { Skill } from "./skill.js";
 
 /** What the Agent Skills specification allows, in code points. */
@@ -21,6 +22,17 @@ export function specProblems({ compatibility = "", metadata = {} }: SkillHeader)
   return [...(lengthOf(compatibility) > SPEC.compatibility ? [tooLong] : []), ...(nested.length > 0 ? [notText] : [])];
 }
 
+/** Control characters other than tabs and line breaks. */
+export const CONTROL = /[^\P{Cc}\t\n\r\x85]/gu;
+
+/** For values that every prompt shows. */
+export function checkControls(values: Record<string, unknown>, placeOf: (key: string) => Place, report: Report): void {
+  for (const key in values) {
+    const char = values[key] && String(values[key]).match(CONTROL)?.[0];
+    if (char) report("control-character", placeOf(key), key, codePointOf(char as string));
+  }
+}
+
 /** What holds for a skill in any form. `placeOf` finds a key in its source. */
 export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => Place, report: Report): void {
   const { name, alias, description } = header;
@@ -28,5 +40,7 @@ export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => P
   if (description.length > SPEC.description && lengthOf(description) > SPEC.description) {
     report("long-description", placeOf("description"), lengthOf(description), SPEC.description);
   }
+  const { category, tags, extra } = header;
+  checkControls({ description, when_to_use: extra?.when_to_use, category, tags }, placeOf, report);
   if (!/\S/.test(body)) report("empty-body", placeOf());
 }

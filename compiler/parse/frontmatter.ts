@@ -1,6 +1,7 @@
 import { isRecord } from "../../runtime/fields.js";
 import type { Place, Report } from "../diagnostics/codes.js";
 import { placeOfKeyIn } from "../diagnostics/key-place.js";
+import { conflictIn } from "../util/conflicts.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { exceeds, LIMITS } from "../util/limits.js";
 import { positionAt } from "../util/text.js";
@@ -34,6 +35,8 @@ function misplacement(text: string): { offset: number; cause: string } | undefin
 export function readDocument(text: string, file: string, report: Report): Document | undefined {
   const block = splitFrontmatter(text);
   const at = (offset: number): Place => ({ file, ...positionAt(text, offset) });
+  const conflict = conflictIn(text);
+  if (conflict !== undefined) report("merge-conflict", at(conflict));
   if (!block) {
     const late = misplacement(text);
     if (late) report("misplaced-frontmatter", at(late.offset), late.cause);
@@ -61,7 +64,11 @@ export function readDocument(text: string, file: string, report: Report): Docume
     return onLine(line - 1, column);
   };
   const parsed = parseLeniently(written);
-  for (const { index, text: quoted } of parsed.repaired) report("unquoted-value", onLine(index), quoted);
+  for (const { index, end, indent, text: quoted } of parsed.repaired) {
+    const from = block.yaml.split("\n").slice(index, end).join("\n").trimEnd();
+    const edit = parsed.problem ? undefined : { from, to: indent + quoted };
+    report("unquoted-value", { ...onLine(index), edit }, quoted);
+  }
   if (parsed.problem) {
     const { reason, offset } = parsed.problem;
     const fix = "Indent with spaces, close every quote and bracket, and put a value that holds a colon in quotes.";

@@ -1,9 +1,10 @@
-import { sha256 } from "../../runtime/adapters/node-builtins.js";
+import { fs, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/codes.js";
 import { readText } from "../diagnostics/source-text.js";
 import { withCodexPolicy } from "../model/codex-settings.js";
+import { checkBytes, checkConflict, checkStandIn, isTextFile } from "../model/damage.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { Skill, SkillSource, Source } from "../model/skill.js";
@@ -16,6 +17,9 @@ import { reasonOf } from "../util/text.js";
 import { readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
 
+/** A text file is held in memory to be checked. */
+const LARGEST_CHECKED = 4 * LIMITS.textBytes;
+
 function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, report: Report): PlannedFile | [] {
   const { path, real } = sibling;
   const stats = disk.stat(real);
@@ -26,6 +30,9 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
       let isSecret = false;
       const hashed = hashFile(real, stats.size, (head) => {
         isSecret = isPrivateKey(path, head);
+        if (head.length === stats.size) checkBytes(path, head, sibling, report);
+        else if (isTextFile(path) && stats.size <= LARGEST_CHECKED)
+          checkBytes(path, fs.readFileSync(real), sibling, report);
       });
       if (!isSecret) return plannedCopy({ path, ...hashed, executable: isExecutable(stats.mode) }, sibling);
       report("secret-file", sibling, path);
@@ -55,9 +62,16 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
     report("changed-cache", source, pinned.label, pinned.cache);
     return undefined;
   }
-  const document = text === undefined ? undefined : readDocument(text, source.file, report);
+  if (text === undefined) return undefined;
+  // What else is wrong with a stand-in would only hide the cause.
+  const isStandIn = checkStandIn(text, source, report);
+  const document = readDocument(text, source.file, report);
   if (!document) return undefined;
-  const skill = withCodexPolicy({ header: readHeader(source, document, report), body: document.body, siblings });
+  const skill = withCodexPolicy({
+    header: readHeader(source, document, isStandIn ? () => {} : report),
+    body: document.body,
+    siblings,
+  });
   if (Buffer.byteLength(skill.header.description) > LIMITS.frontmatterBytes) {
     const what = "The first line, which serves as the description,";
     report("too-large", document.placeOf(), what, LIMITS.frontmatterBytes);
@@ -70,6 +84,8 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
 export function parseInstructions(source: Source, disk: Disk, report: Report): InstructionsEntry[] {
   const text = readText(source, report, disk.stat(source.real)?.size);
   if (text === undefined) return [];
+  checkStandIn(text, source, report);
+  checkConflict(text, source.file, report);
   if (!/\S/.test(text)) report("empty-body", source);
   if (/^[\w-]+:/.test(splitFrontmatter(text)?.yaml ?? ""))
     report("instructions-frontmatter", { file: source.file, line: 1 });

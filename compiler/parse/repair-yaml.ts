@@ -12,9 +12,17 @@ function isOpen(value: string): boolean {
   return /[[{]/.test(first) && value.split(/[[{]/).length > value.split(/[\]}]/).length;
 }
 
+/** The lines from `index` up to `end`, written as one valid line. */
+interface Repair {
+  index: number;
+  end: number;
+  indent: string;
+  text: string;
+}
+
 /** Quotes each `key: value` line that is not YAML by itself. The lines keep their numbers. */
-function quoteInvalidLines(yaml: string): { yaml: string; repaired: { index: number; text: string }[] } {
-  const repaired: { index: number; text: string }[] = [];
+function quoteInvalidLines(yaml: string): { yaml: string; repaired: Repair[] } {
+  const repaired: Repair[] = [];
   const anchors = new Set([...yaml.matchAll(/\s&([\w-]+)/g)].map(([, name]) => name));
   const lines = yaml.split("\n");
   for (let index = 0, end = 1; index < lines.length; index = end++) {
@@ -30,7 +38,7 @@ function quoteInvalidLines(yaml: string): { yaml: string; repaired: { index: num
     const isProse = !more.some((line) => /^([\w-]+:(\s|$)|- |#)/.test(line));
     if (isOpen(value) || isAlias || !isProse || attempt(() => parseYaml(`${key}: ${value}`))) continue;
     const text = `${key}: ${JSON.stringify([value, ...more].filter(Boolean).join(" "))}`;
-    repaired.push({ index, text });
+    repaired.push({ index, end, indent, text });
     lines.fill("", index, end)[index] = indent + text;
   }
   return { yaml: lines.join("\n"), repaired };

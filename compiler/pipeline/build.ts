@@ -11,7 +11,9 @@ import { openOutput, type Written } from "../output/write.js";
 import { type Cache, loadCache, nextCache, saveCache } from "../project/cache.js";
 import { loadProject, type Project } from "../project/project.js";
 import { type Disk, realDisk, realPath } from "../util/disk.js";
+import { isIgnored } from "../util/git.js";
 import { type CompileOptions, conclude, type Run, runCompiler } from "./compile.js";
+import { reportIgnored } from "./ignored-output.js";
 import { planProject } from "./plan.js";
 import type { PreparedTarget, TargetOptions } from "./targets/target.js";
 
@@ -57,12 +59,9 @@ const check = (options: CompileOptions): Promise<Run> =>
     await targetsOf(plan, project, findings, { check: true });
     // A team may commit the targets alone. To build before checking would then mend the very files to be checked.
     const mayLackOutput = project.targets.length > 0 && !fs.existsSync(project.out);
-    if (
-      mayLackOutput &&
-      (await import("../util/git.js")).isIgnored(path.join(project.out, MANIFEST_FILE), project.root)
-    )
-      return;
+    if (mayLackOutput && isIgnored(path.join(project.out, MANIFEST_FILE), project.root)) return;
     await checkOutput(plan, project, reportTo(findings));
+    reportIgnored(project.out, MANIFEST_FILE, plan.files, reportTo(findings));
   });
 
 /** `memory` is what `createCompiler` keeps between builds. `onProject` sees the project before anything is compiled. */
@@ -84,7 +83,10 @@ export async function buildWith(
   const output = openOutput(project.out, cache.outputs);
   try {
     const plan = await planProject(project, findings, { disk: memory.disk, cache, onFiles: output.foresee });
-    if (plan) await reportForeign(plan, project.out, report);
+    if (plan) {
+      await reportForeign(plan, project.out, report);
+      reportIgnored(project.out, MANIFEST_FILE, plan.files, report);
+    }
     const ofSources = findings.length;
     const prepared = await targetsOf(plan, project, findings, { force: options.force });
     // So that watch mode builds again once a file in a target is put right.

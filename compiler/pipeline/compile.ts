@@ -1,8 +1,9 @@
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
-import { CompileError, type Diagnostic, passes, toDiagnostics } from "../diagnostics/diagnostic.js";
+import { CompileError, type Diagnostic, passes } from "../diagnostics/diagnostic.js";
 import type { Plan, PlannedFile } from "../model/plan.js";
 import { loadProject, type Project, type ProjectOptions } from "../project/project.js";
+import { diagnose } from "./diagnose.js";
 import { planProject } from "./plan.js";
 
 export interface CompileOptions extends ProjectOptions {
@@ -39,7 +40,7 @@ export function publicFile({ path, size, sha256, executable, read }: PlannedFile
 }
 
 export function conclude(project: Project, plan: Plan | undefined, findings: Finding[], strict?: boolean): Run {
-  const diagnostics = toDiagnostics(findings, project.root, project.rules, plan?.sources);
+  const diagnostics = diagnose(findings, project, plan);
   const ok = passes(diagnostics, strict);
   return { project, ok, diagnostics, ...(ok && { plan }) };
 }

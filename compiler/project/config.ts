@@ -33,6 +33,12 @@ const rules = z.strictObject(
   Object.fromEntries(Object.entries(CODES).map(([code, { isFatal }]) => [code, isFatal ? fatalLevel : level])),
 );
 
+const globs = z.optional(z.array(glob));
+const neverIgnored = z.optional(z.never("cannot be silenced, since no correct manifest could be written"));
+const ignore = z.strictObject(
+  Object.fromEntries(Object.entries(CODES).map(([code, { isFatal }]) => [code, isFatal ? neverIgnored : globs])),
+);
+
 const budgets = z.strictObject({
   alwaysOn: about("For an agent's instructions and catalogue together.", count),
   skill: about("For what loading one skill returns.", count),
@@ -101,6 +107,10 @@ export const configSchema = z.strictObject({
   exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
   allowRoots: about("Folders outside the repository that links may lead to.", paths),
   rules: about("The level of a diagnostic, by its code.", rules),
+  ignore: about(
+    "By a diagnostic's code, the skill names or paths for which it is silenced. Both may be globs.",
+    ignore,
+  ),
   budgets: about("Estimated tokens above which lint warns.", budgets),
   moduleTimeoutMs: about("How long one module may run. Default: 30000.", count),
 });
@@ -108,7 +118,7 @@ export const configSchema = z.strictObject({
 export type Config = z.infer<typeof configSchema>;
 
 const keysAt = ([key]: (string | number)[]): string[] =>
-  Object.keys(({ rules, budgets, sources: source }[key as string] ?? configSchema).shape);
+  Object.keys(({ rules, ignore, budgets, sources: source }[key as string] ?? configSchema).shape);
 
 function* objectsIn(node: Node | undefined): Generator<Node> {
   if (node?.type !== "object") return;

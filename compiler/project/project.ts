@@ -37,6 +37,11 @@ export interface Target extends Folder {
   kind: "instructions" | "skills" | "subagents";
 }
 
+export interface Glob {
+  pattern: string;
+  matches(relativePath: string): boolean;
+}
+
 export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> {
   root: string;
   agent: Folder;
@@ -53,8 +58,10 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   usesSources: boolean;
   targets: Target[];
   allowRoots: string[];
-  exclude: { pattern: string; matches(relativePath: string): boolean }[];
+  exclude: Glob[];
   rules: Rules;
+  /** By code, the skills and paths for which it is silenced. */
+  ignore: Map<string, Glob[]>;
   budgets: { alwaysOn: number; skill: number };
   moduleTimeoutMs: number;
   /** False when the config has errors. The rest then holds defaults, and must not be built. */
@@ -127,7 +134,7 @@ function toTarget(label: string, root: string): Target {
   };
 }
 
-async function matchers(globs: string[] | undefined): Promise<Project["exclude"]> {
+async function matchers(globs: string[] | undefined): Promise<Glob[]> {
   if (!globs?.length) return [];
   const { default: picomatch } = await import("picomatch");
   return globs.map((pattern) => ({
@@ -152,6 +159,7 @@ export function defaultProject(root: string): Project {
     allowRoots: [],
     exclude: [],
     rules: {},
+    ignore: new Map(),
     budgets: { alwaysOn: 50_000, skill: 20_000 },
     moduleTimeoutMs: 30_000,
     isValid: true,
@@ -178,6 +186,8 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
   const defaults = defaultProject(root);
   const sources = Object.entries(config.sources ?? {}).map(toDeclared);
   const globbed: string[] = [];
+  const ignore: Project["ignore"] = new Map();
+  for (const [code, globs] of Object.entries(config.ignore ?? {})) ignore.set(code, await matchers(globs));
   return {
     root,
     offline: options.offline,
@@ -198,6 +208,7 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
     allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
     exclude: await matchers(config.exclude),
     rules: config.rules ?? {},
+    ignore,
     budgets: { ...defaults.budgets, ...config.budgets },
     moduleTimeoutMs: config.moduleTimeoutMs ?? defaults.moduleTimeoutMs,
     isValid: read !== undefined,

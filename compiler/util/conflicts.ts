@@ -5,3 +5,23 @@ export function versionsOf(text: string): string[] {
   const sides = text.includes("<<<<<<<") ? ["$1", "$2"].map((side) => text.replace(CONFLICT, side)) : [];
   return sides[0] === undefined || sides[0] === text ? [text] : sides;
 }
+
+const FENCE_OR_MARKER = /^(?:[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`\n]*$)|~{3,})(.*)|<{7}(?: .*)?)$/gm;
+/** Prompts that teach a model to edit files borrow git's markers, with labels of their own. */
+const EDIT_FORMAT = /^<{7} (SEARCH|ORIGINAL)\b/;
+
+/** The offset of the first unresolved merge conflict. One that starts inside a Markdown code fence is an example. */
+export function conflictIn(text: string): number | undefined {
+  if (!text.includes("<<<<<<<")) return undefined;
+  let openFence: string | undefined;
+  for (const { 0: line, 1: fence, 2: info = "", index } of text.matchAll(FENCE_OR_MARKER)) {
+    if (openFence) openFence = fence?.startsWith(openFence) && !info.trim() ? undefined : openFence;
+    else if (fence) openFence = fence;
+    else if (!EDIT_FORMAT.test(line)) {
+      const rest = text.slice(index);
+      const middle = rest.search(/^={7}[ \t]*$/m);
+      return middle !== -1 && /^>{7}( |$)/m.test(rest.slice(middle)) ? index : undefined;
+    }
+  }
+  return undefined;
+}

@@ -5,6 +5,7 @@ import { isSafePath } from "../../runtime/paths.js";
 import { attempt } from "./attempt.js";
 import { digestOf, lookAt } from "./disk.js";
 import { commitOf, fieldsOf, gitPath, openRepository, type Repository, repositoryAt } from "./git.js";
+import { LARGEST_POINTER, lfsIdIn } from "./lfs.js";
 
 export interface TreeEntry {
   mode: string;
@@ -37,10 +38,7 @@ export const treeOf = (repository: Repository, treeish: string): Map<string, Tre
 
 function lfsIdOf(file: string): string | undefined {
   const stats = lookAt(file);
-  const text = stats?.isFile() && stats.size > 100 && stats.size < 1024 ? fs.readFileSync(file, "latin1") : "";
-  return /^version https:\/\/(?:git-lfs|hawser)\.github\.com\/spec\/v1\s[\s\S]*?^oid sha256:([0-9a-f]{64})/m.exec(
-    text,
-  )?.[1];
+  return stats?.isFile() && stats.size < LARGEST_POINTER ? lfsIdIn(fs.readFileSync(file, "latin1")) : undefined;
 }
 
 /** Replaces a pointer with its content, from the working tree or from the clone's LFS store. */

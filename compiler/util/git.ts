@@ -20,10 +20,21 @@ export function environmentForGit(added: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", ...added };
 }
 
-function git(args: string[], cwd: string, location: NodeJS.ProcessEnv): { output?: string; problem: string } {
+function git(
+  args: string[],
+  cwd: string,
+  location: NodeJS.ProcessEnv,
+  input?: string,
+): { output?: string; problem: string } {
   const env = environmentForGit(location);
   const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const { error, status, stdout, stderr } = spawnSync("git", args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 29 });
+  const { error, status, stdout, stderr } = spawnSync("git", args, {
+    cwd,
+    env,
+    input,
+    encoding: "utf8",
+    maxBuffer: 2 ** 29,
+  });
   if (error) throw new UsageError("git-failed", `Cannot run git: ${error.message}`, error);
   return { output: status === 0 ? stdout.replace(/\n$/, "") : undefined, problem: `git failed: ${stderr.trim()}` };
 }
@@ -76,6 +87,25 @@ export const ignoredIn = ({ top, ask }: Repository): string[] =>
 /** False too where there is no repository, or no git. */
 export const isIgnored = (file: string, folder: string): boolean =>
   attempt(() => openRepository(folder).ask("check-ignore", "--", realPath(file))) !== undefined;
+
+/**
+ * Those of some paths, from the top of a repository, that git ignores and does not track, each with its rule.
+ * They need not exist. Empty where there is no git.
+ */
+export function ignoreRulesFor(names: string[], top: string): Map<string, string> {
+  function check(asked: string[], ...flags: string[]): Map<string, string> {
+    const input = asked.map((name) => `./${name}\0`).join("");
+    const args = ["check-ignore", "--verbose", "-z", "--stdin", ...flags];
+    const output = attempt(() => git(args, top, {}, input).output) ?? "";
+    const rules = [...output.matchAll(/([^\0]*)\0(\d+)\0([^\0]*)\0\.\/([^\0]*)\0/g)].filter(
+      (rule) => rule[3]?.[0] !== "!",
+    );
+    return new Map(rules.map(([, file, line, pattern, name = ""]) => [name, `"${pattern}" in ${file}:${line}`]));
+  }
+  // Git searches its whole index for each path, so it is asked about as few as can be.
+  const matched = check(names, "--no-index");
+  return matched.size === 0 || matched.size === new Set(names).size ? matched : check([...matched.keys()]);
+}
 
 /** The files that differ between a commit and the working tree, from the top of the repository. */
 export const changedSince = ({ ask }: Repository, commit: string): string[] => [

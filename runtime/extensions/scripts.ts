@@ -1,7 +1,7 @@
 import { isForModel, joinParts } from "../catalogue.js";
 import { choices, noSuch, quote } from "../nearest.js";
 import { need } from "../options.js";
-import { tidyPath } from "../paths.js";
+import { pathInSkill, tidyPath } from "../paths.js";
 import type { Extension, ExtensionHost } from "../seam.js";
 import { type SkillHandle, siblingsOf } from "../skill.js";
 import type { Miss } from "../tools.js";
@@ -53,8 +53,9 @@ async function runScript(
     };
   }
   const skill = session.getSkill(name);
-  const [path, siblings] = [tidyPath(asked), siblingsOf(skill)];
-  if (!siblings.includes(path)) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
+  const siblings = siblingsOf(skill);
+  const path = [tidyPath(asked), pathInSkill(asked)].find((each) => siblings.includes(each));
+  if (!path) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
   if (args.some((each) => each.includes("\0"))) return { error: "An argument cannot hold a NUL character." };
   try {
     const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, () =>

@@ -1,4 +1,4 @@
-import { isForModel } from "../catalogue.js";
+import { fullDescription, isForModel } from "../catalogue.js";
 import { messageOf } from "../errors.js";
 import { need } from "../options.js";
 import type { Extension } from "../seam.js";
@@ -24,7 +24,7 @@ const texts = new WeakMap<SkillInfo, string>();
 function textFor(skill: SkillInfo): string {
   if (!texts.has(skill)) {
     const words = skill.name.replace(/(?<=\p{Ll})(?=\p{Lu})|[-_]+/gu, " ");
-    texts.set(skill, [`${words}: ${skill.description}`, ...skill.tags, ...skill.examples].join("\n"));
+    texts.set(skill, [`${words}: ${fullDescription(skill)}`, ...skill.tags, ...skill.examples].join("\n"));
   }
   return texts.get(skill) as string;
 }

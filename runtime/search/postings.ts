@@ -1,3 +1,4 @@
+import { fullDescription } from "../catalogue.js";
 import type { Skill } from "../skill.js";
 import { termsOf } from "./terms.js";
 
@@ -19,7 +20,7 @@ export interface Postings {
 export function indexSkills(skills: readonly Skill[], bodies: BodyTerms = {}): Postings {
   const terms: Postings["terms"] = new Map();
   const lengths = skills.map(({ header, files }, position) => {
-    const { name, description, category, tags = [], examples = [] } = header;
+    const { name, category, tags = [], examples = [] } = header;
     let length = 0;
     function add(found: string[], weight: number): void {
       for (const term of found) {
@@ -33,7 +34,7 @@ export function indexSkills(skills: readonly Skill[], bodies: BodyTerms = {}): P
         length += weight;
       }
     }
-    add(termsOf([name, name, description, category, ...tags].join(" ")), 1);
+    add(termsOf([name, name, fullDescription(header), category, ...tags].join(" ")), 1);
     add(termsOf(examples.join(" ")), EXAMPLE_WEIGHT);
     for (const [weight, words] of Object.entries(bodies[`${files[0]?.sha256}`]?.terms ?? {}))
       add(words.split(" "), Number(weight));

@@ -2,13 +2,13 @@ import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
 import { type Finding, reportTo } from "../../diagnostics/codes.js";
-import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { resolvedPlan } from "../../inspect/resolved.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
 import { guardSources } from "../../output/guard.js";
 import { compileOrThrow } from "../../pipeline/compile.js";
 import { agentOf } from "../../pipeline/compile-agent.js";
+import { diagnose } from "../../pipeline/diagnose.js";
 import { UsageError, writingTo } from "../../util/errors.js";
 import { visible, visibleLine } from "../../util/visible.js";
 import { type AgentFlags, chosenAgent } from "../open-agent.js";
@@ -37,7 +37,7 @@ export async function inspectCommand(
 
   const findings: Finding[] = [];
   if (flags.html) (await import("../../lint/lint.js")).lintPlan(plan, project, reportTo(findings));
-  const linted = toDiagnostics(findings, project.root, project.rules, plan.sources);
+  const linted = diagnose(findings, project, plan);
   const shown = caller
     ? await resolvedPlan(plan, await chosenAgent(() => agentOf(run), {}), caller, flags.subagent)
     : plan;

@@ -1,20 +1,31 @@
-import { reportTo } from "../../diagnostics/codes.js";
-import { tally } from "../../diagnostics/formats.js";
-import { lintPlan } from "../../lint/lint.js";
-import { runCompiler } from "../../pipeline/compile.js";
+import { seenFrom, tally } from "../../diagnostics/formats.js";
+import { asSarif } from "../../diagnostics/sarif.js";
+import { lint } from "../../pipeline/lint.js";
+import { repositoryOf } from "../../util/disk.js";
+import { plural } from "../../util/text.js";
+import { visibleLine } from "../../util/visible.js";
 import { type Format, failureCodeOf, showDiagnostics } from "../findings.js";
 import { print, printJson, progress } from "../terminal.js";
 
-export async function lintCommand(
-  agent: string | undefined,
-  flags: { strict?: boolean; format: Format },
-): Promise<number> {
+interface LintFlags {
+  strict?: boolean;
+  fix?: boolean;
+  format: Format | "sarif";
+}
+
+export async function lintCommand(agent: string | undefined, flags: LintFlags): Promise<number> {
   progress("Linting…");
-  const run = await runCompiler({ ...flags, agent, bundle: false }, (plan, project, findings) =>
-    lintPlan(plan, project, reportTo(findings)),
-  );
-  showDiagnostics({ ...run, root: run.project.root }, flags.format, "stdout");
-  if (flags.format === "json") printJson({ ok: run.ok, diagnostics: run.diagnostics });
-  else print(`${tally(run.diagnostics) || "No problems found"}.`);
-  return run.ok ? 0 : failureCodeOf(run.diagnostics);
+  const { ok, diagnostics, project, ...run } = await lint({ ...flags, agent });
+  const { root } = project;
+  const fixed = [...run.fixed].map(([file, count]) => ({ file, count }));
+  if (flags.format === "json") printJson({ ok, diagnostics, ...(flags.fix && { fixed }) });
+  else if (flags.format === "sarif") {
+    const top = repositoryOf(root) ?? process.cwd();
+    printJson(asSarif(seenFrom(top, { diagnostics, root }), top, root));
+  } else {
+    for (const { file, count } of fixed) print(`Fixed ${plural(count, "finding")} in ${visibleLine(file)}.`);
+    showDiagnostics({ diagnostics, root }, flags.format, "stdout", Number.POSITIVE_INFINITY);
+    print(`${tally(diagnostics) || "No problems found"}.`);
+  }
+  return ok ? 0 : failureCodeOf(diagnostics);
 }

@@ -1,11 +1,12 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { type Code, type Finding, type Report, reportTo } from "../../diagnostics/codes.js";
-import { toDiagnostics } from "../../diagnostics/diagnostic.js";
 import { type Baseline, NO_BUILD } from "../../diff/change.js";
+import { ACCEPT_DAMAGE } from "../../model/damage.js";
 import { hasSources, loadProject, type Project } from "../../project/project.js";
 import { isInside, realPath, recordingDisk, repositoryOf } from "../../util/disk.js";
 import { UsageError } from "../../util/errors.js";
 import type { Compiled } from "../compile.js";
+import { diagnose } from "../diagnose.js";
 import { planProject } from "../plan.js";
 import { type Copy, copyRevision } from "./copy.js";
 import type { Former } from "./moved.js";
@@ -24,7 +25,7 @@ async function pastProject(former: Former, project: Project, { toCopy }: Copy, r
   // A link in the copy may lead out of it: to an installed package, for one.
   const allowRoots = [...old.allowRoots, ...project.allowRoots, repositoryOf(project.root) ?? project.root];
   // A folder that the copy lacks is judged with the other inputs.
-  return { ...old, skillDirs, allowRoots, rules: { ...old.rules, "missing-folder": "off" } };
+  return { ...old, skillDirs, allowRoots, rules: { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" } };
 }
 
 /** A library may look for its settings all over the machine, and tsx keeps a cache. Neither is an input. */
@@ -41,9 +42,7 @@ export async function rebuild(revision: Revision, former: Former, head: Compiled
   const past = await pastProject(former, head.project, copy, reportTo(findings));
   const isEmpty = past.isValid && !hasSources(past);
   const plan = isEmpty ? undefined : await planProject(past, findings, { disk: recordingDisk(seen), trace: true });
-  const errors = toDiagnostics(findings, past.root, past.rules, plan?.sources).filter(
-    ({ severity }) => severity === "error",
-  );
+  const errors = diagnose(findings, past, plan).filter(({ severity }) => severity === "error");
 
   const { files = [], others = [] } = plan?.moduleReads ?? {};
   const readByModules = files.map(realPath).filter((file) => !isStray(file, copy));

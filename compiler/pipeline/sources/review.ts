@@ -6,10 +6,12 @@ import { CompileError, type Diagnostic, passes, toDiagnostics } from "../../diag
 import type { DiffReport, Uncertainty } from "../../diff/change.js";
 import { compareBuilds } from "../../diff/compare.js";
 import { lintPlan } from "../../lint/lint.js";
+import { ACCEPT_DAMAGE } from "../../model/damage.js";
 import type { Plan } from "../../model/plan.js";
 import type { DeclaredSource, Pin } from "../../model/source.js";
 import type { Project } from "../../project/project.js";
 import { resolveRef } from "../../sources/remote.js";
+import { diagnose } from "../diagnose.js";
 import { planProject } from "../plan.js";
 import { pinFor } from "./attach.js";
 import { withRemote } from "./open.js";
@@ -35,15 +37,13 @@ interface PlannedSources {
 export async function planSources(project: Project, commits: ReadonlyMap<string, string>): Promise<PlannedSources> {
   const findings: Finding[] = [];
   const plan = (await planProject({ ...project, bundle: false }, findings, { commits })) as Plan;
-  const diagnose = (): Diagnostic[] =>
-    toDiagnostics(findings, project.root, project.rules, plan.sources).filter(
-      ({ source, file }) => source || /^skillc\./.test(file),
-    );
+  const ofSources = (): Diagnostic[] =>
+    diagnose(findings, project, plan).filter(({ source, file }) => source || /^skillc\./.test(file));
   function lint(): Diagnostic[] {
     lintPlan(plan, project, reportTo(findings));
-    return diagnose();
+    return ofSources();
   }
-  return { plan, errors: diagnose().filter(({ severity }) => severity === "error"), lint };
+  return { plan, errors: ofSources().filter(({ severity }) => severity === "error"), lint };
 }
 
 /** The commit for each git source: its pin's, unless it `moves` or has none. Throws if a remote cannot say. */
@@ -79,7 +79,10 @@ async function planLocked(
     return [{ ...source, location, ref: pin.ref, skills: [...pin.skills.keys()], rename }];
   });
   const commits = new Map([...pins].map(([label, { commit }]) => [label, commit]));
-  const { plan, errors } = await planSources({ ...project, sources }, commits);
+  const { plan, errors } = await planSources(
+    { ...project, sources, rules: { ...project.rules, ...ACCEPT_DAMAGE } },
+    commits,
+  );
   const remedy = "Its skills are shown as new, and any that it has lost are not shown.";
   const uncertain = errors.map(({ file, message }) => ({
     input: file,

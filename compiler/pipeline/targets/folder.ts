@@ -11,6 +11,7 @@ import { writeTree } from "../../output/write.js";
 import type { PlacedTarget } from "../../targets/places.js";
 import { namesIn, realDisk } from "../../util/disk.js";
 import { splitFrontmatter } from "../../util/frontmatter.js";
+import { reportIgnored } from "../ignored-output.js";
 import { checkOwner, type PreparedTarget, type TargetContext, wayToAgent } from "./target.js";
 
 /** The name of the skill or subagent that a path in a target belongs to. */
@@ -45,6 +46,7 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[], contex
   };
 
   checkOwner(at(TARGET_RECORD).file, target.real, survey.agent, context);
+  reportIgnored(target.path, TARGET_RECORD, files, report);
   const clashes = new Map(namesakes(target, files, survey.owned));
   const clashing = new Set(clashes.values());
   for (const [file, name] of clashes)

@@ -1,0 +1,42 @@
+/** Diagnostics in SARIF 2.1.0, the format of code scanning. */
+
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { relativeTo } from "../util/disk.js";
+import { visibleLine } from "../util/visible.js";
+import { CODES } from "./codes.js";
+import type { Diagnostic } from "./diagnostic.js";
+
+const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const LEVELS = { error: "error", warning: "warning", info: "note" };
+
+/** SARIF reads brackets in a message as a link. */
+const asMessage = (text: string): string => visibleLine(text).replace(/[\\[\]]/g, "\\$&");
+
+const asUri = (file: string): string => file.toWellFormed().split("/").map(encodeURIComponent).join("/");
+
+/** The files of `diagnostics` count from `top`. `root` is the project folder. */
+export function asSarif(diagnostics: Diagnostic[], top: string, root: string): object {
+  const codes = [...new Set(diagnostics.map(({ code }) => code))].sort();
+  const results = diagnostics.map(({ code, severity, message, hint, file, source, line, column }) => {
+    // A git source's files are not in the repository, so their findings go on the lock that pins them.
+    const isFetched = file.startsWith(`${source}:`);
+    const uri = asUri(isFetched ? relativeTo(top, path.join(root, "skillc.lock")) : file);
+    const region = isFetched ? { startLine: 1 } : { startLine: line ?? 1, startColumn: line && column };
+    const text = [isFetched && `${file}${line ? `:${line}` : ""}:`, message, hint].filter(Boolean).join(" ");
+    return {
+      ruleId: code,
+      ruleIndex: codes.indexOf(code),
+      level: LEVELS[severity],
+      message: { text: asMessage(text) },
+      locations: [{ physicalLocation: { artifactLocation: { uri, uriBaseId: "%SRCROOT%" }, region } }],
+    };
+  });
+  const rules = codes.map((id) => ({
+    id,
+    shortDescription: { text: id.replaceAll("-", " ") },
+    help: { text: `See \`${id}\` in docs/diagnostics.md of the skillc package.` },
+    defaultConfiguration: { level: LEVELS[CODES[id].severity] },
+  }));
+  const driver = { name: "skillc", version: SKILLC_VERSION, rules };
+  return { $schema: SCHEMA, version: "2.1.0", runs: [{ tool: { driver }, columnKind: "utf16CodeUnits", results }] };
+}

@@ -1,0 +1,122 @@
+/** Finds the paths in a Markdown file, and judges whether the model can follow them. */
+
+import type MarkdownIt from "markdown-it";
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { SKILL_FILE } from "../../runtime/manifest.js";
+import { suggest } from "../../runtime/nearest.js";
+import { pathInSkill, skillsAndFiles } from "../../runtime/paths.js";
+import { attempt } from "../util/attempt.js";
+
+export type Token = ReturnType<InstanceType<typeof MarkdownIt>["parse"]>[number];
+
+/** The file being checked, among the files that it may refer to. */
+export interface Package {
+  self: string;
+  paths: string[];
+  /** The paths in another skill of the agent, if it has one of this name. */
+  pathsOf(skill: string): string[] | undefined;
+}
+
+export interface Reference {
+  kind: "link" | "code" | "prose";
+  /** As the text has it. */
+  written: string;
+  /** The path that it stands for. */
+  target: string;
+}
+
+export interface Fault {
+  isOutside?: boolean;
+  meant?: string | undefined;
+  /** The reference in the right letter case, where that is all that is wrong. */
+  corrected?: string | undefined;
+}
+
+const MENTION = /(?<![\w./}>-])(?:\$?\{\w{1,30}\}\/)?[\w./-]{1,200}\.[A-Za-z]{1,5}(?![\w/])/g;
+
+/** In the order of the text. */
+export function referencesIn(inline: Token): Reference[] {
+  let linkDepth = 0;
+  return (inline.children ?? []).flatMap((token): Reference[] => {
+    linkDepth += token.type === "link_open" ? 1 : token.type === "link_close" ? -1 : 0;
+    const href = token.attrGet("href") ?? token.attrGet("src");
+    if (typeof href === "string") {
+      const written = href.replace(/[#?].*/, "");
+      const target = pathInSkill(attempt(() => decodeURIComponent(written)) ?? "");
+      const isRelative = target && !/^([a-z][\w+.-]*:|[/~]|www\.)|[<>{}$*[\]]|\.\.\./i.test(target);
+      return isRelative ? [{ kind: "link", written, target }] : [];
+    }
+    if (linkDepth > 0 || (token.type !== "text" && token.type !== "code_inline")) return [];
+    const kind = token.type === "text" ? "prose" : "code";
+    return (token.content.match(MENTION) ?? []).map((written) => ({ kind, written, target: pathInSkill(written) }));
+  });
+}
+
+const placesOf = (target: string, self: string): string[] => [
+  path.posix.join(path.posix.dirname(self), target).replace(/\/$/, ""),
+  path.posix.normalize(target).replace(/\/$/, ""),
+];
+
+const has = (paths: string[], place: string): boolean =>
+  place === "." || place === "" || paths.some((each) => each === place || each.startsWith(`${place}/`));
+
+/** The folders in which the specification keeps a skill's own files. */
+const OWN_FOLDER = /^(references?|scripts|assets)\//;
+/** Names that stand for any file. */
+const STAND_IN = /(^|\/)(foo|bar|baz|x{1,3}|name|file(name)?|script|topic|example|(your|my)[-_][\w-]+)\.\w+$|\.\.\./i;
+const HYPOTHETICAL = /\b(examples?\W{0,2}:|for example|e\.g\.|would|such as)/i;
+
+/** Keeps the part of the reference that leads up to the file's own path, such as `../`. */
+function inCaseOf(meant: string, { written }: Reference): string | undefined {
+  const right = meant.split("/");
+  const names = written.split("/").map((name, index, all) => {
+    const same = right.at(index - all.length);
+    if (same?.toLowerCase() === name.toLowerCase()) return same;
+    return same && encodeURI(same).toLowerCase() === name.toLowerCase() ? encodeURI(same) : name;
+  });
+  return names.join("/") === written ? undefined : names.join("/");
+}
+
+function faultOutside(reference: Reference, place: string, { self, pathsOf }: Package): Fault | undefined {
+  const readings = skillsAndFiles(place).flatMap(([skill, file]) => {
+    const paths = pathsOf(skill);
+    return paths ? [{ skill, file, paths }] : [];
+  });
+  if (readings.some(({ file, paths }) => has(paths, file))) return undefined;
+  for (const { skill, file, paths } of readings) {
+    const meant = paths.find((each) => each.toLowerCase() === file.toLowerCase());
+    if (meant) return { meant: `../${skill}/${meant}`, corrected: inCaseOf(meant, reference) };
+  }
+  // Code and templates have paths for the project that they will be used in.
+  const isForModel = self === SKILL_FILE || (reference.kind === "link" && /^references?\//.test(self));
+  const isFile = reference.kind === "link" ? /\.\w+$|\/$/.test(reference.target) : place.endsWith(".md");
+  return isForModel && isFile && !STAND_IN.test(place) ? { isOutside: true } : undefined;
+}
+
+/** What is wrong with a reference, if anything. */
+export function faultOf(reference: Reference, paragraph: string, within: Package): Fault | undefined {
+  const { kind, target } = reference;
+  const { self, paths } = within;
+  const places = placesOf(target, self);
+  if (places.some((place) => has(paths, place))) return undefined;
+  const sameButCase = paths.filter((each) => places.some((place) => place.toLowerCase() === each.toLowerCase()));
+  if (sameButCase[0]) {
+    // A lower-case README.md or SKILL.md is usually some other file of that name.
+    if (kind !== "link" && /^(skill|readme)\.md$/i.test(target)) return undefined;
+    const isCertain = sameButCase.length === 1 && (kind === "link" || target.includes("/"));
+    return { meant: sameButCase[0], corrected: isCertain ? inCaseOf(sameButCase[0], reference) : undefined };
+  }
+  const [place = ""] = places;
+  if (place.startsWith("../")) return faultOutside(reference, place, within);
+  const fault = { meant: suggest(place, paths, 2) };
+  if (kind === "link" && self === SKILL_FILE) return /\.\w+$|\/$/.test(target) ? fault : undefined;
+  // Other files are often templates, whose links are for the project that they will be copied into.
+  if (kind === "link")
+    return OWN_FOLDER.test(place) && /^references?\/.*\.md$/.test(self) && place.endsWith(".md") ? fault : undefined;
+  // Other mentions are too often examples, or files of the user's project.
+  const isOwn =
+    kind === "code" && self === SKILL_FILE && OWN_FOLDER.test(place) && has(paths, path.posix.dirname(place));
+  if (!isOwn || STAND_IN.test(place) || HYPOTHETICAL.test(paragraph)) return undefined;
+  const isOfNamedSkill = paragraph.match(/[\w-]+/g)?.some((word) => within.pathsOf(word)?.includes(place));
+  return isOfNamedSkill ? undefined : fault;
+}

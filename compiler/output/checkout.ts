@@ -1,0 +1,32 @@
+/** Differences between an output and its sources that come from how git checked them out, and from no edit. */
+
+import { fs } from "../../runtime/adapters/node-builtins.js";
+import { everyAgent, type Manifest, skillFolder } from "../../runtime/manifest.js";
+import type { PlannedFile } from "../model/plan.js";
+import { attempt } from "../util/attempt.js";
+import { LIMITS } from "../util/limits.js";
+
+export const LINE_ENDS_FIX =
+  "Git converts line ends where core.autocrlf is true. Add `* text=auto eol=lf` to the repository's .gitattributes, and check the sources out again.";
+export const EXECUTABLE_FIX =
+  "If this checkout or disk has no executable bits (core.fileMode is false), check on one that has, and do not commit a build from here. Otherwise run `skillc build`.";
+
+export function differsInLineEnds(file: PlannedFile, written: string): boolean {
+  if (file.size > LIMITS.textBytes) return false;
+  const [ours, theirs] = [file.read, () => fs.readFileSync(written)].map((read) =>
+    attempt(() => Buffer.from(read()).toString("latin1")),
+  );
+  return ours !== theirs && ours?.replaceAll("\r\n", "\n") === theirs?.replaceAll("\r\n", "\n");
+}
+
+/** The paths that a manifest records as executable, and that the sources now give without that bit. */
+export function lostExecutables(last: Manifest, files: readonly PlannedFile[]): string[] {
+  const plain = new Set(files.filter((file) => !file.executable).map((file) => file.path));
+  return everyAgent(last)
+    .flatMap(({ agent, folder }) =>
+      agent.skills.flatMap(({ name, files: own }) =>
+        own.filter((file) => file.executable).map((file) => skillFolder(folder, name) + file.path),
+      ),
+    )
+    .filter((name) => plain.has(name));
+}

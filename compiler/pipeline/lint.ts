@@ -1,0 +1,80 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { nameOfFile } from "../diagnostics/diagnostic.js";
+import { placeOfText } from "../diagnostics/source-text.js";
+import { applyEdits } from "../lint/fix.js";
+import { lintPlan } from "../lint/lint.js";
+import type { Plan } from "../model/plan.js";
+import { CONFIG_FILE, type Project } from "../project/project.js";
+import { isInside, rawTextOf, realPath, relativeTo, replaceFile, repositoryOf } from "../util/disk.js";
+import { writingTo } from "../util/errors.js";
+import { groupBy } from "../util/lists.js";
+import { type CompileOptions, type Run, runCompiler } from "./compile.js";
+import { diagnose, silencersIn } from "./diagnose.js";
+
+function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan): void {
+  const used = new Set(findings.flatMap(silencersIn(project, plan)));
+  for (const [code, globs] of project.ignore) {
+    // Only a build looks at the output.
+    if (/^(ignored-output|foreign-file)$/.test(code)) continue;
+    for (const { pattern } of globs.filter((glob) => !used.has(glob)))
+      reportTo(findings)(
+        "unused-ignore",
+        placeOfText(path.join(project.root, CONFIG_FILE), `"${pattern}"`),
+        code,
+        pattern,
+      );
+  }
+}
+
+/** The author's own Markdown: in the repository, and neither installed nor part of a source, even through a link. */
+function isFixable(file: string, { root }: Project, { sources }: Plan): boolean {
+  const [real, top] = [realPath(file), realPath(repositoryOf(root) ?? root)];
+  const realSources = sources.map((source) => ({ ...source, folder: realPath(source.folder) }));
+  return (
+    /\.md$/i.test(file) &&
+    isInside(real, top) &&
+    !relativeTo(top, real).split("/").includes("node_modules") &&
+    !nameOfFile(file, root, sources).source &&
+    !nameOfFile(real, realPath(root), realSources).source
+  );
+}
+
+/** Gives the number of edits that it made in each file, by its path from the project folder. */
+async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[file: string, count: number][]> {
+  const fixable = findings.filter(
+    (each) => each.edit && isFixable(each.file, project, plan) && diagnose([each], project, plan).length > 0,
+  );
+  const counts: [string, number][] = [];
+  for (const [file, own] of groupBy(fixable, (each) => realPath(each.file))) {
+    const { text, applied } = applyEdits(rawTextOf(file) ?? "", own);
+    if (applied === 0) continue;
+    await writingTo(file, async () => replaceFile(file, text));
+    counts.push([relativeTo(realPath(project.root), file), applied]);
+  }
+  return counts;
+}
+
+/** Two skills that share a file through a link could undo each other's edits for ever. */
+const MOST_ROUNDS = 50;
+
+export interface LintRun extends Run {
+  /** With `fix`, how many findings were fixed in each file. */
+  fixed: Map<string, number>;
+}
+
+/** With `fix`, the diagnostics are those that remain. */
+export async function lint(options: CompileOptions & { fix?: boolean }): Promise<LintRun> {
+  const fixed = new Map<string, number>();
+  // A file shows only so many findings at a time, so there may be more to fix after a round.
+  for (let round = 1; ; round++) {
+    let counts: [string, number][] = [];
+    const run = await runCompiler({ ...options, bundle: false }, async (plan, project, findings) => {
+      lintPlan(plan, project, reportTo(findings));
+      if (options.fix && round <= MOST_ROUNDS) counts = await fix(findings, project, plan);
+      reportUnusedIgnores(findings, project, plan);
+    });
+    if (counts.length === 0) return { ...run, fixed };
+    for (const [file, count] of counts) fixed.set(file, count + (fixed.get(file) ?? 0));
+  }
+}
