@@ -1,6 +1,6 @@
 import OpenAI from "openai";
 import { chatTools } from "../../runtime/adapters/openai.js";
-import type { Respondent } from "./run.js";
+import { EndlessRun, type Respondent } from "./run.js";
 
 const MOST_STEPS = 10;
 
@@ -54,6 +54,7 @@ export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respon
         );
       }
     }
-    throw new Error(`the model was still calling tools after ${MOST_STEPS} steps`);
+    const loaded = session.loaded.join(", ") || "no skill";
+    throw new EndlessRun(`the model was still calling tools after ${MOST_STEPS} steps, and had loaded ${loaded}`);
   };
 }

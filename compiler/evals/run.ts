@@ -14,6 +14,9 @@ export interface Observation {
 
 export type Respondent = (test: Case, session: Session) => Promise<Observation>;
 
+/** The model never gave an answer, though its endpoint works. */
+export class EndlessRun extends Error {}
+
 export interface CaseResult {
   id: string;
   /** An "error" is the run's, and says nothing about the case. */
@@ -104,7 +107,7 @@ export function runCases(
       errors = 0;
       return judge(test, seen, session);
     } catch (error) {
-      errors++;
+      errors = error instanceof EndlessRun ? 0 : errors + 1;
       return { id: test.id, status: "error", loaded: [], problems: [messageOf(error)] };
     } finally {
       onRun(++done, repeat * cases.length);

@@ -11,13 +11,13 @@ const isCodeWithFences = (file: string, text: string): boolean =>
  * Checks the author's files that modules import, where a finding can have its line. Gives a `Report` that leaves out the
  * same findings when they show again in generated text.
  */
-export function checkInputs(inputs: string[], report: Report): Report {
+export function checkInputs(inputs: Set<string>, report: Report): Report {
   const found = new Set<Code>();
   const noting: Report = (code, place, ...args) => {
     found.add(code);
     report(code, place, ...args);
   };
-  for (const file of inputs.filter((each) => !each.split(path.sep).includes("node_modules"))) {
+  for (const file of [...inputs].filter((each) => !each.split(path.sep).includes("node_modules"))) {
     const text = sourceText(file);
     checkStandIn(text, { file, real: file }, noting);
     if (!isCodeWithFences(file, text)) checkConflict(text, file, noting);

@@ -60,8 +60,8 @@ export async function evaluate(
   const run = await runModules(modules, runner, context).finally(runner.stop);
   const root = realPath(project.root);
   const inputs = Object.keys(run?.metafile.inputs ?? {}).map((input) => fileOf(root, input));
-  // A module that could not be bundled may be damaged itself.
-  const reportOnce = checkInputs(run ? inputs : modules.map(({ source }) => source.file), report);
+  // A module that could not be bundled is not among the inputs, and damage may be the reason.
+  const reportOnce = checkInputs(new Set([...inputs, ...modules.map(({ source }) => source.real)]), report);
   if (!run) return { definitions };
 
   const ran: Ran[] = [];

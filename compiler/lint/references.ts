@@ -63,7 +63,8 @@ const has = (paths: string[], place: string): boolean =>
 /** The folders in which the specification keeps a skill's own files. */
 const OWN_FOLDER = /^(references?|scripts|assets)\//;
 /** Names that stand for any file. */
-const STAND_IN = /(^|\/)(foo|bar|baz|x{1,3}|name|file(name)?|script|topic|example|(your|my)[-_][\w-]+)\.\w+$|\.\.\./i;
+const STAND_IN =
+  /(^|\/)(foo|bar|baz|x{1,3}|(\w+[-_])?name|file(name)?|script|topic|example|(your|my)[-_][\w-]+)\.\w+$|\.\.\./i;
 const HYPOTHETICAL = /\b(examples?\W{0,2}:|for example|e\.g\.|would|such as)/i;
 
 /** Keeps the part of the reference that leads up to the file's own path, such as `../`. */

@@ -7,6 +7,7 @@ import {
   config,
   dynamicModule,
   emptyFolder,
+  git,
   project,
   skill,
   skillcJson,
@@ -53,6 +54,20 @@ const CASES = {
   "too-large": building({ "a.md": skill("x".repeat(70_000)) }),
   "too-deep": inPackage({ [`a/${"d/".repeat(32)}f`]: "" }),
   "not-utf8": building({ "a.md": Buffer.from("café", "latin1") }),
+  "unreadable-text": inPackage({ "a/b.md": Buffer.from("café", "latin1") }),
+  "merge-conflict": building({ "a.md": ["<", "=", ">"].map((mark) => mark.repeat(7)).join("\n") }),
+  "lfs-pointer": inPackage({ "a/b": `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\n` }),
+  "link-as-file": building({ "a.md": "../instructions.md" }),
+  "linked-twice": building({ "b/a/SKILL.md": skill(), a: { link: "b/a" } }),
+  "control-character": building({ "a.md": skill('"\\0"') }),
+  "ignored-output"() {
+    const cwd = project({ "build.md": skill() }, { ".gitignore": "build/" });
+    git(cwd, "init");
+    return build({ cwd });
+  },
+  "unknown-skill": linting("Use the `gone` skill."),
+  "unfilled-argument": linting("$ARGUMENTS"),
+  "unused-ignore": running("lint", {}, config({ ignore: { credential: ["a"] } })),
   "no-instructions": building({ "../subagents/a/skills/a.md": skill() }),
   "instructions-conflict": building({ "../instructions.ts": 'export default { markdown: "x" };' }),
   "near-miss": building({ "../instruction.md": "x" }),

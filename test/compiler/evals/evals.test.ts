@@ -115,6 +115,16 @@ test.each([
   });
 });
 
+test("a model that never stops calling tools is an error that says what it loaded, and the run goes on", async () => {
+  const call = { id: "1", type: "function", function: { name: "load_skill", arguments: '{"name":"tea"}' } };
+  const server = await serveJson(() => ({ choices: [{ message: { role: "assistant", tool_calls: [call] } }] }));
+  onTestFinished(server.close);
+  const cwd = withCases([..."abcd"].map((id) => `- { id: ${id}, input: tea, expected_skills: [tea] }\n`).join(""));
+  const run = launch(cwd, ["eval", "--model", "mock", "--base-url", server.url, "--concurrency", "1"]);
+  expect(await run.ended).toBe(2);
+  expect(run.stdout.match(/after 10 steps, and had loaded tea/g)).toHaveLength(4);
+});
+
 test("a key variable that is named must be set, and is never printed", async () => {
   const result = await withModel(() => ({}), "--api-key-env", "sk-pasted-by-mistake");
   expect(result).toMatchObject({ status: 2, error: { code: "bad-call", message: expect.stringContaining("not set") } });

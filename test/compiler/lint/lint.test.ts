@@ -95,10 +95,81 @@ test("annotations and the terminal get text, not commands", () => {
   const { stdout } = skillc(cwd, "build", "--format", "github");
   expect(stdout.split("\n").filter((line) => line.startsWith("::"))).toMatchInlineSnapshot(`
     [
-      "::warning file=agent/skills/a%2Cb%25.md,title=unportable-name::Other clients may refuse the name "a,b%25".%0AUse up to 64 of a-z, 0-9 and single hyphens between them.",
+      "::warning file=agent/skills/a%2Cb%25.md,title=unportable-name::Other clients may refuse the name "a,b%25".%0AUse up to 64 of a-z, 0-9 and single hyphens between them. To keep this name, add such a \`name\` to the frontmatter, which exports and targets then use.",
       "::warning file=agent/skills/a%2Cb%25.md,line=3,col=1,title=name-mismatch::The path names this skill "a,b%25"; "x<U+000A>::error::<U+001B>[2J" is only an alias.%0AMake the two the same.",
     ]
   `);
   expect(skillc(cwd, "lint").stdout).not.toContain("\x1b");
   expect(skillc(cwd, "lint", "--strict").status).toBe(1);
+});
+
+test.each([
+  ["Run `references/check.sh`.", "warning missing-reference"],
+  ["Run `python {baseDir}/references/check.py --all`.", "warning missing-reference"],
+  ["See [it](../../docs/guide.md).", "warning missing-reference"],
+  ["See `../../docs/guide.md`.", "warning missing-reference"],
+  ["See [it](../gone/SKILL.md).", "warning missing-reference"],
+  ["Then use the `refunds` skill.", "warning unknown-skill"],
+  ["Look up $ARGUMENTS.", "info unfilled-argument"],
+])("%j raises %s", (text, expected) => {
+  expect(brief(inBody(text))).toEqual([`${expected} tea/SKILL.md:7`]);
+});
+
+test("paths and names that are not this skill's to have are silent", () => {
+  const text = [
+    "Run the project's `scripts/check.sh`, then `../../src/main.ts`.",
+    "For example, `references/finance.md` could hold schemas. Write `references/your-topic.md`.",
+    "Read [it]({baseDir}/forms.md), and use the `other` skill, with the `git` command.",
+    "If it is installed, use the `refunds` skill. Write a `demo` skill. Print \\$ARGUMENTS and $ARGUMENTS_FILE.",
+    `sk-ant-api03-replace-with-a-real-token-from-the-console ghp_abc123def456ghi789jkl012mno345pqr678`,
+  ];
+  expect(brief(inBody(text.join("\n\n")))).toEqual([]);
+});
+
+test("a skill's name is checked in instructions too, unless a dynamic skill could give it", () => {
+  const instructions = { "agent/instructions.md": "Use the `refund` skill." };
+  expect(lint({ "refunds.md": skill() }, instructions).diagnostics).toMatchObject([{ hint: "Did you mean refunds?" }]);
+  expect(brief(lint({ "live.ts": dynamicModule("() => null") }, instructions))).toEqual([]);
+});
+
+const ROLL_OUT = "Roll the service out, wait for health checks, tell the team and close the ticket, in";
+
+test.each([
+  ["Check invoices for errors", "Check invoices for mistakes", 1],
+  ["Create a summary of the meeting", "Write a recap of a meeting", 1],
+  ["Check invoices for errors", "Check invoices for totals", 0],
+  [`${ROLL_OUT} staging`, `${ROLL_OUT} production`, 0],
+  [
+    "Get best practices for developing applications with Spring Boot",
+    "Get best practices for developing applications with Spring Boot and Kotlin",
+    0,
+  ],
+])("%j beside %j is %i finding", (one, other, count) => {
+  expect(lint({ "java.md": skill(one), "kotlin.md": skill(other) }).diagnostics).toHaveLength(count);
+});
+
+test("errors come last and are counted by code, and a build folds repeated warnings", () => {
+  const warned = Array.from({ length: 9 }, (_, n) => [`z${n}.md`, skill(`Case ${n}`, "b", "name: other\n")]);
+  const cwd = project({
+    "a/x/SKILL.md": skill(),
+    "b/x/SKILL.md": skill("Twin"),
+    "c/SKILL.md": "b",
+    ...Object.fromEntries(warned),
+  });
+  const { stderr } = skillc(cwd, "build");
+  expect(stderr.match(/\[[a-z-]+\]$|^(And|Errors).*/gm)).toEqual([
+    ...Array(3).fill("[name-mismatch]"),
+    "And 6 more, which `skillc lint` lists: 6 name-mismatch.",
+    "[name-clash]",
+    "[missing-description]",
+    "Errors: 1 name-clash, 1 missing-description.",
+  ]);
+  expect(skillc(cwd, "lint").stdout.match(/\[name-mismatch\]/g)).toHaveLength(9);
+});
+
+test("a symlink to a skill of the same name is that skill, and one of another name is a second", () => {
+  const cwd = project({ "drinks/tea/SKILL.md": skill(), tea: { link: "drinks/tea" }, chai: { link: "drinks/tea" } });
+  const result = skillcJson(cwd, "build");
+  expect(brief(result)).toEqual(["info linked-twice tea/SKILL.md"]);
+  expect(result.skills).toBe(2);
 });
