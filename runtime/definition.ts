@@ -1,5 +1,5 @@
 import { type Helper, helperOf } from "./define.js";
-import { asData, asText, FIELDS, isRecord, readFields } from "./fields.js";
+import { asData, asText, FIELDS, isRecord, isText, readFields } from "./fields.js";
 import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
 import { checkKeys } from "./nearest.js";
 import { byPath, isSafePath, tidyPath } from "./paths.js";
@@ -43,6 +43,12 @@ function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [
   return [value, value.markdown ?? value.content];
 }
 
+export const CODEX_SETTINGS = "agents/openai.yaml";
+
+/** Whether Codex's settings make a skill manual-only. By the text, so that a slip elsewhere in them cannot show it. */
+export const forbidsModel = (settings: string): boolean =>
+  /^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*["']?(false|no|off)\b/im.test(settings);
+
 function readFiles(written: unknown, reject: Reject): DefinedFile[] {
   if (!isRecord(written)) {
     reject('"files" must map paths to contents.', "files");
@@ -85,7 +91,10 @@ export function readSkillDefinition(
   if (!extra) reject('"extra" must be a map of JSON values.', "extra");
   const header: SkillHeader = { name, description, ...(alias && alias !== name && { alias }), ...fields };
   if (extra && Object.keys(extra).length > 0) header.extra = extra;
-  return { header, body, files: readFiles(written.files ?? {}, reject) };
+  const files = readFiles(written.files ?? {}, reject);
+  const settings = files.find(({ path }) => path === CODEX_SETTINGS)?.content;
+  if (isText(settings) && forbidsModel(settings)) header.disableModelInvocation = true;
+  return { header, body, files };
 }
 
 export function readInstructionsDefinition(value: unknown, reject: Reject): { role: Role; text: string } {

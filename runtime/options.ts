@@ -1,7 +1,7 @@
 import type { SessionOptions, TurnOptions } from "./api.js";
 import { TOOL_NAMES, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
-import { isRecord } from "./fields.js";
+import { isRecord, isText } from "./fields.js";
 import { checkKeys } from "./nearest.js";
 
 const CALLBACKS = ["filter", "onLoad", "onError"] as const;
@@ -13,6 +13,10 @@ function fail(message: string): never {
 export function need(isValid: unknown, key: string, expected: string): void {
   if (!isValid) fail(`"${key}" must be ${expected}.`);
 }
+
+export const isToolName = (name: unknown): boolean => isText(name) && /^[\w.:/-]{1,128}$/.test(name);
+
+const isExtension = (value: unknown): unknown => isRecord(value) && (value.tools ?? value.observe ?? value.rank);
 
 export function checkTurnOptions(options: TurnOptions, otherKeys: string[] = []): void {
   need(isRecord(options), "options", "an object");
@@ -28,13 +32,13 @@ export function checkSessionOptions(options: SessionOptions): ToolNames {
   const isState = !state || (state.version === 1 && Array.isArray(state.loaded) && Array.isArray(state.disabled));
   need(isState, "state", "from session.toJSON()");
   need(isRecord(skills), "skills", "an object");
-  need(Array.isArray(extensions) && extensions.every(isRecord), "extensions", "a list of extensions");
+  need(Array.isArray(extensions) && extensions.every(isExtension), "extensions", "a list of extensions");
   for (const key of CALLBACKS) need(options[key] == null || typeof options[key] === "function", key, "a function");
   need(catalogueBudget >= 0, "catalogueBudget", "a number");
   need(isRecord(toolNames), "toolNames", "an object");
   checkKeys(toolNames, Object.keys(TOOL_NAMES), fail);
   const names = { ...TOOL_NAMES, ...toolNames };
-  const valid = Object.values(names).filter((name) => typeof name === "string" && /^[\w.:/-]{1,128}$/.test(name));
+  const valid = Object.values(names).filter(isToolName);
   need(new Set(valid).size === 3, "toolNames", "different names of letters, digits, _ and -");
   return names;
 }

@@ -31,10 +31,31 @@ export interface ExtensionHost {
 export interface Extension {
   /** More tools, by name. */
   tools?(host: ExtensionHost): Record<string, Tool>;
-  /** Runs around each event. It must call `work` once, and give its result. */
-  observe?<Result>(event: SkillEvent, work: () => Promise<Result>, host: ExtensionHost): Promise<Result>;
+  /** Runs around each event. `work` does it and gives its result, which an observer cannot change. */
+  observe?(event: SkillEvent, work: () => Promise<unknown>, host: ExtensionHost): unknown;
   /** Replaces the ranking so far, which has every match, best first. If it throws, that one stays. */
   rank?(query: string, ranking: SearchResult[], host: ExtensionHost): SearchResult[] | Promise<SearchResult[]>;
+}
+
+/** Whatever an observer does or forgets, the work is done once, and its outcome is the event's. */
+async function observeBy<Result>(
+  extension: Extension,
+  event: SkillEvent,
+  work: () => Promise<Result>,
+  host: ExtensionHost,
+): Promise<Result> {
+  let outcome: Promise<Result> | undefined;
+  function once(): Promise<Result> {
+    outcome ??= work();
+    return outcome;
+  }
+  try {
+    await extension.observe?.(event, once, host);
+  } catch (error) {
+    await once();
+    host.report(error);
+  }
+  return once();
 }
 
 export function createHost(
@@ -47,7 +68,7 @@ export function createHost(
     session,
     permits,
     observe: (event, work) =>
-      extensions.reduceRight((next, each) => () => each.observe?.(event, next, host) ?? next(), work)(),
+      extensions.reduceRight((next, each) => (each.observe ? () => observeBy(each, event, next, host) : next), work)(),
     report: (error) =>
       (onError ?? console.warn)(
         error instanceof SkillcError ? error : new SkillcError("extension-failed", messageOf(error), error),

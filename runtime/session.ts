@@ -5,7 +5,7 @@ import type { Principal } from "./define.js";
 import { messageOf, SkillcError } from "./errors.js";
 import { inlineSkills, type OnFailure } from "./inline.js";
 import { noSuch } from "./nearest.js";
-import { checkSessionOptions, checkTurnOptions } from "./options.js";
+import { checkSessionOptions, checkTurnOptions, isToolName, need } from "./options.js";
 import { bindResolvers, type DynamicModule, type Resolution, type Turn } from "./resolvers.js";
 import { createHost, type Extension } from "./seam.js";
 import type { Postings } from "./search/postings.js";
@@ -82,7 +82,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     return enabled;
   }
 
-  function need(name: string, within = view()): Skill {
+  function skillNamed(name: string, within = view()): Skill {
     const skill = within.find(name);
     if (skill) return skill;
     const known = within.skills.map((each) => each.header.name);
@@ -111,7 +111,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     let results = rank(view(), index, query, rankers.length > 0 ? Number.POSITIVE_INFINITY : limit);
     for (const each of rankers) {
       try {
-        results = [...(await (each as Required<Extension>).rank(query, results, host))];
+        results = [...(await (each as Required<Extension>).rank(query, [...results], host))];
       } catch (error) {
         host.report(error);
       }
@@ -155,14 +155,14 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     catalogue: () => catalogue().text,
     userInstructions: () => [...shared.user, ...texts("user")].filter(Boolean),
     async loadSkill(name) {
-      const body = await load(need(name)).catch((error: unknown) => {
+      const body = await load(skillNamed(name)).catch((error: unknown) => {
         if (error instanceof SkillcError) onError?.(error);
         throw error;
       });
       if (body === undefined) throw new SkillcError("load-denied", `onLoad denied the skill "${name}".`);
       return body;
     },
-    getSkill: (name) => handleOf(need(name)),
+    getSkill: (name) => handleOf(skillNamed(name)),
     async allInstructions() {
       const skills: Skill[] = [];
       for (const skill of view().skills) if (isListed(skill.header) && (await permits(skill))) skills.push(skill);
@@ -172,11 +172,11 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     search: (query, { limit = 5 } = {}) =>
       host.observe({ type: "search", tool: names.search_skills, query }, () => search(query, limit)),
     disable(name) {
-      if (!disabled.has(name)) disabled.add(need(name, allowed).header.name);
+      if (!disabled.has(name)) disabled.add(skillNamed(name, allowed).header.name);
       enabled = undefined;
     },
     enable(name) {
-      if (!disabled.delete(name)) disabled.delete(need(name, allowed).header.name);
+      if (!disabled.delete(name)) disabled.delete(skillNamed(name, allowed).header.name);
       enabled = undefined;
     },
     async nextTurn(turn = {}) {
@@ -198,14 +198,20 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       busy = settled;
       return done;
     },
-    tools: (wanted) =>
-      Object.assign(
-        createTools({ names, view, catalogue, load, usable, permits, loaded, onError, host }, wanted?.search),
-        ...extensions.map((each) => each.tools?.(host)),
-      ),
+    tools(wanted) {
+      const tools = createTools(
+        { names, view, catalogue, load, usable, permits, loaded, onError, host },
+        wanted?.search,
+      );
+      for (const [name, tool] of extensions.flatMap((each) => Object.entries(each.tools?.(host) ?? {}))) {
+        need(isToolName(name) && !Object.hasOwn(tools, name), name, "a tool name that is valid, and not taken");
+        tools[name] = tool;
+      }
+      return tools;
+    },
     activeTools(tools) {
       shared.claimed ??= new Set(claimsOf(shared.view.skills));
-      const unlocked = claimsOf(loadedSkills());
+      const unlocked = [names.load_skill, names.search_skills, ...claimsOf(loadedSkills())];
       return tools.filter((name) => unlocked.includes(name) || !(claimed.has(name) || shared.claimed?.has(name)));
     },
     toJSON: () => ({
@@ -216,7 +222,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       disabled: [...disabled],
     }),
   };
-  const host = createHost(session, extensions, async (name) => !!usable(name) && permits(need(name)), onError);
+  const host = createHost(session, extensions, async (name) => !!usable(name) && permits(skillNamed(name)), onError);
   await runTurn(options);
   return session;
 }

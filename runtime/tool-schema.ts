@@ -26,8 +26,9 @@ export interface ToolSchema {
   };
 }
 
+/** Models often leave out a list that would be empty. */
 const fits = (value: unknown, key: unknown): boolean =>
-  isText(key) ? isText(value) : Array.isArray(value) && value.every(isText);
+  isText(key) ? isText(value) : value == null || (Array.isArray(value) && value.every(isText));
 
 /**
  * Every key is required, as OpenAI's strict mode wants. Names are not validated here, so that a wrong one reaches

@@ -90,7 +90,7 @@ export const CODES = {
   ]),
   "unportable-name": warning((name: string, limit: number) => [
     `Other clients may refuse the name "${name}".`,
-    `Use up to ${limit} of a-z, 0-9 and single hyphens between them. To keep this name, add such a \`name\` to the frontmatter, which exports and targets then use.`,
+    `Use up to ${limit} of a-z, 0-9 and single hyphens between them. A name in another script can stay, with such a \`name\` in the frontmatter to publish it under.`,
   ]),
   "windows-name": warning((path: string) => [
     `Windows cannot hold a file named "${path}".`,
@@ -124,6 +124,10 @@ export const CODES = {
   "ignored-field": warning((key: string, expected: string) => [
     `"${key}" is not ${expected}. It is kept as written, and has no effect.`,
     `Make it ${expected}.`,
+  ]),
+  "tool-pattern": warning((tool: string) => [
+    `"${tool}" locks nothing: unlocks-tools takes whole tool names, without patterns or arguments.`,
+    "List each tool by its name.",
   ]),
   "missing-description": error(() => [
     "This skill has no description, so the model cannot tell when to load it.",
@@ -318,6 +322,8 @@ export interface Place {
   file: string;
   line?: number;
   column?: number;
+  /** Keeps its level in a source, although its code is usually about style. */
+  isUnsafe?: boolean;
   /** For `lint --fix`: the text that starts at this place, and the one safe thing to put there instead. */
   edit?: { from: string; to: string };
 }
@@ -337,7 +343,7 @@ export type Report = <Which extends Code>(
 
 export const reportTo =
   (findings: Finding[]): Report =>
-  (code, { file, line, column, edit }, ...args) => {
+  (code, { file, line, column, edit, isUnsafe }, ...args) => {
     const [message, hint] = (CODES[code].say as (...args: unknown[]) => Wording)(...args);
-    findings.push({ code, message, hint, file, line, column, ...(edit && { edit }) });
+    findings.push({ code, message, hint, file, line, column, ...(edit && { edit }), ...(isUnsafe && { isUnsafe }) });
   };

@@ -77,12 +77,13 @@ export function toDiagnostics(
     (a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
   );
   let open: { file: string; lines: string[] | undefined } | undefined;
-  return sorted.flatMap(({ code, message, file, line, column, hint }) => {
+  return sorted.flatMap(({ code, message, file, line, column, hint, isUnsafe }) => {
     const rule = rules[code];
     const level = rule ? SEVERITIES[rule] : CODES[code].severity;
     if (!level) return [];
     const name = nameOfFile(file, root, sources);
-    const severity = name.source && !CODES[code].isFatal && !SAFETY_CODES.includes(code) ? "info" : level;
+    const isStyle = !CODES[code].isFatal && !SAFETY_CODES.includes(code) && !isUnsafe;
+    const severity = name.source && isStyle ? "info" : level;
     const fix = name.source ? hintInSource(code, hint, name.file.startsWith(`${name.source}:`)) : hint;
     if (line && open?.file !== file) open = { file, lines: linesOf(file) };
     const written = line ? open?.lines?.[line - 1] : undefined;

@@ -74,7 +74,15 @@ function standApart(one: Described, other: Described): boolean {
   const [ours, theirs] = [ownWords(one, other), ownWords(other, one)];
   const isNamedFor = (item: Described, words: string[]): boolean =>
     wordsOf(item.name).some((word) => words.includes(word));
-  return (ours.length > 0 && theirs.length > 0) || isNamedFor(one, ours) || isNamedFor(other, theirs);
+  // Search drops "not" with the other small words.
+  const negations = (item: Described): number =>
+    fullDescription(item).split(/\b(?:not?|never|without|except)\b|n't\b/i).length;
+  return (
+    negations(one) !== negations(other) ||
+    (ours.length > 0 && theirs.length > 0) ||
+    isNamedFor(one, ours) ||
+    isNamedFor(other, theirs)
+  );
 }
 
 /** Each item whose description is all but the same as an earlier one's, without comparing every pair. */

@@ -1,5 +1,6 @@
 /** Codex keeps a skill's settings in a file of the skill, among them its form of `disable-model-invocation`. */
 
+import { CODEX_SETTINGS, forbidsModel } from "../../runtime/definition.js";
 import { isRecord } from "../../runtime/fields.js";
 import { attempt } from "../util/attempt.js";
 import { LIMITS } from "../util/limits.js";
@@ -7,8 +8,6 @@ import { decodeText } from "../util/text.js";
 import { parseYaml } from "../util/yaml.js";
 import { fileAt, type PlannedFile } from "./plan.js";
 import type { Skill } from "./skill.js";
-
-export const CODEX_SETTINGS = "agents/openai.yaml";
 
 type Settings = Record<string, unknown> & { policy: Record<string, unknown> };
 
@@ -19,10 +18,11 @@ export function codexSettingsIn(file: PlannedFile | undefined): Settings {
   return { ...settings, policy: isRecord(settings.policy) ? settings.policy : {} };
 }
 
+/** As Codex itself reads them. */
 export const isManualOnly = ({ policy }: Settings): boolean => policy.allow_implicit_invocation === false;
 
 export function withCodexPolicy(skill: Skill): Skill {
   const file = fileAt({ files: skill.siblings }, CODEX_SETTINGS);
-  const isManual = file && isManualOnly(codexSettingsIn(file));
+  const isManual = file && file.size <= LIMITS.frontmatterBytes && forbidsModel(Buffer.from(file.read()).toString());
   return isManual ? { ...skill, header: { ...skill.header, disableModelInvocation: true } } : skill;
 }

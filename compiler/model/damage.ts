@@ -22,12 +22,12 @@ const TEXT_FILE = /\.(md|mdx|markdown|txt|rst|csv|tsv|json|jsonl|ya?ml|toml|xml|
 const EXAMPLE_FILE = /conflict|example|fixture|sample|(^|\/)(tests?|evals?)\/|\.(diff|patch)$/i;
 
 /** With `core.symlinks=false`, git writes a link as a file that holds its target, and no line break. */
-function isLinkTarget(text: string, real: string | undefined): boolean {
-  if (!real || !/^[^\s:*"<>|#\0][^\n\r:*"<>|\0]{2,300}$/.test(text)) return false;
+function isLinkTarget(text: string, real: string | undefined, isStray: boolean): boolean {
+  if (!real || !/^[^\s:*"<>|#\0][^\n\r:*"<>|\0]{0,300}$/.test(text)) return false;
   const isSameKind = path.extname(text) === path.extname(real);
   if (text.startsWith("../") && isSameKind && !text.includes(" ")) return true;
   const target = path.resolve(path.dirname(real), text);
-  const isPlausible = /^[^/]+\//.test(text) || (isSameKind && /\.md$/i.test(text));
+  const isPlausible = isStray || /^[^/]+\//.test(text) || (isSameKind && /\.md$/i.test(text));
   return isPlausible && target !== real && fs.existsSync(target);
 }
 
@@ -35,16 +35,16 @@ function isLinkTarget(text: string, real: string | undefined): boolean {
 type File = Pick<Located, "file"> & Partial<Located>;
 
 /** Reports a file whose whole text only points to its content. */
-export function checkStandIn(text: string, { file, real }: File, report: Report): boolean {
+export function checkStandIn(text: string, { file, real }: File, report: Report, isStray = false): boolean {
   if (lfsIdIn(text)) report("lfs-pointer", { file, line: 1 });
-  else if (isLinkTarget(text, real)) report("link-as-file", { file, line: 1 }, text);
+  else if (isLinkTarget(text, real, isStray)) report("link-as-file", { file, line: 1 }, text);
   else return false;
   return true;
 }
 
-/** The same, for a file that has not been read. */
+/** The same, for a file that is of no use where it lies, and so has not been read. */
 export const checkStandInAt = (place: Located, report: Report): boolean =>
-  checkStandIn(attempt(() => headOf(place.real, LARGEST_POINTER).toString()) ?? "", place, report);
+  checkStandIn(attempt(() => headOf(place.real, LARGEST_POINTER).toString()) ?? "", place, report, true);
 
 export function checkConflict(text: string, file: string, report: Report): void {
   const offset = conflictIn(text);

@@ -1,6 +1,6 @@
 /** The frontmatter keys that skillc or a coding agent reads, and the slips that people make in them. */
 
-import { ECHO_KEYS, FIELDS, frontmatterKey, isRecord } from "../../runtime/fields.js";
+import { ECHO_KEYS, FIELDS, frontmatterKey, isRecord, RISK_LEVELS } from "../../runtime/fields.js";
 import { suggest } from "../../runtime/nearest.js";
 import type { Place, Report } from "../diagnostics/codes.js";
 
@@ -28,6 +28,9 @@ const KEYS = ["name", "description", ...FIELD_OF.keys(), ...BEHAVIOUR_KEYS, "arg
 /** Keys of other tools, each a letter away from one of the above. */
 const OTHER_WORDS = ["agents", "content", "contexts", "models"];
 
+/** Without one of these, the model gets a skill or a tool that its author meant to hold back. */
+const GUARD = /risk_level|requires_env|disable-model-invocation|(unlocks|disallowed)-tools/;
+
 const sortedLetters = (key: string): string => [...key.toLowerCase().replace(/[-_ ]/g, "")].sort().join("");
 
 /** A filter that reads one of these lets the skill through if the key is anywhere but under `metadata.echo`. */
@@ -51,10 +54,13 @@ export function checkKeySpelling(data: Record<string, unknown>, placeOf: (key: s
   function check(map: unknown, guess: (key: string) => string | undefined): void {
     for (const key of isRecord(map) ? Object.keys(map) : []) {
       const meant = guess(key);
-      if (meant && meant !== key) report("misspelt-key", placeOf(key), key, meant);
+      if (meant && meant !== key) report("misspelt-key", { ...placeOf(key), isUnsafe: GUARD.test(meant) }, key, meant);
     }
   }
   check(data, (key) => meantBy(key, data));
+  // Other tools keep a risk level of their own in `metadata`, on another scale.
+  const isOurs = (key: string): boolean => /^req/i.test(key) || RISK_LEVELS.includes(Object(data.metadata)[key]);
+  check(data.metadata, (key) => (isOurs(key) ? misplacedGuard(key) : undefined));
   check(Object(data.metadata).echo, (key) =>
     suggest(key, ["tags", ...Object.values(ECHO_KEYS)], key.length > 8 ? 2 : 0),
   );

@@ -1,7 +1,7 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
 import { isSafeName, isSafePath } from "../../runtime/paths.js";
 import type { Place, Report } from "../diagnostics/codes.js";
-import { isPortableName, SPEC } from "./spec.js";
+import { isPortableName, isRomanised, SPEC } from "./spec.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Windows forbids them
 const NOT_ON_WINDOWS = /[<>:"\\|?*\x00-\x1f]|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
@@ -13,9 +13,9 @@ export function checkWindowsName(path: string, place: Place, report: Report): vo
   if (NOT_ON_WINDOWS.test(path)) report("windows-name", place, path);
 }
 
-export function checkSkillName(name: string, place: Place, report: Report): void {
+export function checkSkillName(name: string, place: Place, report: Report, alias?: string): void {
   if (!isSafeName(name)) report("invalid-name", place, name);
-  else if (!isPortableName(name)) report("unportable-name", place, name, SPEC.name);
+  else if (!isPortableName(name) && !isRomanised(name, alias)) report("unportable-name", place, name, SPEC.name);
   checkWindowsName(name, place, report);
 }
 

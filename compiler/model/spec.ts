@@ -11,6 +11,10 @@ export const lengthOf = (text: string): number => [...text].length;
 export const isPortableName = (name: string): boolean =>
   name.length <= SPEC.name && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
 
+/** A name in another script, with a portable alias under which it is published. */
+export const isRomanised = (name: string, alias = ""): boolean =>
+  /[^\P{L}\p{sc=Latin}]/u.test(name) && isPortableName(alias);
+
 /** Breaches of the Agent Skills specification that a build does not already warn of. */
 export function specProblems({ compatibility = "", metadata = {} }: SkillHeader): { key: string; problem: string }[] {
   // `echo` is skillc's own nesting, and `serve` and `export` flatten it.
@@ -36,11 +40,13 @@ export function checkControls(values: Record<string, unknown>, placeOf: (key: st
 /** What holds for a skill in any form. `placeOf` finds a key in its source. */
 export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => Place, report: Report): void {
   const { name, alias, description } = header;
-  if (alias) report("name-mismatch", placeOf("name"), alias, name);
+  if (alias && !isRomanised(name, alias)) report("name-mismatch", placeOf("name"), alias, name);
   if (description.length > SPEC.description && lengthOf(description) > SPEC.description) {
     report("long-description", placeOf("description"), lengthOf(description), SPEC.description);
   }
   const { category, tags, extra } = header;
   checkControls({ description, when_to_use: extra?.when_to_use, category, tags }, placeOf, report);
+  for (const tool of header.unlocksTools?.filter((each) => /[*?()]/.test(each)) ?? [])
+    report("tool-pattern", placeOf("unlocks-tools"), tool);
   if (!/\S/.test(body)) report("empty-body", placeOf());
 }

@@ -5,6 +5,7 @@ import { unixLines } from "../../runtime/definition.js";
 import { SkillcError } from "../../runtime/errors.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
 import { CODES, type Finding, reportTo } from "../diagnostics/codes.js";
+import { lfsIdIn } from "../util/lfs.js";
 import { exceeds, LIMITS } from "../util/limits.js";
 import { readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
@@ -13,6 +14,7 @@ function read(text: string, findings: Finding[]): SkillDefinition | undefined {
   const report = reportTo(findings);
   if (exceeds(text, LIMITS.textBytes))
     return void report("too-large", { file: SKILL_FILE }, "The text", LIMITS.textBytes);
+  if (lfsIdIn(text)) return void report("lfs-pointer", { file: SKILL_FILE });
   const document = readDocument(unixLines(text.replace(/^\ufeff/, "")), SKILL_FILE, report);
   if (!document) return undefined;
   // The text has no path to name it, so any `name` in it counts as an alias.

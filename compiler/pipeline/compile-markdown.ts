@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
+import { CODEX_SETTINGS } from "../../runtime/definition.js";
 import type { FileEntry, SkillEntry } from "../../runtime/manifest.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
 import { type EmittedSkill, emitSkill } from "../emit/skill.js";
-import { CODEX_SETTINGS } from "../model/codex-settings.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { SkillSource } from "../model/skill.js";
 import { parseSkill } from "../parse/markdown.js";

@@ -42,8 +42,16 @@ function isFixable(file: string, { root }: Project, { sources }: Plan): boolean 
 
 /** Gives the number of edits that it made in each file, by its path from the project folder. */
 async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[file: string, count: number][]> {
+  // A file that is linked into two skills may need another spelling in each.
+  const copies = groupBy(plan.files, (file) => file.copyOf);
+  const isShared = (file: string): boolean =>
+    copies.get(realPath(file))?.some(({ origin }) => origin !== file) === true;
   const fixable = findings.filter(
-    (each) => each.edit && isFixable(each.file, project, plan) && diagnose([each], project, plan).length > 0,
+    (each) =>
+      each.edit &&
+      !isShared(each.file) &&
+      isFixable(each.file, project, plan) &&
+      diagnose([each], project, plan).length > 0,
   );
   const counts: [string, number][] = [];
   for (const [file, own] of groupBy(fixable, (each) => realPath(each.file))) {
@@ -55,7 +63,7 @@ async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[
   return counts;
 }
 
-/** Two skills that share a file through a link could undo each other's edits for ever. */
+/** Two skills that share their SKILL.md through a link could undo each other's edits for ever. */
 const MOST_ROUNDS = 50;
 
 export interface LintRun extends Run {

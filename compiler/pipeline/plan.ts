@@ -77,13 +77,13 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
   const expected = sources.skills.reduce((count, { siblings }) => count + 1 + siblings.length, context.files.length);
   for (const source of sources.skills.toSorted(byName)) {
     const definition = definitions.get(source);
-    checkSkillName(source.name, source, report);
     named[definition?.type === "dynamic" ? "dynamic" : "static"].push(source);
     if (definition?.type === "dynamic") addDynamic("skill", source, definition.fingerprint);
     const emitted =
       source.form === "module"
         ? definition?.type === "skill" && emitSkill(definition.skill, source)
         : compileMarkdown(source, disk, cache.skills, findings);
+    checkSkillName(source.name, source, report, emitted ? emitted.entry.alias : undefined);
     if (!emitted) continue;
     agent.skills.push(emitted.entry);
     const prefix = skillFolder(folder, source.name);

@@ -1,6 +1,7 @@
+import { CODEX_SETTINGS } from "../../runtime/definition.js";
 import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
 import { joinSkillFile } from "../../runtime/skill-file.js";
-import { CODEX_SETTINGS, codexSettingsIn, isManualOnly } from "../model/codex-settings.js";
+import { codexSettingsIn, isManualOnly } from "../model/codex-settings.js";
 import { type BuiltSkill, bodyIn, skillsFrom } from "../model/exposure.js";
 import { generatedFrom } from "../model/output-files.js";
 import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";

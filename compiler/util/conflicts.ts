@@ -6,22 +6,26 @@ export function versionsOf(text: string): string[] {
   return sides[0] === undefined || sides[0] === text ? [text] : sides;
 }
 
-const FENCE_OR_MARKER = /^(?:[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`\n]*$)|~{3,})(.*)|<{7}(?: .*)?)$/gm;
+const FENCE_OR_MARKER =
+  /^(?:[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`\n]*$)|~{3,})(.*)|(?:<{7}|>{7})(?: .*)?|={7}[ \t]*)$/gm;
 /** Prompts that teach a model to edit files borrow git's markers, with labels of their own. */
 const EDIT_FORMAT = /^<{7} (SEARCH|ORIGINAL)\b/;
 
-/** The offset of the first unresolved merge conflict. One that starts inside a Markdown code fence is an example. */
+/** The offset of the first unresolved merge conflict. One whose markers are all in Markdown code fences is an example. */
 export function conflictIn(text: string): number | undefined {
   if (!text.includes("<<<<<<<")) return undefined;
   let openFence: string | undefined;
+  let conflict: { start: number; hasMiddle: boolean; isFenced: boolean } | undefined;
   for (const { 0: line, 1: fence, 2: info = "", index } of text.matchAll(FENCE_OR_MARKER)) {
-    if (openFence) openFence = fence?.startsWith(openFence) && !info.trim() ? undefined : openFence;
-    else if (fence) openFence = fence;
-    else if (!EDIT_FORMAT.test(line)) {
-      const rest = text.slice(index);
-      const middle = rest.search(/^={7}[ \t]*$/m);
-      return middle !== -1 && /^>{7}( |$)/m.test(rest.slice(middle)) ? index : undefined;
-    }
+    if (fence) openFence = !openFence ? fence : fence.startsWith(openFence) && !info.trim() ? undefined : openFence;
+    else if (line[0] === "<")
+      conflict = EDIT_FORMAT.test(line) ? undefined : { start: index, hasMiddle: false, isFenced: true };
+    if (fence || !conflict) continue;
+    conflict.isFenced &&= openFence !== undefined;
+    conflict.hasMiddle ||= line[0] === "=";
+    if (line[0] !== ">") continue;
+    if (conflict.hasMiddle && !conflict.isFenced) return conflict.start;
+    conflict = undefined;
   }
   return undefined;
 }

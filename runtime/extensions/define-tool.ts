@@ -16,6 +16,8 @@ interface ToolDefinition<Keys extends ToolKeys> {
 /** A tool for an extension, which every adapter and MCP can offer. */
 export function defineTool<const Keys extends ToolKeys>(definition: ToolDefinition<Keys>): Tool {
   const { description, input, readOnly = false, run } = definition;
-  const made = tool(description, toolSchema(input), async (given: ToolInput) => run(given as never));
+  const withLists = (given: ToolInput): unknown =>
+    Object.fromEntries(Object.keys(input).map((key) => [key, given[key] ?? []]));
+  const made = tool(description, toolSchema(input), async (given) => run(withLists(given) as never));
   return { ...made, annotations: { readOnlyHint: readOnly } };
 }

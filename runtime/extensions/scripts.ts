@@ -61,6 +61,7 @@ async function runScript(
     const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, () =>
       run({ skill, path, args }),
     );
+    need(result?.exitCode === null || Number.isInteger(result?.exitCode), "run", "a function that gives an exitCode");
     if (result.problem) host.report(new Error(`${path} of the skill "${skill.name}": ${result.problem}`));
     return answerTo(result);
   } catch (error) {

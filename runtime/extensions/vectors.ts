@@ -60,7 +60,7 @@ async function embedBatch(
       : [];
   for (const [position, index] of missing.entries()) vectors[index] = fresh[position];
   const saving = missing.map(async (index) => cache.set(keys[index] as string, [...(vectors[index] as Float32Array)]));
-  await Promise.all(saving).catch(report);
+  Promise.all(saving).catch(report);
   return vectors as Float32Array[];
 }
 
@@ -76,7 +76,13 @@ export function vectorsOf(
   let previous: Promise<Float32Array[]> = Promise.resolve([]);
   for (let start = 0; start < missing.length; start += BATCH_TEXTS) {
     const batch = missing.slice(start, start + BATCH_TEXTS);
-    previous = previous.then(() => inTime(embedder.timeoutMs, () => embedBatch(embedder, batch, report)));
+    const embedAndKeep = async (): Promise<Float32Array[]> => {
+      const vectors = await embedBatch(embedder, batch, report);
+      // Kept here as well, for a batch that ends after its time limit.
+      for (const [index, text] of batch.entries()) memory.set(text, Promise.resolve(vectors[index] as Float32Array));
+      return vectors;
+    };
+    previous = previous.then(() => inTime(embedder.timeoutMs, embedAndKeep));
     for (const [index, text] of batch.entries())
       memory.set(
         text,

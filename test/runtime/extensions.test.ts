@@ -205,3 +205,65 @@ test("the best few of a search are the start of the whole ranking", async () => 
   );
   await fc.assert(law, { seed: 15, numRuns: 40 });
 });
+
+describe("a mistake in an extension", () => {
+  const TEA = { tea: def("Tea", { files: { "run.sh": "" } }) };
+  const fault = () => {
+    throw new Error("Slip");
+  };
+
+  test.each([
+    ["forgets to return", async (_, work) => void (await work()), 0],
+    ["never calls the work", () => "Other", 0],
+    ["calls it twice", (_, work) => work().then(work), 0],
+    ["throws before it", fault, 1],
+    ["throws after it", (_, work) => work().then(fault), 1],
+  ])("an observer that %s does not change a load", async (_, observe, reports) => {
+    const [onError, inner] = [vi.fn(), vi.fn((_, work) => work())];
+    const session = await open(TEA, { extensions: [{ observe }, { observe: inner }], onError });
+    expect(await session.loadSkill("tea")).toBe("Body");
+    expect(inner).toHaveBeenCalledOnce();
+    expect(onError).toHaveBeenCalledTimes(reports);
+  });
+
+  test("a ranker that empties its list and throws leaves the ranking as it was", async () => {
+    const rank = (_, ranking) => ranking.splice(0) && fault();
+    expect(names(await (await open(TEA, { extensions: [{ rank }], onError() {} })).search("tea"))).toEqual(["tea"]);
+  });
+
+  test("a misspelt method, or a tool's name that is taken or invalid, is refused", async () => {
+    await expect(open(TEA, { extensions: [{ obsreve() {} }] })).rejects.toMatchObject({ code: "invalid-option" });
+    for (const name of ["load_skill", "a b"])
+      expect((await open(TEA, { extensions: [{ tools: () => ({ [name]: {} }) }] })).tools).toThrow(`"${name}" must be`);
+  });
+
+  test("a runner that gives no result is reported, and a model may leave out empty arguments", async () => {
+    const [onError, run] = [vi.fn(), vi.fn(async () => ({}))];
+    const { run_skill_script } = (await open(TEA, { extensions: [scripts({ run })], onError })).tools();
+    expect(await run_skill_script.execute({ name: "tea", path: "run.sh" })).toBe("run.sh cannot be run at the moment.");
+    expect(run.mock.calls[0][0].args).toEqual([]);
+    expect(onError.mock.calls[0][0].message).toContain("exitCode");
+  });
+});
+
+test("vectors that come late serve a later search, and a cache that hangs on saving delays none", async () => {
+  const late = {};
+  const gate = new Promise((resolve) => Object.assign(late, { resolve }));
+  const embed = vi.fn(async (texts) => (texts.length > 1 ? gate : [[1, 0]]));
+  const cache = { get() {}, set: () => new Promise(() => {}) };
+  const extensions = [semanticSearch({ embed, cache, timeoutMs: 50 })];
+  const session = await open({ a: def("One"), b: def("Two") }, { extensions, onError() {} });
+  expect(await session.search("other")).toEqual([]);
+  late.resolve([
+    [0, 1],
+    [1, 0],
+  ]);
+  await new Promise(setImmediate);
+  expect(names(await session.search("other"))).toEqual(["b", "a"]);
+  expect(embed.mock.calls.filter(([texts]) => texts.length > 1)).toHaveLength(1);
+});
+
+test("no skill can lock the tool that would load it", async () => {
+  const session = await open({ a: def("One", { unlocksTools: ["load_skill", "pay"] }) });
+  expect(session.activeTools(["load_skill", "pay"])).toEqual(["load_skill"]);
+});

@@ -91,6 +91,7 @@ const CASES = {
   "misspelt-key": withKeys("licence: MIT\n"),
   "invalid-field": withKeys("deferred: maybe\n"),
   "ignored-field": withKeys("tags: { a: b }\n"),
+  "tool-pattern": withKeys("unlocks-tools: mcp__gh__*\n"),
   "missing-description": building({ "a/SKILL.md": "Body" }),
   "long-description": building({ "a.md": skill("x".repeat(1025)) }),
   "name-mismatch": withKeys("name: b\n"),

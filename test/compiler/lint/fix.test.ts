@@ -54,13 +54,19 @@ describe("lint --fix", () => {
     );
   });
 
-  test("leaves sources, installed files, modules, silenced findings and guesses alone", () => {
+  test("leaves sources, installed files, modules, shared files, silenced findings and guesses alone", () => {
     const faulty = skill("Rules: cards");
     const cwd = project(
       {
         "linked.md": { link: "../../team/a.md" },
         "installed.md": { link: "../../node_modules/p/a.md" },
         "quiet.md": faulty,
+        "one/SKILL.md": skill("One"),
+        "one/shared.md": "[a](Notes.md)",
+        "one/notes.md": "",
+        "two/SKILL.md": skill("Two"),
+        "two/shared.md": { link: "../one/shared.md" },
+        "two/Notes.md": "",
         "module.ts": skillModule('markdown: "[a](A.md)", files: { "a.md": "" },'),
         "tea/SKILL.md": skill("Tea #1", "[a](references/guid.md) and `A B.md`", "licence: MIT\n"),
         ...SIBLINGS,

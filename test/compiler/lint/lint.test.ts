@@ -95,7 +95,7 @@ test("annotations and the terminal get text, not commands", () => {
   const { stdout } = skillc(cwd, "build", "--format", "github");
   expect(stdout.split("\n").filter((line) => line.startsWith("::"))).toMatchInlineSnapshot(`
     [
-      "::warning file=agent/skills/a%2Cb%25.md,title=unportable-name::Other clients may refuse the name "a,b%25".%0AUse up to 64 of a-z, 0-9 and single hyphens between them. To keep this name, add such a \`name\` to the frontmatter, which exports and targets then use.",
+      "::warning file=agent/skills/a%2Cb%25.md,title=unportable-name::Other clients may refuse the name "a,b%25".%0AUse up to 64 of a-z, 0-9 and single hyphens between them. A name in another script can stay, with such a \`name\` in the frontmatter to publish it under.",
       "::warning file=agent/skills/a%2Cb%25.md,line=3,col=1,title=name-mismatch::The path names this skill "a,b%25"; "x<U+000A>::error::<U+001B>[2J" is only an alias.%0AMake the two the same.",
     ]
   `);
@@ -138,6 +138,7 @@ test.each([
   ["Check invoices for errors", "Check invoices for mistakes", 1],
   ["Create a summary of the meeting", "Write a recap of a meeting", 1],
   ["Check invoices for errors", "Check invoices for totals", 0],
+  ["Refund orders that have shipped", "Refund orders that have not shipped", 0],
   [`${ROLL_OUT} staging`, `${ROLL_OUT} production`, 0],
   [
     "Get best practices for developing applications with Spring Boot",

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { build, compile, compileAgent, diff } from "../../../compiler/index.js";
 import { parseSkill } from "../../../compiler/parse/stored-skill.js";
 import { createAgent } from "../../../runtime/index.js";
-import { project, skill, skillModule } from "../../support.js";
+import { brief, config, project, skill, skillModule } from "../../support.js";
 
 const withKeys = (yaml) => project({ "tea.md": skill("Brew tea", "Boil water.", `${yaml}\n`) });
 
@@ -82,4 +82,33 @@ test.each([
 ])("diff rates %j to %j as %s", async (before, after, rating) => {
   const [old, now] = await Promise.all([before, after].map((yaml) => build({ cwd: withKeys(yaml) })));
   expect((await diff(old.out, now.out)).changes.map(({ level, exposure }) => `${level} ${exposure}`)).toEqual([rating]);
+});
+
+test("a misplaced guard is a warning in a source too, where other misspellings are notes", async () => {
+  const keys = "risk-level: exec\nunlock-tools: a\nlicence: MIT\nmetadata:\n  requires_env: A\n  risk_level: low\n";
+  const cwd = project({}, { "team/a.md": skill("d", "b", keys), ...config({ sources: { team: { path: "team" } } }) });
+  expect(brief(await compile({ cwd }))).toEqual(
+    ["warning", "warning", "info", undefined, "warning"].flatMap((level, index) =>
+      level ? `${level} misspelt-key team/a.md:${index + 3}` : [],
+    ),
+  );
+});
+
+test.each([
+  ['policy:\n  allow_implicit_invocation: "false"', true],
+  ["policy: { allow_implicit_invocation: no }", true],
+  ["interface:\n  title: Rules: cards\npolicy:\r\n  allow_implicit_invocation: false\r\n", true],
+  ["policy:\n  allow_implicit_invocation: true\n  # allow_implicit_invocation: false", false],
+])("with Codex's settings %j, manual-only is %s, in a package and inline", async (settings, isManual) => {
+  const agent = await compileAgent({ cwd: project({ "tea/SKILL.md": skill(), "tea/agents/openai.yaml": settings }) });
+  const inline = { description: "d", markdown: "b", files: { "agents/openai.yaml": settings } };
+  const { skills } = await agent.session({ skills: { inline } });
+  expect(skills.map((each) => each.disableModelInvocation === true)).toEqual([isManual, isManual]);
+});
+
+test("a name in another script is silent once it has a portable alias, as its warning advises", async () => {
+  const { diagnostics } = await compile({
+    cwd: project({ "緑茶.md": skill("d", "b", "name: green-tea\n"), "紅茶.md": skill() }),
+  });
+  expect(diagnostics).toMatchObject([{ file: "agent/skills/紅茶.md", hint: expect.stringContaining("`name`") }]);
 });

@@ -1,5 +1,16 @@
 import { expect, test } from "vitest";
-import { commitAll, config, outputIn, project, read, skill, skillc, skillcJson, upstream, write } from "../../support.js";
+import {
+  commitAll,
+  config,
+  outputIn,
+  project,
+  read,
+  skill,
+  skillc,
+  skillcJson,
+  upstream,
+  write,
+} from "../../support.js";
 
 const withMark = (text) => `\ufeff${text}`;
 const withCrlf = (text) => text.replaceAll("\n", "\r\n");
