@@ -83,10 +83,10 @@ export async function buildWith(
   const output = openOutput(project.out, cache.outputs);
   try {
     const plan = await planProject(project, findings, { disk: memory.disk, cache, onFiles: output.foresee });
-    if (plan) {
-      await reportForeign(plan, project.out, report);
-      reportIgnored(project.out, MANIFEST_FILE, plan.files, report);
-    }
+    if (plan) await reportForeign(plan, project.out, report);
+    // Starting git takes a while, so it is asked only about files that are new, or that it ignored last time.
+    const unknown = plan?.files.filter((file) => !cache.outputs.before.has(file.path)) ?? [];
+    const ignored = reportIgnored(project.out, MANIFEST_FILE, unknown, report);
     const ofSources = findings.length;
     const prepared = await targetsOf(plan, project, findings, { force: options.force });
     // So that watch mode builds again once a file in a target is put right.
@@ -94,6 +94,7 @@ export async function buildWith(
     const run = conclude(project, plan, findings, options.strict);
     if (!run.plan) return resultOf(run);
     const written = await output.write({ files: run.plan.files, record: MANIFEST_RECORD });
+    for (const name of ignored) cache.outputs.after.delete(name);
     if (!last) saveCache(project, cache);
     memory.cache = cache;
     const targets = [];

@@ -4,26 +4,22 @@ import type { PlannedFile } from "../model/plan.js";
 import { realPath, relativeTo, repositoryOf } from "../util/disk.js";
 import { ignoreRulesFor } from "../util/git.js";
 
-/** Reports the files that git would leave out of a commit of a generated folder. Where it ignores `record`, there is none. */
-export function reportIgnored(
-  folder: string,
-  record: string,
-  files: readonly Pick<PlannedFile, "path">[],
-  report: Report,
-): void {
+/**
+ * Reports the files that git would leave out of a commit of a generated folder, and gives their paths. Where git
+ * ignores `record`, the folder is not committed at all.
+ */
+export function reportIgnored(folder: string, record: string, files: readonly PlannedFile[], report: Report): string[] {
   const real = realPath(folder);
-  const top = repositoryOf(real);
-  if (!top) return;
-  const prefix = `${relativeTo(top, real)}/`;
-  const rules = ignoreRulesFor(
-    [record, ...files.map((file) => file.path)].map((name) => prefix + name),
-    top,
-  );
-  if (rules.has(prefix + record)) return;
-  const told = new Set<string>();
-  for (const [name, rule] of rules) {
-    if (!told.has(rule))
-      report("ignored-output", { file: path.join(folder, name.slice(prefix.length)) }, rule, `/${prefix.slice(0, -1)}`);
-    told.add(rule);
-  }
+  const top = files.length > 0 && repositoryOf(real);
+  if (!top) return [];
+  const inRepository = relativeTo(top, real);
+  const fullName = (name: string): string => `${inRepository}/${name}`;
+  const names = files.map((file) => file.path);
+  const rules = ignoreRulesFor([record, ...names].map(fullName), top);
+  if (rules.size === 0 || rules.has(fullName(record))) return [];
+  const ignored = names.filter((name) => rules.has(fullName(name)));
+  const firstByRule = new Map(ignored.toReversed().map((name) => [rules.get(fullName(name)) as string, name]));
+  for (const [rule, name] of firstByRule)
+    report("ignored-output", { file: path.join(folder, name) }, rule, `/${inRepository}`);
+  return ignored;
 }

@@ -9,12 +9,14 @@ import {
   dynamicModule,
   emptyFolder,
   git,
+  manySkills,
   project,
   short,
   skill,
   skillc,
   skillcJson,
   skillModule,
+  under,
   upstream,
   write,
 } from "../../support.js";
@@ -201,6 +203,12 @@ describe("committed output", () => {
     write(cwd, { ".gitignore": `build/\n${/!\S+/.exec(result.diagnostics[0].hint)[0]}\n` });
     expect(brief(await build({ cwd }))).toEqual([]);
     expect(git(cwd, "status", "--short", "-uall")).toContain(".skillc/skills/build/SKILL.md");
+  });
+
+  test("is a warning in every build, also with a cache", async () => {
+    const cwd = inGit("build/\n", under("agent/skills", manySkills(60)));
+    for (const _ of [1, 2, 3])
+      expect(brief(await build({ cwd }))).toEqual(["warning ignored-output .skillc/skills/build/SKILL.md"]);
   });
 
   test("is checked in a target too", async () => {
