@@ -1,6 +1,6 @@
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
 import { type Finding, reportTo } from "../diagnostics/codes.js";
-import { CompileError, type Diagnostic, passes } from "../diagnostics/diagnostic.js";
+import { CompileError, type Diagnostic, passes, type Rules } from "../diagnostics/diagnostic.js";
 import type { Plan, PlannedFile } from "../model/plan.js";
 import { loadProject, type Project, type ProjectOptions } from "../project/project.js";
 import { diagnose } from "./diagnose.js";
@@ -57,9 +57,11 @@ export async function runCompiler(
   return conclude(project, plan, findings, options.strict);
 }
 
-/** For callers that can do nothing without a plan. */
-export async function compileOrThrow(options: CompileOptions): Promise<Compiled> {
-  const { plan, ...run } = await runCompiler(options);
+/** For callers that can do nothing without a plan. `rules` win over the config's. */
+export async function compileOrThrow(options: CompileOptions, rules?: Rules): Promise<Compiled> {
+  const { plan, ...run } = await runCompiler(options, (_, project) => {
+    project.rules = { ...project.rules, ...rules };
+  });
   if (plan) return { plan, ...run };
   throw new CompileError(run.diagnostics, run.project.root);
 }

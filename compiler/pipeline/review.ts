@@ -72,7 +72,8 @@ export async function diffAgainst(
   options: CompileOptions & Against,
   note: (text: string) => void,
 ): Promise<{ report: DiffReport; acceptedAtBase: string | undefined }> {
-  const head = await compileOrThrow(options);
+  // A review job may check out no LFS content. A pointer that has changed makes the baseline uncertain.
+  const head = await compileOrThrow(options, { "lfs-pointer": "off" });
   const revision = openRevision(head.project.root, options, note);
   const scratch = realPath(fs.mkdtempSync(path.join(process.getBuiltinModule("node:os").tmpdir(), "skillc-")));
   const cleanUp = (): void => fs.rmSync(scratch, { recursive: true, force: true });

@@ -188,6 +188,8 @@ test("Markdown and TypeScript errors come in one run, and the output stays", () 
            |        ^
       fix: This was thrown while the build ran agent/skills/c.ts. Correct the code, or set the variables that it reads.
 
+    Errors: 1 missing-description, 1 invalid-frontmatter, 1 module-failed.
+
     Build failed: 3 errors. .skillc is untouched.
     "
   `);

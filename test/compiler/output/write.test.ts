@@ -201,8 +201,8 @@ test.each([
   // The build hashes a sibling through a descriptor, and copies it later.
   const editAfterHashing = `const { openSync, closeSync } = fs;
 let source;
-fs.openSync = (file, ...rest) => { if (String(file).endsWith("s0/data.txt")) source ??= file; return openSync(file, ...rest); };
-fs.closeSync = (handle) => { closeSync(handle); if (source) { const file = source; source = false; fs.appendFileSync(file, "!"); } };`;
+fs.openSync = (file, ...rest) => { const handle = openSync(file, ...rest); if (String(file).endsWith("s0/data.txt")) source ??= { file, handle }; return handle; };
+fs.closeSync = (handle) => { closeSync(handle); if (source?.handle === handle) { const { file } = source; source = false; fs.appendFileSync(file, "!"); } };`;
   const { status, stdout } = skillcWith(
     `if (require("node:worker_threads").isMainThread) { ${editAfterHashing} }`,
     cwd,
