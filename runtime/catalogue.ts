@@ -18,7 +18,8 @@ export const isForModel = (skill: SkillHeader): boolean => !skill.disableModelIn
 export const isListed = (skill: SkillHeader): boolean => isForModel(skill) && !skill.deferred;
 
 /** The test spares most lines the slower replacement. */
-export const oneLine = (text: string): string => (/[^ -~]| {2}/.test(text) ? text.replace(/[\s\p{Cc}]+/gu, " ") : text);
+export const oneLine = (text: string): string =>
+  /[^ -~\xa1-\uffff]|[^\S ]| {2}/.test(text) ? text.replace(/[\s\p{Cc}]+/gu, " ") : text;
 
 /** The description, followed by Claude Code's `when_to_use`. */
 export function fullDescription({ description, extra }: Pick<SkillHeader, "description" | "extra">): string {

@@ -11,6 +11,10 @@ export const tidyPath = (path: string): string => path.replace(/^\.\//, "").norm
 export const pathInSkill = (path: string): string =>
   tidyPath(path).replace(/^[$<{]+(\w*skill|base)[-_]?(dir|root|path)[}>]*\//i, "");
 
+/** Which of a skill's paths is meant. A file whose name looks like a placeholder comes first. */
+export const findPath = (asked: string, paths: readonly string[]): string | undefined =>
+  [tidyPath(asked), pathInSkill(asked)].find((each) => paths.includes(each));
+
 /** Each way to read a path as a skill's name and a file in it, as for `../cups/sizes.md` or `.claude/skills/cups/sizes.md`. */
 export const skillsAndFiles = (path: string): [name: string, file: string][] =>
   path

@@ -1,7 +1,7 @@
 import { messageOf, REBUILD, SkillcError } from "./errors.js";
 import { SKILL_FILE, type SkillEntry, type SkillHeader, skillFolder } from "./manifest.js";
 import { choices, quote } from "./nearest.js";
-import { isSafePath, pathInSkill, tidyPath } from "./paths.js";
+import { findPath, isSafePath } from "./paths.js";
 import { bodyOf } from "./skill-file.js";
 
 type ListField = "tags" | "examples" | "allowedTools" | "dependencies" | "requiresEnv";
@@ -79,9 +79,11 @@ export function infoOf(skill: Skill): SkillInfo {
 }
 
 export function fileOf(skill: Skill, path: string): SkillFile {
-  const [file] = [tidyPath(path), pathInSkill(path)].flatMap((wanted) =>
-    skill.files.filter((each) => each.path === wanted),
+  const wanted = findPath(
+    path,
+    skill.files.map((each) => each.path),
   );
+  const file = skill.files.find((each) => each.path === wanted);
   if (!file) {
     const others = choices(path, siblingsOf(skill));
     throw new SkillcError("unknown-file", `Skill "${skill.header.name}" has no file ${quote(path)}. ${others}`);

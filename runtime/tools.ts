@@ -2,7 +2,7 @@ import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames
 import { SkillcError } from "./errors.js";
 import { SKILL_FILE } from "./manifest.js";
 import { choices, noSuch, quote } from "./nearest.js";
-import { pathInSkill, skillsAndFiles, tidyPath } from "./paths.js";
+import { findPath, skillsAndFiles, tidyPath } from "./paths.js";
 import type { ExtensionHost } from "./seam.js";
 import { fileOf, type Skill, siblingsOf } from "./skill.js";
 import { textOf } from "./skill-file.js";
@@ -85,11 +85,15 @@ function pageOf(text: string, path: string, page: number): string | Miss {
   return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
 }
 
-const denied = (name: string): Miss => ({ error: `The skill ${quote(name)} may not be used in this session.` });
+export const denied = (name: string): Miss => ({ error: `The skill ${quote(name)} may not be used in this session.` });
+
+export const noFile = (asked: string, siblings: string[]): Miss => ({
+  error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}`,
+});
 
 /** The file that a skill means by a path: its own, or one of another skill that the model may use. */
 function locate(skill: Skill, path: string, { usable }: ToolContext): [Skill, string] | undefined {
-  const own = [tidyPath(path), pathInSkill(path)].find((each) => siblingsOf(skill).includes(each));
+  const own = findPath(path, siblingsOf(skill));
   if (own) return [skill, own];
   for (const [name, file] of skillsAndFiles(tidyPath(path))) {
     const other = usable(name);
@@ -107,10 +111,11 @@ async function readFile(from: Skill, asked: string, context: ToolContext): Promi
   const { names, host, loaded, permits } = context;
   const mayRead = async (skill: Skill): Promise<boolean> => loaded.has(skill.header.name) || permits(skill);
   if (!(await mayRead(from))) return denied(from.header.name);
-  const paged = locate(from, asked, context) ? null : /^(.*)#page=(\d+)$/s.exec(asked);
+  const whole = locate(from, asked, context);
+  const paged = whole ? null : /^(.*)#page=(\d+)$/s.exec(asked);
   const written = tidyPath(paged?.[1] ?? asked);
-  const [skill, path = ""] = locate(from, written, context) ?? [];
-  if (!skill) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblingsOf(from))}` };
+  const [skill, path = ""] = whole ?? locate(from, written, context) ?? [];
+  if (!skill) return noFile(asked, siblingsOf(from));
   // Skills send the model to each other by linking to a SKILL.md.
   if (path === SKILL_FILE) return loadForModel(skill, context);
   if (skill !== from && !(await mayRead(skill))) return denied(skill.header.name);

@@ -58,6 +58,10 @@ export function nameOfFile(
   };
 }
 
+/** Whether the file is in a git source, and so has no path that a reader could open. */
+export const isFetched = ({ file, source }: Pick<Diagnostic, "file" | "source">): boolean =>
+  file.startsWith(`${source}:`);
+
 /** A source's user often cannot edit its files, and no checkout setting reaches a git source. */
 function hintInSource(code: Code, hint: string | undefined, isFromGit: boolean): string | undefined {
   if (isFromGit && (code === "lfs-pointer" || code === "link-as-file"))
@@ -84,7 +88,7 @@ export function toDiagnostics(
     const name = nameOfFile(file, root, sources);
     const isStyle = !CODES[code].isFatal && !SAFETY_CODES.includes(code) && !isUnsafe;
     const severity = name.source && isStyle ? "info" : level;
-    const fix = name.source ? hintInSource(code, hint, name.file.startsWith(`${name.source}:`)) : hint;
+    const fix = name.source ? hintInSource(code, hint, isFetched(name)) : hint;
     if (line && open?.file !== file) open = { file, lines: linesOf(file) };
     const written = line ? open?.lines?.[line - 1] : undefined;
     // A source's URL in the config may hold a token.

@@ -4,14 +4,12 @@ import { relativeTo } from "../util/disk.js";
 import { groupBy } from "../util/lists.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
-import type { Diagnostic } from "./diagnostic.js";
+import { type Diagnostic, isFetched } from "./diagnostic.js";
 
 /** A run's diagnostics, with paths that count from `folder`. */
 export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] =>
   run.diagnostics.map((each) =>
-    each.file.startsWith(`${each.source}:`)
-      ? each
-      : { ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) },
+    isFetched(each) ? each : { ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) },
   );
 
 /** A collection can have hundreds of notes on its style, which only `lint` lists. */

@@ -1,10 +1,8 @@
 /** Diagnostics in SARIF 2.1.0, the format of code scanning. */
 
-import { path } from "../../runtime/adapters/node-builtins.js";
-import { relativeTo } from "../util/disk.js";
 import { visibleLine } from "../util/visible.js";
 import { CODES } from "./codes.js";
-import type { Diagnostic } from "./diagnostic.js";
+import { type Diagnostic, isFetched } from "./diagnostic.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const LEVELS = { error: "error", warning: "warning", info: "note" };
@@ -14,15 +12,15 @@ const asMessage = (text: string): string => visibleLine(text).replace(/[\\[\]]/g
 
 const asUri = (file: string): string => file.toWellFormed().split("/").map(encodeURIComponent).join("/");
 
-/** The files of `diagnostics` count from `top`. `root` is the project folder. */
-export function asSarif(diagnostics: Diagnostic[], top: string, root: string): object {
+/** `lock` and the files of `diagnostics` count from the top of the repository. */
+export function asSarif(diagnostics: Diagnostic[], lock: string): object {
   const codes = [...new Set(diagnostics.map(({ code }) => code))].sort();
   const results = diagnostics.map(({ code, severity, message, hint, file, source, line, column }) => {
     // A git source's files are not in the repository, so their findings go on the lock that pins them.
-    const isFetched = file.startsWith(`${source}:`);
-    const uri = asUri(isFetched ? relativeTo(top, path.join(root, "skillc.lock")) : file);
-    const region = isFetched ? { startLine: 1 } : { startLine: line ?? 1, startColumn: line && column };
-    const text = [isFetched && `${file}${line ? `:${line}` : ""}:`, message, hint].filter(Boolean).join(" ");
+    const isInLock = isFetched({ file, source });
+    const uri = asUri(isInLock ? lock : file);
+    const region = isInLock ? { startLine: 1 } : { startLine: line ?? 1, startColumn: line && column };
+    const text = [isInLock && `${file}${line ? `:${line}` : ""}:`, message, hint].filter(Boolean).join(" ");
     return {
       ruleId: code,
       ruleIndex: codes.indexOf(code),

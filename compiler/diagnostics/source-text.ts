@@ -1,7 +1,7 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
 import { LIMITS } from "../util/limits.js";
-import { decodeText, positionAt, reasonOf } from "../util/text.js";
+import { decodeText, escapeRegExp, positionAt, reasonOf } from "../util/text.js";
 import type { Place, Report } from "./codes.js";
 import { placeOfKeyIn } from "./key-place.js";
 
@@ -43,5 +43,5 @@ export function placeOfText(file: string, wanted: string): Place {
 /** Where a module names a package; failing that, its first line. */
 export function placeOfImport(file: string, name: string): Place {
   const text = sourceText(file);
-  return { file, ...positionAt(text, Math.max(0, text.search(`["']${name.replace(/\W/g, "\\$&")}["'/]`))) };
+  return { file, ...positionAt(text, Math.max(0, text.search(`["']${escapeRegExp(name)}["'/]`))) };
 }

@@ -2,7 +2,7 @@
 
 import { everyAgent, type Manifest, SKILL_FILE, skillFolder } from "../../runtime/manifest.js";
 import { compareText } from "../../runtime/paths.js";
-import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
+import { wholeTermsOf } from "../../runtime/search/terms.js";
 import { bodyOf } from "../../runtime/skill-file.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import { type PlannedFile, readerOf } from "../model/plan.js";
@@ -16,7 +16,7 @@ const TOTAL_WEIGHT = 40;
 const LONGEST_TERM = 30;
 
 function weighTerms(body: string): string {
-  const terms = termsOf(body).filter((term) => !term.startsWith(PARTIAL) && term.length <= LONGEST_TERM);
+  const terms = wholeTermsOf(body).filter((term) => term.length <= LONGEST_TERM);
   const main = [...groupBy(terms, (term) => term)]
     .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, MOST_TERMS)

@@ -1,22 +1,20 @@
 import type { Session } from "../../runtime/api.js";
 import { fullDescription } from "../../runtime/catalogue.js";
-import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
+import { wholeTermsOf } from "../../runtime/search/terms.js";
 import type { Respondent } from "./run.js";
-
-const wholeTerms = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
 
 /** The words of a request that a skill has too, in the texts that search reads. */
 async function sharedWords(input: string, name: string, session: Session, indexBodies: boolean): Promise<string[]> {
   const skill = session.getSkill(name);
   const { category = "", tags, examples } = skill;
-  const known = new Set(wholeTerms([name, fullDescription(skill), category, ...tags, ...examples].join(" ")));
-  const inBody = new Set(indexBodies ? wholeTerms(await skill.body()) : []);
+  const known = new Set(wholeTermsOf([name, fullDescription(skill), category, ...tags, ...examples].join(" ")));
+  const inBody = new Set(indexBodies ? wholeTermsOf(await skill.body()) : []);
   // Only a body's main terms are indexed.
   const finds = async (word: string): Promise<boolean> =>
     (await session.search(word, { limit: Number.POSITIVE_INFINITY })).some((result) => result.name === name);
   const shared = new Set<string>();
   for (const word of input.match(/[\p{L}\p{N}\p{M}]+/gu) ?? []) {
-    const terms = wholeTerms(word);
+    const terms = wholeTermsOf(word);
     for (const term of terms) {
       // In a script without spaces, a "word" is a whole phrase, of which the term is the part that matched.
       if (known.has(term) || (inBody.has(term) && (await finds(word))))

@@ -1,18 +1,18 @@
 /** Applies the edits that findings carry, to the bytes that the author saved. */
 
 import type { Finding } from "../diagnostics/codes.js";
+import { escapeRegExp, lineStartsOf } from "../util/text.js";
 
 /** A line break in `from` stands for any kind of line end. */
 function lengthAt(text: string, offset: number, from: string): number | undefined {
-  const pattern = new RegExp(from.replace(/[^\w\n]/g, "\\$&").replaceAll("\n", "(?:\\r\\n?|\\n)"), "y");
+  const pattern = new RegExp(from.split("\n").map(escapeRegExp).join("(?:\\r\\n?|\\n)"), "y");
   pattern.lastIndex = offset;
   return pattern.exec(text)?.[0].length;
 }
 
 /** `raw` has its byte-order mark and line ends. An edit is skipped unless its text is where it says. */
 export function applyEdits(raw: string, findings: readonly Finding[]): { text: string; applied: number } {
-  const lineStarts = [Number(raw.startsWith("\ufeff"))];
-  for (const end of raw.matchAll(/\r\n?|\n/g)) lineStarts.push(end.index + end[0].length);
+  const lineStarts = lineStartsOf(raw).with(0, Number(raw.startsWith("\ufeff")));
   const edits = findings
     .flatMap(({ line = 0, column, edit }) => {
       const start = lineStarts[line - 1];

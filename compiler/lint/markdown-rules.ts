@@ -1,6 +1,7 @@
 import MarkdownIt from "markdown-it";
 import { suggest } from "../../runtime/nearest.js";
 import type { Report } from "../diagnostics/codes.js";
+import { escapeRegExp, lineStartsOf } from "../util/text.js";
 import { faultOf, type Package, type Reference, referencesIn, type Token } from "./references.js";
 import { MOST_PER_FILE, type Subject } from "./text-rules.js";
 
@@ -19,27 +20,33 @@ function isUnclosed({ type, map, content }: Token, lineCount: number): boolean {
 
 /** Where a reference is written, from `start` to `end`. A link may also be defined anywhere else. */
 function offsetOf({ kind, written }: Reference, text: string, start: number, end: number): number | undefined {
-  const escaped = written.replace(/\W/g, "\\$&");
+  const escaped = escapeRegExp(written);
   const after = (lead: string): RegExp => new RegExp(`(?<=${lead})${escaped}(?![\\w/])`, "m");
   const inBlock = text.slice(start, end).search(after(kind === "link" ? "\\]\\(\\s{0,9}<?" : "^|[^\\w./-]"));
   const found = inBlock !== -1 ? start + inBlock : kind === "link" ? text.search(after("\\]:\\s{0,9}<?")) : -1;
   return found === -1 ? undefined : found;
 }
 
+const ORDER = /\b(use|load|invoke|see|call|run|follow|read|consult|with|via|to)( the)?( skill)? $/i;
+/** A skill that is said to be optional or an example need not be here. */
+const OPTIONAL = /\b(if|when)\b[^.]*\b(available|installed|present|exists)\b|\b(e\.g\.|example|install)/i;
+/** In characters, more than the longest order. */
+const NEARBY = 30;
+
 /** The names that a text tells the model to load, as in "use the `refunds` skill". */
 function skillsNamedIn({ children }: Token): string[] {
-  return (children ?? []).flatMap(({ type, content }, index, all) => {
-    if (type !== "code_inline" || !/^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(content)) return [];
-    const words = (tokens: Token[]): string =>
-      tokens.map((each) => (each.type === "softbreak" ? " " : each.content)).join("");
-    const [before, after] = [words(all.slice(0, index)), words(all.slice(index + 1))];
-    const isNamed = /^ skill\b(?![-/])/i.test(after) || /\bskill $/i.test(before);
-    const isOrder = /\b(use|load|invoke|see|call|run|follow|read|consult|with|via|to)( the)?( skill)? $/i.test(before);
-    // A skill that is said to be optional or an example need not be here.
-    const isOptional = /\b(if|when)\b[^.]*\b(available|installed|present|exists)\b|\b(e\.g\.|example|install)/i.test(
-      before + after,
-    );
-    return isNamed && isOrder && !isOptional ? [content] : [];
+  const spans: { name: string; start: number }[] = [];
+  let text = "";
+  for (const { type, content } of children ?? []) {
+    if (type === "code_inline" && /^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(content))
+      spans.push({ name: content, start: text.length });
+    text += type === "softbreak" ? " " : content;
+  }
+  return spans.flatMap(({ name, start }) => {
+    const [before, after] = [text.slice(0, start), text.slice(start + name.length)];
+    const lead = before.slice(-NEARBY);
+    const isNamed = /^ skill\b(?![-/])/i.test(after) || /\bskill $/i.test(lead);
+    return isNamed && ORDER.test(lead) && !OPTIONAL.test(before + after) ? name : [];
   });
 }
 
@@ -54,7 +61,7 @@ export interface Scope {
 export function checkMarkdown({ text, at }: Subject, { skillNames, within }: Scope, report: Report): void {
   if (text.length > LONGEST_PARSED) return;
   const lines = text.replace(/\r\n?/g, "\n").trimEnd().split("\n");
-  const starts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length)];
+  const starts = lineStartsOf(text);
   let [cursor, blockEnd, count] = [0, 0, 0];
   for (const token of parser.parse(`${lines.join("\n")}\n`, {})) {
     // A table's cells have no line of their own, only their row has.

@@ -94,6 +94,23 @@ function faultOutside(reference: Reference, place: string, { self, pathsOf }: Pa
   return isForModel && isFile && !STAND_IN.test(place) ? { isOutside: true } : undefined;
 }
 
+/** Whether a path that the skill lacks is meant as one of its files. */
+function isOwn(
+  { kind, target }: Reference,
+  place: string,
+  paragraph: string,
+  { self, paths, pathsOf }: Package,
+): boolean {
+  if (kind === "link" && self === SKILL_FILE) return /\.\w+$|\/$/.test(target);
+  if (!OWN_FOLDER.test(place)) return false;
+  // Other files are often templates, whose links are for the project that they will be copied into.
+  if (kind === "link") return /^references?\/.*\.md$/.test(self) && place.endsWith(".md");
+  // Other mentions are too often examples, or files of the user's project.
+  if (kind !== "code" || self !== SKILL_FILE || !has(paths, path.posix.dirname(place))) return false;
+  if (STAND_IN.test(place) || HYPOTHETICAL.test(paragraph)) return false;
+  return !paragraph.match(/[\w-]+/g)?.some((word) => pathsOf(word)?.includes(place));
+}
+
 /** What is wrong with a reference, if anything. */
 export function faultOf(reference: Reference, paragraph: string, within: Package): Fault | undefined {
   const { kind, target } = reference;
@@ -109,15 +126,5 @@ export function faultOf(reference: Reference, paragraph: string, within: Package
   }
   const [place = ""] = places;
   if (place.startsWith("../")) return faultOutside(reference, place, within);
-  const fault = { meant: suggest(place, paths, 2) };
-  if (kind === "link" && self === SKILL_FILE) return /\.\w+$|\/$/.test(target) ? fault : undefined;
-  // Other files are often templates, whose links are for the project that they will be copied into.
-  if (kind === "link")
-    return OWN_FOLDER.test(place) && /^references?\/.*\.md$/.test(self) && place.endsWith(".md") ? fault : undefined;
-  // Other mentions are too often examples, or files of the user's project.
-  const isOwn =
-    kind === "code" && self === SKILL_FILE && OWN_FOLDER.test(place) && has(paths, path.posix.dirname(place));
-  if (!isOwn || STAND_IN.test(place) || HYPOTHETICAL.test(paragraph)) return undefined;
-  const isOfNamedSkill = paragraph.match(/[\w-]+/g)?.some((word) => within.pathsOf(word)?.includes(place));
-  return isOfNamedSkill ? undefined : fault;
+  return isOwn(reference, place, paragraph, within) ? { meant: suggest(place, paths, 2) } : undefined;
 }

@@ -1,6 +1,6 @@
 import { fullDescription } from "../../runtime/catalogue.js";
 import type { SkillHeader } from "../../runtime/manifest.js";
-import { PARTIAL, termsOf } from "../../runtime/search/terms.js";
+import { wholeTermsOf } from "../../runtime/search/terms.js";
 import { hashText } from "../util/text.js";
 
 /** The share of word pairs that two descriptions must have in common. */
@@ -29,11 +29,10 @@ const SYNONYMS = [
   "question query inquiry enquiry",
 ];
 
-const stemsOf = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
 const FIRST_SYNONYM = new Map(
-  SYNONYMS.map(stemsOf).flatMap((stems) => stems.map((stem) => [stem, stems[0] as string])),
+  SYNONYMS.map(wholeTermsOf).flatMap((stems) => stems.map((stem) => [stem, stems[0] as string])),
 );
-const wordsOf = (text: string): string[] => stemsOf(text).map((stem) => FIRST_SYNONYM.get(stem) ?? stem);
+const wordsOf = (text: string): string[] => wholeTermsOf(text).map((stem) => FIRST_SYNONYM.get(stem) ?? stem);
 
 function shinglesOf(description: string): Set<number> {
   const words = wordsOf(description);

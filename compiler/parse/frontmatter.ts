@@ -64,8 +64,9 @@ export function readDocument(text: string, file: string, report: Report): Docume
     return onLine(line - 1, column);
   };
   const parsed = parseLeniently(written);
+  const lines = parsed.repaired.length > 0 ? block.yaml.split("\n") : [];
   for (const { index, end, indent, text: quoted } of parsed.repaired) {
-    const from = block.yaml.split("\n").slice(index, end).join("\n").trimEnd();
+    const from = lines.slice(index, end).join("\n").trimEnd();
     const edit = parsed.problem ? undefined : { from, to: indent + quoted };
     report("unquoted-value", { ...onLine(index), edit }, quoted);
   }

@@ -10,7 +10,7 @@ import { isInside, rawTextOf, realPath, relativeTo, replaceFile, repositoryOf } 
 import { writingTo } from "../util/errors.js";
 import { groupBy } from "../util/lists.js";
 import { type CompileOptions, type Run, runCompiler } from "./compile.js";
-import { diagnose, silencersIn } from "./diagnose.js";
+import { silencersIn } from "./diagnose.js";
 
 function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan): void {
   const used = new Set(findings.flatMap(silencersIn(project, plan)));
@@ -46,12 +46,12 @@ async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[
   const copies = groupBy(plan.files, (file) => file.copyOf);
   const isShared = (file: string): boolean =>
     copies.get(realPath(file))?.some(({ origin }) => origin !== file) === true;
-  const fixable = findings.filter(
-    (each) =>
-      each.edit &&
-      !isShared(each.file) &&
-      isFixable(each.file, project, plan) &&
-      diagnose([each], project, plan).length > 0,
+  const silencers = silencersIn(project, plan);
+  const heard = findings.filter(
+    (each) => each.edit && project.rules[each.code] !== "off" && silencers(each).length === 0,
+  );
+  const fixable = [...groupBy(heard, (each) => each.file)].flatMap(([file, own]) =>
+    !isShared(file) && isFixable(file, project, plan) ? own : [],
   );
   const counts: [string, number][] = [];
   for (const [file, own] of groupBy(fixable, (each) => realPath(each.file))) {

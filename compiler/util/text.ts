@@ -13,6 +13,15 @@ export function positionAt(text: string, offset: number): { line: number; column
   return { line: lines.length, column: (lines.at(-1) as string).length + 1 };
 }
 
+/** The offset of each line, whatever the line ends. */
+export const lineStartsOf = (text: string): number[] => [
+  0,
+  ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length),
+];
+
+/** For a regular expression without the `u` flag. */
+export const escapeRegExp = (text: string): string => text.replace(/\W/g, "\\$&");
+
 export const plural = (count: number, noun: string): string =>
   `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -25,7 +34,7 @@ export const someOf = (items: readonly string[]): string =>
  * the outermost level wins over a nested one, and that over one in the middle of a line.
  */
 export function offsetOfKey(text: string, key: string): number | undefined {
-  const written = `["']?${key.replace(/\W/g, "\\$&")}["']?[ \\t]*[:,}]`;
+  const written = `["']?${escapeRegExp(key)}["']?[ \\t]*[:,}]`;
   const outermost = /^([ -]*)["']?\w[\w-]*["']?:/m.exec(text)?.[1]?.length ?? 0;
   for (const lead of [`^[ -]{${outermost}}`, "^[ \\t-]*", "(?<![\\w-])"]) {
     const found = new RegExp(`(${lead})${written}`, "m").exec(text);

@@ -1,10 +1,10 @@
 import { isForModel, joinParts } from "../catalogue.js";
-import { choices, noSuch, quote } from "../nearest.js";
+import { noSuch } from "../nearest.js";
 import { need } from "../options.js";
-import { pathInSkill, tidyPath } from "../paths.js";
+import { findPath } from "../paths.js";
 import type { Extension, ExtensionHost } from "../seam.js";
 import { type SkillHandle, siblingsOf } from "../skill.js";
-import type { Miss } from "../tools.js";
+import { denied, type Miss, noFile } from "../tools.js";
 import { defineTool } from "./define-tool.js";
 
 export interface ScriptResult {
@@ -46,16 +46,12 @@ async function runScript(
   const { session } = host;
   if (!(await host.permits(name))) {
     const known = session.skills.filter(isForModel).map((skill) => skill.name);
-    return {
-      error: known.includes(name)
-        ? `The skill ${quote(name)} may not be used in this session.`
-        : noSuch("skill", name, known),
-    };
+    return known.includes(name) ? denied(name) : { error: noSuch("skill", name, known) };
   }
   const skill = session.getSkill(name);
   const siblings = siblingsOf(skill);
-  const path = [tidyPath(asked), pathInSkill(asked)].find((each) => siblings.includes(each));
-  if (!path) return { error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}` };
+  const path = findPath(asked, siblings);
+  if (!path) return noFile(asked, siblings);
   if (args.some((each) => each.includes("\0"))) return { error: "An argument cannot hold a NUL character." };
   try {
     const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, () =>

@@ -44,3 +44,5 @@ export function termsOf(text: string): string[] {
   }
   return terms;
 }
+
+export const wholeTermsOf = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));

@@ -1,7 +1,9 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
 import { seenFrom, tally } from "../../diagnostics/formats.js";
 import { asSarif } from "../../diagnostics/sarif.js";
 import { lint } from "../../pipeline/lint.js";
-import { repositoryOf } from "../../util/disk.js";
+import { LOCK_FILE } from "../../project/project.js";
+import { relativeTo, repositoryOf } from "../../util/disk.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { type Format, failureCodeOf, showDiagnostics } from "../findings.js";
@@ -21,7 +23,7 @@ export async function lintCommand(agent: string | undefined, flags: LintFlags): 
   if (flags.format === "json") printJson({ ok, diagnostics, ...(flags.fix && { fixed }) });
   else if (flags.format === "sarif") {
     const top = repositoryOf(root) ?? process.cwd();
-    printJson(asSarif(seenFrom(top, { diagnostics, root }), top, root));
+    printJson(asSarif(seenFrom(top, { diagnostics, root }), relativeTo(top, path.join(root, LOCK_FILE))));
   } else {
     for (const { file, count } of fixed) print(`Fixed ${plural(count, "finding")} in ${visibleLine(file)}.`);
     showDiagnostics({ diagnostics, root }, flags.format, "stdout", Number.POSITIVE_INFINITY);
