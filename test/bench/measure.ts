@@ -11,11 +11,14 @@ export function timed(args, { node = process.execPath, cwd, env } = {}) {
   return { milliseconds, stdout: run.stdout, stderr: run.stderr };
 }
 
-/** Takes turns, so that a slow moment of the machine falls on every side. The first round only warms up. */
+/**
+ * Returns each side's median. The sides take turns, in alternating order, so that a slow moment of the machine or the
+ * disk falls on all of them. The first round only warms up.
+ */
 export async function interleave(rounds, sides) {
   const samples = Object.fromEntries(Object.keys(sides).map((name) => [name, []]));
   for (let round = 0; round <= rounds; round++) {
-    for (const [name, sample] of Object.entries(sides)) {
+    for (const [name, sample] of round % 2 ? Object.entries(sides).reverse() : Object.entries(sides)) {
       const value = await sample();
       if (round > 0) samples[name].push(value);
     }

@@ -1,12 +1,13 @@
 /** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, start, scale, renames, session, query, routing. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, cpSync, existsSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { interleave, timed } from "./measure.js";
 import { deepagentsStart, eveCompile, PEERS } from "./peers.js";
+import { figure, printTables, ratio } from "./report.js";
 import { writeWorkload } from "./workload.js";
 
 const home = mkdtempSync(path.join(tmpdir(), "skillc-bench-"));
@@ -15,11 +16,15 @@ process.on("exit", () => rmSync(home, { recursive: true, force: true }));
 process.on("SIGINT", () => process.exit(130));
 process.env.SKILLC_CACHE_DIR = at("cache");
 
-const npm = (args, cwd) => execFileSync("npm", [...args, "--silent"], { cwd, encoding: "utf8" }).trim();
+// This variable slows the start of every Node process, which flatters the ratios. Only downloads keep it.
+const online = { ...process.env };
+delete process.env.NODE_EXTRA_CA_CERTS;
+
+const npm = (args, cwd) => execFileSync("npm", [...args, "--silent"], { cwd, env: online, encoding: "utf8" }).trim();
 const tarball = npm(["pack", "--pack-destination", home]).split("\n").at(-1);
 writeFileSync(at("package.json"), "{}");
 npm(["install", "--no-audit", "--no-fund", at(tarball)], home);
-const CLI = at("node_modules/skillc/dist/cli.js");
+const CLI = at("node_modules/skillc/dist/cli.cjs");
 
 writeFileSync(at("empty.mjs"), "");
 writeFileSync(
@@ -38,6 +43,11 @@ const start = performance.now();
 await run();
 console.log(performance.now() - start);`,
 );
+// The floor of a start is imported as a package too, since resolving one is part of the cost.
+mkdirSync(at("node_modules/floor"));
+cpSync(path.join(import.meta.dirname, "floor-start.mjs"), at("node_modules/floor/index.mjs"));
+writeFileSync(at("node_modules/floor/package.json"), '{ "exports": "./index.mjs" }');
+writeFileSync(at("start-floor.mjs"), 'import "floor";');
 writeFileSync(at("memory.mjs"), 'process.on("exit", () => console.error(process.resourceUsage().maxRSS));');
 
 /** A copy of a script beside the installed package, so that it can import it. */
@@ -63,17 +73,14 @@ const fresh = () => at(`out-${folders++}`);
 const floor = (root) => () =>
   timed([path.join(import.meta.dirname, "floor.mjs"), "agent", fresh()], { cwd: root }).milliseconds;
 const cold = (root) => () => skillc(root, "build", "--out", fresh());
+const modulesFloor = (root) => () => timed([installed("floor-modules.mjs"), fresh()], { cwd: root }).milliseconds;
+const rebuildFloor = (root) => () => timed([installed("floor-rebuild.mjs"), fresh()], { cwd: root }).milliseconds;
+const startFloor = (root) => () => timed([at("start-floor.mjs")], { cwd: root }).milliseconds;
 const empty = () => timed([at("empty.mjs")]).milliseconds;
 const start = (root) => () => timed([at("start.mjs")], { cwd: root }).milliseconds;
 const edit = (root) => appendFileSync(path.join(root, "agent/skills/skill-7/SKILL.md"), "One more line.\n");
 const eve = (root) => PEERS && parseInt(process.versions.node, 10) >= 24 && { eve: () => eveCompile(root, fresh()) };
 const count = (number) => number.toLocaleString("en-US");
-
-function row(work, ours, base, unit, target) {
-  const ratio = ours / base;
-  const verdict = target ? `${target} × | ${ratio <= target ? "met" : "MISSED"}` : " | ";
-  console.log(`| ${work} | ${ratio.toFixed(2)} × ${unit} | ${verdict} | ${ours.toFixed(0)} / ${base.toFixed(0)} ms |`);
-}
 
 async function watching(root) {
   const child = spawn(process.execPath, [CLI, "build", "--watch"], { cwd: root, stdio: ["ignore", "ignore", "pipe"] });
@@ -95,32 +102,39 @@ async function watching(root) {
 
 const groups = {
   async cold() {
-    for (const [size, rounds, target] of [
-      [20, 21, 1.6],
-      [200, 15, 2.5],
-      [2000, 9, 1.3],
+    for (const [size, rounds] of [
+      [20, 41],
+      [200, 15],
+      [2000, 11],
     ]) {
       const root = project(size);
       const times = await interleave(rounds, { floor: floor(root), ours: cold(root), ...eve(root) });
-      row(`Cold build, ${count(size)} skills`, times.ours, times.floor, "floor", target);
-      if (times.eve) row("The same, by eve", times.eve, times.floor, "floor");
+      ratio(`Cold build, ${count(size)} skills`, times.ours, times.floor, "floor");
+      if (times.eve) ratio(`Cold build by eve, ${count(size)} skills`, times.eve, times.floor, "floor");
     }
   },
   async rebuild() {
     const root = project(2000);
     const same = () => skillc(root, "build");
-    const times = await interleave(9, { floor: floor(root), same, edited: () => edit(root) ?? same() });
-    row("Rebuild with no change, 2,000 skills", times.same, times.floor, "floor", 0.6);
-    row("Rebuild after one edit, 2,000 skills", times.edited, times.floor, "floor", 0.6);
+    const times = await interleave(11, {
+      floor: floor(root),
+      same,
+      edited: () => edit(root) ?? same(),
+      least: rebuildFloor(root),
+    });
+    ratio("Rebuild with no change, 2,000 skills", times.same, times.floor, "floor");
+    ratio("Rebuild after one edit, 2,000 skills", times.edited, times.floor, "floor");
+    ratio("Floor of a rebuild, 2,000 skills", times.least, times.floor, "floor");
     const { sample, stop } = await watching(root);
     const watched = await interleave(9, { floor: floor(root), sample }).finally(stop);
-    row("Watch, from a save to the new manifest, 2,000 skills", watched.sample, watched.floor, "floor", 0.2);
+    ratio("Watch, from a save to the new manifest, 2,000 skills", watched.sample, watched.floor, "floor");
   },
   async modules() {
     const root = project(0, 50);
-    const times = await interleave(15, { empty, ours: cold(root), ...eve(root) });
-    row("Cold build, 50 modules", times.ours, times.empty, "empty process", 4.5);
-    if (times.eve) row("The same, by eve", times.eve, times.empty, "empty process");
+    const times = await interleave(21, { empty, floor: modulesFloor(root), ours: cold(root), ...eve(root) });
+    ratio("Cold build, 50 modules", times.ours, times.empty, "empty process");
+    ratio("Floor of a build, 50 modules", times.floor, times.empty, "empty process");
+    if (times.eve) ratio("Cold build by eve, 50 modules", times.eve, times.empty, "empty process");
   },
   async sources() {
     const own = project(200);
@@ -137,21 +151,20 @@ const groups = {
     writeWorkload(root, {});
     skillc(root, "add", `file://${remote}`);
     const times = await interleave(31, { own: cold(own), sourced: cold(root) });
-    row("Cold build, 200 skills from a cached git source", times.sourced, times.own, "in agent/skills", 1.15);
+    ratio("Cold build, 200 skills from a cached git source", times.sourced, times.own, "the same in agent/skills");
   },
   async start() {
-    for (const [size, target] of [
-      [200, 1.2],
-      [2000, 1.5],
-    ]) {
+    for (const size of [200, 2000]) {
       const root = project(size);
-      const times = await interleave(PEERS ? 11 : 41, {
+      const times = await interleave(PEERS ? 21 : 61, {
         empty,
+        floor: startFloor(root),
         ours: start(root),
         ...(PEERS && { peer: () => deepagentsStart(root) }),
       });
-      row(`Start to prompt and first skill, ${count(size)} skills`, times.ours, times.empty, "empty process", target);
-      if (times.peer) row("The same, by deepagents", times.peer, times.empty, "empty process");
+      ratio(`Start to first skill, ${count(size)} skills`, times.ours, times.empty, "empty process");
+      ratio(`Floor of a start, ${count(size)} skills`, times.floor, times.empty, "empty process");
+      if (times.peer) ratio(`Start of deepagents, ${count(size)} skills`, times.peer, times.empty, "empty process");
     }
   },
   async scale() {
@@ -168,13 +181,11 @@ const groups = {
     };
     for (const [name, work] of Object.entries(works)) {
       const times = await interleave(3, { small: work(small), large: work(large) });
-      row(`${name}, 20,000 skills`, times.large, times.small, "2,000 skills", 11);
+      ratio(`${name}, 20,000 skills`, times.large, times.small, "2,000 skills");
     }
     const { stderr } = timed(["--import", at("memory.mjs"), CLI, "build", "--out", fresh()], { cwd: large });
     const megabytes = (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
-    console.log(
-      `| Peak memory of a build, 20,000 skills | ${megabytes.toFixed(0)} MB | 400 MB | ${megabytes <= 400 ? "met" : "MISSED"} | |`,
-    );
+    figure("Peak memory of a build, 20,000 skills", "MB", Math.round(megabytes));
   },
   async renames() {
     const outputs = (size) => {
@@ -193,16 +204,16 @@ const groups = {
       };
     };
     const times = await interleave(3, { small: outputs(200), large: outputs(2000) });
-    row("Diff, 2,000 skills that are all renamed and edited", times.large, times.small, "200 skills", 11);
+    ratio("Diff, 2,000 skills that are all renamed and edited", times.large, times.small, "200 skills");
   },
   async session() {
     const sessions = (root) => () => Number(timed([at("sessions.mjs")], { cwd: root }).stdout);
     const times = await interleave(5, { small: sessions(project(20)), large: sessions(project(2000)) });
-    row("50,000 sessions with their prompts, 2,000 skills", times.large, times.small, "20 skills", 1.5);
+    ratio("50,000 sessions with their prompts, 2,000 skills", times.large, times.small, "20 skills");
   },
   async query() {
     const { ours, scan } = JSON.parse(timed([installed("query.mjs")], { cwd: project(20_000) }).stdout);
-    row("1,000 searches, 20,000 skills", ours, scan, "a scan with includes", 2);
+    ratio("1,000 searches, 20,000 skills", ours, scan, "a scan with includes");
   },
   async routing() {
     const data = path.resolve(process.env.SKILLC_BENCH_SEARCH ?? "../shared/search");
@@ -210,14 +221,16 @@ const groups = {
     console.error("Installing an embedder, and embedding every request. This takes a few minutes.");
     // Its install script fetches GPU files, which it does not need.
     npm(["install", "--no-audit", "--no-fund", "--ignore-scripts", "@huggingface/transformers@4"], home);
-    execFileSync(process.execPath, [installed("routing.mjs"), data, fresh()], { stdio: "inherit" });
+    execFileSync(process.execPath, [installed("routing.mjs"), data, fresh()], { env: online, stdio: "inherit" });
   },
 };
 
 console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}, ${process.platform}`);
-if (process.env.NODE_EXTRA_CA_CERTS)
-  console.log("NODE_EXTRA_CA_CERTS is set. It slows every Node start, which flatters the ratios.");
-console.log("\n| Work | Measured | Target | Result | Medians |\n|---|---|---|---|---|");
 const chosen = process.argv.slice(2);
-for (const [name, group] of Object.entries(groups)) if (chosen.length === 0 || chosen.includes(name)) await group();
+for (const [name, group] of Object.entries(groups)) {
+  if (chosen.length > 0 && !chosen.includes(name)) continue;
+  console.error(`Measuring: ${name}`);
+  await group();
+}
+printTables();
 console.error("\nRemoving the workloads, which can take minutes.");
