@@ -9,7 +9,7 @@ export { type Compiler, createCompiler } from "./pipeline/create-compiler.js";
 export { discoverSkills, type ParsedSkill, readSkill } from "./pipeline/read-skills.js";
 export { UsageError } from "./util/errors.js";
 
-/** What changed for the model between two outputs, each given as its folder or its manifest. */
+/** Reports what changed for the model between two outputs. Each is the path of an output folder or its manifest. */
 export async function diff(before: string, after: string): Promise<DiffReport> {
   return (await import("./pipeline/review.js")).diffOutputs(before, after);
 }

@@ -104,7 +104,7 @@ const EMPTY: AgentSource = {
   read: () => new Uint8Array(),
 };
 
-/** An agent over any storage. With no argument it is empty, for sessions of inline skills. */
+/** Opens a build from any storage. With no argument, the agent is empty, for sessions that have only inline skills. */
 export function createAgent({ manifest, read, dynamic }: AgentSource = EMPTY): Agent {
   return openAgent(checkManifest(manifest), { read, sha256: webSha256 }, dynamic);
 }

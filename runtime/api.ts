@@ -6,9 +6,9 @@ import type { SearchResult } from "./search/rank.js";
 import type { SkillHandle, SkillInfo } from "./skill.js";
 import type { Tool } from "./tools.js";
 
-/** One build. It never changes, so all requests can share it. */
+/** A built agent. It is immutable, so all requests can share it. */
 export interface Agent<Name extends string = string, Subagents = AnySubagents> {
-  /** From a subagent's agent.ts. */
+  /** The description in a subagent's agent.ts. */
   readonly description: string | undefined;
   readonly subagents: readonly string[];
   session<Inline extends string = never>(options?: SessionOptions<Inline>): Promise<Session<Name | Inline>>;
@@ -25,21 +25,21 @@ export interface TurnOptions {
   messages?: readonly unknown[];
   /** For resolvers, which read it as `ctx.context`: a database, for example. It is never copied or serialised. */
   context?: HostContext;
-  /** A resolver that has not settled when this aborts has failed. It holds for this call alone. */
+  /** A resolver fails if it is still running when this aborts. The signal applies to this call only. */
   signal?: AbortSignal;
 }
 
 export interface SessionOptions<Inline extends string = string> extends TurnOptions {
   id?: string;
-  /** What `toJSON` gave, from this build or an earlier one. */
+  /** The result of `session.toJSON()`, from this build or an earlier one. */
   state?: SessionState;
   /** More skills, by name. They replace built and dynamic skills of the same name. */
   skills?: Record<Inline, InlineSkill>;
   /** Return true to keep a skill; the others are hidden from every method and tool. Runs again each turn. */
   filter?(skill: SkillInfo): boolean | Promise<boolean>;
-  /** Sees each load. Return false to deny it. */
+  /** Called before each load. Return false to deny it. */
   onLoad?(skill: SkillInfo): unknown;
-  /** Hears of each skill that fails, which is then left out. Without it, the failure is thrown. */
+  /** Called for each skill that fails, which is then left out. Without it, the failure is thrown. */
   onError?(error: SkillcError): unknown;
   /** The most that the catalogue may cost, in estimated tokens. */
   catalogueBudget?: number;
@@ -61,14 +61,14 @@ export interface Session<Name extends string = string> {
   readonly id: string;
   /** Sorted by name. Includes deferred and host-only skills. */
   readonly skills: readonly SkillInfo<Name>[];
-  /** The names of the loaded skills that are still in view, in the order of loading. */
+  /** The names of the loaded skills that are still available, in the order of loading. */
   readonly loaded: readonly Name[];
   /** Static instructions, the catalogue, then dynamic instructions. */
   systemPrompt(): string;
   catalogue(): string;
   /** Instructions with the role "user", for the host to put in the history. */
   userInstructions(): string[];
-  /** The body, without frontmatter. */
+  /** Marks a skill as loaded, and returns its body without frontmatter. */
   loadSkill(name: Name): Promise<string>;
   getSkill(name: Name): SkillHandle<Name>;
   /** The body of every skill that is neither deferred nor host-only. */
@@ -78,11 +78,11 @@ export interface Session<Name extends string = string> {
   search(query: string, options?: { limit?: number }): Promise<SearchResult<Name>[]>;
   disable(name: Name): void;
   enable(name: Name): void;
-  /** Runs the per-turn resolvers again. Omitted values stay, and a failed call changes nothing. */
+  /** Runs the per-turn resolvers again. Omitted options keep their values, and a failed call changes nothing. */
   nextTurn(options?: TurnOptions): Promise<void>;
-  /** `search` offers search even when the catalogue lists every skill, for a host that shows only a part of it. */
+  /** Returns the model's tools. `search: true` adds the search tool even if the catalogue lists every skill. */
   tools(options?: { search?: boolean }): Record<string, Tool>;
-  /** Those of these tool names that no skill claims with `unlocks-tools`, or that a loaded skill does. */
+  /** Filters tool names. A tool that a skill lists in `unlocks-tools` is kept only while such a skill is loaded. */
   activeTools<ToolName extends string>(names: readonly ToolName[]): ToolName[];
   toJSON(): SessionState;
 }

@@ -10,16 +10,16 @@ export type ToolNames = typeof TOOL_NAMES;
 
 export interface Catalogue {
   text: string;
-  /** How many of the model's skills only search can find. */
+  /** How many skills the model can load but can find only by searching. */
   unlisted: number;
 }
 
 export const isForModel = (skill: SkillHeader): boolean => !skill.disableModelInvocation;
 export const isListed = (skill: SkillHeader): boolean => isForModel(skill) && !skill.deferred;
 
-/** The test spares most lines the slower replacement. */
+/** Collapses white space and control characters. Most text has none, and the test is faster than the replacement. */
 export const oneLine = (text: string): string =>
-  /[^ -~\xa1-\uffff]|[^\S ]| {2}/.test(text) ? text.replace(/[\s\p{Cc}]+/gu, " ") : text;
+  /[^ -~]/.test(text) || text.includes("  ") ? text.replace(/[\s\p{Cc}]+/gu, " ") : text;
 
 /** The description, followed by Claude Code's `when_to_use`. */
 export function fullDescription({ description, extra }: Pick<SkillHeader, "description" | "extra">): string {
@@ -39,7 +39,7 @@ export const joinParts = (parts: readonly string[]): string =>
   // Concatenation shares the parts where `join` would copy them, so a large catalogue costs a session nothing.
   parts.reduce((whole, part) => (whole && part ? `${whole}\n\n${part}` : whole || part), "");
 
-/** Errs high, since a budget is a ceiling. The compiler's estimator would add a tenth to the runtime's size. */
+/** Overestimates, because a budget is a ceiling. The compiler's estimator would add a tenth to the runtime's size. */
 const roughTokens = (text: string): number => text.split(/[a-z]{1,6}|\d{1,3}|[\u0400-\u04ff]{1,3}|\S/i).length;
 
 export function renderCatalogue(skills: readonly SkillHeader[], tools: ToolNames, budget?: number): Catalogue {

@@ -1,7 +1,7 @@
 /** Starts `work` and settles as it does, or rejects when the signal aborts. */
 export type InTime = <Value>(work: () => Value | PromiseLike<Value>) => Promise<Value>;
 
-/** Runs `task`, which can put any amount of work under the signal for the cost of one listener. */
+/** Runs `task` with an `inTime` function that ties work to the signal. All calls of it share one abort listener. */
 export async function withDeadline<Result>(
   signal: AbortSignal | undefined,
   task: (inTime: InTime) => Promise<Result>,

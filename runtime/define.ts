@@ -7,11 +7,11 @@ type Lazy<Value> = Value | (() => Value | PromiseLike<Value>);
 
 type Definition<Body, Content> = SkillFields &
   Text<Body> & {
-    /** The path gives the name; one that differs becomes an alias. */
+    /** The file's path names the skill. A different name here becomes an alias. */
     name?: string;
     description: string;
     files?: Record<string, Content | { content: Content; executable?: boolean }>;
-    /** Frontmatter that skillc gives no meaning. */
+    /** Other frontmatter, which skillc keeps as it is. */
     extra?: Record<string, unknown>;
   };
 
@@ -65,7 +65,7 @@ export interface DynamicDefinition {
 
 export type Helper = "defineSkill" | "defineInstructions" | "defineAgent" | "defineDynamic";
 
-// A registered symbol, because the build, dynamic.js and the host each have their own copy of this file.
+// This is a registered symbol, because the build, dynamic.js and the host each have their own copy of this file.
 const HELPER = Symbol.for("skillc.helper");
 
 const tag = <Value>(helper: Helper, value: Value): Value => ({ ...value, [HELPER]: helper });
@@ -84,6 +84,6 @@ export const defineInstructions = (instructions: InstructionsDefinition): Instru
 export const defineAgent = <Agent extends { description?: string; [key: string]: unknown }>(agent: Agent): Agent =>
   tag("defineAgent", agent);
 
-/** Skills or instructions that depend on the caller. A function runs every turn. */
+/** Defines skills or instructions that depend on the caller. A resolver function runs on every turn. */
 export const defineDynamic = (resolver: Resolver | { events: Events }): DynamicDefinition =>
   tag("defineDynamic", typeof resolver === "function" ? { resolve: resolver } : resolver);

@@ -1,22 +1,22 @@
 import { type Helper, helperOf } from "./define.js";
-import { asData, asText, FIELDS, isRecord, isText, readFields } from "./fields.js";
+import { asData, asText, FIELDS, isRecord, readFields } from "./fields.js";
 import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
 import { checkKeys } from "./nearest.js";
 import { byPath, isSafePath, tidyPath } from "./paths.js";
 
-/** Hears of each fault in a definition, and the key at which it lies. */
+/** Called for each problem in a definition, with the key that it concerns. */
 export type Reject = (message: string, key?: string) => void;
 
 export interface DefinedFile {
   path: string;
-  /** For `readContent`, or a function that gives that. */
+  /** The unchecked content, or a function that returns it. `readContent` checks it. */
   content: unknown;
   executable: boolean;
 }
 
-export const unixLines = (text: string): string => text.replace(/\r\n?/g, "\n");
+export const unixLines = (text: string): string => (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text);
 
-/** Instructions are joined by one blank line, so those around them carry no meaning. */
+/** Drops leading and trailing blank lines, because instructions are always joined by exactly one. */
 export const trimLines = (text: string): string => text.replace(/^\s*\n/, "").trimEnd();
 
 export function readText(text: unknown, reject: Reject): string {
@@ -25,15 +25,20 @@ export function readText(text: unknown, reject: Reject): string {
   return typeof text === "string" ? unixLines(text) : "";
 }
 
-/** A copy of one file's content, as bytes. */
+/** Checks a file's content, and returns a copy as bytes. */
 export function readContent(path: string, content: unknown, reject: Reject): Uint8Array {
   if (content instanceof Uint8Array) return new Uint8Array(content);
   if (typeof content !== "string") reject(`File "${path}" must be text or bytes.`, path);
   return new TextEncoder().encode(String(content));
 }
 
-/** Checks what skills and instructions have in common, and gives the definition's keys and its text. */
-function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [Record<string, unknown>, unknown] {
+/** Checks what skills and instructions have in common, and returns the definition and its text. */
+function readCommonKeys(
+  value: unknown,
+  helper: Helper,
+  keys: string[],
+  reject: Reject,
+): [Record<string, unknown>, unknown] {
   if (!isRecord(value) || (helperOf(value) ?? helper) !== helper) {
     reject(`Expected ${helper}({ … }), not ${helperOf(value) ?? (value === null ? "null" : typeof value)}.`);
     return [{ description: "-" }, ""];
@@ -45,7 +50,10 @@ function open(value: unknown, helper: Helper, keys: string[], reject: Reject): [
 
 export const CODEX_SETTINGS = "agents/openai.yaml";
 
-/** Whether Codex's settings make a skill manual-only. By the text, so that a slip elsewhere in them cannot show it. */
+/**
+ * Whether Codex's settings make a skill manual-only. It matches the text, so that invalid YAML elsewhere in the file
+ * cannot expose the skill.
+ */
 export const forbidsModel = (settings: string): boolean =>
   /^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*["']?(false|no|off)\b/im.test(settings);
 
@@ -60,14 +68,14 @@ function readFiles(written: unknown, reject: Reject): DefinedFile[] {
   for (const [index, [key, value]] of Object.entries(written).entries()) {
     const path = paths[index] as string;
     const { content, executable = false, ...rest } = isRecord(value) ? value : { content: value };
-    const fault = (problem: string): void => reject(`File "${key}" ${problem}.`, key);
+    const rejectFile = (problem: string): void => reject(`File "${key}" ${problem}.`, key);
     const lower = path.toLowerCase();
     checkKeys(rest, ["content", "executable"], reject);
-    if (!isSafePath(path) || /^[a-z]:|\\/i.test(path)) fault('must be a relative path with "/" and no ".."');
-    else if (lower === "skill.md") fault('is generated from "markdown"');
+    if (!isSafePath(path) || /^[a-z]:|\\/i.test(path)) rejectFile('must be a relative path with "/" and no ".."');
+    else if (lower === "skill.md") rejectFile('is generated from "markdown"');
     else if ([...lower.matchAll(/\//g)].some((slash) => taken.has(lower.slice(0, slash.index)))) {
-      fault("lies in a folder that is also a file");
-    } else if (typeof executable !== "boolean") fault('must have true or false as "executable"');
+      rejectFile("lies in a folder that is also a file");
+    } else if (typeof executable !== "boolean") rejectFile('must have true or false as "executable"');
     else files.push({ path, content, executable });
   }
   return files.sort(byPath);
@@ -82,7 +90,12 @@ export function readSkillDefinition(
   value: unknown,
   reject: Reject,
 ): { header: SkillHeader; body: unknown; files: DefinedFile[] } {
-  const [written, body] = open(value, "defineSkill", ["name", "description", "files", "extra", ...FIELDS], reject);
+  const [written, body] = readCommonKeys(
+    value,
+    "defineSkill",
+    ["name", "description", "files", "extra", ...FIELDS],
+    reject,
+  );
   const description = typeof written.description === "string" ? written.description.trim() : "";
   if (!description) reject('"description" must be text that says when to use the skill.', "description");
   const alias = asText(written.name);
@@ -91,14 +104,11 @@ export function readSkillDefinition(
   if (!extra) reject('"extra" must be a map of JSON values.', "extra");
   const header: SkillHeader = { name, description, ...(alias && alias !== name && { alias }), ...fields };
   if (extra && Object.keys(extra).length > 0) header.extra = extra;
-  const files = readFiles(written.files ?? {}, reject);
-  const settings = files.find(({ path }) => path === CODEX_SETTINGS)?.content;
-  if (isText(settings) && forbidsModel(settings)) header.disableModelInvocation = true;
-  return { header, body, files };
+  return { header, body, files: readFiles(written.files ?? {}, reject) };
 }
 
 export function readInstructionsDefinition(value: unknown, reject: Reject): { role: Role; text: string } {
-  const [{ role = "system" }, text] = open(value, "defineInstructions", ["role"], reject);
+  const [{ role = "system" }, text] = readCommonKeys(value, "defineInstructions", ["role"], reject);
   if (role !== "system" && role !== "user") reject('"role" must be "system" or "user".', "role");
   return { role: role as Role, text: trimLines(readText(text, reject)) };
 }

@@ -16,7 +16,10 @@ export type ErrorCode =
   | "extension-failed"
   | "unsafe-output";
 
-/** A host's mistake or a broken build. Branch on `code`: a bundled agent has its own copy of this class. */
+/**
+ * A misuse of the API, or a broken build. Test `code` rather than `instanceof`, because a bundled agent has its own
+ * copy of this class.
+ */
 export class SkillcError extends Error {
   override readonly name = "SkillcError";
   readonly code: ErrorCode;

@@ -10,7 +10,7 @@ export interface SkillFields {
   tags?: readonly string[];
   /** Sample requests, for search. */
   examples?: readonly string[];
-  /** Recorded, not enforced. */
+  /** The tools that the skill may use. skillc records this, but does not enforce it. */
   allowedTools?: readonly string[];
   /** The host's tools that `session.activeTools` withholds until this skill is loaded. */
   unlocksTools?: readonly string[];
@@ -45,12 +45,12 @@ const isData = (value: unknown, depth = 0): boolean =>
 export const asData = (value: unknown): Record<string, unknown> | undefined =>
   isRecord(value) && isData(value) ? JSON.parse(JSON.stringify(value)) : undefined;
 
-/** What a field expects, and a reader that gives `undefined` for anything else. */
+/** A description of what a field expects, and a parser that returns `undefined` for anything else. */
 type Reader = [expected: string, read: (value: unknown) => unknown];
 
 export const asText = (value: unknown): string | undefined => (isScalar(value) ? String(value).trim() : undefined);
 
-/** A list that was put in quotes, as "[a, b]", without its brackets and the quotes of its items. */
+/** Strips the brackets and item quotes from a list that was written as a string, such as "[a, b]". */
 const unbracket = (text: string): string =>
   /^\s*\[([^[\]]*)\]\s*$/.exec(text)?.[1]?.replace(/(^|,)\s*(["'])(.*?)\2\s*(?=,|$)/g, "$1$3") ?? text;
 
@@ -79,7 +79,7 @@ const READERS: Record<Field, Reader> = {
   category: text,
   tags: list(/[^,]+/g),
   examples: list(/.+/g, String),
-  // Blanks and commas inside brackets belong to the tool: Bash(git add:*).
+  // Spaces and commas inside parentheses belong to the tool: Bash(git add:*).
   allowedTools: list(/(?:\([^()]*(?:\([^()]*\)[^()]*)*\)|[^\s,])+/g),
   unlocksTools: list(/[^\s,]+/g),
   deferred: flag,
@@ -99,7 +99,9 @@ export const ECHO_KEYS: Partial<Record<Field, string>> = {
   riskLevel: "risk_level",
 };
 
-/** The one reader for every authoring form. Empty and false values are left out, so equal skills look equal. */
+/**
+ * Parses the fields of a skill in any form. Empty and false values are left out, so that equal skills compare equal.
+ */
 export function readFields(
   written: Partial<Record<Field, unknown>>,
   reject: (field: Field, expected: string) => void,
@@ -127,7 +129,7 @@ export function readFields(
 
 export const frontmatterKey = (field: string): string => field.replace(/[A-Z]/g, (upper) => `-${upper.toLowerCase()}`);
 
-/** The inverse of reading frontmatter. */
+/** Turns a header back into frontmatter data. */
 export function toFrontmatter(
   header: SkillFields & { name: string; description: string; extra?: Record<string, unknown> },
 ): Record<string, unknown> {

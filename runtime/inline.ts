@@ -1,13 +1,13 @@
-import { type Reject, readContent, readSkillDefinition, readText } from "./definition.js";
+import { CODEX_SETTINGS, forbidsModel, type Reject, readContent, readSkillDefinition, readText } from "./definition.js";
 import { SkillcError } from "./errors.js";
-import { readFields, toFrontmatter } from "./fields.js";
+import { isText, readFields, toFrontmatter } from "./fields.js";
 import { isLazy, onFirstUse } from "./lazy.js";
 import { SKILL_FILE } from "./manifest.js";
 import { isSafeName } from "./paths.js";
 import type { Skill } from "./skill.js";
 import { joinSkillFile, jsonFrontmatter } from "./skill-file.js";
 
-/** Gives a skill's failure to the host's `onError`, or throws it if there is none. */
+/** Passes a skill's failure to the host's `onError`, or throws it if there is none. */
 export type OnFailure = (error: unknown) => undefined;
 
 export const rejectFrom =
@@ -16,7 +16,9 @@ export const rejectFrom =
     throw new SkillcError("invalid-definition", `${origin}: ${message}`);
   };
 
-/** Holds the name of a skill that failed, so that the skill which it would have replaced stays hidden, and its tools locked. */
+/**
+ * A placeholder for a skill that failed. It keeps the skill that it would have replaced hidden, and its tools locked.
+ */
 export const failedSkill = (name: string, unlocksTools?: unknown): Skill => ({
   header: { name, description: "", ...readFields({ unlocksTools }, () => {}) },
   files: [],
@@ -27,8 +29,11 @@ export const failedSkill = (name: string, unlocksTools?: unknown): Skill => ({
 function inlineSkill(name: string, definition: unknown, from: string): Skill {
   const origin = `Skill ${JSON.stringify(name)} of ${from}`;
   const reject = rejectFrom(origin);
-  if (!isSafeName(name)) reject("A name has no slashes, blanks or control characters.");
+  if (!isSafeName(name)) reject("A name has no slashes, spaces or control characters.");
   const { header, body, files } = readSkillDefinition(name, definition, reject);
+  // A built skill gets this check from the compiler, in `withCodexPolicy`.
+  const settings = files.find(({ path }) => path === CODEX_SETTINGS)?.content;
+  if (isText(settings) && forbidsModel(settings)) header.disableModelInvocation = true;
 
   function fileFrom(path: string, content: unknown, executable: boolean, encode: (value: unknown) => Uint8Array) {
     if (!isLazy(content)) {
@@ -51,7 +56,7 @@ function inlineSkill(name: string, definition: unknown, from: string): Skill {
   return { header, files: all, read: async (file: (typeof all)[0]) => (await file.bytes()).slice() };
 }
 
-/** The skills that a session's options or a resolver give, by name. */
+/** Turns the definitions from a session's options or a resolver into skills. */
 export const inlineSkills = (definitions: [string, unknown][], from: string, fail: OnFailure): Skill[] =>
   definitions.map(([key, definition]) => {
     const name = key.normalize();

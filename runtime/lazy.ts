@@ -3,8 +3,8 @@ import { type ErrorCode, messageOf, SkillcError } from "./errors.js";
 export const isLazy = (value: unknown): value is () => unknown => typeof value === "function";
 
 /**
- * Gives a function that calls the host's `get` and passes its value through `check`, once. A failure is not kept, and
- * one of `get` is thrown with this `code` and `context`.
+ * Returns a function that calls `get` once, passes the value through `check` and caches it. Failures are not cached. An
+ * error from `get` is wrapped in a `SkillcError` with this `code`, and with `context` before its message.
  */
 export function onFirstUse<Given, Value>(
   get: () => Given | PromiseLike<Given>,

@@ -21,7 +21,7 @@ export interface SkillHeader extends SkillFields {
   description: string;
   /** A frontmatter `name` that differs from the path. */
   alias?: string;
-  /** Frontmatter that skillc gives no meaning, as written. */
+  /** Frontmatter keys that skillc does not interpret, as written. */
   extra?: Record<string, unknown>;
 }
 
@@ -40,7 +40,7 @@ export interface DynamicEntry {
   kind: "skill" | "instructions";
   name: string;
   source: string;
-  /** Digest of the module and all it imports. dynamic.js repeats it, so halves of two builds cannot be mixed. */
+  /** The digest of the module and its imports. dynamic.js repeats it, so a file from another build is detected. */
   fingerprint: string;
 }
 
@@ -58,14 +58,14 @@ export interface SubagentEntry extends AgentEntry {
 
 export interface Manifest extends AgentEntry {
   version: typeof FORMAT_VERSION;
-  /** Says that the output has search-terms.json. */
+  /** Whether the output has search-terms.json. */
   indexBodies?: boolean;
 }
 
 export const skillFolder = (agentFolder: string, name: string): string => `${agentFolder}skills/${name}/`;
 export const subagentFolder = (agentFolder: string, name: string): string => `${agentFolder}subagents/${name}/`;
 
-/** An agent and all below it, each with its folder in the output and the names that lead to it. */
+/** Lists an agent and all its subagents, each with its folder in the output and its path of subagent names. */
 export function everyAgent(
   agent: AgentEntry,
   folder = "",

@@ -1,5 +1,5 @@
-/** Edit distance, whatever the letter case. Written out, since the smallest library would break the size limit. */
-function gap(word: string, other: string): number {
+/** The case-insensitive Levenshtein distance. Even the smallest library for it would break the runtime's size limit. */
+function editDistance(word: string, other: string): number {
   const chars = [...other.toLowerCase()];
   let row = [...Array(chars.length + 1).keys()];
   for (const char of word.slice(0, 100).toLowerCase()) {
@@ -16,11 +16,11 @@ function gap(word: string, other: string): number {
 
 const MOST_CHOICES = 20;
 
-/** What could have been asked for: every candidate when they are few, else the nearest. */
+/** Lists the valid choices for an error message: all of them if they are few, and otherwise the nearest. */
 export function choices(wanted: string, candidates: readonly string[]): string {
   if (candidates.length <= MOST_CHOICES) return `Available: ${candidates.join(", ") || "none"}.`;
   const nearest = candidates
-    .map((name) => ({ name, gap: gap(wanted, name) }))
+    .map((name) => ({ name, gap: editDistance(wanted, name) }))
     .sort((a, b) => a.gap - b.gap)
     .slice(0, MOST_CHOICES / 2);
   return `Nearest of ${candidates.length}: ${nearest.map(({ name }) => name).join(", ")}.`;
@@ -31,13 +31,15 @@ export const quote = (asked: unknown): string => JSON.stringify(String(asked).sl
 export const noSuch = (kind: string, asked: unknown, known: readonly string[]): string =>
   `There is no ${kind} ${quote(asked)}. ${choices(String(asked), known)}`;
 
-/** The candidate that `word` is probably a slip for. */
+/** Returns the candidate that `word` is probably a typo for. */
 export function suggest(
   word: string,
   candidates: readonly string[],
-  slips = Math.ceil(word.length / 3),
+  mostTypos = Math.ceil(word.length / 3),
 ): string | undefined {
-  return candidates.filter((name) => gap(word, name) <= slips).sort((a, b) => gap(word, a) - gap(word, b))[0];
+  return candidates
+    .filter((name) => editDistance(word, name) <= mostTypos)
+    .sort((a, b) => editDistance(word, a) - editDistance(word, b))[0];
 }
 
 export function unknownKey(key: string, known: readonly string[]): string {

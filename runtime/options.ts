@@ -10,6 +10,7 @@ function fail(message: string): never {
   throw new SkillcError("invalid-option", message);
 }
 
+/** Throws an `invalid-option` error unless `isValid`. */
 export function need(isValid: unknown, key: string, expected: string): void {
   if (!isValid) fail(`"${key}" must be ${expected}.`);
 }
@@ -25,7 +26,7 @@ export function checkTurnOptions(options: TurnOptions, otherKeys: string[] = [])
   checkKeys(options, ["auth", "channel", "messages", "context", "signal", ...otherKeys], fail);
 }
 
-/** Gives the names of the tools. */
+/** Validates a session's options, and returns the names of its tools. */
 export function checkSessionOptions(options: SessionOptions): ToolNames {
   checkTurnOptions(options, ["id", "state", "skills", ...CALLBACKS, "catalogueBudget", "toolNames", "extensions"]);
   const { state, catalogueBudget = 0, toolNames = {}, skills = {}, extensions = [] } = options;

@@ -39,7 +39,7 @@ function createMemo(): { memo: ResolverContext["memo"]; dropUnsettled(): void } 
   };
 }
 
-/** One module's resolver for one session. It keeps that session's result and memo. */
+/** Binds one module's resolver to one session, which gets its own memo and its own `session.started` result. */
 function bind({
   definition: { resolve, events },
   source,
@@ -53,14 +53,14 @@ function bind({
       if (resolve) return await inTime(() => resolve({ ...turn, memo, messages: async () => turn.messages }));
       return events?.["turn.started"] ? await fire("turn.started") : atStart.result;
     } catch (error) {
-      // A query that hangs would otherwise hang every later turn too.
+      // Forget pending memos, or a query that hangs would hang every later turn too.
       if (turn.signal.aborted) dropUnsettled();
       throw new SkillcError("dynamic-failed", `The resolver in ${source} failed: ${messageOf(error)}`, error);
     }
   };
 }
 
-/** A resolver gives one definition, which takes the module's name, or a map of them. */
+/** A resolver returns one definition, which takes the module's name, or a map of names to definitions. */
 function definitionsIn(result: unknown, name: string): [string, unknown][] {
   const hasText = (record: Record<string, unknown>): boolean =>
     [record.name, record.description, record.markdown, record.content].some((v) => typeof v === "string" || isLazy(v));
@@ -68,12 +68,12 @@ function definitionsIn(result: unknown, name: string): [string, unknown][] {
   return Object.entries(isMap ? result : { [name]: result }).filter(([, each]) => each != null);
 }
 
-/** Gives the function that resolves each turn of one session. */
+/** Returns the function that runs all resolvers for a turn of one session. */
 export function bindResolvers(
   modules: readonly DynamicModule[],
   fail: OnFailure,
 ): (turn: Turn, inTime: InTime) => Promise<Resolution> {
-  // `names` are those that the module last gave. If it fails, they stay hidden, as does its own name.
+  // `names` are the skills that the module last returned. If it fails, those names and its own stay hidden.
   const bound = modules.map((module) => ({ ...module, run: bind(module), names: [] as string[] }));
   return async (turn, inTime) => {
     const results = await Promise.all(

@@ -1,4 +1,7 @@
-/** The one way to add to a session. Extensions themselves are in extensions/, which the package root leaves out. */
+/**
+ * The interface between a session and its extensions. The extensions are in extensions/, which the package root does
+ * not import.
+ */
 
 import type { Session, SessionOptions } from "./api.js";
 import { messageOf, SkillcError } from "./errors.js";
@@ -19,25 +22,27 @@ export interface SkillEvent {
 /** What a session gives to its extensions. */
 export interface ExtensionHost {
   session: Session;
-  /** Whether the model may use this skill now: it is in view, and `onLoad` does not deny it. */
+  /** Whether the model may use this skill now: the session has it enabled, and `onLoad` does not deny it. */
   permits(name: string): Promise<boolean>;
   /** Runs `work` under every extension's `observe`. */
   observe<Result>(event: SkillEvent, work: () => Promise<Result>): Promise<Result>;
-  /** Tells the host of a failure that the session outlives. */
+  /** Reports a failure that does not end the session, to `onError` or else the console. */
   report(error: unknown): void;
 }
 
-/** Sessions can share one, so it keeps no state of a session's. */
+/** Sessions can share an extension, so it must not keep state for any one session. */
 export interface Extension {
   /** More tools, by name. */
   tools?(host: ExtensionHost): Record<string, Tool>;
   /** Runs around each event. `work` does it and gives its result, which an observer cannot change. */
   observe?(event: SkillEvent, work: () => Promise<unknown>, host: ExtensionHost): unknown;
-  /** Replaces the ranking so far, which has every match, best first. If it throws, that one stays. */
+  /** Returns a new ranking. `ranking` has every match so far, best first, and is kept if this throws. */
   rank?(query: string, ranking: SearchResult[], host: ExtensionHost): SearchResult[] | Promise<SearchResult[]>;
 }
 
-/** Whatever an observer does or forgets, the work is done once, and its outcome is the event's. */
+/**
+ * Runs the work exactly once and returns its outcome, even if the observer throws, calls it twice or never calls it.
+ */
 async function observeBy<Result>(
   extension: Extension,
   event: SkillEvent,

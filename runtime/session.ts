@@ -20,16 +20,17 @@ export interface Shared {
   user: readonly string[];
   view: View;
   modules(): readonly DynamicModule[] | Promise<readonly DynamicModule[]>;
-  /** Of the built skills. If the bodies' terms cannot be read, it does without them. */
+  /** Returns the search index of the built skills. If the bodies' terms cannot be read, it is built without them. */
   index(onError: SessionOptions["onError"]): Promise<Postings>;
-  /** The tools that the built skills claim. */
+  /** The tools that the built skills list in `unlocks-tools`. */
   claimed?: Set<string>;
 }
 
 const asCaller = (auth: Principal | null | undefined): Turn["session"]["auth"]["current"] =>
   auth ? { ...auth, attributes: { ...auth.attributes } } : null;
 
-const claimsOf = (skills: readonly Skill[]): string[] => skills.flatMap(({ header }) => header.unlocksTools ?? []);
+const toolsUnlockedBy = (skills: readonly Skill[]): string[] =>
+  skills.flatMap(({ header }) => header.unlocksTools ?? []);
 
 export async function createSession(shared: Shared, options: SessionOptions): Promise<Session> {
   const names = checkSessionOptions(options);
@@ -42,19 +43,24 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   let resolve: ReturnType<typeof bindResolvers> | undefined;
   const loaded = new Set(state?.loaded);
   const disabled = new Set(state?.disabled);
-  /** By skills other than the built ones, in any turn so far. */
+  /** The tools that dynamic or inline skills have listed in `unlocks-tools`, in any turn so far. */
   const claimed = new Set<string>();
   let id = options.id ?? state?.id;
   let initiator = asCaller(state?.initiator);
-  let given: Required<Omit<TurnOptions, "signal">> = { auth: null, channel: {}, messages: [], context: {} };
+  let turnOptions: Required<Omit<TurnOptions, "signal">> = { auth: null, channel: {}, messages: [], context: {} };
   let instructions: Resolution["instructions"] = [];
   let allowed = shared.view;
   let enabled: View | undefined;
-  /** Settles when every turn so far has. */
-  let busy: Promise<unknown> | undefined;
+  /** Settles when all turns so far have ended. */
+  let pendingTurns: Promise<unknown> | undefined;
 
   async function runTurn({ signal, ...turn }: TurnOptions): Promise<void> {
-    const { auth = given.auth, channel = given.channel, messages = given.messages, context = given.context } = turn;
+    const {
+      auth = turnOptions.auth,
+      channel = turnOptions.channel,
+      messages = turnOptions.messages,
+      context = turnOptions.context,
+    } = turn;
     const current = asCaller(auth);
     const callers = { current, initiator: initiator ?? current };
     const modules = await shared.modules();
@@ -67,12 +73,12 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
           })
         : { skills: [], instructions: [] };
     const added = [...resolved.skills, ...inline];
-    for (const name of claimsOf(added)) claimed.add(name);
+    for (const name of toolsUnlockedBy(added)) claimed.add(name);
     const whole = extendView(shared.view, added);
     const kept = filter && (await Promise.all(whole.skills.map((skill) => filter(infoOf(skill)))));
     allowed = kept ? narrowView(whole, (_, index) => kept[index]) : whole;
     enabled = undefined;
-    given = { auth: current, channel, messages, context };
+    turnOptions = { auth: current, channel, messages, context };
     initiator = callers.initiator;
     instructions = resolved.instructions;
   }
@@ -99,7 +105,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     return body;
   }
 
-  /** A skill that only the host can load is the model's too, once it is loaded. */
+  /** Finds a skill that the model may use. That includes a host-only skill, once the host has loaded it. */
   function usable(name: string): Skill | undefined {
     const skill = view().find(name);
     return skill && (isForModel(skill.header) || loaded.has(skill.header.name)) ? skill : undefined;
@@ -181,8 +187,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     },
     async nextTurn(turn = {}) {
       checkTurnOptions(turn);
-      // In order, so that a slow earlier turn cannot put its caller's skills over a later one's.
-      const earlier = busy;
+      // Turns run in order, so that a slow earlier turn cannot overwrite a later turn's skills.
+      const earlier = pendingTurns;
       const waited = earlier && withDeadline(turn.signal, (inTime) => inTime(() => earlier));
       const done = Promise.resolve(waited).then(
         () => runTurn(turn),
@@ -193,9 +199,9 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       const settled = done
         .catch(() => earlier)
         .then(() => {
-          if (busy === settled) busy = undefined;
+          if (pendingTurns === settled) pendingTurns = undefined;
         });
-      busy = settled;
+      pendingTurns = settled;
       return done;
     },
     tools(wanted) {
@@ -210,8 +216,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       return tools;
     },
     activeTools(tools) {
-      shared.claimed ??= new Set(claimsOf(shared.view.skills));
-      const unlocked = [names.load_skill, names.search_skills, ...claimsOf(loadedSkills())];
+      shared.claimed ??= new Set(toolsUnlockedBy(shared.view.skills));
+      const unlocked = [names.load_skill, names.search_skills, ...toolsUnlockedBy(loadedSkills())];
       return tools.filter((name) => unlocked.includes(name) || !(claimed.has(name) || shared.claimed?.has(name)));
     },
     toJSON: () => ({

@@ -24,7 +24,7 @@ export type SkillHandle<Name extends string = string> = SkillInfo<Name> & {
   /** SKILL.md and its siblings. Nothing is read until `text` or `bytes` is called. */
   readonly files: readonly SkillFile[];
   file(path: string): SkillFile;
-  /** The body, without counting as a load. */
+  /** Returns the body, without marking the skill as loaded. */
   body(): Promise<string>;
 };
 
@@ -68,7 +68,7 @@ function freeze<Value>(value: Value): Value {
   return value;
 }
 
-/** Frozen, because every session shares it. */
+/** Returns a skill's public info. It is frozen, because every session shares it. */
 export function infoOf(skill: Skill): SkillInfo {
   if (!skill.info) {
     const { files: _files, source: _source, ...header } = skill.header as SkillEntry;

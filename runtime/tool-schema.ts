@@ -2,7 +2,7 @@ import { isRecord, isText } from "./fields.js";
 
 export type ToolInput = Record<string, string>;
 
-/** What each argument means. A description in brackets stands for a list of text. */
+/** The description of each argument. A description inside an array makes the argument a list of strings. */
 export type ToolKeys = Record<string, string | readonly [string]>;
 
 export type ToolJsonSchema = {
@@ -15,7 +15,7 @@ export type ToolJsonSchema = {
   additionalProperties: false;
 };
 
-/** A Standard Schema that can also describe itself, which is all that most frameworks ask for. */
+/** A Standard Schema that also provides its JSON Schema, which is all that most frameworks need. */
 export interface ToolSchema {
   readonly "~standard": {
     readonly version: 1;
@@ -36,7 +36,7 @@ const fits = (value: unknown, key: unknown): boolean =>
  */
 export function toolSchema(keys: ToolKeys, names?: () => string[] | undefined): ToolSchema {
   const required = Object.keys(keys);
-  // Made anew on each call: the names change, and some hosts edit what they are given.
+  // The schema is created on each call, because the names change and some hosts mutate it.
   const describe = (): ToolJsonSchema => {
     const allowed = names?.();
     const properties: ToolJsonSchema["properties"] = {};

@@ -15,11 +15,13 @@ export interface Tool {
   annotations: { readOnlyHint: boolean };
   /** The input schema as plain JSON Schema. */
   jsonSchema(): ToolJsonSchema;
-  /** A model's mistake gets an answer, never an exception. */
+  /** Runs the tool. Invalid input from the model gives an explanatory result, never an exception. */
   execute(input: unknown): Promise<string>;
 }
 
-/** Tools ask the session afresh on every call, so they follow `disable`, `enable` and each turn. */
+/**
+ * What the tools need from their session. They read it on every call, so they follow `disable`, `enable` and each turn.
+ */
 interface ToolContext {
   names: ToolNames;
   loaded: ReadonlySet<string>;
@@ -37,14 +39,17 @@ const PAGE_LENGTH = 20_000;
 const MOST_ENUM_NAMES = 250;
 
 /** A tool's answer to a call that did not do what was asked. */
-export interface Miss {
+export interface ToolFailure {
   error: string;
 }
 
-type Run = (input: ToolInput) => Promise<string | Miss>;
+type Run = (input: ToolInput) => Promise<string | ToolFailure>;
 
-/** `execute` gives text alone, as frameworks expect. An adapter passes a second argument with this key to learn more. */
-const ON_MISS = Symbol.for("skillc.onMiss");
+/**
+ * `execute` returns only text, as frameworks expect. `callTool` passes it a callback under this key to learn of a
+ * failure.
+ */
+const ON_FAILURE = Symbol.for("skillc.onMiss");
 
 export function tool(description: string, inputSchema: ToolSchema, run: Run): Tool {
   const { validate, jsonSchema } = inputSchema["~standard"];
@@ -53,21 +58,21 @@ export function tool(description: string, inputSchema: ToolSchema, run: Run): To
     inputSchema,
     annotations: { readOnlyHint: true },
     jsonSchema: jsonSchema.input,
-    async execute(input, listener?: { [ON_MISS]?(): void }) {
+    async execute(input, listener?: { [ON_FAILURE]?(): void }) {
       const result = validate(input);
       const answer = result.issues ? { error: `${result.issues[0]?.message}` } : await run(result.value);
       if (typeof answer === "string") return answer;
-      listener?.[ON_MISS]?.();
+      listener?.[ON_FAILURE]?.();
       return answer.error;
     },
   };
 }
 
-/** For formats that can mark a result as an error. */
+/** Runs a tool and also says whether it failed, for formats that can mark a result as an error. */
 export async function callTool(tool: Tool, input: unknown): Promise<{ text: string; isError: boolean }> {
   let isError = false;
   const listener = {
-    [ON_MISS]() {
+    [ON_FAILURE]() {
       isError = true;
     },
   };
@@ -75,23 +80,25 @@ export async function callTool(tool: Tool, input: unknown): Promise<{ text: stri
   return { text, isError };
 }
 
-function pageOf(text: string, path: string, page: number): string | Miss {
+function pageOf(text: string, path: string, page: number): string | ToolFailure {
   const pages = Math.max(1, Math.ceil(text.length / PAGE_LENGTH));
   if (page < 1 || page > pages) return { error: `${path} has pages 1 to ${pages}.` };
-  // Never between the halves of a surrogate pair.
+  // A page never ends between the halves of a surrogate pair.
   const edge = (at: number): number => (/[\udc00-\udfff]/.test(text.charAt(at)) ? at + 1 : at);
   const part = text.slice(edge((page - 1) * PAGE_LENGTH), edge(page * PAGE_LENGTH));
   if (page === pages) return part;
   return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
 }
 
-export const denied = (name: string): Miss => ({ error: `The skill ${quote(name)} may not be used in this session.` });
+export const denied = (name: string): ToolFailure => ({
+  error: `The skill ${quote(name)} may not be used in this session.`,
+});
 
-export const noFile = (asked: string, siblings: string[]): Miss => ({
+export const noFile = (asked: string, siblings: string[]): ToolFailure => ({
   error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}`,
 });
 
-/** The file that a skill means by a path: its own, or one of another skill that the model may use. */
+/** Resolves a path that a skill mentions, to its own file or to a file of another skill that the model may use. */
 function locate(skill: Skill, path: string, { usable }: ToolContext): [Skill, string] | undefined {
   const own = findPath(path, siblingsOf(skill));
   if (own) return [skill, own];
@@ -102,12 +109,12 @@ function locate(skill: Skill, path: string, { usable }: ToolContext): [Skill, st
   return undefined;
 }
 
-async function loadForModel(skill: Skill, { load, names }: ToolContext): Promise<string | Miss> {
+async function loadForModel(skill: Skill, { load, names }: ToolContext): Promise<string | ToolFailure> {
   const body = await load(skill);
   return body === undefined ? denied(skill.header.name) : renderLoaded(body, siblingsOf(skill), names);
 }
 
-async function readFile(from: Skill, asked: string, context: ToolContext): Promise<string | Miss> {
+async function readFile(from: Skill, asked: string, context: ToolContext): Promise<string | ToolFailure> {
   const { names, host, loaded, permits } = context;
   const mayRead = async (skill: Skill): Promise<boolean> => loaded.has(skill.header.name) || permits(skill);
   if (!(await mayRead(from))) return denied(from.header.name);
@@ -116,7 +123,7 @@ async function readFile(from: Skill, asked: string, context: ToolContext): Promi
   const written = tidyPath(paged?.[1] ?? asked);
   const [skill, path = ""] = whole ?? locate(from, written, context) ?? [];
   if (!skill) return noFile(asked, siblingsOf(from));
-  // Skills send the model to each other by linking to a SKILL.md.
+  // Reading a SKILL.md loads that skill, because skills refer to each other by linking to it.
   if (path === SKILL_FILE) return loadForModel(skill, context);
   if (skill !== from && !(await mayRead(skill))) return denied(skill.header.name);
   const bytes = await host.observe(
@@ -133,13 +140,16 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
   const { names, view, catalogue, usable, onError, host } = context;
   const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
   const known = (): string[] => forModel().map((skill) => skill.header.name);
-  const missing = (name: string): Miss => ({ error: noSuch("skill", name, known()) });
+  const missing = (name: string): ToolFailure => ({ error: noSuch("skill", name, known()) });
   const enumNames = (): string[] | undefined => {
     const all = known();
     return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
   };
 
-  /** Frameworks show a tool's error to the model, so what went wrong goes to `onError`, or in the error's cause. */
+  /**
+   * Hides the details of a failure from the model, which frameworks show a tool's error to. They go to `onError`, or in
+   * the error's `cause`.
+   */
   const guarded =
     (run: Run): Run =>
     (input) =>

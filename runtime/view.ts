@@ -6,7 +6,7 @@ import { infoOf, type Skill, type SkillInfo } from "./skill.js";
 export interface View {
   /** Built skills come first, so that the start of the prompt is the same for every caller. */
   skills: readonly Skill[];
-  /** By name, or by an alias that nothing else claims. */
+  /** Finds a skill by its name, or by an alias that no other skill uses. */
   find(name: string): Skill | undefined;
   infos(): readonly SkillInfo[];
   catalogue(tools: ToolNames, budget: number | undefined): Catalogue;

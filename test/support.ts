@@ -6,11 +6,11 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const REPOSITORY = path.resolve(import.meta.dirname, "..");
-export const CLI = path.join(REPOSITORY, "dist/cli.js");
+export const CLI = path.join(REPOSITORY, "dist/cli.cjs");
 
 export const emptyFolder = () => fs.mkdtempSync(path.join(process.env.SKILLC_TEST_DIR, "case-"));
 
-/** A value is text, bytes, `{ link }`, `{ executable }` or `null`, which deletes. */
+/** Writes files below `root`. A value is text, bytes, `{ link }`, `{ executable }`, or `null` to delete the path. */
 export function write(root, files) {
   for (const [name, value] of Object.entries(files)) {
     const file = path.join(root, name);
@@ -26,7 +26,7 @@ export function write(root, files) {
 export const under = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([name, value]) => [`${folder}/${name}`, value]));
 
-/** A project with instructions, these files in agent/skills/, and any others from its root. */
+/** Creates a project with instructions. `skills` go in agent/skills/, and `others` are relative to the root. */
 export const project = (skills = {}, others = {}) =>
   write(emptyFolder(), {
     "package.json": '{ "type": "module" }',
@@ -55,7 +55,7 @@ export const manySkills = (count, body = "Body") =>
     ]).flat(),
   );
 
-/** Every file with its content and executable bit, and every empty folder. */
+/** Returns every file with its content and executable bit, and every empty folder. */
 export function snapshot(folder, prefix = "") {
   const entries = fs.readdirSync(folder, { withFileTypes: true });
   if (entries.length === 0) return { [`${prefix}.`]: "empty" };
@@ -71,7 +71,7 @@ export function snapshot(folder, prefix = "") {
 
 export const read = (...names) => fs.readFileSync(path.join(...names), "utf8");
 
-/** Diagnostics in short, such as "error not-utf8 tea.md:3", with paths from agent/skills/. */
+/** Summarises diagnostics, such as "error not-utf8 tea.md:3". Paths are relative to agent/skills/. */
 export const brief = ({ diagnostics }) =>
   diagnostics.map(
     ({ severity, code, file, line }) =>
@@ -128,14 +128,14 @@ export function commitAll(cwd) {
   git(cwd, "commit", "--allow-empty", "-m", "step");
 }
 
-/** A repository to use as a git source. `push` commits more changes. */
+/** Creates a repository to use as a git source. `push` commits more changes. */
 export function upstream(files, folder = path.join(emptyFolder(), "collection")) {
   const push = (more) => commitAll(write(folder, more));
   push(files);
   return { folder, url: `file://${folder}`, push, head: () => git(folder, "rev-parse", "HEAD").trim() };
 }
 
-/** Variables that make git look for GitHub's repositories in a folder. */
+/** Returns environment variables that make git look for GitHub's repositories in a local folder. */
 export const githubAt = (folder) => ({
   GIT_CONFIG_COUNT: "1",
   GIT_CONFIG_KEY_0: `url.file://${folder}/.insteadOf`,
@@ -158,7 +158,7 @@ export const serveFolder = (folder, onRequest = () => {}) =>
     fs.readFile(path.join(folder, name), (error, bytes) => response.writeHead(error ? 404 : 200).end(bytes));
   });
 
-/** `answer` gets each request's JSON, and gives the reply's JSON or an HTTP status. */
+/** Starts a JSON server. `answer` takes each request's body, and returns the reply's body or an HTTP status. */
 export const serveJson = (answer) =>
   serve(async (request, response) => {
     const reply = await answer(JSON.parse(Buffer.concat(await request.toArray())));
@@ -176,20 +176,20 @@ export function skillcWith(script, cwd, args, env = {}) {
 
 export const outputIn = (cwd) => snapshot(path.join(cwd, ".skillc"));
 
-/** What a first build of the project writes. */
+/** Builds the project into a new folder, and returns a snapshot of it. */
 export function cleanOutput(cwd) {
   const out = path.join(emptyFolder(), "out");
   skillc(cwd, "build", "--out", out);
   return snapshot(out);
 }
 
-/** A diff's changes in short, such as "review body-changed tea". */
+/** Summarises a diff's changes, such as "review body-changed tea". */
 export const short = ({ changes }) =>
   changes.map((each) =>
     [each.level, each.kind, each.subagent, each.skill, each.path, each.field].filter(Boolean).join(" "),
   );
 
-/** Lines of made-up words, the same for the same seed. */
+/** Generates lines of made-up words. The same seed gives the same text. */
 export function prose(seed, lineCount = 12) {
   let state = seed + 1;
   const word = () => {
@@ -199,7 +199,10 @@ export function prose(seed, lineCount = 12) {
   return Array.from({ length: lineCount }, () => `${Array.from({ length: 8 }, word).join(" ")}\n`).join("");
 }
 
-/** Packages at whole-number versions, with their lockfile. Each exports `text` and holds a skill, which both show it. */
+/**
+ * Returns the files of installed packages and their lockfile, given a major version for each name. Each package exports
+ * `text` and has a skill, and both show its version.
+ */
 export function installed(versions) {
   const packages = Object.entries(versions).map(([name, version]) => [
     `node_modules/${name}`,

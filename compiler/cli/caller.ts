@@ -4,25 +4,26 @@ import type { TurnOptions } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
 import { callerShape, keysWithCaller } from "../model/caller.js";
 import { UsageError } from "../util/errors.js";
+import { importDefault } from "../util/import-default.js";
 import { validate } from "../util/schema-issues.js";
 import { decodeText } from "../util/text.js";
 import { keepStdoutClean } from "./terminal.js";
 
 const schema = z.strictObject({ ...callerShape, context: z.optional(z.any()) });
 
-/** What `--caller` names: JSON, or a module, which can also make a live `context`. */
+/** Reads the file given to `--caller`. It is JSON, or a module, which can also export a live `context`. */
 export async function readCaller(file: string): Promise<TurnOptions> {
-  const refusal = (problem: string): UsageError => new UsageError("bad-call", `--caller ${file}: ${problem}`);
-  let written: unknown;
+  const invalidCaller = (problem: string): UsageError => new UsageError("bad-call", `--caller ${file}: ${problem}`);
+  let data: unknown;
   try {
     if (/\.[cm]?[jt]s$/.test(file)) {
       keepStdoutClean();
-      written = await (await import("../util/import-default.js")).importDefault(path.resolve(file));
-    } else written = JSON.parse(decodeText(fs.readFileSync(file)));
+      data = await importDefault(path.resolve(file));
+    } else data = JSON.parse(decodeText(fs.readFileSync(file)));
   } catch (error) {
-    throw refusal(messageOf(error));
+    throw invalidCaller(messageOf(error));
   }
-  const { value, problems } = validate(schema, written, keysWithCaller(schema.shape));
-  if (!value) throw refusal(problems.map(({ message }) => message).join(" "));
+  const { value, problems } = validate(schema, data, keysWithCaller(schema.shape));
+  if (!value) throw invalidCaller(problems.map(({ message }) => message).join(" "));
   return value;
 }

@@ -1,12 +1,12 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { formatAll, formatGithub, isNoteOnSource, seenFrom } from "../diagnostics/formats.js";
-import { repositoryOf } from "../util/disk.js";
+import { repositoryOf } from "../util/paths.js";
 import { plural } from "../util/text.js";
 import { colorsFor, note, print, printTo, type Stream } from "./terminal.js";
 
 export type Format = "text" | "json" | "github";
 
-/** Shows all but the notes on sources' style, which it counts. */
+/** Prints diagnostics, but only counts the style notes about third-party sources. */
 export function showBriefly(run: { diagnostics: Diagnostic[]; root: string }, format?: Format): void {
   const diagnostics = run.diagnostics.filter((each) => !isNoteOnSource(each));
   showDiagnostics({ ...run, diagnostics }, format);
@@ -14,13 +14,13 @@ export function showBriefly(run: { diagnostics: Diagnostic[]; root: string }, fo
   if (count > 0) note(`Sources have ${plural(count, "note")} on style, which \`skillc lint\` lists.`);
 }
 
-/** A remote that cannot be reached is a broken environment, not a finding. */
+/** Chooses the exit code of a failed run. An unavailable source gives 2, because the environment is at fault. */
 export const failureCodeOf = (diagnostics: Diagnostic[]): number =>
   diagnostics.some(({ code }) => code === "source-unavailable") ? 2 : 1;
 
 /**
- * Paths become what their reader can open: from the working directory, or for GitHub from the repository's top.
- * Text shows at most `repeats` warnings or notes of one code.
+ * Prints diagnostics. Paths are relative to the working directory, or to the repository root in the GitHub format. The
+ * text format shows at most `repeats` warnings or notes for each code.
  */
 export function showDiagnostics(
   run: { diagnostics: Diagnostic[]; root: string },

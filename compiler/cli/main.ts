@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { messageOf } from "../../runtime/errors.js";
 import { CompileError } from "../diagnostics/diagnostic.js";
@@ -9,12 +8,12 @@ import { failureCodeOf, showDiagnostics } from "./findings.js";
 import { createProgram } from "./program.js";
 import { colorsFor, exit, printError, printJson } from "./terminal.js";
 
-// Exiting, unlike dying of the signal, runs the handlers that stop the child and remove temporary files.
+// Exit on a signal, so that the exit handlers stop the child process and remove temporary files.
 for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
   process.on(signal, () => process.exit(code));
 }
 
-// `skillc … | head` closes the pipe, which is no failure.
+// `skillc … | head` closes the pipe, which is not a failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? undefined : 2));
 
 const wantsJson = /--format[= ]json\b/.test(process.argv.join(" ").replace(/ -- .*/s, ""));
@@ -32,7 +31,7 @@ function fail(error: unknown): void {
   const isFromParser = error instanceof CommanderError;
   if (isFromParser && error.exitCode === 0) return;
   const code = isFromParser ? "bad-call" : (error as { code?: string }).code;
-  // An error without a code is a fault in skillc, and its stack is what a report needs.
+  // An error without a code is a bug in skillc, so print the stack for a bug report.
   const message = (code === undefined && (error as Error).stack) || messageOf(error);
   if (wantsJson) printJson({ ok: false, diagnostics: [], error: { code: code ?? "internal", message } });
   if (!isFromParser) printError(`${colorsFor("stderr").red("error")}: ${visible(message)}`);
@@ -41,7 +40,7 @@ function fail(error: unknown): void {
   exit(2);
 }
 
-// Otherwise a resolver that never settles would let a command end in silence, and in success.
+// Without this, a resolver that never settles would end the command silently, with exit code 0.
 const stalled = (): void => fail(new UsageError("bad-call", "A dynamic module awaits something that never settles."));
 process.once("beforeExit", stalled);
 

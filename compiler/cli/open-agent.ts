@@ -8,7 +8,7 @@ export interface AgentFlags {
   format?: "text" | "json";
 }
 
-/** Opens an agent, whose dynamic modules may print, and goes down to the one that `--subagent` names. */
+/** Opens an agent and returns it, or its `--subagent`. Whatever its dynamic modules print goes to stderr. */
 export async function chosenAgent(open: () => Promise<Agent>, { subagent }: { subagent?: string }): Promise<Agent> {
   keepStdoutClean();
   return (subagent?.split("/") ?? []).reduce((parent, name) => parent.subagent(name), await open());

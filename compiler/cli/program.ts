@@ -3,41 +3,41 @@ import { LEVELS } from "../diagnostics/diagnostic.js";
 import { buildCommand } from "./commands/build.js";
 import { progress } from "./terminal.js";
 
-const formats = (...names: string[]): Option =>
-  new Option("--format <format>", "how to print").choices(["text", ...names]).default("text");
+const formatOption = (...names: string[]): Option =>
+  new Option("--format <format>", "the output format").choices(["text", ...names]).default("text");
 
-const caller = (): Option => new Option("--caller <file>", "resolve dynamic modules for this { auth, channel }");
+const callerOption = (): Option => new Option("--caller <file>", "resolve dynamic modules for this { auth, channel }");
 
-const within =
+const numberBetween =
   (least: number, most: number) =>
   (text: string): number => {
     if (text.trim() && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
   };
 
-const wholeUpTo =
+const integerUpTo =
   (most: number) =>
   (text: string): number => {
     if (!/^\d+$/.test(text)) throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
-    return within(1, most)(text);
+    return numberBetween(1, most)(text);
   };
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-function levels(value: string, earlier?: string[]): string[] {
+function collectLevels(value: string, earlier?: string[]): string[] {
   if (LEVELS.some((level) => level === value)) return repeated(value, earlier);
   throw new InvalidArgumentError(`Allowed choices are ${LEVELS.join(", ")}.`);
 }
 
 /**
- * Every command and flag. `finish` gets each command's exit code, or `undefined` from one that keeps running.
- * Each command but `build` is loaded only when it is called.
+ * Declares every command and flag. `finish` is called with the command's exit code, or with `undefined` if it keeps
+ * running. Every command except `build` is loaded only when it is called.
  */
 export function createProgram(finish: (code: number | undefined) => void): Command {
   const program = new Command("skillc")
     .description("Compiles an agent's instructions and skills to a manifest that can be reviewed and deployed.")
     .version(SKILLC_VERSION)
-    .addHelpText("after", "\nExit codes: 0 success, 1 findings, 2 a wrong call or a broken environment.")
+    .addHelpText("after", "\nExit codes: 0 success, 1 findings, 2 invalid usage or a broken environment.")
     .exitOverride();
   const agentCommand = (usage: string, description: string): Command =>
     program
@@ -50,9 +50,9 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       .command(usage)
       .description(description)
       .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
-      .option("--allow <level>", "exempt this level from --fail-on; may be repeated", levels)
+      .option("--allow <level>", "exempt this level from --fail-on; may be repeated", collectLevels)
       .option("--stat", "print one line for each skill")
-      .addOption(formats("json", "markdown"));
+      .addOption(formatOption("json", "markdown"));
 
   program
     .command("build [agent-dir]")
@@ -66,7 +66,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     )
     .option("--no-targets", "leave the targets alone, as in a build for deployment")
     .option("--bundle", "make index.js self-contained, for bundlers and edge runtimes")
-    .addOption(formats("json", "github"))
+    .addOption(formatOption("json", "github"))
     .action(async (agent, flags) => {
       const command = flags.watch ? (await import("./commands/watch.js")).watchCommand : buildCommand;
       finish(await command({ ...flags, agent }));
@@ -82,15 +82,15 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
 
   program
     .command("lint [agent-dir]")
-    .description("the build's diagnostics, and rules on the content")
+    .description("report the build's diagnostics, and check the content against the lint rules")
     .option("--strict", "fail on warnings too")
-    .option("--fix", "correct the findings that have one safe answer, in your own files")
-    .addOption(formats("json", "github", "sarif"))
+    .option("--fix", "apply the safe fixes to your own files")
+    .addOption(formatOption("json", "github", "sarif"))
     .action(async (agent, flags) => finish(await (await import("./commands/lint.js")).lintCommand(agent, flags)));
 
   reviewCommand("diff [before] [after]", "show what changed for the model, between two outputs or since a git ref")
     .option("--against <ref>", "compare the working tree's sources with this ref")
-    .option("--merge-base", "compare with the point where HEAD left that ref; also spelt --against REF...")
+    .option("--merge-base", "compare with the merge base of that ref and HEAD; same as --against REF...")
     .option("--agent <dir>", "the agent folder, with --against")
     .option("--out <dir>", "where the output is committed, with --against")
     .option("--accept", "approve the changes that fail, by writing them to skillc.accepted")
@@ -99,28 +99,28 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     );
 
   agentCommand("inspect [skill]", "show what was found and what it costs, or what loading one skill returns")
-    .addOption(caller())
+    .addOption(callerOption())
     .option("--prompt", "print the system prompt")
     .option("--html <file>", "write a page that shows where the tokens go")
-    .addOption(formats("json"))
+    .addOption(formatOption("json"))
     .action(async (skill, flags) => finish(await (await import("./commands/inspect.js")).inspectCommand(skill, flags)));
 
   agentCommand("eval", "check that the requests in evals.yaml reach the right skills")
-    .addOption(caller())
+    .addOption(callerOption())
     .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
     .option("--model <name>", "ask this model instead of ranking offline")
     .option("--base-url <url>", "its OpenAI-compatible endpoint")
     .option("--api-key-env <name>", "the variable that holds the key (default: OPENAI_API_KEY)")
-    .option("--timeout <seconds>", "for each request", within(0.01, 3600), 60)
-    .option("--repeat <count>", "run each case this many times, and give its pass rate", wholeUpTo(1000), 1)
-    .option("--min-pass-rate <share>", "the share of its runs that a case must pass", within(0.01, 1), 1)
-    .option("--concurrency <count>", "how many runs may be under way at once", wholeUpTo(256), 4)
-    .addOption(formats("json", "junit"))
+    .option("--timeout <seconds>", "the time limit for each request", numberBetween(0.01, 3600), 60)
+    .option("--repeat <count>", "run each case this many times, and give its pass rate", integerUpTo(1000), 1)
+    .option("--min-pass-rate <share>", "the share of its runs that a case must pass", numberBetween(0.01, 1), 1)
+    .option("--concurrency <count>", "how many runs may be in progress at once", integerUpTo(256), 4)
+    .addOption(formatOption("json", "junit"))
     .action(async (flags) => finish(await (await import("./commands/eval.js")).evalCommand(flags)));
 
   agentCommand("serve", "serve the skills over MCP, on stdio or HTTP")
     .addOption(new Option("--from <dir>", "serve this built output instead of compiling").conflicts("agent"))
-    .option("--http <port>", "listen on this port; 0 picks a free one", within(0, 65535))
+    .option("--http <port>", "listen on this port; 0 picks a free one", numberBetween(0, 65535))
     .option("--host <address>", "listen on this address", "127.0.0.1")
     .option("--allow-host <name>", "also accept this name in Host and Origin; may be repeated", repeated)
     .action(async (flags) => finish(await (await import("./commands/serve.js")).serveCommand(flags)));
@@ -129,28 +129,28 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .addOption(new Option("--as <form>", "what to write").choices(["site", "plugin", "zip"]).default("site"))
     .option("--name <name>", "the plugin's name (default: the name in package.json)")
     .option("--strict", "fail if a skill cannot be exported, or a host would refuse it")
-    .addOption(formats("json"))
+    .addOption(formatOption("json"))
     .action(async (dir, flags) => finish(await (await import("./commands/export.js")).exportCommand(dir, flags)));
 
   program
     .command("add <source>")
-    .description("take skills from a git URL, owner/repo on GitHub, an installed package or a folder")
+    .description("add skills from a git URL, owner/repo on GitHub, an installed package or a folder")
     .option("--skill <name>", "only this skill, or those that match a glob; may be repeated", repeated)
     .option("--ref <ref>", "a branch, tag or commit (default: the default branch)")
     .option("--dir <dir>", "a folder in the source")
     .option("--name <label>", "its label in the config")
     .option("--list", "show its skills, and change nothing")
-    .addOption(formats("json"))
+    .addOption(formatOption("json"))
     .action(async (source, flags) => finish(await (await import("./commands/add.js")).addCommand(source, flags)));
 
-  reviewCommand("update [labels...]", "move the pins of git sources, and show what changes for the model")
+  reviewCommand("update [labels...]", "update the pinned commits of git sources, and show what changes for the model")
     .option("--dry-run", "leave skillc.lock as it is")
     .option("--keep-pins", "only make skillc.lock agree with the config, as after an edit or a merge conflict")
     .action(async (labels, flags) => finish(await (await import("./commands/update.js")).updateCommand(labels, flags)));
 
   program
     .command("remove <label>")
-    .description("take a source out of the config and the lock")
+    .description("remove a source from the config and skillc.lock")
     .action(async (label, flags) => finish(await (await import("./commands/remove.js")).removeCommand(label, flags)));
 
   program
@@ -158,7 +158,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .description("write a small working agent")
     .action(async (dir) => finish(await (await import("./commands/init.js")).initCommand(dir)));
 
-  // All the others read the sources.
+  // Every command except these two reads the sources, and so may fetch.
   for (const command of program.commands.filter((each) => !["init", "remove"].includes(each.name()))) {
     command.option("--offline", "fail rather than fetch a git source").setOptionValue("onProgress", progress);
   }

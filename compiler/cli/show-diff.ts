@@ -15,15 +15,19 @@ export function checkGate({ allow, failOn }: Partial<Gate>): void {
   if (allow && !failOn) throw new UsageError("bad-call", "--allow exempts a level from --fail-on. Give both.");
 }
 
-export const stoppedBy = ({ failOn, allow }: Partial<Gate>, changes: Change[]): Change[] =>
+/** Returns the changes that fail `--fail-on` and have not been accepted. */
+export const failingChanges = ({ failOn, allow }: Partial<Gate>, changes: Change[]): Change[] =>
   changes.filter((change) => failOn && !change.accepted && failsGate(change, { failOn, allow }));
 
-/** Prints the report, and gives whether it passes the gate. `more` is added to its JSON. */
+/** Prints the report, and returns whether it passes `--fail-on`. The keys of `more` are added to the JSON format. */
 export function showDiff(report: DiffReport, flags: ReportFlags, more?: object): boolean {
   const { format, stat, failOn } = flags;
-  const failing = stoppedBy(flags, report.changes).length;
+  const failing = failingChanges(flags, report.changes).length;
   if (format === "json") printJson({ ok: failing === 0, ...report, ...more });
-  else print(format === "markdown" ? diffAsMarkdown(report, stat) : diffAsText(report, colorsFor("stdout"), stat));
+  else
+    print(
+      format === "markdown" ? diffAsMarkdown(report, stat, failing) : diffAsText(report, colorsFor("stdout"), stat),
+    );
   if (failing > 0) note(`--fail-on ${failOn}: ${plural(failing, "change")} at that level or above.`);
   return failing === 0;
 }

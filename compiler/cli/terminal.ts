@@ -20,7 +20,7 @@ export function colorsFor(stream: Stream): Colors {
   return picocolors.createColors(isWanted && !NO_COLOR);
 }
 
-/** One line that the next output replaces. A pipe gets nothing. */
+/** Shows a status line that the next output replaces. Prints nothing unless stderr is a terminal. */
 export function progress(text: string): void {
   if (!process.stderr.isTTY || process.env.TERM === "dumb") return;
   process.stderr.write(`\r\x1b[K${visibleLine(text).slice(0, (process.stderr.columns || 80) - 1)}\r`);
@@ -40,6 +40,7 @@ export const printTo = (stream: Stream, text: string): void => (stream === "stdo
 
 export const printJson = (document: object): void => print(JSON.stringify(document, null, 2));
 
+/** Prints one line to stderr, with control characters made visible. */
 export const note = (text: string): void => printError(visibleLine(text));
 
 /** Ends the process once its output has drained, whatever timers authors' code has left running. */

@@ -2,18 +2,19 @@ import { formatBytes } from "../util/limits.js";
 import { someOf } from "../util/text.js";
 
 export type Severity = "error" | "warning" | "info";
-type Wording = [message: string, hint?: string];
+export type Wording = [message: string, hint?: string];
 
-const at =
+const withSeverity =
   (severity: Severity, isFatal = false) =>
   <Args extends unknown[]>(say: (...args: Args) => Wording) => ({ severity, isFatal, say });
 
-/** No correct manifest can be written, so `rules` cannot lower it. */
-const fatal = at("error", true);
-const error = at("error");
-const warning = at("warning");
-const info = at("info");
+/** A fatal error prevents a correct manifest, so the config's `rules` cannot lower it. */
+const fatal = withSeverity("error", true);
+const error = withSeverity("error");
+const warning = withSeverity("warning");
+const info = withSeverity("info");
 
+/** Every diagnostic code, with its default severity and a function that words its message and hint. */
 export const CODES = {
   "invalid-config": fatal((problem: string) => [problem, "Correct skillc.config.json; docs/cli.md lists its keys."]),
   "missing-folder": error((folder: string) => [
@@ -21,15 +22,15 @@ export const CODES = {
     "Create it, or take it out of skillDirs, sources or SKILLC_SKILLS_DIR.",
   ]),
   "unused-exclude": info((pattern: string) => [
-    `The pattern "${pattern}" leaves nothing out.`,
-    "Patterns count from the project folder and from each skill folder. Correct it, or remove it.",
+    `The pattern "${pattern}" excludes no file.`,
+    "Patterns are relative to the project folder and to each skill folder. Correct it, or remove it.",
   ]),
   "wrong-folder": error((what: string) => [
     `Nothing to compile: this is ${what}, not an agent folder.`,
     "Name the folder that holds instructions.md and skills/, or list a skill folder in SKILLC_SKILLS_DIR.",
   ]),
   unreadable: fatal((reason: string) => [
-    `This cannot be read (${reason}).`,
+    `This file or folder cannot be read (${reason}).`,
     "Check its permissions, and that its name is valid UTF-8.",
   ]),
   "too-large": fatal((what: string, limit: number) => [
@@ -37,7 +38,7 @@ export const CODES = {
     "Split it, or list it under `exclude`.",
   ]),
   "too-deep": fatal((what: string, limit: number) => [
-    `This is past the limit of ${limit} ${what}.`,
+    `This exceeds the limit of ${limit} ${what}.`,
     "Flatten the tree, or list the folder under `exclude`.",
   ]),
   "not-utf8": fatal(() => ["This file is not UTF-8.", "Save it again with the encoding UTF-8."]),
@@ -79,9 +80,9 @@ export const CODES = {
     `${path} looks like a secret, and is left out.`,
     "Move it out of the skill. A template may be named .env.example.",
   ]),
-  "broken-link": warning((problem: string) => [`This link ${problem}, and is left out.`, "Mend it or remove it."]),
+  "broken-link": warning((problem: string) => [`This symlink ${problem}, and is left out.`, "Repair it or remove it."]),
   "link-outside": fatal((target: string) => [
-    `This link leads out of the repository, to ${target}.`,
+    `This symlink leads out of the repository, to ${target}.`,
     "Copy the target in, or list its folder under `allowRoots`.",
   ]),
   "invalid-name": fatal((name: string) => [
@@ -90,14 +91,14 @@ export const CODES = {
   ]),
   "unportable-name": warning((name: string, limit: number) => [
     `Other clients may refuse the name "${name}".`,
-    `Use up to ${limit} of a-z, 0-9 and single hyphens between them. A name in another script can stay, with such a \`name\` in the frontmatter to publish it under.`,
+    `Use up to ${limit} of a-z, 0-9 and single hyphens between them. To keep a name in a non-Latin script, add such a \`name\` to the frontmatter; the skill is published under it.`,
   ]),
   "windows-name": warning((path: string) => [
     `Windows cannot hold a file named "${path}".`,
-    'Avoid < > : " \\ | ? *, a final dot or blank, and device names such as CON and AUX.',
+    'Avoid < > : " \\ | ? *, a final dot or space, and device names such as CON and AUX.',
   ]),
   "name-clash": fatal((one: string, other: string) => [
-    `${one} and ${other} have the same name, letter case aside.`,
+    `${one} and ${other} have the same name, ignoring letter case.`,
     "Rename or remove one of them.",
   ]),
   shadowed: info((name: string, winner: string) => [`The skill "${name}" is shadowed by ${winner}.`]),
@@ -116,7 +117,10 @@ export const CODES = {
     `YAML takes "${cut}" as a comment, so it is cut from the value.`,
     "Put the whole value in quotes.",
   ]),
-  "misspelt-key": warning((key: string, meant: string) => [`"${key}" has no meaning here.`, `Did you mean ${meant}?`]),
+  "misspelt-key": warning((key: string, meant: string) => [
+    `The key "${key}" is not recognised here.`,
+    `Did you mean ${meant}?`,
+  ]),
   "invalid-field": fatal((key: string, expected: string) => [
     `"${key}" must be ${expected}.`,
     expected === "text" ? "Put the value in quotes." : "Correct the value.",
@@ -143,10 +147,10 @@ export const CODES = {
   ]),
   "name-mismatch": warning((alias: string, name: string) => [
     `The path names this skill "${name}"; "${alias}" is only an alias.`,
-    "Make the two the same.",
+    "Change `name` to match the path, or rename the file or folder.",
   ]),
   "instructions-frontmatter": warning(() => [
-    "Instructions have no frontmatter, so the model gets these lines as they are.",
+    "Frontmatter is not parsed in instructions, so the model gets these lines as text.",
     "Remove them. For a role, use a defineInstructions module.",
   ]),
   "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
@@ -168,7 +172,7 @@ export const CODES = {
   ]),
   "dynamic-unchecked": info((module: string, problem: string) => [
     `${module} is dynamic and does not load in this environment, so it is deployed unchecked. ${problem}`,
-    "If it needs only production's variables or servers, nothing is wrong.",
+    "If it only lacks environment variables or servers that production has, nothing is wrong.",
   ]),
   "dynamic-copy": info((files: string[]) => [
     `dynamic.js gets its own copy of ${someOf(files)}, which shares no state with the application's.`,
@@ -202,19 +206,19 @@ export const CODES = {
     fix ?? "Run `skillc update --keep-pins`, which writes it again and keeps every pin that still applies.",
   ]),
   "changed-cache": fatal((label: string, folder: string) => [
-    `The cached files of the source "${label}" are not those of its commit.`,
+    `The cached files of the source "${label}" differ from its pinned commit.`,
     `Delete ${folder}, and the next build fetches them again.`,
   ]),
 
   "invalid-target": fatal((target: string, problem: string) => [
     `The target ${target} ${problem}.`,
     problem.includes("source")
-      ? "Move the sources into the agent folder, as files and not links, or take this out of `targets`."
+      ? "Move the sources into the agent folder, as files and not symlinks, or take this out of `targets`."
       : "Choose another path, or take it out of `targets`.",
   ]),
   "target-clash": fatal((what: string, source?: string) => [
     `skillc did not write this, and needs ${what} for what it generates${source ? ` from ${source}` : ""}.`,
-    "If this is a copy or a link that you no longer need, delete it. Otherwise rename one of the two.",
+    "If this is a copy or a symlink that you no longer need, delete it. Otherwise rename one of the two.",
   ]),
   "target-edited": fatal((what: string, source?: string) => [
     `${what} was generated, and has since been edited by hand.`,
@@ -266,7 +270,7 @@ export const CODES = {
     'If a deployed agent uses this skill, write "the user\'s request" instead.',
   ]),
   "unused-ignore": info((code: string, pattern: string) => [
-    `"${pattern}" silences no finding of ${code}.`,
+    `"${pattern}" in \`ignore\` matches no ${code} finding.`,
     "Correct it, or remove it.",
   ]),
   "unclosed-fence": warning(() => [
@@ -305,7 +309,10 @@ export const CODES = {
 
 export type Code = keyof typeof CODES;
 
-/** These keep their level in a source. Its other findings are about style, which its user cannot change. */
+/**
+ * These codes keep their severity in a third-party source. Other non-fatal codes become `info` there, because the user
+ * cannot edit the source.
+ */
 export const SAFETY_CODES: readonly Code[] = [
   "credential",
   "hidden-unicode",
@@ -317,33 +324,3 @@ export const SAFETY_CODES: readonly Code[] = [
   "undeployed-package",
   "target-grants",
 ];
-
-export interface Place {
-  file: string;
-  line?: number;
-  column?: number;
-  /** Keeps its level in a source, although its code is usually about style. */
-  isUnsafe?: boolean;
-  /** For `lint --fix`: the text that starts at this place, and the one safe thing to put there instead. */
-  edit?: { from: string; to: string };
-}
-
-/** A finding as a stage makes it: its file is absolute, and no rule has been applied. */
-export interface Finding extends Place {
-  code: Code;
-  message: string;
-  hint?: string;
-}
-
-export type Report = <Which extends Code>(
-  code: Which,
-  place: Place,
-  ...args: Parameters<(typeof CODES)[Which]["say"]>
-) => void;
-
-export const reportTo =
-  (findings: Finding[]): Report =>
-  (code, { file, line, column, edit, isUnsafe }, ...args) => {
-    const [message, hint] = (CODES[code].say as (...args: unknown[]) => Wording)(...args);
-    findings.push({ code, message, hint, file, line, column, ...(edit && { edit }), ...(isUnsafe && { isUnsafe }) });
-  };

@@ -1,4 +1,4 @@
-/** Credentials that announce themselves by a prefix. Lint looks for them, and no diagnostic repeats one. */
+/** Credentials that have a known prefix. Lint reports them, and every diagnostic masks them. */
 export const CREDENTIALS: [kind: string, pattern: RegExp][] = [
   ["an AWS access key", /\b(?:AKIA|ASIA)[A-Z2-7]{16}\b/g],
   ["a GitHub token", /\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,})/g],

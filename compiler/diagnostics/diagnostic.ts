@@ -1,26 +1,27 @@
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../runtime/paths.js";
 import { attempt } from "../util/attempt.js";
-import { isInside, relativeTo, toPosix } from "../util/disk.js";
 import { withoutCredentials } from "../util/git-url.js";
 import { LIMITS } from "../util/limits.js";
+import { isInside, relativeTo, toPosix } from "../util/paths.js";
 import { decodeText } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
-import { CODES, type Code, type Finding, SAFETY_CODES, type Severity } from "./codes.js";
+import { CODES, type Code, SAFETY_CODES, type Severity } from "./codes.js";
 import { maskCredentials } from "./credentials.js";
+import type { Finding } from "./report.js";
 
 export interface Diagnostic {
   code: Code;
   severity: Severity;
   message: string;
-  /** Relative to the project folder, with forward slashes. In a git source, its label, a colon and the path in it. */
+  /** The path relative to the project folder, with forward slashes. For a file of a git source it is `label:path`. */
   file: string;
   /** The label of the source that the file is in. */
   source?: string;
   /** Counts from 1, as does `column`. */
   line?: number;
   column?: number;
-  /** The start of that line in the source. */
+  /** The text of that line, cut short if it is long. */
   excerpt?: string;
   hint?: string;
 }
@@ -28,20 +29,23 @@ export interface Diagnostic {
 export type Rules = Partial<Record<Code, "off" | "warn" | "error">>;
 
 const SEVERITIES = { off: undefined, warn: "warning", error: "error" } as const;
-const LEAVE_OUT = 'Or leave the skill out, with "skills": ["!its-name"] in its source.';
+const LEAVE_OUT_HINT = 'Or leave the skill out, with "skills": ["!its-name"] in its source.';
 const EXCERPT_LENGTH = 160;
 
 const linesOf = (file: string): string[] | undefined =>
   attempt(() => (fs.statSync(file).size > LIMITS.textBytes ? [] : decodeText(fs.readFileSync(file)).split("\n")));
 
-/** A source's folder, as far as diagnostics need to know of it. */
+/** The fields of an opened source that diagnostics need. */
 interface SourceFolder {
   label: string;
   kind: string;
   folder: string;
 }
 
-/** What a diagnostic calls a file. A source's folder may also hold the project, whose files stay its own. */
+/**
+ * Returns the path that a diagnostic shows for a file, and the source that holds it. If the project lies inside a
+ * source's folder, the project's own files do not count as the source's.
+ */
 export function nameOfFile(
   file: string,
   root: string,
@@ -58,18 +62,21 @@ export function nameOfFile(
   };
 }
 
-/** Whether the file is in a git source, and so has no path that a reader could open. */
+/** Whether the file is in a git source. Such a file lives in the cache, and is shown as `label:path`. */
 export const isFetched = ({ file, source }: Pick<Diagnostic, "file" | "source">): boolean =>
   file.startsWith(`${source}:`);
 
-/** A source's user often cannot edit its files, and no checkout setting reaches a git source. */
+/**
+ * Adapts a hint to a third-party source. The user often cannot edit its files, and git's checkout settings do not apply
+ * to it.
+ */
 function hintInSource(code: Code, hint: string | undefined, isFromGit: boolean): string | undefined {
   if (isFromGit && (code === "lfs-pointer" || code === "link-as-file"))
-    return `A git source is read as it was committed, without LFS. List the file under \`exclude\`. ${LEAVE_OUT}`;
-  return /^(invalid-|misplaced-|too-|not-utf8|merge-conflict)/.test(code) ? `${hint} ${LEAVE_OUT}` : hint;
+    return `A git source is read as it was committed, without LFS. List the file under \`exclude\`. ${LEAVE_OUT_HINT}`;
+  return /^(invalid-|misplaced-|too-|not-utf8|merge-conflict)/.test(code) ? `${hint} ${LEAVE_OUT_HINT}` : hint;
 }
 
-/** Applies the rules, drops repeats, sorts by place and adds the source lines. */
+/** Turns findings into diagnostics: applies `rules`, drops duplicates, sorts by position and adds excerpts. */
 export function toDiagnostics(
   findings: readonly Finding[],
   root: string,
@@ -80,7 +87,7 @@ export function toDiagnostics(
   const sorted = [...unique.values()].sort(
     (a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
   );
-  let open: { file: string; lines: string[] | undefined } | undefined;
+  let current: { file: string; lines: string[] | undefined } | undefined;
   return sorted.flatMap(({ code, message, file, line, column, hint, isUnsafe }) => {
     const rule = rules[code];
     const level = rule ? SEVERITIES[rule] : CODES[code].severity;
@@ -89,10 +96,10 @@ export function toDiagnostics(
     const isStyle = !CODES[code].isFatal && !SAFETY_CODES.includes(code) && !isUnsafe;
     const severity = name.source && isStyle ? "info" : level;
     const fix = name.source ? hintInSource(code, hint, isFetched(name)) : hint;
-    if (line && open?.file !== file) open = { file, lines: linesOf(file) };
-    const written = line ? open?.lines?.[line - 1] : undefined;
+    if (line && current?.file !== file) current = { file, lines: linesOf(file) };
+    const lineText = line ? current?.lines?.[line - 1] : undefined;
     // A source's URL in the config may hold a token.
-    const excerpt = written && file.endsWith(".json") ? withoutCredentials(written) : written;
+    const excerpt = lineText && file.endsWith(".json") ? withoutCredentials(lineText) : lineText;
     return {
       code,
       severity,
@@ -109,13 +116,13 @@ export function toDiagnostics(
 export const passes = (diagnostics: readonly Diagnostic[], strict = false): boolean =>
   !diagnostics.some(({ severity }) => severity === "error" || (strict && severity === "warning"));
 
-/** The sources have errors, and the caller asked for a result that cannot be had without them. */
+/** Thrown when the agent has errors and the caller needs a successful build. */
 export class CompileError extends Error {
   override readonly name = "CompileError";
   readonly code = "compile-failed";
-  /** The errors, or if there are none, the warnings that `strict` refused. */
+  /** The errors. If there are none, it holds the warnings that made a `strict` build fail. */
   readonly diagnostics: Diagnostic[];
-  /** The project folder, which their files count from. */
+  /** The project folder. The paths in `diagnostics` are relative to it. */
   readonly root: string;
 
   constructor(all: readonly Diagnostic[], root: string) {
@@ -127,6 +134,6 @@ export class CompileError extends Error {
   }
 }
 
-/** How grave a change in a diff is, from the gravest. A level includes those before it. */
+/** The levels of a change in a diff, most severe first. `--fail-on` fails at its level and at all earlier ones. */
 export const LEVELS = ["breaking", "sensitive", "review", "info"] as const;
 export type Level = (typeof LEVELS)[number];

@@ -1,18 +1,18 @@
 import type { Colors } from "picocolors/types.js";
 import { path } from "../../runtime/adapters/node-builtins.js";
-import { relativeTo } from "../util/disk.js";
 import { groupBy } from "../util/lists.js";
+import { relativeTo } from "../util/paths.js";
 import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
 import { type Diagnostic, isFetched } from "./diagnostic.js";
 
-/** A run's diagnostics, with paths that count from `folder`. */
+/** Returns a run's diagnostics with their paths made relative to `folder`. */
 export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] =>
   run.diagnostics.map((each) =>
     isFetched(each) ? each : { ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) },
   );
 
-/** A collection can have hundreds of notes on its style, which only `lint` lists. */
+/** Whether this is a style note about a third-party source. There can be hundreds, so only `lint` lists them. */
 export const isNoteOnSource = ({ source, severity, code }: Diagnostic): boolean =>
   source !== undefined && severity === "info" && code !== "shadowed" && code !== "module-not-run";
 
@@ -35,16 +35,19 @@ export function formatText(diagnostic: Diagnostic, colors: Colors): string {
 const countsByCode = (diagnostics: readonly Diagnostic[]): string =>
   [...groupBy(diagnostics, ({ code }) => code)].map(([code, { length }]) => `${length} ${code}`).join(", ");
 
-/** Errors come last, where a reader looks, and in full. Of the others, `repeats` of each code are shown. */
+/**
+ * Formats all errors, and at most `repeats` warnings or notes for each code. Errors come last, where a reader looks
+ * first.
+ */
 export function formatAll(diagnostics: readonly Diagnostic[], colors: Colors, repeats: number): string {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const others = diagnostics.filter(({ severity }) => severity !== "error");
-  const folded = new Set([...groupBy(others, ({ code }) => code).values()].flatMap((same) => same.slice(repeats)));
+  const omitted = new Set([...groupBy(others, ({ code }) => code).values()].flatMap((same) => same.slice(repeats)));
   const show = (each: Diagnostic): string => formatText(each, colors);
   const parts = [
-    ...others.filter((each) => !folded.has(each)).map(show),
-    folded.size > 0 &&
-      colors.dim(`And ${folded.size} more, which \`skillc lint\` lists: ${countsByCode([...folded])}.\n`),
+    ...others.filter((each) => !omitted.has(each)).map(show),
+    omitted.size > 0 &&
+      colors.dim(`And ${omitted.size} more, which \`skillc lint\` lists: ${countsByCode([...omitted])}.\n`),
     ...errors.map(show),
     errors.length > 1 && `${colors.red("Errors")}: ${countsByCode(errors)}.\n`,
   ];
@@ -59,7 +62,7 @@ export function formatGithub({ code, severity, message, file, line, column, hint
   return `::${severity === "info" ? "notice" : severity} ${place.filter(Boolean).join(",")}::${text}`;
 }
 
-/** Such as "1 error, 2 warnings"; empty when there are neither. */
+/** Counts errors and warnings, as in "1 error, 2 warnings". Returns "" if there are none. */
 export function tally(diagnostics: readonly Diagnostic[]): string {
   return (["error", "warning"] as const)
     .map((severity) => [diagnostics.filter((each) => each.severity === severity).length, severity] as const)

@@ -1,8 +1,8 @@
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { offsetOfKey, positionAt } from "../util/text.js";
-import type { Place } from "./codes.js";
+import type { Place } from "./report.js";
 
-/** Where a Markdown file's frontmatter or a module's default export writes a key; failing that, where it starts. */
+/** Finds a key in a Markdown file's frontmatter or a module's default export. Falls back to the start of either. */
 export function placeOfKeyIn(text: string, file: string, key?: string): Place {
   const block = splitFrontmatter(text);
   const exported = /\.md$/i.test(file) ? 0 : Math.max(0, text.search(/export\s+default|module\.exports/));

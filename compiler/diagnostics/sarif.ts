@@ -12,7 +12,7 @@ const asMessage = (text: string): string => visibleLine(text).replace(/[\\[\]]/g
 
 const asUri = (file: string): string => file.toWellFormed().split("/").map(encodeURIComponent).join("/");
 
-/** `lock` and the files of `diagnostics` count from the top of the repository. */
+/** The path `lock` and the paths in `diagnostics` must be relative to the repository root. */
 export function asSarif(diagnostics: Diagnostic[], lock: string): object {
   const codes = [...new Set(diagnostics.map(({ code }) => code))].sort();
   const results = diagnostics.map(({ code, severity, message, hint, file, source, line, column }) => {

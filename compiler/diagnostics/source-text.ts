@@ -2,15 +2,15 @@ import { fs } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
 import { LIMITS } from "../util/limits.js";
 import { decodeText, escapeRegExp, positionAt, reasonOf } from "../util/text.js";
-import type { Place, Report } from "./codes.js";
 import { placeOfKeyIn } from "./key-place.js";
+import type { Place, Report } from "./report.js";
 
-/** `peek` sees the bytes as they are on disk. */
+/** Reads a UTF-8 file, or reports why it cannot and returns `undefined`. `onBytes` receives the undecoded bytes. */
 export function readText(
   { file, real }: { file: string; real: string },
   report: Report,
   size?: number,
-  peek?: (bytes: Uint8Array) => void,
+  onBytes?: (bytes: Uint8Array) => void,
 ): string | undefined {
   try {
     if ((size ?? fs.statSync(real).size) > LIMITS.textBytes) {
@@ -18,7 +18,7 @@ export function readText(
       return undefined;
     }
     const bytes = fs.readFileSync(real);
-    peek?.(bytes);
+    onBytes?.(bytes);
     const text = decodeText(bytes);
     // UTF-16 without a byte-order mark is valid UTF-8 that is half NULs.
     if (text[0] !== "\0" && text[1] !== "\0") return text;
@@ -30,18 +30,19 @@ export function readText(
   return undefined;
 }
 
+/** Reads a file as text, or returns "" if it cannot be read. */
 export const sourceText = (file: string): string => attempt(() => decodeText(fs.readFileSync(file))) ?? "";
 
 export const placeOfKey = (file: string, key?: string): Place => placeOfKeyIn(sourceText(file), file, key);
 
-/** Where a file first has this text; failing that, its first line. */
-export function placeOfText(file: string, wanted: string): Place {
+function placeOfMatch(file: string, pattern: string): Place {
   const text = sourceText(file);
-  return { file, ...positionAt(text, Math.max(0, text.indexOf(wanted))) };
+  return { file, ...positionAt(text, Math.max(0, text.search(pattern))) };
 }
 
-/** Where a module names a package; failing that, its first line. */
-export function placeOfImport(file: string, name: string): Place {
-  const text = sourceText(file);
-  return { file, ...positionAt(text, Math.max(0, text.search(`["']${escapeRegExp(name)}["'/]`))) };
-}
+/** Finds the first occurrence of a text in a file. Falls back to the file's first line. */
+export const placeOfText = (file: string, wanted: string): Place => placeOfMatch(file, escapeRegExp(wanted));
+
+/** Finds where a module imports a package. Falls back to the module's first line. */
+export const placeOfImport = (file: string, name: string): Place =>
+  placeOfMatch(file, `["']${escapeRegExp(name)}["'/]`);

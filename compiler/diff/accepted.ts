@@ -2,8 +2,9 @@
 
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
-import { lookAt, relativeTo } from "../util/disk.js";
+import { lstatOf } from "../util/disk.js";
 import { UsageError, writingTo } from "../util/errors.js";
+import { relativeTo } from "../util/paths.js";
 import { decodeText } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
 import type { Change } from "./change.js";
@@ -11,13 +12,16 @@ import { headline } from "./wording.js";
 
 export const ACCEPTED_FILE = "skillc.accepted";
 
-/** An id, and a count where the same change was accepted before: lines that the base has accept nothing. */
+/**
+ * Matches the start of a line: a change's id, plus `+2`, `+3`… if the same change was accepted before. A line that the
+ * base commit already has accepts nothing, so an old approval cannot be reused.
+ */
 const KEY = /^[0-9a-f]{32}(?:\+\d+)?(?=\s|$)/;
 
 export interface Accepted {
-  /** Marks the changes that a new line accepts. */
+  /** Sets `accepted` on the changes that have a line which the base commit lacks. */
   mark(changes: Change[]): Change[];
-  /** Writes the file anew: its comments, the lines that still apply, and a line for each of `failing`. */
+  /** Rewrites the file with its comments, the lines that still apply, and a new line for each change in `failing`. */
   save(changes: Change[], failing: Change[]): Promise<void>;
 }
 
@@ -29,10 +33,10 @@ const linesOf = (text: string): string[] =>
 
 function readLines(file: string): string[] {
   const damaged = (where: string, problem: string): UsageError => {
-    const remedy = "Mend it, or delete the file and run `skillc diff` with --accept again.";
+    const remedy = "Repair it, or delete the file and run `skillc diff` with --accept again.";
     return new UsageError("bad-call", `${relativeTo(process.cwd(), file)}${where} ${problem}. ${remedy}`);
   };
-  const stats = lookAt(file);
+  const stats = lstatOf(file);
   if (!stats) return [];
   const text = stats.isFile() ? attempt(() => decodeText(fs.readFileSync(file))) : undefined;
   if (text === undefined) throw damaged("", "is not a plain UTF-8 file");
@@ -47,15 +51,15 @@ function readLines(file: string): string[] {
 /** `atBase` is the file's text in the commit that the diff compares with. */
 export function openAccepted(file: string, atBase = ""): Accepted {
   const lines = readLines(file);
-  const spent = new Set(atBase.match(/[0-9a-f]{32}(?:\+\d+)?/g));
+  const keysAtBase = new Set(atBase.match(/[0-9a-f]{32}(?:\+\d+)?/g));
   const lineFor = new Map<string, string>();
   for (const line of lines) {
     const key = KEY.exec(line)?.[0];
-    if (key && !spent.has(key)) lineFor.set(key.slice(0, 32), line);
+    if (key && !keysAtBase.has(key)) lineFor.set(key.slice(0, 32), line);
   }
   function newLine(change: Change): string {
     let key = change.id;
-    for (let count = 2; spent.has(key); count++) key = `${change.id}+${count}`;
+    for (let count = 2; keysAtBase.has(key); count++) key = `${change.id}+${count}`;
     return `${key} ${change.level} ${headline(change, visibleLine)}`;
   }
   return {

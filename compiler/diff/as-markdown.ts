@@ -3,10 +3,10 @@ import { plural } from "../util/text.js";
 import { visibleLine } from "../util/visible.js";
 import type { Change, DiffReport } from "./change.js";
 import { failsGate } from "./gate.js";
-import { byGravity, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
-import { detailsOf, headline, NOTHING, ROUTING_TITLE, routingLines, tally } from "./wording.js";
+import { bySeverity, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
+import { detailsOf, headline, NO_CHANGES, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
-/** GitHub refuses a comment of more than 65,536 characters. The rest is room for the headings and the notice. */
+/** GitHub refuses a comment of more than 65,536 characters. This limit leaves room for the headings and the notice. */
 const MOST_BYTES = 62_000;
 const MOST_DETAIL_LINES = 120;
 /** A summary leaves most of the room to the changes themselves. */
@@ -15,20 +15,20 @@ const MOST_SUMMARY_BYTES = 20_000;
 const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length).toWellFormed()} [cut]` : text;
 
-function ticks(text: string, fewest: number): string {
+function backtickFence(text: string, fewest: number): string {
   const needed = largest(text.match(/`+/g) ?? [], (run) => run.length + 1);
   return "`".repeat(Math.max(fewest, needed));
 }
 
-/** Inside code, text is never markup, a link or a mention. */
+/** Quotes an author's text as inline code, so that GitHub cannot render it as markup, a link or a mention. */
 function codeSpan(text: string): string {
   const safe = clip(visibleLine(text), 200);
-  return safe.includes("`") ? `${ticks(safe, 1)} ${safe} ${ticks(safe, 1)}` : `\`${safe}\``;
+  return safe.includes("`") ? `${backtickFence(safe, 1)} ${safe} ${backtickFence(safe, 1)}` : `\`${safe}\``;
 }
 
 function codeBlock(language: string, lines: string[], hidden: number): string {
   const text = [...lines, ...(hidden > 0 ? [`@@ ${plural(hidden, "more line")} @@`] : [])].join("\n");
-  return text && `${ticks(text, 3)}${language}\n${text}\n${ticks(text, 3)}`;
+  return text && `${backtickFence(text, 3)}${language}\n${text}\n${backtickFence(text, 3)}`;
 }
 
 function detailBlock(change: Change): string {
@@ -47,11 +47,12 @@ function summaryBlock(report: DiffReport, mostBytes: number): string {
   return codeBlock("text", lines, all.length - lines.length);
 }
 
-/** With `stat`, only the summary. */
-export function diffAsMarkdown(report: DiffReport, stat = false): string {
+/** Formats a diff as a pull request comment. With `stat`, it prints only the summary. `failing` changes fail the gate. */
+export function diffAsMarkdown(report: DiffReport, stat = false, failing = 0): string {
   const head = "## What changed for the model";
-  if (report.changes.length === 0) return `${head}\n\n${NOTHING}`;
+  if (report.changes.length === 0) return `${head}\n\n${NO_CHANGES}`;
   const opening = [head, tally(report.changes)];
+  if (failing > 0) opening.push(`**The gate fails on ${plural(failing, "change")}.**`);
   if (stat || isLong(report))
     opening.push(tokenTotals(report), summaryBlock(report, stat ? MOST_BYTES : MOST_SUMMARY_BYTES));
   if (stat) return opening.join("\n\n");
@@ -73,10 +74,10 @@ export function diffAsMarkdown(report: DiffReport, stat = false): string {
       shown.set(change, [...(shown.get(change) ?? []), text]);
     }
   };
-  // Room goes first to what a gate stops and its text, then to the rest. In each, headlines come before details.
-  const isGrave = (change: Change): boolean => !change.accepted && failsGate(change, { failOn: "sensitive" });
-  const sorted = byGravity(report.changes);
-  for (const tier of [sorted.filter(isGrave), sorted.filter((change) => !isGrave(change))]) {
+  // The size limit is spent on breaking and sensitive changes first. Within each tier, headlines go before details.
+  const isSevere = (change: Change): boolean => !change.accepted && failsGate(change, { failOn: "sensitive" });
+  const sorted = bySeverity(report.changes);
+  for (const tier of [sorted.filter(isSevere), sorted.filter((change) => !isSevere(change))]) {
     for (const change of tier) if (!isCut) add(change, `**${change.level}** ${headline(change, codeSpan)}`);
     for (const change of tier) if (shown.has(change)) add(change, detailBlock(change));
   }

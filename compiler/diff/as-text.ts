@@ -3,11 +3,11 @@ import type { Level } from "../diagnostics/diagnostic.js";
 import { visibleLine } from "../util/visible.js";
 import type { DiffReport } from "./change.js";
 import { groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
-import { detailsOf, headline, NOTHING, type Paint, ROUTING_TITLE, routingLines, tally } from "./wording.js";
+import { detailsOf, headline, NO_CHANGES, type Paint, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
-/** With `stat`, only the summary. */
+/** Formats a diff for a terminal. With `stat`, it prints only the summary. */
 export function diffAsText(report: DiffReport, colors: Colors, stat = false): string {
-  if (report.changes.length === 0) return NOTHING;
+  if (report.changes.length === 0) return NO_CHANGES;
   const levels = { breaking: colors.red, sensitive: colors.magenta, review: colors.yellow, info: colors.dim };
   const row = (level: Level, text: string): string => `  ${levels[level](level.padEnd(9))}  ${text}`;
   const paints: Record<string, (text: string) => string> = { "+": colors.green, "-": colors.red, "@": colors.dim };
@@ -20,7 +20,7 @@ export function diffAsText(report: DiffReport, colors: Colors, stat = false): st
     colors.bold(title),
     ...changes.flatMap((change) => [
       row(change.level, headline(change, visibleLine)),
-      // The gutter keeps a skill's line from passing for one of the report's, or for a command to a CI runner.
+      // The "|" stops a skill's text from posing as a line of the report, or as a command to a CI runner.
       ...detailsOf(change, paint).map((line) => `    ${colors.dim("|")} ${line}`.trimEnd()),
     ]),
     "",

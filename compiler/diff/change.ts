@@ -5,20 +5,23 @@ import type { Plan } from "../model/plan.js";
 
 /** One of the two builds that are compared. */
 export interface Side extends Pick<Plan, "manifest" | "files"> {
-  /** For a bundled index.js that was read from disk: what skillc makes from the rest of this build. */
+  /** The index.js that skillc would generate for this build. Set when a bundled index.js was read from disk. */
   expectedIndex?: string;
 }
 
-/** An input that a baseline could not have as it was. */
+/** An input of the baseline build that may differ from what it was at the base commit. */
 export interface Uncertainty {
   input: string;
   cause: string;
   remedy: string;
-  /** What is known of the input on each side, as JSON data that is the same on every machine. */
+  /**
+   * What is known of the input on each side. It goes into the change's id, so it must be JSON that is the same on every
+   * machine.
+   */
   state?: unknown;
 }
 
-/** When the model sees it: on every request, on loading the skill, on reading the file, or never. */
+/** When the model sees a text: on every request, on loading the skill, on reading the file, or never. */
 export type Exposure = "always" | "load" | "read" | "none";
 
 type Subject = "skill" | "file" | "subagent";
@@ -29,10 +32,10 @@ export type ChangeKind =
   | `${"description" | "field" | "body" | "file" | "executable" | "instructions" | "dynamic" | "output"}-changed`;
 
 export interface Hunk {
-  /** The first line, on each side. */
+  /** The number of the hunk's first line in the old text. `after` is the same for the new text. */
   before: number;
   after: number;
-  /** Each starts with "+", "-" or a blank, or with "\\" for the note of a missing final line break. */
+  /** Each line starts with "+", "-" or a space. The note about a missing final line break starts with "\\". */
   lines: string[];
 }
 
@@ -42,32 +45,32 @@ export interface Word {
 }
 
 export interface Change {
-  /** A digest of what changed and how. Another edit to the same thing has another. */
+  /** A digest of what changed and how. A different edit to the same thing gets a different id. */
   id: string;
   kind: ChangeKind;
   level: Level;
   exposure: Exposure;
-  /** The names that lead to the subagent, joined by "/". */
+  /** The subagent's path of names, such as "billing/refunds". */
   subagent?: string;
   skill?: string;
   /** A file in the skill, the source of instructions or a dynamic module, or the input that is uncertain. */
   path?: string;
   field?: string;
-  /** The earlier name, in a rename, or an alias that is gone. */
+  /** The old name in a rename, or an alias that was removed. */
   from?: string;
-  /** Why it is sensitive. */
+  /** Why the change is sensitive. Empty if it is not. */
   reasons: string[];
   /** The change in estimated tokens. */
   tokens: number;
   words?: Word[];
   hunks?: Hunk[];
-  /** For binary files. A side that lacks the file has `null`. */
+  /** The sizes of a binary file. A side that lacks the file has `null`. */
   bytes?: { before: number | null; after: number | null };
-  /** Set where skillc.accepted lists it. */
+  /** Set if skillc.accepted lists the change. */
   accepted?: true;
 }
 
-/** A request whose best match in search has moved. `null` stands for no match. */
+/** A request whose best match in search is now another skill. `null` stands for no match. */
 export interface RoutingChange {
   subagent?: string;
   input: string;
@@ -79,21 +82,21 @@ export interface DiffReport {
   changes: Change[];
   /** The change in estimated tokens, by exposure. */
   tokens: { always: number; load: number; read: number };
-  /** For the reviewer to see. It never fails the gate. */
+  /** Shown for information only. Routing changes never fail `--fail-on`. */
   routing: RoutingChange[];
 }
 
-/** A change as it is found, before its level is judged. */
+/** A change before `classify` has given it a level and an id. */
 export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"> {
   reasons?: string[];
   tokens?: number;
-  /** The thing itself, before and after, as JSON data. It goes into the id. */
+  /** The changed content, before and after, as JSON data. It goes into the id. */
   content: unknown;
 }
 
 const BREAKING = /^(skill|file|subagent)-(removed|renamed)$/;
 
-export function judge({ kind, reasons = [], tokens = 0, content, ...rest }: Fact): Change {
+export function classify({ kind, reasons = [], tokens = 0, content, ...rest }: Fact): Change {
   let level: Level = rest.exposure === "none" ? "info" : "review";
   if (reasons.length > 0) level = "sensitive";
   if (BREAKING.test(kind) || kind === "dynamic-removed" || rest.from) level = "breaking";
@@ -108,7 +111,7 @@ export const NO_BUILD: Side = {
   files: [],
 };
 
-/** A side of a diff, and what may be wrong with it. */
+/** The old side of a diff, with the inputs that could not be reproduced as they were. */
 export interface Baseline {
   side: Side;
   uncertain: Uncertainty[];

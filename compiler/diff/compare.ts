@@ -8,7 +8,7 @@ import {
   listedText,
   skillsFrom,
 } from "../model/exposure.js";
-import { type DiffReport, type Fact, judge, type Side, type Uncertainty } from "./change.js";
+import { classify, type DiffReport, type Fact, type Side, type Uncertainty } from "./change.js";
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
@@ -92,13 +92,16 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
   );
 }
 
-const EXPOSURES = ["always", "load", "read", "none"];
+const EXPOSURE_ORDER = ["always", "load", "read", "none"];
 
 function uncertaintyFact({ input, cause, remedy, state }: Uncertainty): Fact {
   return { kind: "baseline-uncertain", exposure: "always", path: input, reasons: [cause, remedy], content: state };
 }
 
-/** What changed for the model between two builds. `uncertain` lists the inputs of `before` that may have been others. */
+/**
+ * Finds what changed for the model between two builds. `uncertain` lists the inputs of `before` that could not be
+ * reproduced.
+ */
 export async function compareBuilds(
   before: Side,
   after: Side,
@@ -113,11 +116,11 @@ export async function compareBuilds(
     skillsOf: skillsFrom(side.files),
   });
   const found = agentFacts(sideOf(before), sideOf(after), tokens);
-  const changes = found.concat(outputFacts(before, after, found), uncertain.map(uncertaintyFact)).map(judge);
+  const changes = found.concat(outputFacts(before, after, found), uncertain.map(uncertaintyFact)).map(classify);
   for (const change of changes) if (change.exposure === "read") tokens.read += change.tokens;
   changes.sort(
     (a, b) =>
-      EXPOSURES.indexOf(a.exposure) - EXPOSURES.indexOf(b.exposure) ||
+      EXPOSURE_ORDER.indexOf(a.exposure) - EXPOSURE_ORDER.indexOf(b.exposure) ||
       compareText(a.subagent ?? "", b.subagent ?? "") ||
       compareText(a.skill ?? "", b.skill ?? "") ||
       compareText(a.path ?? "", b.path ?? ""),

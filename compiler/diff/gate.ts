@@ -6,7 +6,10 @@ export interface Gate {
   allow?: Level[];
 }
 
-/** A rename that is also sensitive counts at both levels, so allowing renames does not let the rest of it through. */
+/**
+ * Whether a change fails `--fail-on`. A breaking change that is also sensitive counts at both levels, so that `--allow
+ * breaking` does not let it through.
+ */
 export function failsGate({ level, reasons }: Change, { failOn, allow = [] }: Gate): boolean {
   const levels: Level[] = reasons.length > 0 ? [level, "sensitive"] : [level];
   return levels.some((each) => LEVELS.indexOf(each) <= LEVELS.indexOf(failOn) && !allow.includes(each));

@@ -1,3 +1,5 @@
+/** Compares the generated files at the top of two builds, such as index.js and dynamic.js. */
+
 import { DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../../runtime/manifest.js";
 import { textIn } from "../model/exposure.js";
 import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON, TOP_FILES } from "../model/output-files.js";
@@ -5,10 +7,10 @@ import { fileAt, textAt } from "../model/plan.js";
 import type { Fact, Hunk, Side } from "./change.js";
 import { hunksOf, reasonsIn } from "./text.js";
 
-/** The same for every agent, so no other change can account for a difference in one. */
+/** These texts are the same for every agent, so a difference in one of them is always reported. */
 const FIXED_TEXTS = [DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON];
 
-/** dynamic.js without its fingerprints, which also change with comments and types that never reach it. */
+/** Returns dynamic.js without its fingerprints, because those also change when only comments or types do. */
 export function dynamicCodeOf(side: Side): string | undefined {
   const known = new Set(
     everyAgent(side.manifest).flatMap(({ agent }) => agent.dynamic.map((each) => each.fingerprint)),
@@ -26,12 +28,16 @@ function dynamicFileFacts(before: Side, after: Side): Fact[] {
   if (now === undefined) return [{ kind: "dynamic-removed", ...place, content: null }];
   const hunks = hunksOf(old, now);
   const reasons = ["dynamic code", ...reasonsIn(old, now)];
-  // Every module shares this file, so the id leaves out those that only another branch changes.
+  // All modules share this file. The id covers only the hunks, so that another branch's edit to another module leaves
+  // it the same.
   const content = hunks.map(({ lines }) => lines);
   return [{ kind: old ? "dynamic-changed" : "dynamic-added", ...place, reasons, hunks, content }];
 }
 
-/** How a bundled index.js differs from what skillc makes of the rest of its build: by hand, or by another version. */
+/**
+ * Diffs a bundled index.js against the one that skillc would generate. They differ after a hand edit, or between skillc
+ * versions.
+ */
 export function indexDeviation(side: Side): Hunk[] {
   const actual = side.expectedIndex && (textAt(side, "index.js") ?? "");
   return actual === side.expectedIndex ? [] : hunksOf(side.expectedIndex, actual);
@@ -40,7 +46,7 @@ export function indexDeviation(side: Side): Hunk[] {
 const editedLines = (hunks: Hunk[]): string =>
   hunks.flatMap(({ lines }) => lines.filter((line) => /^[+-]/.test(line))).join("\n");
 
-/** The generated files. Most only mirror what is reported already, and then need no mention. */
+/** Compares the generated files. Most differences only mirror the changes in `found`, and are not reported again. */
 export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
   return TOP_FILES.flatMap((path): Fact[] => {
     const pair = [fileAt(before, path), fileAt(after, path)];

@@ -3,7 +3,7 @@ import type { Fact } from "./change.js";
 import { pairUp, verbOf } from "./pairs.js";
 import { textChange, valueChange } from "./text.js";
 
-/** The path below the agent's own folder, which a move of the agent does not change. */
+/** Returns the path inside the agent's own folder, which stays the same when the agent is moved. */
 const localPath = ({ source }: { source: string }): string => /(instructions\/)?[^/]*$/.exec(source)?.[0] ?? source;
 
 export function instructionFacts(before: AgentEntry, after: AgentEntry, isMoved: boolean): Fact[] {

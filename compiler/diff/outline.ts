@@ -5,21 +5,21 @@ import { visibleLine } from "../util/visible.js";
 import type { Change, DiffReport, Exposure } from "./change.js";
 import { isUncertainty, placeOf, signed, whatChanged } from "./wording.js";
 
-/** The order in which a diff is read, and its summary. */
+/** Sorts, groups and summarises the changes of a diff, for all formats. */
 
 export interface Group {
   title: string;
   changes: Change[];
 }
 
-const EXPOSURES: Record<Exposure, string> = {
+const EXPOSURE_TITLES: Record<Exposure, string> = {
   always: "Always on",
   load: "On load",
   read: "On read",
   none: "Not shown to the model",
 };
 
-/** About two screens. Past this, a reader needs to be told where to look. */
+/** A diff longer than this, about two screens, starts with a summary. */
 const MOST_LINES_WITHOUT_SUMMARY = 80;
 
 export function isLong({ changes }: DiffReport): boolean {
@@ -27,12 +27,12 @@ export function isLong({ changes }: DiffReport): boolean {
   return changes.reduce((sum, change) => sum + linesOf(change), 0) > MOST_LINES_WITHOUT_SUMMARY;
 }
 
-/** Lower is graver. What is accepted needs nobody's attention any more. */
+/** A lower rank is more severe. Accepted changes come last, because they need no more attention. */
 const rankOf = (change: Change): number =>
   (isUncertainty(change) ? -1 : LEVELS.indexOf(change.level)) + (change.accepted ? LEVELS.length + 1 : 0);
 
-/** The gravest first, and within a level each skill's changes together. */
-export const byGravity = (changes: Change[]): Change[] =>
+/** Sorts the most severe changes first, and keeps each skill's changes together within a level. */
+export const bySeverity = (changes: Change[]): Change[] =>
   changes.toSorted(
     (a, b) =>
       rankOf(a) - rankOf(b) ||
@@ -40,20 +40,20 @@ export const byGravity = (changes: Change[]): Change[] =>
       compareText(a.skill ?? "", b.skill ?? ""),
   );
 
-const titled = (changes: Change[], titleOf: (change: Change) => string): Group[] =>
+const groupByTitle = (changes: Change[], titleOf: (change: Change) => string): Group[] =>
   [...groupBy(changes, titleOf)].map(([title, members]) => ({ title, changes: members }));
 
-/** A short diff goes by when the model sees each change, and a long one by gravity. */
+/** Groups a short diff by when the model sees each change, and a long one by level. */
 export function groupsOf(report: DiffReport): Group[] {
   const { changes, tokens } = report;
   const known = changes.filter((change) => !isUncertainty(change));
   const byLevel = ({ level, accepted }: Change): string =>
     accepted ? "Accepted" : level.replace(/./, (first) => first.toUpperCase());
   const byExposure = ({ exposure }: Change): string =>
-    exposure === "none" ? EXPOSURES.none : `${EXPOSURES[exposure]} (${signed(tokens[exposure])})`;
+    exposure === "none" ? EXPOSURE_TITLES.none : `${EXPOSURE_TITLES[exposure]} (${signed(tokens[exposure])})`;
   return [
-    ...titled(changes.filter(isUncertainty), () => "May hide other changes"),
-    ...(isLong(report) ? titled(byGravity(known), byLevel) : titled(known, byExposure)),
+    ...groupByTitle(changes.filter(isUncertainty), () => "May hide other changes"),
+    ...(isLong(report) ? groupByTitle(bySeverity(known), byLevel) : groupByTitle(known, byExposure)),
   ];
 }
 
@@ -62,7 +62,7 @@ export const tokenTotals = ({ tokens }: DiffReport): string =>
 
 function summaryOf(changes: Change[]): string {
   const whole = changes.find(({ kind }) => /^skill-(added|removed)$/.test(kind));
-  const counts = titled(whole ? [whole] : changes, (change) =>
+  const counts = groupByTitle(whole ? [whole] : changes, (change) =>
     change.kind === "skill-renamed" ? `renamed from ${change.from}` : whatChanged(change),
   ).map(({ title, changes: { length } }) => (length > 1 ? title.replace(/^file\b/, `${length} files`) : title));
   const marks = changes.flatMap(({ hunks = [] }) => hunks.flatMap(({ lines }) => lines.map((line) => line.charAt(0))));
@@ -77,9 +77,11 @@ function summaryOf(changes: Change[]): string {
   return `${counts.join(", ")}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
-/** One row for each skill, and for each part that is in no skill, the gravest first. */
+/** Returns the summary: one row for each skill and for each file outside a skill, most severe first. */
 export function statRows({ changes }: DiffReport): { level: Level; text: string }[] {
-  const groups = titled(byGravity(changes), ({ subagent, skill, path }) => placeOf({ subagent, skill: skill ?? path }));
+  const groups = groupByTitle(bySeverity(changes), ({ subagent, skill, path }) =>
+    placeOf({ subagent, skill: skill ?? path }),
+  );
   const longestTitle = largest(groups, ({ title }) => title.length);
   const width = Math.min(40, longestTitle);
   return groups.map(({ title, changes: own }) => ({

@@ -2,12 +2,12 @@ import { type Named, similarPairs } from "./similar.js";
 
 export type Pair<Item> = [before: Item | undefined, after: Item | undefined];
 
-/** The ways to tell that two items are one, in the order in which they are tried. */
+/** The ways to match an old item with a new one, in the order in which they are tried. */
 interface Identity<Item> {
   name(item: Item): string;
-  /** Each pairs only what it alone fits on both sides. */
+  /** A key pairs two items only if it is unique on both sides. */
   keys?: ((item: Item) => string | undefined)[];
-  /** What is left is paired by the similarity of this. */
+  /** The remaining items are paired by the similarity of this text. */
   text?(item: Item): string | undefined;
 }
 
@@ -27,7 +27,10 @@ function pairsByKey<Item>(before: Item[], after: Item[], keyOf: (item: Item) => 
   });
 }
 
-/** Pairs two lists, in a way that reads the same from either side. */
+/**
+ * Matches old items with new ones. An unmatched item is paired with `undefined`. Swapping the lists gives the same
+ * pairs.
+ */
 export function pairUp<Item>(
   before: readonly Item[],
   after: readonly Item[],

@@ -5,11 +5,15 @@ import { isSafePath } from "../../runtime/paths.js";
 import { TOP_FILES } from "../model/output-files.js";
 import type { PlannedFile } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
-import { hashFile, isInside, realDisk, realPath } from "../util/disk.js";
+import { hashFile, realDisk } from "../util/disk.js";
+import { isInside, realPath } from "../util/paths.js";
 import { decodeText } from "../util/text.js";
 import type { Side } from "./change.js";
 
-/** An output folder, or its manifest, as it really is: digests come from the files, not from what the manifest claims. */
+/**
+ * Reads a build from its output folder or manifest file. Digests are computed from the files, not taken from the
+ * manifest.
+ */
 export function readOutput(given: string): Side {
   const manifestFile = realDisk.stat(given)?.isFile() ? given : path.join(given, MANIFEST_FILE);
   const out = realPath(path.resolve(path.dirname(manifestFile)));
@@ -21,7 +25,8 @@ export function readOutput(given: string): Side {
   const manifest = checkManifest(text, manifestFile);
   const files: PlannedFile[] = [];
   const add = (name: string, executable = false, file = path.join(out, name)): boolean => {
-    // The output may come from a pull request, and its text goes into a comment: a link must not bring in other files.
+    // The output may come from a pull request, and its text is posted as a comment, so a symlink must not expose other
+    // files.
     if (!isSafePath(name) || !(name === MANIFEST_FILE || isInside(realPath(file), out))) {
       throw new SkillcError("manifest-damaged", `${name} lies outside the build at ${given}. ${REBUILD}`);
     }

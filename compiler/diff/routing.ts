@@ -2,10 +2,12 @@ import { everyAgent } from "../../runtime/manifest.js";
 import { sessionAt, staticAgentOf } from "../model/static-agent.js";
 import type { RoutingChange, Side } from "./change.js";
 
-/** More requests for an agent than its skills' examples, by the names that lead to it. */
+/** Returns sample requests for an agent, in addition to its skills' examples. `names` is the path to a subagent. */
 export type Requests = (names: string[]) => Promise<string[]>;
 
-/** The requests whose best match moved, in the agents that both sides have. Search stands in for the model. */
+/**
+ * Finds the requests whose best match has changed, in the agents that both builds have. It uses search, not a model.
+ */
 export async function routingChanges(before: Side, after: Side, requestsFor?: Requests): Promise<RoutingChange[]> {
   const earlier = new Map(everyAgent(before.manifest).map(({ agent, folder }) => [folder, agent]));
   const roots = [before, after].map(staticAgentOf);

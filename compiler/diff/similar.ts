@@ -1,11 +1,11 @@
 import { compareText } from "../../runtime/paths.js";
 import { hashText } from "../util/text.js";
 
-/** Finds which removed text each added one is an edit of, without comparing every pair. */
+/** Detects renames: finds the removed text that each added text is an edit of, without comparing every pair. */
 
 /** As in git: half of the longer text must be in the other. */
 const THRESHOLD = 0.5;
-/** A key that more texts than this have on one side is boilerplate, and says nothing of which is which. */
+/** A key that more texts than this share is boilerplate, and is ignored. */
 const MOST_PER_KEY = 8;
 const MOST_CANDIDATES = 8;
 const SAMPLED_PHRASES = 32;
@@ -17,9 +17,9 @@ export interface Named {
 
 interface Sketch {
   name: string;
-  /** The sorted hashes of each three words in a row. Unlike lines, these survive wrapping a paragraph again. */
+  /** The sorted hashes of all word trigrams. Unlike lines, trigrams survive when a paragraph is rewrapped. */
   phrases: Int32Array;
-  /** What it is indexed by: its lines, and a sample of its phrases that an edit mostly leaves alone. */
+  /** The index keys: the hashes of its lines, and its smallest trigram hashes, most of which survive an edit. */
   keys: Set<number>;
 }
 
@@ -44,7 +44,7 @@ function similarity({ phrases: a }: Sketch, { phrases: b }: Sketch): number {
   return shared / Math.max(a.length, b.length, 1);
 }
 
-/** For each of `own`, the indexes of those of `others` that share the most keys with it. */
+/** For each sketch in `own`, returns the indexes of the sketches in `others` that share the most keys with it. */
 function candidatesFor(own: Sketch[], others: Sketch[]): number[][] {
   const holders = new Map<number, number[]>();
   for (const [index, { keys }] of others.entries()) {
@@ -63,7 +63,7 @@ function candidatesFor(own: Sketch[], others: Sketch[]): number[][] {
   });
 }
 
-/** Pairs of indexes, the most alike first. Swapping the two lists gives the same pairs. */
+/** Returns pairs of indexes, most similar first. Swapping the two lists gives the same pairs. */
 export function similarPairs(before: Named[], after: Named[]): [before: number, after: number][] {
   const [left, right] = [before.map(sketchOf), after.map(sketchOf)];
   const candidates = [

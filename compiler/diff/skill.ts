@@ -10,33 +10,39 @@ import { newCommands, reasonsIn, textChange, valueChange } from "./text.js";
 const HEADER_FIELDS = [...FIELDS, "alias", "extra", "source"] as const;
 type HeaderField = (typeof HEADER_FIELDS)[number];
 
-/** These shape the catalogue. */
-const SHOWN: HeaderField[] = ["category", "tags", "deferred", "disableModelInvocation"];
+/** These fields change the catalogue, which the model sees on every request. */
+const CATALOGUE_FIELDS: HeaderField[] = ["category", "tags", "deferred", "disableModelInvocation"];
 
-const NEEDS = { allowedTools: "allows the tool", requiresEnv: "needs the variable", dependencies: "depends on" };
+const REASON_PREFIXES = {
+  allowedTools: "allows the tool",
+  requiresEnv: "needs the variable",
+  dependencies: "depends on",
+};
 
-/** A tool that no skill claims is open to every session. */
-const unclaimed = (tool: string): string => `no longer locks the tool ${tool}`;
+/** A tool that no skill lists in `unlocks-tools` is available to every session. */
+const noLongerLocked = (tool: string): string => `no longer locks the tool ${tool}`;
 
-const differs = (key: string, before: SkillEntry | undefined, after: SkillEntry): boolean =>
+const extraDiffers = (key: string, before: SkillEntry | undefined, after: SkillEntry): boolean =>
   JSON.stringify(before?.extra?.[key]) !== JSON.stringify(after.extra?.[key]);
 
-/** What a coding agent may now do that it could not before. */
+/** Lists the frontmatter changes that let a coding agent do more than before. */
 function agentKeyReasons(before: SkillEntry | undefined, after: SkillEntry): string[] {
-  const barred = (entry?: SkillEntry): readonly string[] =>
+  const disallowedTools = (entry?: SkillEntry): readonly string[] =>
     readFields({ allowedTools: entry?.extra?.["disallowed-tools"] }, () => {}).allowedTools ?? [];
   return [
-    // A hook is a command, and may also be the guard that blocks one.
-    ...(differs("hooks", before, after) ? ["hooks"] : []),
-    ...(before && differs("shell", before, after) ? ["another shell runs its commands"] : []),
-    ...barred(before).flatMap((tool) => (barred(after).includes(tool) ? [] : `no longer disallows the tool ${tool}`)),
+    // Any change to hooks is sensitive: a new hook runs a command, and a removed one may have blocked a command.
+    ...(extraDiffers("hooks", before, after) ? ["hooks"] : []),
+    ...(before && extraDiffers("shell", before, after) ? ["another shell runs its commands"] : []),
+    ...disallowedTools(before).flatMap((tool) =>
+      disallowedTools(after).includes(tool) ? [] : `no longer disallows the tool ${tool}`,
+    ),
   ];
 }
 
 function exposureOf(field: HeaderField, before: SkillEntry, after: SkillEntry): Exposure {
-  if (field !== "extra") return SHOWN.includes(field) ? "always" : "none";
-  if (differs("when_to_use", before, after)) return "always";
-  return BEHAVIOUR_KEYS.some((key) => differs(key, before, after)) ? "load" : "none";
+  if (field !== "extra") return CATALOGUE_FIELDS.includes(field) ? "always" : "none";
+  if (extraDiffers("when_to_use", before, after)) return "always";
+  return BEHAVIOUR_KEYS.some((key) => extraDiffers(key, before, after)) ? "load" : "none";
 }
 
 function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: SkillEntry): string[] {
@@ -45,16 +51,19 @@ function reasonsFor(field: HeaderField, before: SkillEntry | undefined, after: S
   if (field === "unlocksTools") {
     const only = (one?: SkillEntry, other?: SkillEntry): string[] =>
       (one?.unlocksTools ?? []).filter((tool) => !other?.unlocksTools?.includes(tool));
-    return [...only(after, before).map((tool) => `unlocks the tool ${tool}`), ...only(before, after).map(unclaimed)];
+    return [
+      ...only(after, before).map((tool) => `unlocks the tool ${tool}`),
+      ...only(before, after).map(noLongerLocked),
+    ];
   }
   if (field === "extra") return [...agentKeyReasons(before, after), ...reasonsIn(text(before), text(after))];
   if (field === "allowedTools" || field === "requiresEnv" || field === "dependencies") {
     return (after[field] ?? [])
       .filter((item) => !before?.[field]?.includes(item))
-      .map((item) => `${NEEDS[field]} ${item}`);
+      .map((item) => `${REASON_PREFIXES[field]} ${item}`);
   }
   if (field !== "riskLevel") return reasonsIn(text(before), text(after));
-  // Without its level, a skill slips past a host's filter.
+  // A skill without a risk level gets past a host's filter on that level.
   if (!after.riskLevel) return before?.riskLevel && before.riskLevel !== "read" ? ["risk level dropped"] : [];
   const isHigher = RISK_LEVELS.indexOf(after.riskLevel) > RISK_LEVELS.indexOf(before?.riskLevel ?? "read");
   return isHigher ? [`risk level ${after.riskLevel}`] : [];
@@ -68,7 +77,7 @@ function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefin
   };
   if (!before || !after) {
     if (after) description.reasons.push(...HEADER_FIELDS.flatMap((field) => reasonsFor(field, undefined, after)));
-    else description.reasons.push(...(before?.unlocksTools ?? []).map(unclaimed));
+    else description.reasons.push(...(before?.unlocksTools ?? []).map(noLongerLocked));
     const { files: _files, source: _source, ...content } = (after ?? before) as SkillEntry;
     return [{ kind: after ? "skill-added" : "skill-removed", exposure: "always", tokens, ...description, content }];
   }
@@ -89,7 +98,7 @@ function headerFacts(before: SkillEntry | undefined, after: SkillEntry | undefin
       reasons: reasonsFor(field, before, after),
     });
   }
-  // They all change one line of the catalogue, whose cost is counted once.
+  // These facts all change the same catalogue line, so only the first one carries its token cost.
   const shown = facts.find((fact) => fact.exposure === "always");
   if (shown) shown.tokens = tokens;
   return facts;
@@ -119,7 +128,7 @@ function fileFacts(pair: Pair<Sibling>): Fact[] {
   const { hunks, reasons, tokens } = textChange(old, now);
   if (after && (after.executable || SCRIPT.test(to as string) || now?.startsWith("#!"))) reasons.unshift("script");
   const sizes = { bytes: { before: before?.size ?? null, after: after?.size ?? null } };
-  // Text that replaces a binary is still to be read.
+  // When text replaces a binary file, the reviewer still needs to see that text.
   const detail = !isBinary && hunks.length > 0 ? { hunks } : { ...sizes, ...(now !== undefined && { hunks }) };
   return [...facts, { kind: `file-${verbOf(pair)}`, ...place, reasons, tokens, ...detail }];
 }
@@ -151,7 +160,10 @@ export function skillFacts(pair: Pair<BuiltSkill>): Fact[] {
   return [...facts, ...files.flatMap(fileFacts)].map((fact) => ({ skill, ...fact }));
 }
 
-/** With the list of files, which no single change accounts for. */
+/**
+ * Returns the change in the tokens of `load_skill`'s result. That includes the list of files, which no single change
+ * counts.
+ */
 export function loadTokens([before, after]: Pair<BuiltSkill>): number {
   return tokensOf(after && loadedText(after)) - tokensOf(before && loadedText(before));
 }

@@ -3,10 +3,10 @@ import { tokensOf } from "../model/exposure.js";
 import { codePointOf, hiddenCharacters } from "../util/visible.js";
 import type { Fact, Hunk, Word } from "./change.js";
 
-/** Diffing takes time by the square of this. Past it, the text is shown as replaced whole. */
+/** The time to diff grows with the square of the edit length. Past this limit, the text is shown as replaced whole. */
 const maxEditLength = 2000;
 
-/** More marks than this in one text are harder to read than its two versions. */
+/** A word diff with more edits than this is harder to read than the two versions in full. */
 const MOST_EDITS = 8;
 
 export function hunksOf(before = "", after = ""): Hunk[] {
@@ -22,7 +22,10 @@ export function hunksOf(before = "", after = ""): Hunk[] {
   }));
 }
 
-/** A rewritten text is given whole, before and after: its few common words would only chop it up. */
+/**
+ * Diffs two texts by word. A heavily rewritten text is returned whole, because its few common words would only chop it
+ * up.
+ */
 function wordsOf(before = "", after = ""): Word[] {
   const parts = (before && after && diffWordsWithSpace(before, after, { maxEditLength })) || [];
   const words = parts.map(
@@ -46,12 +49,12 @@ function wordsOf(before = "", after = ""): Word[] {
 const RESERVED = /(^|\.)(example\.(com|net|org)|example|test|invalid|localhost)$/;
 
 function hostsIn(text: string): Set<string> {
-  // What stands before an @ is a user name, however much it looks like a host.
+  // The part before an @ is a user name, even if it looks like a host.
   const urls = text.matchAll(/(?<=[a-z]):\/\/([^\s/\\?#]{0,200}@)?([\p{L}\p{N}._%-]+|\[[\da-f:]+\])(?=(.?))/giu);
   return new Set(
     [...urls].flatMap(([, user = "", written = "", next = ""]) => {
       const host = written.toLowerCase().replace(/\.+$/, "");
-      // A name that goes on, as in example.com${rest}, may lead anywhere.
+      // A reserved name with more after it, as in example.com${rest}, may lead anywhere.
       const isPlain = !user.includes(".") && /^[\s/:?#)\]>"'`,;*|<!]?$/.test(next);
       return !host || (isPlain && RESERVED.test(host)) ? [] : host;
     }),
@@ -66,7 +69,7 @@ export function newCommands(before = "", after = ""): string[] {
   return commandsIn(after).some((command) => !known.has(command)) ? ["a command that runs on load"] : [];
 }
 
-/** What makes new text sensitive, whatever it is part of. */
+/** Lists why added text is sensitive: it has a new URL host, or hidden characters. */
 export function reasonsIn(before = "", after = ""): string[] {
   const known = hostsIn(before);
   const oldLines = new Set(before.split("\n"));
@@ -88,7 +91,7 @@ export const textChange = (
   content: [before, after],
 });
 
-/** For a description or a field. */
+/** Describes a change to a description or a field, as a word diff. */
 export const valueChange = (before?: string, after?: string): Required<Pick<Fact, "words" | "content">> => ({
   words: wordsOf(before, after),
   content: [before, after],

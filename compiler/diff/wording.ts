@@ -6,7 +6,7 @@ import type { Change, DiffReport, Word } from "./change.js";
 
 /** The words for a change, which every format shares. */
 
-export const NOTHING = "Nothing changed for the model.";
+export const NO_CHANGES = "Nothing changed for the model.";
 
 export const signed = (tokens: number): string => `${tokens < 0 ? "-" : "+"}${plural(Math.abs(tokens), "token")}`;
 
@@ -26,10 +26,10 @@ export const isUncertainty = ({ kind }: Change): boolean => kind === "baseline-u
 
 const MOST_REASONS = 20;
 
-/** `quote` is given every piece of the user's text. */
+/** Describes a change in one line. Every piece of the author's text goes through `quote`. */
 export function headline(change: Change, quote: (text: string) => string): string {
   const { from, tokens, bytes, accepted } = change;
-  // Those of an uncertainty are sentences, and go in its details.
+  // The reasons of an uncertain input are whole sentences, so `detailsOf` shows them instead.
   const reasons = isUncertainty(change) ? [] : change.reasons;
   const size = (count: number | null): string => (count === null ? "none" : formatBytes(count));
   const notes = [
@@ -57,7 +57,7 @@ function wordLines(words: Word[], paint: Paint): string[] {
   return isRewrite || pieces.length === 0 ? pieces : [pieces.join("")];
 }
 
-/** The change itself, as lines in which nothing is hidden. */
+/** Returns the lines that show a change's content, with hidden characters made visible. */
 export function detailsOf(change: Change, paint: Paint = (_, text) => text): string[] {
   if (isUncertainty(change)) return change.reasons.map(visibleLine);
   const { words = [], hunks = [] } = change;
@@ -69,7 +69,7 @@ export const ROUTING_TITLE = "Best match in search";
 
 const MOST_ROUTES = 20;
 
-/** One line for each request that now leads elsewhere. */
+/** Returns one line for each request whose best match has changed. */
 export function routingLines({ routing }: DiffReport): string[] {
   const lines = routing.slice(0, MOST_ROUTES).map(({ subagent, input, before, after }) => {
     const request = JSON.stringify(input.length > 100 ? `${input.slice(0, 100).toWellFormed()}…` : input);

@@ -2,7 +2,7 @@ import { path } from "../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
 import { suggest } from "../../runtime/nearest.js";
 import { byName, isSafeName } from "../../runtime/paths.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { checkStandInAt } from "../model/damage.js";
 import { checkClashes, checkWindowsName } from "../model/names.js";
 import type { AgentSources, Source } from "../model/skill.js";
@@ -21,13 +21,13 @@ function toSource({ name, file, real, source }: Entry): Source {
   return { name: stemOf(name), form: isModule(name) ? "module" : "flat", file, real, source };
 }
 
-/** Which of skillc's entries a name is, or is a slip for. Every other entry is the host's. */
-const slotOf = (name: string): string | undefined => {
+/** Returns the one of `FOLDERS` that a name matches or misspells. Any other entry belongs to the host. */
+const reservedNameFor = (name: string): string | undefined => {
   const stem = name.split(".")[0] as string;
   return suggest(stem, FOLDERS, stem.length > 8 ? 2 : 1);
 };
 
-function onlyOne(entries: Entry[], report: Report): Entry[] {
+function reportConflicts(entries: Entry[], report: Report): Entry[] {
   for (const entry of entries.slice(1)) report("instructions-conflict", entry, (entries[0] as Entry).name);
   return entries;
 }
@@ -64,24 +64,24 @@ function subagentsIn(walker: Walker, folder: Entry): AgentSources[] {
 function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean; extra: Entry[] }): AgentSources {
   const { report } = walker;
   const isSettings = (name: string): boolean => !root && stemOf(name) === "agent" && isModule(name);
-  const entries = walker.children(folder, (name) => isSettings(name) || slotOf(name) !== undefined);
+  const entries = walker.children(folder, (name) => isSettings(name) || reservedNameFor(name) !== undefined);
   const folders = new Map<string, Entry>();
   const prompts: Entry[] = [];
   for (const entry of entries) {
-    const slot = slotOf(entry.name);
-    if (!slot || isIgnoredOutsidePackage(entry)) continue;
-    if (entry.isFolder && entry.name === slot) folders.set(slot, entry);
+    const reserved = reservedNameFor(entry.name);
+    if (!reserved || isIgnoredOutsidePackage(entry)) continue;
+    if (entry.isFolder && entry.name === reserved) folders.set(reserved, entry);
     else if (isPrompt(entry) && stemOf(entry.name) === "instructions") prompts.push(entry);
-    else if (entry.isFolder) report("near-miss", entry, `${entry.name}/`, `${slot}/`);
-    else if (entry.name === slot && checkStandInAt(entry, report)) continue;
-    else if (slot === "instructions") report("near-miss", entry, entry.name, "instructions.md");
-    else if (entry.name === slot) report("near-miss", entry, `The file ${slot}`, `a folder, ${slot}/`);
+    else if (entry.isFolder) report("near-miss", entry, `${entry.name}/`, `${reserved}/`);
+    else if (entry.name === reserved && checkStandInAt(entry, report)) continue;
+    else if (reserved === "instructions") report("near-miss", entry, entry.name, "instructions.md");
+    else if (entry.name === reserved) report("near-miss", entry, `The file ${reserved}`, `a folder, ${reserved}/`);
   }
-  const within = <Item>(name: string, look: (walker: Walker, folder: Entry) => Item[]): Item[] => {
+  const readFolder = <Item>(name: string, read: (walker: Walker, folder: Entry) => Item[]): Item[] => {
     const inner = folders.get(name);
-    return inner ? look(walker, inner) : [];
+    return inner ? read(walker, inner) : [];
   };
-  const instructions = [...onlyOne(prompts, report), ...within("instructions", instructionParts)];
+  const instructions = [...reportConflicts(prompts, report), ...readFolder("instructions", instructionParts)];
   if (instructions.length === 0) report("no-instructions", folder);
   const own = root?.readsOwnSkills === false ? undefined : folders.get("skills");
   const settings = entries.filter((entry) => !entry.isFolder && isSettings(entry.name));
@@ -89,13 +89,13 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
     name: folder.name,
     instructions: instructions.map(toSource),
     skills: skillsAcross(walker, own, root?.extra ?? []),
-    settings: onlyOne(settings, report).map(toSource)[0],
-    subagents: within("subagents", subagentsIn),
+    settings: reportConflicts(settings, report).map(toSource)[0],
+    subagents: readFolder("subagents", subagentsIn),
   };
 }
 
-/** What a folder in which nothing was found seems to be instead. */
-function mistakenFor(folder: string, disk: Disk): string | undefined {
+/** Guesses what a folder really is, when it was given as the agent folder and has no sources. */
+function guessFolderKind(folder: string, disk: Disk): string | undefined {
   const has = (...names: string[]): boolean => disk.stat(path.join(folder, ...names)) !== undefined;
   if (has(SKILL_FILE)) return "one skill";
   const names = attempt(() => disk.list(folder).map(({ name }) => name)) ?? [];
@@ -116,8 +116,8 @@ export function discover(project: Project, walker: Walker, disk: Disk): AgentSou
   if (folder) {
     const agent = agentIn(walker, folder, { readsOwnSkills: project.readsOwnSkills, extra });
     const isEmpty = agent.instructions.length + agent.skills.length + agent.subagents.length === 0;
-    const meant = isEmpty && mistakenFor(folder.real, disk);
-    if (meant) report("wrong-folder", folder, meant);
+    const kind = isEmpty && guessFolderKind(folder.real, disk);
+    if (kind) report("wrong-folder", folder, kind);
     return agent;
   }
   const name = path.basename(project.agent.path);

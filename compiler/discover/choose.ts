@@ -4,21 +4,24 @@ import { choices } from "../../runtime/nearest.js";
 import { pathInSource, type SkillSource } from "../model/skill.js";
 import type { DeclaredSource } from "../model/source.js";
 import { groupBy } from "../util/lists.js";
-import { type Collection, ownNameOf } from "./collection.js";
+import { type Collection, frontmatterNameOf } from "./collection.js";
 import { toName } from "./kinds.js";
 
-/** Two plugins of a collection may each have a skill named "review". Each then takes its folder's name in front. */
-function withOwnNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
-  const namesakes = groupBy([...fixed, ...skills], ({ name }) => name.toLowerCase());
+/**
+ * Prefixes skills that share a name with their plugin's folder, as when two plugins each have a "review". The skills in
+ * `fixed` count as clashes, but keep their names.
+ */
+function withUniqueNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
+  const sameName = groupBy([...fixed, ...skills], ({ name }) => name.toLowerCase());
   return skills.map((skill) => {
-    if (namesakes.get(skill.name.toLowerCase())?.length === 1) return skill;
+    if (sameName.get(skill.name.toLowerCase())?.length === 1) return skill;
     const folders = pathInSource(skill).split("/").slice(0, -1);
     const owner = folders.findLast((folder) => folder !== "skills")?.replace(/^\./, "");
     return owner ? { ...skill, name: `${toName(owner)}-${skill.name}`, formerName: skill.name } : skill;
   });
 }
 
-/** What a pattern or a key of `rename` may call a skill. */
+/** Lists the names by which a pattern or a key of `rename` can refer to a skill. */
 const namesOf = (skill: SkillSource): string[] => [
   skill.name,
   skill.formerName ?? skill.name,
@@ -35,26 +38,26 @@ async function matcherFor(written: string): Promise<(skill: SkillSource) => bool
 }
 
 export interface Choice {
-  /** By the names that the source gives them. */
+  /** Maps each chosen skill to its name before `rename`. */
   chosen: Map<SkillSource, string>;
-  /** Modules that were asked for, or that would have been taken, if the source might run them. */
+  /** The modules that would have been chosen if the source were allowed to run code. */
   notRun: SkillSource[];
-  /** What in `skills` or `rename` names no skill, with what it could have named. */
+  /** The entries of `skills` and `rename` that match no skill, each with suggestions. */
   unmatched: { written: string; others: string }[];
 }
 
 export async function choose(collection: Collection, source: DeclaredSource): Promise<Choice> {
   const mayUse = (skill: SkillSource): boolean => skill.form !== "module" || source.runsModules;
-  const listed = withOwnNames(collection.listed.filter(mayUse));
+  const listed = withUniqueNames(collection.listed.filter(mayUse));
   // Finding these walks the whole source.
   let walked: SkillSource[] | undefined;
   const unlisted = (): SkillSource[] =>
-    (walked ??= withOwnNames(
-      collection.everything().filter((skill) => mayUse(skill) && !collection.listed.includes(skill)),
+    (walked ??= withUniqueNames(
+      collection.findAll().filter((skill) => mayUse(skill) && !collection.listed.includes(skill)),
       listed,
     ));
   const unmatched: Choice["unmatched"] = [];
-  const miss = (written: string, among: SkillSource[]): unknown =>
+  const addUnmatched = (written: string, among: SkillSource[]): unknown =>
     unmatched.push({
       written,
       others: choices(
@@ -71,23 +74,23 @@ export async function choose(collection: Collection, source: DeclaredSource): Pr
   for (const pattern of wanted) {
     const matches = await matcherFor(pattern);
     let found = listed.filter(matches);
-    // Other installers, and so many READMEs, go by the frontmatter's name.
-    if (found.length === 0) found = listed.filter((skill) => ownNameOf(skill) === pattern);
+    // Fall back to the frontmatter's name, which other installers use, and therefore many READMEs.
+    if (found.length === 0) found = listed.filter((skill) => frontmatterNameOf(skill) === pattern);
     if (found.length === 0) found = unlisted().filter(matches);
-    if (found.length === 0) miss(pattern, listed);
+    if (found.length === 0) addUnmatched(pattern, listed);
     notRun.push(...modules.filter(matches));
     for (const skill of found) skills.set(skill.source, skill);
   }
   for (const pattern of patterns.filter((each) => each.startsWith("!"))) {
     const found = [...skills.values()].filter(await matcherFor(pattern.slice(1)));
-    if (found.length === 0) miss(pattern, [...skills.values()]);
+    if (found.length === 0) addUnmatched(pattern, [...skills.values()]);
     for (const skill of found) skills.delete(skill.source);
   }
 
   const newNames = new Map<SkillSource, string>();
   for (const [from, to] of source.rename) {
     const found = [...skills.values()].filter((skill) => namesOf(skill).includes(from));
-    if (found.length === 0) miss(from, [...skills.values()]);
+    if (found.length === 0) addUnmatched(from, [...skills.values()]);
     for (const skill of found) newNames.set(skill, to);
   }
   const renamed = (skill: SkillSource): SkillSource => {

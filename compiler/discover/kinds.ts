@@ -1,6 +1,6 @@
-/** What a file is, by its name alone. */
+/** Classifies files by name alone. */
 
-// Only capitals mark most of these: security.md and changelog.md are good names for skills.
+// Most of these match only in capitals, because security.md and changelog.md are good names for skills.
 const DOCUMENT =
   /^(CHANGELOG|CHANGES|CONTRIBUTING|CODE_OF_CONDUCT|SECURITY|NOTICE|AUTHORS|COPYING|AGENTS|CLAUDE|GEMINI|CODEOWNERS|(README|LICEN[CS]E)[-_]\w+)(\.|$)/;
 const DOCUMENT_IN_ANY_CASE = /^(readme|licen[cs]e)(\.|$)/i;
@@ -9,7 +9,7 @@ const DEVELOPMENT =
 
 export const isDocument = (name: string): boolean => DOCUMENT.test(name) || DOCUMENT_IN_ANY_CASE.test(name);
 
-/** Left out beside skills, instructions and subagents, but shipped from inside a package. */
+/** Whether an entry is ignored beside skills, instructions and subagents. Inside a package, it still ships. */
 export const isIgnoredOutsidePackage = ({ name, isFolder }: { name: string; isFolder: boolean }): boolean =>
   DEVELOPMENT.test(name) || (!isFolder && (name.startsWith(".") || isDocument(name)));
 

@@ -7,14 +7,16 @@ import { isIgnoredOutsidePackage, isModule, isSkillFile } from "./kinds.js";
 import { skillsIn, unshadowed } from "./skills.js";
 import type { Entry, Walker } from "./walk.js";
 
-/** Code that is there for the repository's own sake. */
+/** Whether a module is one of the repository's own scripts or config files, rather than a skill. */
 const isScript = (entry: Entry): boolean =>
   isModule(entry.name) &&
   !isIgnoredOutsidePackage(entry) &&
   (/\.config\./.test(entry.name) ||
     !/\bdefault\b|\bdefine(Skill|Dynamic)\b|\bdescription\b/.test(sourceText(entry.real)));
 
-/** A folder in `skillDirs` may also be one skill, or the top of a repository, which is then read as a source is. */
+/**
+ * Finds the skills of a folder in `skillDirs`. If it is one skill or the top of a repository, it is read like a source.
+ */
 function skillsOfListed(walker: Walker, folder: Entry): SkillSource[] {
   const names = namesIn(folder.real);
   const has = (pattern: RegExp): boolean => names.some((name) => pattern.test(name));
@@ -35,7 +37,7 @@ function skillsOfListed(walker: Walker, folder: Entry): SkillSource[] {
   });
 }
 
-/** An agent's own skills, then those of the listed folders. The first folder that has a name wins it. */
+/** Lists an agent's own skills, then those of the listed folders. If two have the same name, the first wins. */
 export function skillsAcross(walker: Walker, own: Entry | undefined, listed: Entry[]): SkillSource[] {
   let skills = own ? skillsIn(walker, own) : [];
   const seen = new Set([own?.real]);

@@ -1,5 +1,5 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
 import { checkStandInAt } from "../model/damage.js";
 import type { SkillSource } from "../model/skill.js";
@@ -9,7 +9,7 @@ import { asTop, type Entry, type Walker } from "./walk.js";
 
 const SKILL_HINT = "Add a SKILL.md to its folder, move it to lib/, or list it under `exclude`.";
 
-/** The folder as a packaged skill, if `entries` hold a SKILL.md. */
+/** Returns the folder as a packaged skill, if `entries` include a SKILL.md. */
 export function packageIn(walker: Walker, folder: Entry, entries: Entry[], category?: string): SkillSource | undefined {
   const main = entries.find((entry) => !entry.isFolder && isSkillFile(entry.name));
   if (!main) return undefined;
@@ -27,13 +27,13 @@ export function packageIn(walker: Walker, folder: Entry, entries: Entry[], categ
   return { name, form: "package", file: main.file, real: main.real, source: main.source, category, siblings };
 }
 
-/** A file that cannot be read counts as described, so that parsing says what is wrong with it. */
+/** Whether the frontmatter has a description. True for an unreadable file, so that the parser reports the problem. */
 export function hasDescription(entry: Entry): boolean {
   const text = readText(entry, () => {});
   return text === undefined || /\bdescription["']?[ \t]*:/i.test(splitFrontmatter(text)?.yaml ?? "");
 }
 
-/** license.md may be a skill about licences. */
+/** Whether a file that is named like a document has a description. license.md may be a skill about licences. */
 const isDescribedDocument = (entry: Entry): boolean =>
   /^[a-z]+\.md$/.test(entry.name) && !entry.isFolder && hasDescription(entry);
 
@@ -51,7 +51,7 @@ export function oneFileSkill({ name, file, real, source }: Entry, category?: str
 
 interface Scan {
   skills: SkillSource[];
-  /** Files that are no skill, and folders that hold nothing else. */
+  /** Files that are not skills, and folders that hold only such files. */
   strays: Entry[];
 }
 
@@ -79,9 +79,9 @@ function scan(walker: Walker, entries: Entry[], category: string | undefined): S
   return found;
 }
 
-function explain({ name, isFolder }: Entry): [why: string, fix: string] {
+function explainStray({ name, isFolder }: Entry): [why: string, fix: string] {
   if (isFolder) return ["This folder has files but no skill", "Add a SKILL.md, or list the folder under `exclude`."];
-  if (isSkillFile(name)) return ["This SKILL.md has no folder to name it", "Move it to <skill name>/SKILL.md."];
+  if (isSkillFile(name)) return ["This SKILL.md is not in a folder of its own", "Move it to <skill name>/SKILL.md."];
   if (isModule(name)) return ["This module is below the top of the skill folder", "Move it up, or to lib/."];
   if (isMarkdown(name))
     return ["This file is in a category and has no description", "Add one, or a SKILL.md beside it."];
@@ -89,16 +89,16 @@ function explain({ name, isFolder }: Entry): [why: string, fix: string] {
   return ["This file is not a skill and not in a package", SKILL_HINT];
 }
 
-/** A symlink beside a categorised skill, for clients that read no categories, is that skill and no second one. */
-function withoutLinkedTwins(skills: SkillSource[], folder: Entry, report: Report): SkillSource[] {
+/** Drops symlinks to skills that were already found. Authors add them for clients that do not read categories. */
+function withoutLinkedDuplicates(skills: SkillSource[], folder: Entry, report: Report): SkillSource[] {
   const isLink = ({ file, real }: SkillSource): boolean => real !== folder.real + file.slice(folder.file.length);
   const links = skills.filter(isLink);
   if (links.length === 0) return skills;
   const keyOf = ({ name, real }: SkillSource): string => `${name}/${real}`;
   const kept = new Map(skills.filter((skill) => !isLink(skill)).map((skill) => [keyOf(skill), skill]));
   for (const link of links) {
-    const twin = kept.get(keyOf(link));
-    if (twin) report("linked-twice", link, link.name, twin.source);
+    const original = kept.get(keyOf(link));
+    if (original) report("linked-twice", link, link.name, original.source);
     else kept.set(keyOf(link), link);
   }
   return skills.filter((skill) => kept.get(keyOf(skill)) === skill);
@@ -107,12 +107,12 @@ function withoutLinkedTwins(skills: SkillSource[], folder: Entry, report: Report
 export function skillsIn(walker: Walker, folder: Entry): SkillSource[] {
   const { skills, strays } = scan(walker, walker.children(asTop(folder)), undefined);
   for (const stray of strays) {
-    if (!checkStandInAt(stray, walker.report)) walker.report("not-compiled", stray, ...explain(stray));
+    if (!checkStandInAt(stray, walker.report)) walker.report("not-compiled", stray, ...explainStray(stray));
   }
-  return withoutLinkedTwins(skills, folder, walker.report);
+  return withoutLinkedDuplicates(skills, folder, walker.report);
 }
 
-/** Those of `skills` whose names the `earlier` ones do not have. */
+/** Drops and reports each skill whose name is taken by one in `earlier`. */
 export function unshadowed(skills: SkillSource[], earlier: SkillSource[], report: Report): SkillSource[] {
   const winners = new Map(earlier.map((skill) => [skill.name.toLowerCase(), skill]));
   return skills.filter((skill) => {

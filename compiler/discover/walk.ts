@@ -1,46 +1,47 @@
 import type { Dirent } from "node:fs";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { byName } from "../../runtime/paths.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import type { Located } from "../model/skill.js";
 import type { Folder, Project } from "../project/project.js";
 import { attempt } from "../util/attempt.js";
-import { type Disk, isInside, realPath, repositoryOf } from "../util/disk.js";
+import type { Disk } from "../util/disk.js";
 import { isJunk } from "../util/junk.js";
 import { LIMITS } from "../util/limits.js";
+import { isInside, realPath, repositoryOf } from "../util/paths.js";
 import { reasonOf } from "../util/text.js";
 
 export interface Entry extends Located {
-  /** In NFC. */
+  /** The file name, normalised to Unicode NFC. */
   name: string;
   source: string;
   isFolder: boolean;
   parent: Entry | undefined;
   depth: number;
   isLinked: boolean;
-  /** Where, in `source`, the path below its skill folder starts. */
+  /** The offset in `source` of the path relative to the skill folder. */
   start: number;
 }
 
 export interface Walker {
   report: Report;
   root(folder: Folder): Entry | undefined;
-  /** Sorted, with links followed. Junk files, excluded entries and unwanted names are left out without a diagnostic. */
+  /** Lists a folder in sorted order, following symlinks. Junk, excluded and unwanted entries are skipped silently. */
   children(folder: Entry, isWanted?: (name: string) => boolean): Entry[];
-  /** The entry at a relative path, which cannot lead above the folder. */
+  /** Returns the entry at a relative path. The path cannot go above the folder. */
   find(folder: Entry, relativePath: string): Entry | undefined;
-  /** The same walker, reporting elsewhere. */
+  /** Returns a walker that sends its findings to another `report`. */
   reportingTo(report: Report): Walker;
   isExcluded(...paths: string[]): boolean;
-  /** The patterns of `exclude` that have left something out so far. */
+  /** The `exclude` patterns that have matched so far. */
   usedPatterns: Set<string>;
 }
 
-/** A source's label ends in a colon, and its paths follow without a slash. */
+/** Returns the prefix for the `source` of a folder's children. A source's label ends in a colon, and takes no slash. */
 const prefixOf = ({ source, parent }: Entry): string =>
   source === "." ? "" : !parent && source.endsWith(":") ? source : `${source}/`;
 
-/** The entry as a skill folder: depth and `exclude` count from here. */
+/** Makes the entry a skill folder, from which the depth limit and `exclude` patterns count. */
 export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: prefixOf(folder).length });
 
 export function createWalker(project: Project, disk: Disk, report: Report, usedPatterns = new Set<string>()): Walker {
@@ -57,23 +58,24 @@ export function createWalker(project: Project, disk: Disk, report: Report, usedP
     return [...linkRoots, topOf(link).real].some((folder) => isInside(target, folder));
   }
 
-  function leadsBack(target: string, folder: Entry | undefined): boolean {
-    return folder !== undefined && (isInside(folder.real, target) || leadsBack(target, folder.parent));
+  function isLoop(target: string, folder: Entry | undefined): boolean {
+    return folder !== undefined && (isInside(folder.real, target) || isLoop(target, folder.parent));
   }
 
-  function follow(link: Entry): { isFile(): boolean; isDirectory(): boolean } | undefined {
+  function followLink(link: Entry): { isFile(): boolean; isDirectory(): boolean } | undefined {
     if (link.isLinked && ++nestedLinks > LIMITS.nestedLinks) {
-      if (nestedLinks === LIMITS.nestedLinks + 1) report("too-deep", link, "links within links", LIMITS.nestedLinks);
+      if (nestedLinks === LIMITS.nestedLinks + 1)
+        report("too-deep", link, "symlinks inside symlinked folders", LIMITS.nestedLinks);
       return undefined;
     }
     const target = attempt(() => fs.realpathSync.native(link.real));
     if (target === undefined) {
       const written = attempt(() => fs.readlinkSync(link.real)) ?? "";
-      // Only so that watch mode notices when the target appears.
+      // Record the missing target as an input, so that watch mode notices when it appears.
       disk.stat(path.resolve(path.dirname(link.real), written));
-      report("broken-link", link, `to ${written} leads nowhere`);
+      report("broken-link", link, `points to ${written}, which cannot be found`);
     } else if (!mayLinkTo(target, link)) report("link-outside", link, target);
-    else if (leadsBack(target, link.parent)) report("broken-link", link, "loops back to a folder that holds it");
+    else if (isLoop(target, link.parent)) report("broken-link", link, "loops back to a folder that holds it");
     else if (target.split(path.sep).includes(".git")) report("broken-link", link, "leads into .git");
     else return disk.stat(Object.assign(link, { real: target, isLinked: true }).real);
     return undefined;
@@ -85,7 +87,7 @@ export function createWalker(project: Project, disk: Disk, report: Report, usedP
     return hits.length > 0;
   }
 
-  function enter(folder: Entry, dirent: Dirent): Entry | undefined {
+  function toEntry(folder: Entry, dirent: Dirent): Entry | undefined {
     const name = dirent.name.normalize();
     const source = prefixOf(folder) + name;
     if (project.exclude.length > 0 && isExcluded(source, source.slice(folder.start))) return undefined;
@@ -93,7 +95,7 @@ export function createWalker(project: Project, disk: Disk, report: Report, usedP
     const real = folder.real === folder.file ? file : folder.real + path.sep + dirent.name;
     const { depth, isLinked, start } = folder;
     const entry = { name, source, file, real, isFolder: false, parent: folder, depth: depth + 1, isLinked, start };
-    const kind = dirent.isSymbolicLink() ? follow(entry) : dirent;
+    const kind = dirent.isSymbolicLink() ? followLink(entry) : dirent;
     if (!kind) return undefined;
     entry.isFolder = kind.isDirectory();
     if (entry.isFolder && entry.depth > LIMITS.folderDepth) {
@@ -134,7 +136,7 @@ export function createWalker(project: Project, disk: Disk, report: Report, usedP
       const entries: Entry[] = [];
       for (const dirent of dirents) {
         if (isJunk(dirent.name) || isWanted?.(dirent.name) === false) continue;
-        const entry = enter(folder, dirent);
+        const entry = toEntry(folder, dirent);
         if (entry) entries.push(entry);
       }
       return entries.length > 1 ? entries.sort(byName) : entries;

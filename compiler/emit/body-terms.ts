@@ -1,4 +1,4 @@
-/** The file of `indexBodies`: the main terms of each skill's body. */
+/** Generates search-terms.json for `indexBodies`, with the main terms of each skill's body. */
 
 import { everyAgent, type Manifest, SKILL_FILE, skillFolder } from "../../runtime/manifest.js";
 import { compareText } from "../../runtime/paths.js";
@@ -9,17 +9,17 @@ import { type PlannedFile, readerOf } from "../model/plan.js";
 import type { Table } from "../project/cache.js";
 import { groupBy } from "../util/lists.js";
 
-const MOST_TERMS = 128;
-/** What a body weighs in all, however long: about as much as a description of twenty words. */
+const MAX_TERMS = 128;
+/** The total weight of a body of any length. It is about that of a description of twenty words. */
 const TOTAL_WEIGHT = 40;
 /** Longer runs of letters are digests or encoded data. */
-const LONGEST_TERM = 30;
+const MAX_TERM_LENGTH = 30;
 
 function weighTerms(body: string): string {
-  const terms = wholeTermsOf(body).filter((term) => term.length <= LONGEST_TERM);
+  const terms = wholeTermsOf(body).filter((term) => term.length <= MAX_TERM_LENGTH);
   const main = [...groupBy(terms, (term) => term)]
     .sort(([, a], [, b]) => b.length - a.length)
-    .slice(0, MOST_TERMS)
+    .slice(0, MAX_TERMS)
     .map(([term, uses]) => ({ term, weight: Math.sqrt(uses.length) }));
   // A word of a short body must not outweigh the same word in a description.
   const scale = Math.min(0.5, TOTAL_WEIGHT / main.reduce((sum, { weight }) => sum + weight, 0));
@@ -32,7 +32,7 @@ function weighTerms(body: string): string {
   return JSON.stringify(Object.fromEntries(groups.map(([weight, group]) => [weight, words(group)])));
 }
 
-/** Each entry is one line that names its own SKILL.md's digest, with an unchanged line around it, so branches merge. */
+/** Renders one line for each SKILL.md, keyed by its digest. Constant lines separate them, so that branches merge. */
 export function renderBodyTerms(manifest: Manifest, files: readonly PlannedFile[], cache: Table<string>): string {
   const read = readerOf(files);
   let text = `{ "//": "${GENERATED_MARK}"\n`;

@@ -5,15 +5,15 @@ import type { PlannedFile } from "../model/plan.js";
 const HEADER = `// ${GENERATED_MARK}\n`;
 const json = JSON.stringify;
 
-/** The body of a generated function that gives the bytes of a base64 expression, on any runtime. */
+/** Generates a function body that decodes a base64 expression to bytes, on any JavaScript runtime. */
 export const returnDecoded = (expression: string): string => `  const binary = atob(${expression});
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
   return bytes;`;
 
-/** The index.js of `--bundle`, before the runtime and dynamic.js are put into it. */
+/** Generates the index.js of `--bundle`, before the runtime and dynamic.js are bundled into it. */
 export function embeddedIndex(manifest: string, files: readonly PlannedFile[], isDynamic: boolean): string {
-  // Two lines a file, so that branches which change neighbouring files merge.
+  // Each file spans several lines, so that branches that change neighbouring files merge cleanly.
   const rows = files.map((file) => `[\n${json(file.path)},\n"${Buffer.from(file.read()).toString("base64")}"\n]`);
   return `import { createAgent } from "skillc";
 ${isDynamic ? `import dynamic from "./${DYNAMIC_FILE}";` : "const dynamic = undefined;"}
@@ -31,7 +31,7 @@ function skillNames({ skills, dynamic }: AgentEntry, indent: string): string {
   return [...names].map((name) => `\n${indent}| ${json(name)}`).join("") || " never";
 }
 
-/** A resolver's map can give any name. The intersection keeps the known names on offer in an editor. */
+/** A resolver's map can return any name. `string & {}` allows that, and editors still suggest the known names. */
 const otherNames = ({ dynamic }: AgentEntry): string =>
   dynamic.some(({ kind }) => kind === "skill") ? " | (string & {})" : "";
 

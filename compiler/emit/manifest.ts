@@ -1,6 +1,6 @@
 import type { AgentEntry, FileEntry, Manifest, SkillEntry } from "../../runtime/manifest.js";
 
-// The layout is made for git: one line per file and per line of instructions, and nothing that sums up the whole.
+// The layout keeps git diffs small and merges clean: a line per file and per line of instructions, and no totals.
 
 /** Text is gathered in pieces, since joining at each level would copy a large manifest several times over. */
 type Render<Value> = (value: Value, indent: string, pieces: string[]) => void;
@@ -34,7 +34,7 @@ const file: Render<FileEntry> = ({ path, size, sha256, executable }, _, pieces) 
 
 const skillObject = object({ files: file });
 
-/** Joined at once, since a large manifest would otherwise have millions of pieces. */
+/** Each skill is joined into one piece, because a large manifest would otherwise have millions. */
 const skill: Render<SkillEntry> = (entry, indent, pieces) => {
   const own: string[] = [];
   skillObject(entry, indent, own);

@@ -7,7 +7,7 @@ import { type PlannedFile, plannedContent } from "../model/plan.js";
 import type { Skill, Source } from "../model/skill.js";
 import { writePlainYaml } from "../util/plain-yaml.js";
 
-/** A skill's part of the plan. Its files are in the order of the entry's, and their paths start at its folder. */
+/** A skill's part of the plan. `files` is in the same order as `entry.files`, with paths relative to the skill. */
 export interface EmittedSkill {
   entry: SkillEntry;
   files: PlannedFile[];

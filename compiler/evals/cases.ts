@@ -4,7 +4,7 @@ import { isForModel } from "../../runtime/catalogue.js";
 import { asText } from "../../runtime/fields.js";
 import type { DynamicEntry } from "../../runtime/manifest.js";
 import { choices } from "../../runtime/nearest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { readText, sourceText } from "../diagnostics/source-text.js";
 import { callerShape, keysWithCaller } from "../model/caller.js";
 import { attempt } from "../util/attempt.js";
@@ -30,7 +30,10 @@ export type Case = z.infer<typeof caseSchema>;
 
 type KnownSkills = Record<"expected_skills" | "unexpected_skills", string[]>;
 
-/** The names that cases may use: those that any of their callers gets. A dynamic module's may be denied to all of them. */
+/**
+ * Lists the skill names that cases may use: those that any case's caller gets. `unexpected_skills` may also name a
+ * dynamic module, which may give its skill to none of the callers.
+ */
 export async function knownSkills(
   cases: Case[],
   sessionFor: (test: Case) => Promise<Session>,
@@ -45,50 +48,53 @@ export async function knownSkills(
   return { expected_skills: [...names], unexpected_skills: [...new Set([...names, ...modules])] };
 }
 
-/** Every problem is reported. A name that no skill has would make a case that cannot pass, or cannot fail. */
+/**
+ * Reads evals.yaml and reports every problem in it. An unknown skill name is one, because its case could never pass, or
+ * never fail.
+ */
 export async function readCases(
   file: string,
   namesFor: (cases: Case[]) => Promise<KnownSkills>,
   report: Report,
 ): Promise<Case[]> {
-  const written = readText({ file, real: file }, report);
-  if (written === undefined) return [];
-  const indent = /^( *)- /m.exec(written)?.[1] ?? "";
-  const starts = [...written.matchAll(new RegExp(`^${indent}-\\s`, "gm"))].map(({ index }) => index);
-  const problem = ([index, key]: (string | number)[], message: string): void => {
+  const yaml = readText({ file, real: file }, report);
+  if (yaml === undefined) return [];
+  const indent = /^( *)- /m.exec(yaml)?.[1] ?? "";
+  const starts = [...yaml.matchAll(new RegExp(`^${indent}-\\s`, "gm"))].map(({ index }) => index);
+  const reportAt = ([index, key]: (string | number)[], message: string): void => {
     const start = starts[Number(index)] ?? 0;
-    const within = key && offsetOfKey(written.slice(start, starts[Number(index) + 1]), String(key));
-    report("invalid-evals", { file, line: positionAt(written, start + (within || 0)).line }, message);
+    const within = key && offsetOfKey(yaml.slice(start, starts[Number(index) + 1]), String(key));
+    report("invalid-evals", { file, line: positionAt(yaml, start + (within || 0)).line }, message);
   };
   let data: unknown;
   try {
-    data = parseYaml(withPlainBlanks(written));
+    data = parseYaml(withPlainBlanks(yaml));
   } catch (error) {
     const { reason, offset } = yamlProblem(error);
-    report("invalid-evals", { file, ...positionAt(written, offset) }, `This is not valid YAML: ${reason}.`);
+    report("invalid-evals", { file, ...positionAt(yaml, offset) }, `This is not valid YAML: ${reason}.`);
     return [];
   }
   const schema = z.array(caseSchema, "expected a list of cases").check(z.minLength(1, "expected at least one case"));
   const { value: cases = [], problems } = validate(schema, data, keysWithCaller(caseSchema.shape));
-  for (const { path, message } of problems) problem(path, message);
+  for (const { path, message } of problems) reportAt(path, message);
   const known = await namesFor(cases);
   const ids = new Set<string>();
   for (const [index, each] of cases.entries()) {
-    if (ids.has(each.id)) problem([index, "id"], `The id "${each.id}" is used twice.`);
+    if (ids.has(each.id)) reportAt([index, "id"], `The id "${each.id}" is used twice.`);
     ids.add(each.id);
     const others = [each.unexpected_skills, each.expected_tools, each.expected_contains];
     if (!each.expected_skills && !others.some((list) => list?.length))
-      problem([index], `"${each.id}" expects nothing.`);
+      reportAt([index], `"${each.id}" expects nothing.`);
     for (const key of ["expected_skills", "unexpected_skills"] as const) {
       for (const name of (each[key] ?? []).filter((skill) => !known[key].includes(skill))) {
-        problem([index, key], `The model has no skill "${name}". ${choices(name, known[key])}`);
+        reportAt([index, key], `The model has no skill "${name}". ${choices(name, known[key])}`);
       }
     }
   }
   return cases;
 }
 
-/** The inputs alone, as far as they can be read. What is wrong with the file is for `eval` to say. */
+/** Returns the `input` of each case, for `diff`. It ignores errors in the file, which `eval` reports. */
 export function requestsIn(file: string): string[] {
   const cases = attempt(() => parseYaml(withPlainBlanks(sourceText(file))));
   return Array.isArray(cases) ? cases.flatMap((each) => asText(each?.input) || []) : [];

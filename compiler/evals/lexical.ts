@@ -3,13 +3,13 @@ import { fullDescription } from "../../runtime/catalogue.js";
 import { wholeTermsOf } from "../../runtime/search/terms.js";
 import type { Respondent } from "./run.js";
 
-/** The words of a request that a skill has too, in the texts that search reads. */
+/** Lists the words of a request that also occur in a skill's indexed text. */
 async function sharedWords(input: string, name: string, session: Session, indexBodies: boolean): Promise<string[]> {
   const skill = session.getSkill(name);
   const { category = "", tags, examples } = skill;
   const known = new Set(wholeTermsOf([name, fullDescription(skill), category, ...tags, ...examples].join(" ")));
   const inBody = new Set(indexBodies ? wholeTermsOf(await skill.body()) : []);
-  // Only a body's main terms are indexed.
+  // Only a body's main terms are indexed, so a search must confirm that the word counts.
   const finds = async (word: string): Promise<boolean> =>
     (await session.search(word, { limit: Number.POSITIVE_INFINITY })).some((result) => result.name === name);
   const shared = new Set<string>();
@@ -24,7 +24,10 @@ async function sharedWords(input: string, name: string, session: Session, indexB
   return [...shared];
 }
 
-/** Takes search's best matches as loaded, as many as the case expects. A match needs a whole word in common. */
+/**
+ * Answers a case without a model. The best search matches count as loaded, as many as the case expects, if they share a
+ * whole word with the request.
+ */
 export const lexical =
   (indexBodies: boolean): Respondent =>
   async ({ input, expected_skills: expected = [] }, session) => {

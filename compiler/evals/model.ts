@@ -1,6 +1,6 @@
 import OpenAI from "openai";
 import { chatTools } from "../../runtime/adapters/openai.js";
-import { EndlessRun, type Respondent } from "./run.js";
+import { type Respondent, StepLimitError } from "./run.js";
 
 const MOST_STEPS = 10;
 
@@ -11,7 +11,10 @@ export interface Endpoint {
   timeoutMs: number;
 }
 
-/** Throws for a reply in which the model had no say, since that is no sign of which skill it would load. */
+/**
+ * Returns the model's message. Throws if the reply is an error, cut off or empty, because that says nothing about which
+ * skill the model would load.
+ */
 function messageIn(reply: OpenAI.ChatCompletion): OpenAI.ChatCompletionMessage {
   const choice = reply?.choices?.[0];
   // Gateways report a provider's failure with the status 200.
@@ -27,7 +30,7 @@ function messageIn(reply: OpenAI.ChatCompletion): OpenAI.ChatCompletionMessage {
   return choice.message;
 }
 
-/** Puts each request to a model, with the session's real prompt and tools. */
+/** Answers a case by asking a model, with the session's real prompt and tools. */
 export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respondent {
   // The client insists on a key, which a local server does not need.
   const client = new OpenAI({ baseURL: baseUrl, apiKey: apiKey || "none", timeout: timeoutMs, logLevel: "off" });
@@ -41,7 +44,7 @@ export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respon
     for (let step = 0; step < MOST_STEPS; step++) {
       const { definitions } = tools;
       const request = { model, messages, ...(definitions.length > 0 && { tools: definitions }) };
-      // The client's own time-out ends with the headers; the signal also covers a body that stalls.
+      // The client's own timeout stops once the headers arrive. This signal also covers a body that stalls.
       const signal = AbortSignal.timeout(4 * timeoutMs);
       const message = messageIn(await client.chat.completions.create(request, { signal }));
       const { content, tool_calls: calls } = message;
@@ -55,6 +58,6 @@ export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respon
       }
     }
     const loaded = session.loaded.join(", ") || "no skill";
-    throw new EndlessRun(`the model was still calling tools after ${MOST_STEPS} steps, and had loaded ${loaded}`);
+    throw new StepLimitError(`the model was still calling tools after ${MOST_STEPS} steps, and had loaded ${loaded}`);
   };
 }

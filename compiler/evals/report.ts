@@ -1,7 +1,7 @@
 import { visibleLine } from "../util/visible.js";
-import type { CaseResult } from "./run.js";
+import { type CaseResult, countWithStatus } from "./run.js";
 
-/** Why a case did not pass, as one line. */
+/** Says in one line why a case did not pass. */
 export function explain({ problems, matches = [] }: CaseResult): string {
   const reasons = matches.map(
     ({ skill, words }) => `${skill} matches ${words.map((word) => `"${word}"`).join(", ") || "no word"}`,
@@ -18,7 +18,7 @@ const attribute = (text: string): string =>
 const ELEMENTS = { passed: undefined, failed: "failure", error: "error", skipped: "skipped" };
 
 export function asJunit(results: CaseResult[], suite: string): string {
-  const count = (status: CaseResult["status"]): number => results.filter((each) => each.status === status).length;
+  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
   const totals = `tests="${results.length}" failures="${count("failed")}" errors="${count("error")}"`;
   const cases = results.map((result) => {
     const { id, status, passRate } = result;

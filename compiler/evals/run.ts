@@ -3,7 +3,7 @@ import type { Session } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { Case } from "./cases.js";
 
-/** What came of one request. Search alone calls no tools and gives no answer. */
+/** The outcome of one request. An offline run has no `tools` and no `answer`. */
 export interface Observation {
   loaded: string[];
   tools?: string[];
@@ -12,25 +12,29 @@ export interface Observation {
   matches?: { skill: string; words: string[] }[];
 }
 
+/** Answers a case's request, with a model or with offline search. */
 export type Respondent = (test: Case, session: Session) => Promise<Observation>;
 
-/** The model never gave an answer, though its endpoint works. */
-export class EndlessRun extends Error {}
+/** The model was still calling tools at the step limit. This does not count as a failure of the endpoint. */
+export class StepLimitError extends Error {}
 
 export interface CaseResult {
   id: string;
-  /** An "error" is the run's, and says nothing about the case. */
+  /** "error" means that the case could not be run, as when the endpoint is down. */
   status: "passed" | "failed" | "skipped" | "error";
   loaded: string[];
   problems: string[];
-  /** The expectations that only a model can be held to, in an offline run. */
+  /** The expectations that an offline run skipped, because they need a model. */
   unchecked?: string[];
-  /** For a case that failed offline. */
+  /** The words that search matched. Set for a case that failed offline. */
   matches?: Observation["matches"];
-  /** For a case that ran more than once. */
+  /** The number of runs. Set, with `passRate`, for a case that ran more than once. */
   runs?: number;
   passRate?: number;
 }
+
+export const countWithStatus = (results: CaseResult[], status: CaseResult["status"]): number =>
+  results.filter((result) => result.status === status).length;
 
 function problemsOf(test: Case, { loaded, tools, answer }: Observation, offered: string[]): string[] {
   const { expected_skills: expected, unexpected_skills: unexpected = [] } = test;
@@ -71,17 +75,17 @@ function judge(test: Case, seen: Observation, session: Session): CaseResult {
   };
 }
 
-/** One result for all the runs of a case. It shows a run that went as the whole did. */
+/** Merges the runs of a case into one result. Its details come from a run that had the same status. */
 function combine(runs: CaseResult[], minPassRate: number): CaseResult {
   const first = (status: CaseResult["status"]): CaseResult | undefined => runs.find((run) => run.status === status);
   const unjudged = first("error") ?? first("skipped");
   if (unjudged || runs.length === 1) return unjudged ?? (runs[0] as CaseResult);
-  const passRate = runs.filter(({ status }) => status === "passed").length / runs.length;
+  const passRate = countWithStatus(runs, "passed") / runs.length;
   const shown = (passRate >= minPassRate && first("passed")) || (first("failed") as CaseResult);
   return { ...shown, runs: runs.length, passRate };
 }
 
-/** An endpoint that fails this often in a row is down. */
+/** After this many errors in a row, the endpoint counts as down and the remaining runs are not started. */
 const MOST_ERRORS = 3;
 
 export interface RunOptions {
@@ -107,7 +111,7 @@ export function runCases(
       errors = 0;
       return judge(test, seen, session);
     } catch (error) {
-      errors = error instanceof EndlessRun ? 0 : errors + 1;
+      errors = error instanceof StepLimitError ? 0 : errors + 1;
       return { id: test.id, status: "error", loaded: [], problems: [messageOf(error)] };
     } finally {
       onRun(++done, repeat * cases.length);

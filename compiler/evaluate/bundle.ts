@@ -1,8 +1,9 @@
 import type { BuildFailure, BuildOptions, Message, Metafile, Plugin } from "esbuild";
 import { path, url } from "../../runtime/adapters/node-builtins.js";
-import type { Place, Report } from "../diagnostics/codes.js";
+import type { Place, Report } from "../diagnostics/report.js";
 import type { Source } from "../model/skill.js";
-import { type Disk, findUp, realPath, relativeTo } from "../util/disk.js";
+import type { Disk } from "../util/disk.js";
+import { findUp, realPath, relativeTo } from "../util/paths.js";
 import { helpersPlugin, packagesPlugin } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 
@@ -16,7 +17,7 @@ export interface Bundle {
   code: string;
   metafile: Metafile;
   warnings: Message[];
-  /** Where a position in `code` was written, if in an author's file. Both count from 1. */
+  /** Maps a position in `code` back to an author's file, if it came from one. Lines and columns count from 1. */
   originOf(line: number, column: number): Place | undefined;
 }
 
@@ -39,7 +40,7 @@ export const COMMON_OPTIONS = {
 export const fileOf = (root: string, input: string): string =>
   path.resolve(root, input.replace(/\?raw$| with \{.*\}$/, ""));
 
-/** All that some modules import, however deep: the metafile's inputs, and the paths or names left to Node. */
+/** Lists the transitive imports of some modules: the bundled `inputs`, and the `externals` that Node loads. */
 export function importsOf(
   root: string,
   modules: Source[],
@@ -57,10 +58,10 @@ const MISSING_EXPORT = /[Ii]mport "([^"]+)"/;
 const HELPERS = /"skillc:([^"]+)"/;
 
 /**
- * Bundles `entry`, or reports why not. Some needs show only in esbuild's messages (an export of the installed eve, a
- * computed import), so this tries again for as long as it learns something.
+ * Bundles `entry`, or reports why it cannot. A computed import, or an export that must come from the installed eve,
+ * shows only in esbuild's messages, so this retries while the messages reveal a new one.
  *
- * The bundle is for running here and now, with absolute paths, unless `deployedPackages` says how to import packages.
+ * The bundle has absolute paths and runs on this machine only, unless `deployedPackages` says how to import packages.
  */
 export async function bundle(entry: string, context: Context, deployedPackages?: Plugin): Promise<Bundle | undefined> {
   const isBuild = !deployedPackages;

@@ -4,6 +4,7 @@ import { path, url } from "../../runtime/adapters/node-builtins.js";
 import { EVENTS, helperOf } from "../../runtime/define.js";
 import { isRecord } from "../../runtime/fields.js";
 import { unknownKey } from "../../runtime/nearest.js";
+import { importCode } from "../util/import-code.js";
 import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
 import { noteFile, startTracing, takeReads } from "./trace.js";
 import { missedVariable, watchVariables } from "./variables.js";
@@ -17,7 +18,7 @@ const send = (message: Message): Promise<unknown> => new Promise((sent) => toPar
 
 let typescript: Promise<{ import(specifier: string, parent: string): Promise<unknown> }> | undefined;
 
-/** What `import.meta`, `__dirname` and their kin stand for in one file. */
+/** Returns the values that replace `import.meta`, `__dirname`, `__filename` and `require.resolve` in one file. */
 function locate(filename: string): object {
   const href = url.pathToFileURL(filename).href;
   const require = process.getBuiltinModule("node:module").createRequire(filename);
@@ -29,7 +30,7 @@ function locate(filename: string): object {
     resolve: (specifier: string) =>
       /^[./]/.test(specifier) ? new URL(specifier, href).href : url.pathToFileURL(require.resolve(specifier)).href,
     async import(specifier: unknown) {
-      // What that file imports in turn cannot be seen, so it may be any package.
+      // We cannot see what the imported file imports in turn, so every package counts as read.
       noteFile(path.join(path.dirname(filename), "node_modules"));
       if (/^(\.|\/|file:)/.test(String(specifier))) noteFile(url.fileURLToPath(new URL(String(specifier), href)));
       // Only a computed import needs tsx, which is slow to start.
@@ -71,7 +72,7 @@ function describe(value: unknown, isSettings: boolean): Outcome {
     const fault = dynamicProblem(value);
     return fault ? { type: "invalid", ...fault } : { type: "value", helper, value: null };
   }
-  // The other keys of agent.ts are the host's, and may hold anything.
+  // The other keys of agent.ts belong to the host framework, and may hold anything.
   const data = isSettings ? { description: value.description } : value;
   const key = Object.keys(data).find((each) => !isCloneable(data[each]));
   if (key === undefined) return { type: "value", helper, value: data };
@@ -95,12 +96,11 @@ async function run({ code, first, trace, mayBeDynamic }: Job): Promise<void> {
   let interrupt: (outcome: Outcome) => void = send;
   process.on("uncaughtException", (error) => interrupt(threw(error)));
   process.on("beforeExit", () => interrupt({ type: "stalled", what: "awaits something that never settles" }));
-  // An open channel would keep the event loop from running dry, which is how that await shows.
+  // Such an await is detected when the event loop empties, which an open IPC channel would prevent.
   process.channel?.unref();
 
-  const source = Buffer.from(`${code}\n//# sourceURL=${BUNDLE_NAME}`).toString("base64");
-  const bundle = await import(`data:text/javascript;base64,${source}`);
-  const modules: [load: () => Promise<{ default?: unknown }>, isSettings: boolean][] = bundle.default;
+  const bundle = await importCode(code, BUNDLE_NAME);
+  const modules = bundle.default as [load: () => Promise<{ default?: unknown }>, isSettings: boolean][];
   // Packages are imported before any module runs, and what they read may reach each of them.
   const atStart = takeReads();
   await send("ready");
@@ -110,7 +110,7 @@ async function run({ code, first, trace, mayBeDynamic }: Job): Promise<void> {
       load()
         .then((module) => describe(module.default, isSettings))
         .catch(threw)
-        // One more turn, so that a rejection which the module left unhandled is laid at its door.
+        // Wait one more turn, so that a rejection that the module left unhandled is reported against it.
         .then((result) => setImmediate(resolve, result));
     });
     const { files, others } = takeReads();
@@ -120,5 +120,7 @@ async function run({ code, first, trace, mayBeDynamic }: Job): Promise<void> {
   exit(0);
 }
 
+// Node loads its ES module loader on first use. Let that happen while the compiler is still bundling.
+importCode("", "empty.js");
 process.once("message", run);
 process.on("disconnect", () => exit(1));

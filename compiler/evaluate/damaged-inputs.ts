@@ -1,26 +1,31 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import type { Code, Report } from "../diagnostics/codes.js";
+import type { Code } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { sourceText } from "../diagnostics/source-text.js";
-import { checkConflict, checkStandIn } from "../model/damage.js";
+import { checkStandIn } from "../model/damage.js";
+import { checkConflict } from "../model/merge-conflict.js";
 
-/** In code, a Markdown fence may be escaped or share its line, so only the text that the code generates can be judged. */
+/**
+ * Whether a code file has Markdown fences. They may be escaped or share a line with code, so conflict markers can be
+ * checked only in the text that the code generates.
+ */
 const isCodeWithFences = (file: string, text: string): boolean =>
   /\.[cm]?[jt]sx?$/.test(file) && /(\\?`){3}|~~~/.test(text);
 
 /**
- * Checks the author's files that modules import, where a finding can have its line. Gives a `Report` that leaves out the
- * same findings when they show again in generated text.
+ * Checks the author's files that modules import, so that findings get a line number. Returns a `Report` that drops the
+ * same codes when they come up again in generated text.
  */
 export function checkInputs(inputs: Set<string>, report: Report): Report {
   const found = new Set<Code>();
-  const noting: Report = (code, place, ...args) => {
+  const recordingReport: Report = (code, place, ...args) => {
     found.add(code);
     report(code, place, ...args);
   };
   for (const file of [...inputs].filter((each) => !each.split(path.sep).includes("node_modules"))) {
     const text = sourceText(file);
-    checkStandIn(text, { file, real: file }, noting);
-    if (!isCodeWithFences(file, text)) checkConflict(text, file, noting);
+    checkStandIn(text, { file, real: file }, recordingReport);
+    if (!isCodeWithFences(file, text)) checkConflict(text, file, recordingReport);
   }
   return (code, place, ...args) => void (found.has(code) || report(code, place, ...args));
 }

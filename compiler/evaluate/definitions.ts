@@ -8,11 +8,12 @@ import {
 } from "../../runtime/definition.js";
 import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { placeOfKey, placeOfText } from "../diagnostics/source-text.js";
 import { withCodexPolicy } from "../model/codex-settings.js";
-import { checkBytes, checkConflict, reportingAt } from "../model/damage.js";
+import { checkBytes, reportingAt } from "../model/damage.js";
 import { checkKeySpelling } from "../model/keys.js";
+import { checkConflict } from "../model/merge-conflict.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { plannedContent } from "../model/plan.js";
 import type { Skill, Source } from "../model/skill.js";
@@ -44,18 +45,18 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
   const { header, body: text, files } = readSkillDefinition(source.name, value, reject);
   const body = readText(text, reject);
   const { file } = source;
-  let isWithin = true;
-  const within = (what: string, size: number, limit: number): void => {
+  let isWithinLimits = true;
+  const checkSize = (what: string, size: number, limit: number): void => {
     if (size > limit) report("too-large", placeOfKey(source.file), what, limit);
-    isWithin &&= size <= limit;
+    isWithinLimits &&= size <= limit;
   };
-  within("The text", Buffer.byteLength(body), LIMITS.textBytes);
-  within("The frontmatter", Buffer.byteLength(JSON.stringify(toFrontmatter(header))), LIMITS.frontmatterBytes);
+  checkSize("The text", Buffer.byteLength(body), LIMITS.textBytes);
+  checkSize("The frontmatter", Buffer.byteLength(JSON.stringify(toFrontmatter(header))), LIMITS.frontmatterBytes);
   checkGenerated(body, source, report);
   checkKeySpelling({ ...header.extra, metadata: header.metadata }, (key) => placeOfKey(file, key), report);
   const inline = files.map((each) => ({ ...each, file, bytes: readContent(each.path, each.content, reject) }));
   const siblings = admitSiblings(inline, report).flatMap(({ path, bytes, executable }) => {
-    within(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
+    checkSize(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
     if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     checkBytes(
@@ -68,7 +69,7 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
     report("secret-file", placeOfKey(source.file, path), path);
     return [];
   });
-  return isWithin ? withCodexPolicy({ header, body, siblings }) : undefined;
+  return isWithinLimits ? withCodexPolicy({ header, body, siblings }) : undefined;
 }
 
 /** Validates a static module's default export. */
@@ -83,7 +84,7 @@ export function toDefinition(
     isValid = false;
     report("invalid-definition", placeOfKey(source.file, key), problem);
   };
-  // A subagent may itself be dynamic, which is the host's affair.
+  // Allow `defineDynamic`, because a subagent may itself be dynamic. The host handles that.
   if (helper && helper !== HELPER_FOR[slot] && helper !== "defineDynamic") {
     reject(`A module in this place must export ${HELPER_FOR[slot]}({ … }), not ${helper}.`);
     return undefined;

@@ -1,18 +1,19 @@
 /** Reports code that works differently once it is part of dynamic.js. */
 
 import { path } from "../../runtime/adapters/node-builtins.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { sourceText } from "../diagnostics/source-text.js";
 import type { Source } from "../model/skill.js";
-import { localSkillFolders, type Project } from "../project/project.js";
-import { isInside, packageFolderOf, realPath, relativeTo } from "../util/disk.js";
+import type { Project } from "../project/project.js";
+import { localSkillFolders } from "../project/source-places.js";
 import { packageOf } from "../util/lockfile.js";
+import { isInside, packageFolderOf, realPath, relativeTo } from "../util/paths.js";
 import { positionAt } from "../util/text.js";
 import { type Bundle, esbuild, fileOf, importsOf } from "./bundle.js";
 
 const isCode = (input: string): boolean => /\.[cm]?[jt]sx?$/.test(input);
 
-/** Quoted code does not count, so esbuild says whether a use is real. */
+/** Warns of `import.meta`, `__dirname` and `__filename`. esbuild tells real uses from those in strings and comments. */
 async function warnOfLocation(file: string, report: Report): Promise<void> {
   const text = sourceText(file);
   for (const name of ["import.meta", "__dirname", "__filename"].filter((each) => text.includes(each))) {
@@ -23,7 +24,7 @@ async function warnOfLocation(file: string, report: Report): Promise<void> {
   }
 }
 
-/** The application's own code among a module's imports. A package that defines skills is not the application. */
+/** Lists the application's own files that a module imports. A package that defines skills does not count. */
 function copiedFiles(module: Source, { metafile }: Bundle, project: Project): string[] {
   const root = realPath(project.root);
   const agentFolders = [project.agent.path, ...localSkillFolders(project)].map(realPath);
@@ -40,7 +41,12 @@ function copiedFiles(module: Source, { metafile }: Bundle, project: Project): st
     .map((file) => relativeTo(root, file));
 }
 
-export async function adviseOn(modules: Source[], bundled: Bundle, project: Project, report: Report): Promise<void> {
+export async function reportBundlingProblems(
+  modules: Source[],
+  bundled: Bundle,
+  project: Project,
+  report: Report,
+): Promise<void> {
   for (const input of Object.keys(bundled.metafile.inputs).filter(isCode)) {
     await warnOfLocation(fileOf(project.root, input), report);
   }

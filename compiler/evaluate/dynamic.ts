@@ -5,10 +5,12 @@ import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
-import { rawTextOf, realPath } from "../util/disk.js";
+import { rawTextOf } from "../util/disk.js";
+import { importCode } from "../util/import-code.js";
+import { realPath } from "../util/paths.js";
 import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
 import { deployedPackagesPlugin } from "./deployed-packages.js";
-import { adviseOn } from "./dynamic-advice.js";
+import { reportBundlingProblems } from "./dynamic-advice.js";
 import { packagesPlugin } from "./imports.js";
 
 export interface DynamicCode {
@@ -17,16 +19,16 @@ export interface DynamicCode {
 }
 
 const GENERATED = `// ${GENERATED_MARK}\n`;
-// A CommonJS helper's `require` of a package needs one to exist. Bundlers and edge runtimes get by without.
+// Defines `require` for CommonJS helpers that load a package. Bundlers and edge runtimes work without it.
 export const REQUIRE =
   'var require = globalThis.process?.getBuiltinModule?.("node:module").createRequire(import.meta.url);\n';
 
-/** True if the default export is a call of `defineDynamic`, which can be told without running the module. */
+/** Whether the default export is a call to `defineDynamic`. This does not run the module. */
 export async function isWrittenAsDynamic({ real }: Source, context: Context): Promise<boolean> {
   const quiet = { ...context, report: () => {} };
   const byName = packagesPlugin(async ({ path }) => path);
   const bundled = await bundle(`export { default } from ${JSON.stringify(real)};`, quiet, byName);
-  // Without template literals, no text of the author's can stand at the start of a line.
+  // Compile template literals away, so that none of the author's text can start a line and match the patterns below.
   const { code } = await esbuild().transform(bundled?.code ?? "", { supported: { "template-literal": false } });
   const initialiser = (name: string): string | undefined =>
     new RegExp(`^var ${name.replaceAll("$", "\\$&")} = (?:/\\*.*?\\*/ )?([\\w$]+[(;])`, "m").exec(code)?.[1];
@@ -35,7 +37,7 @@ export async function isWrittenAsDynamic({ real }: Source, context: Context): Pr
   return value === "defineDynamic(";
 }
 
-/** dynamic.js: only these modules and what they import. */
+/** Bundles dynamic.js, which has only these modules and what they import. */
 export async function bundleDynamic(
   modules: Source[],
   project: Project,
@@ -43,7 +45,7 @@ export async function bundleDynamic(
 ): Promise<DynamicCode | undefined> {
   const { report } = context;
   const root = realPath(context.root);
-  // Names come from paths and rows are spaced, so that branches which change different modules merge.
+  // Names are derived from paths and rows are spread over lines, so that branches that change different modules merge.
   const nameOf = (module: Source): string => `dynamic_${sha256(module.source).slice(0, 8)}`;
   const placeholder = (module: Source): string => `fingerprint of ${nameOf(module)}`;
   const entry = [
@@ -67,8 +69,8 @@ export async function bundleDynamic(
     fingerprints.set(module, fingerprint);
     code = code.replace(placeholder(module), fingerprint);
   }
-  await adviseOn(modules, bundled, project, report);
-  // esbuild names each file by its path from the project, which for one outside would tell where both are.
+  await reportBundlingProblems(modules, bundled, project, report);
+  // esbuild labels each file with its path from the project. For a file outside, that would reveal where both are.
   const outside = Object.keys(bundled.metafile.inputs).filter((input) => input.startsWith("../"));
   for (const input of outside.sort((a, b) => b.length - a.length)) {
     const label = `<external>/${path.basename(input)}`;
@@ -86,8 +88,7 @@ export async function importDynamic(code: string, { root, out }: Project): Promi
       define: { "import.meta.url": JSON.stringify(url.pathToFileURL(path.join(out, DYNAMIC_FILE))) },
       plugins: [packagesPlugin()],
     });
-    const source = Buffer.from(`${outputFiles[0]?.text}\n//# sourceURL=${DYNAMIC_FILE}`);
-    return await import(`data:text/javascript;base64,${source.toString("base64")}`);
+    return await importCode(outputFiles[0]?.text ?? "", DYNAMIC_FILE);
   } catch (error) {
     throw new SkillcError("dynamic-failed", `Cannot load ${DYNAMIC_FILE}: ${messageOf(error)}`, error);
   }

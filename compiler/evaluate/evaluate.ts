@@ -1,9 +1,10 @@
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import type { ModuleReads } from "../model/plan.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
-import { type Disk, realPath } from "../util/disk.js";
+import type { Disk } from "../util/disk.js";
+import { realPath } from "../util/paths.js";
 import { type Context, fileOf } from "./bundle.js";
 import { checkInputs } from "./damaged-inputs.js";
 import { type Definition, toDefinition } from "./definitions.js";

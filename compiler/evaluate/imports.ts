@@ -9,8 +9,8 @@ export const resolveNatively = (build: PluginBuild, specifier: string, { kind, i
   build.resolve(specifier, { kind, importer, resolveDir, pluginData: NATIVE });
 
 /**
- * Gives `skillc` and eve's entry points our define helpers. `borrowed` lists the other names that each must pass on
- * from the installed package, which is loaded only then.
+ * Resolves `skillc` and eve's entry points to our define helpers. `borrowed` lists, for each of them, the other names
+ * to re-export from the installed package. That package is loaded only if there are any.
  */
 export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, ReadonlySet<string>>): Plugin => ({
   name: "helpers",
@@ -30,10 +30,10 @@ export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, Readon
   },
 });
 
-/** How a bundle imports an installed file that `args` resolves to; `undefined` compiles it in. */
+/** Returns the specifier by which a bundle imports an installed file, or `undefined` to compile the file in. */
 type Externalise = (args: OnResolveArgs, file: string, build: PluginBuild) => Promise<string | undefined>;
 
-/** For code that runs here and now. */
+/** Imports by absolute path, for code that runs on this machine during the build. */
 const byAbsolutePath: Externalise = async ({ kind }, file) =>
   kind === "require-call" ? file : url.pathToFileURL(file).href;
 
@@ -58,7 +58,7 @@ export const packagesPlugin = (externalise = byAbsolutePath): Plugin => ({
       return known.get(key);
     });
 
-    // Node wants the extension in a `#lib/x` import; TypeScript's bundler mode, which authors use, does not.
+    // Node needs the extension in a `#lib/x` import, but authors use TypeScript's bundler mode, which does not.
     build.onResolve({ filter: /^#[^.]*$/ }, async (args) => {
       for (const ending of args.pluginData === NATIVE ? [] : ["", ".js", "/index.js"]) {
         const { path } = await resolveNatively(build, args.path + ending, args);

@@ -9,23 +9,23 @@ export const LOCATOR = "__skillcLocate";
 export interface Job {
   /** An ES module whose default export is one `() => import(…)` per author's module. */
   code: string;
-  /** The first of them to run. */
+  /** The index of the first module to run. */
   first: number;
-  /** Whether each outcome is to have `reads`. */
+  /** Whether to record `reads` in each outcome. */
   trace: boolean;
-  /** Whether a dynamic module may be among them, which is allowed to fail for want of a variable. */
+  /** Whether any module may be dynamic. A dynamic module may fail because an environment variable is missing. */
   mayBeDynamic: boolean;
 }
 
 export interface Reads {
   /** Absolute paths of files and folders. */
   files: string[];
-  /** Inputs that are no file, such as "the network" or "$NAME". */
+  /** Inputs that are not files, such as "the network" or "$NAME". */
   others: string[];
 }
 
 interface Failure {
-  /** It may succeed on another machine: it missed a variable, a file or a server. */
+  /** The module lacked a variable, a file or a server, so it may succeed on another machine. */
   isEnvironmental?: boolean;
 }
 
@@ -37,5 +37,5 @@ export type Outcome =
 
 export type Traced = Outcome & { reads?: Reads };
 
-/** "ready" comes first, unless the bundle cannot be imported. Each outcome ends one module, and so announces the next. */
+/** "ready" comes first, unless the bundle cannot be imported. Then comes one outcome per module, in order. */
 export type Message = "ready" | Traced;

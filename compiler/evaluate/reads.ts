@@ -11,8 +11,8 @@ export interface Ran {
   reads: Reads | undefined;
 }
 
-/** Sorts what the modules took from outside their bundle by whether it shaped the build or waits for run time. */
-export function moduleReadsOf(root: string, ran: Ran[], metafile: Metafile): ModuleReads {
+/** Splits what the modules read outside their bundle into inputs of the build and files needed only at run time. */
+export function moduleReadsOf(root: string, modules: Ran[], metafile: Metafile): ModuleReads {
   const importsOfAll = (some: Ran[]): ReturnType<typeof importsOf> =>
     importsOf(
       root,
@@ -21,15 +21,15 @@ export function moduleReadsOf(root: string, ran: Ran[], metafile: Metafile): Mod
     );
   const filesAmong = (externals: string[]): string[] =>
     externals.map((each) => (each.startsWith("file:") ? url.fileURLToPath(each) : each)).filter(path.isAbsolute);
-  const built = importsOfAll(ran.filter(({ isDynamic }) => !isDynamic));
-  const shared = new Set(built.inputs);
-  // A dynamic module's top level leaves no mark on the build, unless it is the first to run a static module's helper.
-  const counted = ran.flatMap((each) =>
-    each.reads && importsOfAll([each]).inputs.some((input) => shared.has(input)) ? each.reads : [],
+  const staticImports = importsOfAll(modules.filter(({ isDynamic }) => !isDynamic));
+  const staticInputs = new Set(staticImports.inputs);
+  // A dynamic module's top level does not affect the build, unless it is the first to run a static module's helper.
+  const buildReads = modules.flatMap((each) =>
+    each.reads && importsOfAll([each]).inputs.some((input) => staticInputs.has(input)) ? each.reads : [],
   );
   return {
-    files: [...new Set([...filesAmong(built.externals), ...counted.flatMap(({ files }) => files)])],
-    others: [...new Set(counted.flatMap(({ others }) => others))].sort(),
-    deployed: filesAmong(importsOfAll(ran.filter(({ isDynamic }) => isDynamic)).externals),
+    files: [...new Set([...filesAmong(staticImports.externals), ...buildReads.flatMap(({ files }) => files)])],
+    others: [...new Set(buildReads.flatMap(({ others }) => others))].sort(),
+    deployed: filesAmong(importsOfAll(modules.filter(({ isDynamic }) => isDynamic)).externals),
   };
 }

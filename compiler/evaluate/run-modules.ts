@@ -1,9 +1,9 @@
 import type { Metafile } from "esbuild";
-import type { Place } from "../diagnostics/codes.js";
+import type { Place } from "../diagnostics/report.js";
 import { placeOfImport, sourceText } from "../diagnostics/source-text.js";
 import type { Source } from "../model/skill.js";
-import { realPath } from "../util/disk.js";
 import { packageOf } from "../util/lockfile.js";
+import { realPath } from "../util/paths.js";
 import { type Bundle, bundle, type Context, fileOf, importsOf } from "./bundle.js";
 import type { Slot } from "./definitions.js";
 import { BUNDLE_NAME, type Traced } from "./protocol.js";
@@ -26,12 +26,12 @@ const entryFor = (rows: [specifier: string, isSettings: boolean][]): string =>
 const bundleOf = (modules: Module[], context: Context): Promise<Bundle | undefined> =>
   bundle(entryFor(modules.map(({ source, slot }) => [source.real, slot === "settings"])), context);
 
-/** One bad import fails a whole bundle, so halve the list until each fault is alone. */
-async function soundModules(modules: Module[], context: Context): Promise<Module[]> {
+/** Finds the modules that can be bundled. One bad import fails a whole bundle, so this bisects the list. */
+async function bundleableModules(modules: Module[], context: Context): Promise<Module[]> {
   if (modules.length <= 1) return [];
   const halves = [modules.slice(0, modules.length >> 1), modules.slice(modules.length >> 1)];
-  const sound = halves.map(async (half) => ((await bundleOf(half, context)) ? half : soundModules(half, context)));
-  return (await Promise.all(sound)).flat();
+  const found = halves.map(async (half) => ((await bundleOf(half, context)) ? half : bundleableModules(half, context)));
+  return (await Promise.all(found)).flat();
 }
 
 function thrownAt(outcome: Traced, bundled: Bundle): Place | undefined {
@@ -77,11 +77,11 @@ export async function runModules(
   runner: Runner,
   context: Context,
 ): Promise<{ results: Map<Module, Result>; metafile: Metafile } | undefined> {
-  // Dynamic modules go last, so that a connection of theirs that fails a moment later is not laid on a static one.
+  // Dynamic modules run last, so that a late connection error of theirs is not blamed on a static module.
   const mayBeDynamic = new Set(given.filter(({ source }) => sourceText(source.real).includes("defineDynamic")));
   const ordered = [...given.filter((module) => !mayBeDynamic.has(module)), ...mayBeDynamic];
   const whole = await bundleOf(ordered, context);
-  const modules = whole ? ordered : await soundModules(ordered, context);
+  const modules = whole ? ordered : await bundleableModules(ordered, context);
   const bundled = whole ?? (await bundleOf(modules, context));
   if (!bundled) return undefined;
 

@@ -3,13 +3,13 @@ import type { Project } from "../project/project.js";
 import { distFile } from "../util/package-files.js";
 import type { Job, Message, Traced } from "./protocol.js";
 
-/** For the child to start and read the bundle. No module's time counts against it. */
+/** How long the child may take to start and import the bundle. Each module then has its own time limit. */
 const START_TIMEOUT_MS = 60_000;
 
 export interface Runner {
   /**
-   * One outcome per module. A module that kills or blocks the child costs a new child for the rest. If the bundle cannot
-   * be imported, no module has run, and all have the same outcome.
+   * Returns one outcome per module. If a module kills or blocks the child, a new child runs the rest. If the bundle
+   * cannot be imported, no module runs, and all get the same outcome.
    */
   run(code: string, count: number, mayBeDynamic: boolean): Promise<{ outcomes: Traced[]; hasStarted: boolean }>;
   stop(): void;
@@ -18,7 +18,7 @@ export interface Runner {
 /** Starts the child at once, so that it boots while esbuild works. */
 export function startRunner({ root, moduleTimeoutMs }: Project, trace: boolean): Runner {
   const fork = (): ChildProcess =>
-    process.getBuiltinModule("node:child_process").fork(distFile("child.js"), {
+    process.getBuiltinModule("node:child_process").fork(distFile("child.cjs"), {
       cwd: root,
       execArgv: [],
       serialization: "advanced",
@@ -45,7 +45,7 @@ export function startRunner({ root, moduleTimeoutMs }: Project, trace: boolean):
       };
       let timer = setTimeout(end, START_TIMEOUT_MS, "could not be started");
       child.on("error", reject);
-      // Exiting with a failure is how many checks of the environment refuse it.
+      // Libraries that validate environment variables often exit with a non-zero code.
       child.on("close", (code, signal) =>
         end(signal ? `was ended by ${signal}` : `called process.exit(${code})`, Boolean(code)),
       );

@@ -5,14 +5,15 @@ import { COMMON_OPTIONS, esbuild } from "./bundle.js";
 import { REQUIRE } from "./dynamic.js";
 import { packagesPlugin } from "./imports.js";
 
-// It throws for any other name, since that is how a package learns that an optional one is missing.
+// A `require` for built-in modules only. It throws for other names, which is how packages detect that an optional
+// dependency is missing.
 const REQUIRE_BUILT_IN = `var require = (name) => {
   const module = globalThis.process?.getBuiltinModule?.(name);
   if (module) return module;
   throw Object.assign(new Error("Cannot find module '" + name + "'"), { code: "MODULE_NOT_FOUND" });
 };`;
 
-/** Puts the runtime and dynamic.js into the index.js of `--bundle`. */
+/** Bundles the runtime and dynamic.js into the index.js of `--bundle`. */
 export async function selfContained(index: string, dynamic: string | undefined): Promise<string> {
   const { outputFiles } = await esbuild().build({
     ...COMMON_OPTIONS,
@@ -37,8 +38,8 @@ export async function selfContained(index: string, dynamic: string | undefined):
 }
 
 /**
- * dynamic.js for an application's bundler, which cannot see what its CommonJS parts `require`. Those packages are put
- * in, from `resolveDir`.
+ * Prepares dynamic.js for an application's bundler, which cannot see what its CommonJS parts `require`. Those packages
+ * are resolved from `resolveDir` and compiled in.
  */
 export async function withoutRequire(code: string, resolveDir: string): Promise<string> {
   if (!code.includes(REQUIRE)) return code;

@@ -5,7 +5,7 @@ import type { Disk } from "../util/disk.js";
 import { decodeText } from "../util/text.js";
 import { LOCATOR } from "./protocol.js";
 
-/** The variable that esbuild puts for each of these. Every file that mentions one declares its own. */
+/** The variable that stands for a file's own location. Each file that needs it declares it. */
 const HERE = "__skillcHere";
 export const LOCATION_DEFINES = {
   "import.meta": HERE,
@@ -14,14 +14,14 @@ export const LOCATION_DEFINES = {
   "require.resolve": `${HERE}.require.resolve`,
 };
 
-/** As long as `import`, so that putting it there moves no column. */
+/** Replaces a computed `import`. It has the same length, so that no column moves. */
 const IMPORTER = "$_load";
 
 /** How authors' files are changed to run from a bundle. All of it goes on line 1, so that no line moves. */
 export interface Relocation {
   /** By file, where esbuild found an `import()` that it cannot follow. */
   computedImports: Map<string, Location[]>;
-  /** By file, how much was put before line 1. */
+  /** By file, how many characters were inserted at the start of line 1. */
   shifts: Map<string, number>;
 }
 
@@ -48,12 +48,12 @@ function relocate(text: string, file: string, { computedImports, shifts }: Reloc
 
 const LOADERS: Record<string, Loader> = { ts: "ts", js: "js", tsx: "tsx", jsx: "jsx" };
 
-/** Reads authors' code and `?raw` text as every other source is read. */
+/** Reads authors' code and `?raw` text with the same decoding as every other source. */
 export const sourcesPlugin = (disk: Disk, relocation?: Relocation): Plugin => ({
   name: "sources",
   setup(build) {
     build.onLoad({ filter: /./, namespace: "file" }, ({ path, suffix, with: attributes }) => {
-      // So that watch mode follows it.
+      // This records the file, so that watch mode follows it.
       disk.stat(path);
       const isText = suffix === "?raw" || attributes.type === "text";
       const loader = isText ? "text" : LOADERS[/\.[cm]?([jt]sx?)$/.exec(path)?.[1] ?? ""];

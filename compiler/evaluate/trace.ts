@@ -1,4 +1,4 @@
-/** Runs in the child, for a baseline: notes what modules read besides their imports. It observes, and stops nothing. */
+/** Records what modules read besides their imports, for a baseline. Runs in the child process, and blocks nothing. */
 
 import { fs, path, url } from "../../runtime/adapters/node-builtins.js";
 import { BUNDLE_NAME, type Reads } from "./protocol.js";
@@ -7,7 +7,7 @@ const reads = { files: new Set<string>(), others: new Set<string>() };
 
 export const noteFile = (file: string): void => void reads.files.add(file);
 
-/** Gives what was noted since the last call. */
+/** Returns the reads recorded since the last call. */
 export function takeReads(): Reads {
   const taken = { files: [...reads.files], others: [...reads.others] };
   reads.files.clear();
@@ -15,7 +15,7 @@ export function takeReads(): Reads {
   return taken;
 }
 
-/** Calls `observe` with the arguments of each call to these methods, in their blocking form too. */
+/** Calls `observe` with the arguments of each call to these methods, and to their `Sync` variants. */
 function spyOn(owner: object, names: string[], observe: (...args: unknown[]) => void): void {
   const methods = owner as Record<string, ((...args: unknown[]) => unknown) | undefined>;
   for (const name of names.flatMap((each) => [each, `${each}Sync`])) {
@@ -35,7 +35,7 @@ function notePath(file: unknown): void {
   else if (typeof file === "string" || Buffer.isBuffer(file)) noteFile(path.resolve(String(file)));
 }
 
-/** Libraries read many variables for ends of their own. One counts when a module's code is among the `callers`. */
+/** Records a variable only if a module's code is among the `callers`, since libraries read many for their own use. */
 export function noteVariable(name: string, callers: string[]): void {
   if (callers.some((frame) => frame.includes(BUNDLE_NAME) && !frame.includes("at async ")))
     reads.others.add(`$${name}`);
@@ -44,7 +44,7 @@ export function noteVariable(name: string, callers: string[]): void {
 export function startTracing(): void {
   const { existsSync } = fs;
   for (const owner of [fs, fs.promises]) {
-    // What a module looks for in vain may be missing only because git does not have it.
+    // Record a file that a module did not find, because it may be missing only because git does not have it.
     spyOn(owner, ["exists", "access", "stat", "lstat"], (file) => existsSync(file as string) || notePath(file));
     spyOn(owner, ["readFile", "readdir", "opendir", "createReadStream"], notePath);
     spyOn(owner, ["open"], (file, flags) => (typeof flags !== "string" || flags.startsWith("r")) && notePath(file));

@@ -1,10 +1,10 @@
-/** Runs in the child: observes which environment variables are read. */
+/** Observes which environment variables are read. Runs in the child process. */
 
 import { noteVariable } from "./trace.js";
 
 let hasMissed = false;
 
-/** Whether code other than Node's has looked for a variable that is not set, or has copied them all. */
+/** Whether code other than Node's has read an unset variable, or has listed all variables. */
 export const missedVariable = (): boolean => hasMissed;
 
 export function watchVariables(isTracing: boolean): void {

@@ -12,11 +12,16 @@ small, .dim { color: var(--dim); }
 .card { flex: 1 1 200px; padding: 10px 14px; background: var(--card); border-left: 4px solid var(--hue); border-radius: 4px; }
 .card b { display: block; font-size: 22px; }
 .always { --hue: var(--always); } .load { --hue: var(--load); } .read { --hue: var(--read); }
-.maps { display: grid; grid-template-columns: repeat(auto-fit, minmax(300px, 1fr)); gap: 0 16px; }
-.map { position: relative; height: 240px; }
-.map a { position: absolute; overflow: hidden; color: #fff; background: var(--hue); border: 1px solid var(--page);
-  font-size: 12px; text-indent: 4px; white-space: nowrap; text-overflow: ellipsis; text-decoration: none; }
-.map a span { display: block; opacity: .85; } .map a[href]:hover { filter: brightness(1.2); }
+.maps { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); gap: 0 16px; align-items: end; }
+.map { position: relative; height: 280px; }
+.map a { position: absolute; contain: strict; color: #fff; background: var(--hue); border: 1px solid var(--page);
+  border-radius: 4px; text-decoration: none; }
+.map a[href]:hover { filter: brightness(1.2); }
+.label { display: flex; flex-direction: column; gap: 0 6px; width: fit-content; padding: 5px 8px; font-size: 13px; line-height: 1.25; }
+.label b { font-weight: 600; } .label span { opacity: .9; }
+.label.one-line { flex-direction: row; white-space: nowrap; }
+.label.small { padding: 2px 4px; font-size: 11px; line-height: 1.15; } .label.small b { font-weight: 500; }
+.label.name-only span, .label.number-only b, .label.no-room { display: none; }
 input { width: 100%; margin: 8px 0; padding: 8px 12px; font: inherit; border: 1px solid var(--line); border-radius: 4px; }
 .row { display: grid; grid-template-columns: minmax(0, 1fr) repeat(3, minmax(70px, 130px)); gap: 12px; padding: 6px 8px; align-items: center; }
 details { border-top: 1px solid var(--line); content-visibility: auto; contain-intrinsic-size: auto 54px; }
@@ -37,6 +42,21 @@ search.addEventListener("input", () => {
   rows.forEach((row, index) => { row.hidden = !words.every((word) => texts[index].includes(word)); });
   document.querySelector("output").value = rows.filter((row) => !row.hidden).length + " of " + rows.length + " shown";
 });
+// Each treemap label gets the first of these layouts in which it fits its tile whole. The tooltip always has all of it.
+const LAYOUTS = ["", "one-line", "small", "small one-line", "small name-only", "small number-only", "no-room"];
+function overflows(label) {
+  const [text, tile] = [label, label.parentNode].map((each) => each.getBoundingClientRect());
+  return text.right > tile.right - 1 || text.bottom > tile.bottom - 1;
+}
+function fitLabels() {
+  let labels = [...document.querySelectorAll(".label")];
+  for (const layout of LAYOUTS) {
+    for (const label of labels) label.className = "label " + layout;
+    labels = labels.filter(overflows);
+  }
+}
+const observer = new ResizeObserver(fitLabels);
+for (const map of document.querySelectorAll(".map")) observer.observe(map);
 addEventListener("hashchange", () => {
   const row = document.getElementById(location.hash.slice(1));
   if (row) Object.assign(row, { hidden: false, open: true }).scrollIntoView();

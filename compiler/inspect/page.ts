@@ -29,7 +29,7 @@ const COSTS = [
   { key: "onRead", style: "read", title: "On read" },
 ] as const;
 
-const number = (value: number): string => value.toLocaleString("en-US");
+const formatCount = (value: number): string => value.toLocaleString("en-US");
 const anchorOf = (agent: number, skill: number): string => `skill-${agent}-${skill}`;
 
 const findingList = (findings: Diagnostic[]): Part =>
@@ -41,8 +41,7 @@ function treemap(title: string, style: string, tiles: Tile[]): Part {
   const scope = share < 1 && `the ${boxes.length} largest, ${(100 * share).toFixed(1)}% of the total`;
   const links = boxes.map(({ label, tokens, anchor, ...box }) => {
     const place = Object.entries(box).map(([side, percent]) => `${side}:${percent.toFixed(2)}%;`);
-    const isRoomy = box.width > 8 && box.height > 8;
-    return html`<a ${anchor && html`href="#${anchor}"`} style="${place}" title="${label}: ${number(tokens)}">${isRoomy && html`${label}<span>${number(tokens)}</span>`}</a>`;
+    return html`<a ${anchor && html`href="#${anchor}"`} style="${place}" title="${label}: ${formatCount(tokens)}"><span class="label"><b>${label}</b> <span>${formatCount(tokens)}</span></span></a>`;
   });
   return (
     boxes.length > 0 &&
@@ -55,9 +54,9 @@ function overview({ subagent, instructions, alwaysOn, skills, dynamic }: AgentCo
     skills.map((skill, at) => ({ label: skill.name, tokens: skill[key], anchor: anchorOf(index, at) }));
   const sum = (key: "onLoad" | "onRead"): number => skills.reduce((all, skill) => all + skill[key], 0);
   return html`<h2>${subagent ? `Subagent ${subagent}` : "Agent"} <small>${plural(skills.length, "skill")}</small></h2>
-<div class="cards"><div class="card always"><b>${number(alwaysOn)}</b>on every request</div>
-<div class="card load"><b>${number(sum("onLoad"))}</b>if every skill is loaded</div>
-<div class="card read"><b>${number(sum("onRead"))}</b>if every file is read</div></div>
+<div class="cards"><div class="card always"><b>${formatCount(alwaysOn)}</b>on every request</div>
+<div class="card load"><b>${formatCount(sum("onLoad"))}</b>if every skill is loaded</div>
+<div class="card read"><b>${formatCount(sum("onRead"))}</b>if every file is read</div></div>
 ${skills.length > 1 && html`<div class="maps">${treemap("Always on", "always", [{ label: "instructions", tokens: instructions }, ...tiles("alwaysOn")])}${treemap("On load", "load", tiles("onLoad"))}</div>`}
 ${dynamic.length > 0 && html`<p class="dim">Resolved per caller, and not counted: ${dynamic.join(", ")}</p>`}`;
 }
@@ -67,14 +66,14 @@ function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: num
   const notes = [subagent && `subagent ${subagent}`, category, unlisted].filter(Boolean).join(", ");
   const bars = COSTS.map(
     ({ key, style }, at) =>
-      html`<span class="bar ${style}">${number(skill[key])}<i style="width:${Math.ceil((100 * skill[key]) / (scale[at] ?? 1))}%"></i></span>`,
+      html`<span class="bar ${style}">${formatCount(skill[key])}<i style="width:${Math.ceil((100 * skill[key]) / (scale[at] ?? 1))}%"></i></span>`,
   );
   return html`<details id="${anchor}"><summary class="row"><span><b>${name}</b> <span class="dim">${notes}</span> ${findings.length > 0 && html`<span class="flag">${plural(findings.length, "finding")}</span>`}<small>${description}</small></span>${bars}</summary>
 <div class="inner"><p>${description}</p><p class="dim">${source}${files.map((file) => html` · ${file.path} (${formatBytes(file.size)})`)}</p>${findingList(findings)}<pre>${text}</pre></div></details>
 `;
 }
 
-/** One page that needs nothing else, and that may run no script but its own. */
+/** Renders a self-contained HTML page. Its content security policy allows no script but its own. */
 export function surveyAsHtml({ agents, sources, findings }: Survey): string {
   const rows = agents.flatMap(({ subagent, skills }, index) =>
     skills.map((skill, at) => ({ skill, subagent, anchor: anchorOf(index, at) })),

@@ -6,7 +6,10 @@ import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
 
 const SOURCE = "resolved for this caller";
 
-/** The plan as one caller gets it, with what the dynamic modules give in their place. `only` names one subagent. */
+/**
+ * Returns the plan as one caller sees it, with each dynamic module replaced by its result. `only` limits this to one
+ * subagent.
+ */
 export async function resolvedPlan(plan: Plan, root: Agent, caller: TurnOptions, only?: string): Promise<Plan> {
   const files = new Map(plan.files.map((file) => [file.path, file]));
 

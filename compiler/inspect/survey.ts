@@ -20,7 +20,7 @@ export interface SkillCost {
   description: string;
   source: string;
   category?: string;
-  /** Why it is not in the catalogue, where it is not. */
+  /** Why the catalogue leaves the skill out. Absent for a listed skill. */
   unlisted?: "deferred" | "host only";
   /** In estimated tokens, as are `onLoad` and `onRead`. */
   alwaysOn: number;
@@ -33,30 +33,30 @@ export interface SkillCost {
 }
 
 export interface AgentCost {
-  /** The names that lead to a subagent, joined by "/"; empty for the root. */
+  /** The subagent's path of names, such as "billing/refunds". Empty for the root agent. */
   subagent: string;
   instructions: number;
   alwaysOn: number;
   skills: SkillCost[];
-  /** The sources of modules whose cost depends on the caller. */
+  /** The paths of the dynamic modules, whose cost depends on the caller. */
   dynamic: string[];
 }
 
 export interface Survey {
   agents: AgentCost[];
-  /** Where the skills came from whose `source` starts with each label. */
+  /** The configured sources. A skill from one of them has a `source` that starts with its label. */
   sources: { label: string; kind: string; location: string; ref?: string; commit?: string }[];
-  /** Those that belong to no skill, among them what was shadowed. */
+  /** The diagnostics that belong to no built skill, including those about shadowed skills. */
   findings: Diagnostic[];
 }
 
-/** What was found, where, and what it costs. */
+/** Lists each agent's skills with their token costs, origins and diagnostics. */
 export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Survey {
-  const unclaimed = groupBy(diagnostics, ({ file }) => file);
-  const claim = (origin = ""): Diagnostic[] => {
+  const remaining = groupBy(diagnostics, ({ file }) => file);
+  const takeDiagnosticsOf = (origin = ""): Diagnostic[] => {
     const file = nameOfFile(path.resolve(origin), root, plan.sources).file;
-    const found = unclaimed.get(file) ?? [];
-    unclaimed.delete(file);
+    const found = remaining.get(file) ?? [];
+    remaining.delete(file);
     return found;
   };
   function costOf(skill: BuiltSkill): SkillCost {
@@ -74,7 +74,7 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
       onRead: siblings.reduce((sum, [, file]) => sum + tokensOf(textIn(file)), 0),
       files: siblings.map(([each, { size }]) => ({ path: each, size })),
       text,
-      findings: [...skill.files.values()].flatMap((file) => claim(file.origin)),
+      findings: [...skill.files.values()].flatMap((file) => takeDiagnosticsOf(file.origin)),
     };
   }
   const skillsOf = skillsFrom(plan.files);
@@ -91,7 +91,7 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
     location: withoutCredentials(location),
     ...(pin && { ref: pin.ref, commit: pin.commit }),
   }));
-  return { agents, sources, findings: [...unclaimed.values()].flat() };
+  return { agents, sources, findings: [...remaining.values()].flat() };
 }
 
 export const describeSource = ({ label, kind, location, ref, commit }: Survey["sources"][number]): string =>

@@ -1,11 +1,11 @@
 export interface Tile {
   label: string;
   tokens: number;
-  /** The element that it leads to. */
+  /** The id of the element that the tile links to. */
   anchor?: string;
 }
 
-/** In percent of the whole. */
+/** A tile's position and size, in percent of the map. */
 export interface Box {
   left: number;
   top: number;
@@ -13,9 +13,11 @@ export interface Box {
   height: number;
 }
 
-/** More would be too small for their labels. */
+/** More tiles than this would be too small for their labels. */
 const MOST_TILES = 24;
-/** The map is about twice as wide as high, and labels want wide tiles. */
+/**
+ * A box is split side by side if its width times this exceeds its height. This favours wide tiles, which suit labels.
+ */
 const STRETCH = 0.9;
 
 const total = (tiles: readonly Tile[]): number => tiles.reduce((sum, tile) => sum + tile.tokens, 0);
@@ -32,7 +34,7 @@ function split(tiles: Tile[], box: Box): (Tile & Box)[] {
   ];
 }
 
-/** Gives the largest tiles an area by their tokens. `share` is their part of the whole. */
+/** Lays out the largest tiles, with areas in proportion to their tokens. `share` is their fraction of all tokens. */
 export function layOut(tiles: readonly Tile[]): { boxes: (Tile & Box)[]; share: number } {
   const sorted = tiles.filter((tile) => tile.tokens > 0).sort((a, b) => b.tokens - a.tokens);
   const shown = sorted.slice(0, MOST_TILES);

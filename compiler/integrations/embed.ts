@@ -1,21 +1,17 @@
 /**
- * Turns a build into modules that any bundler can follow: a stand-in for the output's index.js, and the files that it
- * imports on first use. They are real files, since Turbopack has no virtual ones.
+ * Turns a build into modules that any bundler can follow: a replacement for the output's index.js, and the modules that
+ * it imports on first use. They are written to disk, because Turbopack has no virtual modules.
  */
 
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import {
-  DYNAMIC_FILE,
-  everyAgent,
-  type FileEntry,
-  type Manifest,
-  skillFolder,
-  TERMS_FILE,
-} from "../../runtime/manifest.js";
+import { DYNAMIC_FILE, type FileEntry, type Manifest, TERMS_FILE } from "../../runtime/manifest.js";
 import { returnDecoded } from "../emit/entry-points.js";
+import { hasDynamicModules, skillFilesIn } from "../model/output-files.js";
 import { plannedCopy } from "../model/plan.js";
-import { hashFile, namesIn, rawTextOf, realPath, relativeTo, replaceFile } from "../util/disk.js";
+import { hashFile, namesIn, rawTextOf } from "../util/disk.js";
 import { distFile } from "../util/package-files.js";
+import { realPath, relativeTo } from "../util/paths.js";
+import { replaceFile } from "../util/replace-file.js";
 
 /** Files are grouped into modules of about this size. Only the first group is loaded when the server starts. */
 const PACK_BYTES = 256 * 1024;
@@ -23,28 +19,24 @@ const PACK_BYTES = 256 * 1024;
 export interface Embedding {
   /** The output's index.js, as a real path. */
   index: string;
-  /** The code to load in its place. Its imports count from `index`. */
-  standIn: string;
+  /** The path of the module to load in its place. That module's imports are relative to `index`. */
+  replacement: string;
 }
 
 export function embeddingOf({ root, out }: { root: string; out: string }): Embedding {
   const cache = realPath(path.join(root, "node_modules", ".cache", "skillc"));
   const folder = `bundle-${sha256(relativeTo(cache, realPath(out))).slice(0, 8)}`;
-  return { index: path.join(realPath(out), "index.js"), standIn: path.join(cache, folder, "index.mjs") };
+  return { index: path.join(realPath(out), "index.js"), replacement: path.join(cache, folder, "index.mjs") };
 }
 
 function packsOf(manifest: Manifest, out: string): FileEntry[][] {
-  const files = everyAgent(manifest).flatMap(({ agent, folder }) =>
-    agent.skills.flatMap(({ name, files }) =>
-      files.map((file) => ({ ...file, path: skillFolder(folder, name) + file.path })),
-    ),
-  );
+  const files = skillFilesIn(manifest);
   if (manifest.indexBodies)
     files.push({ path: TERMS_FILE, ...hashFile(path.join(out, TERMS_FILE)), executable: false });
   let open = { files: [] as FileEntry[], room: PACK_BYTES };
   const packs = [open.files];
   for (const file of files) {
-    // A large file stands alone, so that reading a small one never loads it.
+    // A large file gets a module of its own, so that reading a small file never loads it.
     if (file.size > PACK_BYTES / 2) packs.push([file]);
     else {
       if (file.size > open.room) {
@@ -58,13 +50,13 @@ function packsOf(manifest: Manifest, out: string): FileEntry[][] {
   return packs;
 }
 
-export async function embed(manifest: Manifest, { index, standIn }: Embedding): Promise<void> {
-  const [out, folder] = [path.dirname(index), path.dirname(standIn)];
+export async function embed(manifest: Manifest, { index, replacement }: Embedding): Promise<void> {
+  const [out, folder] = [path.dirname(index), path.dirname(replacement)];
   const specifier = (file: string): string => JSON.stringify(relativeTo(out, file).replace(/^(?!\.\.\/|\w:)/, "./"));
   fs.mkdirSync(folder, { recursive: true });
 
-  /** Named for its content, so that one stand-in never imports a part of another build. */
-  async function part(kind: string, key: string, code: () => string | Promise<string>): Promise<string> {
+  /** Writes a module and returns its import specifier. The name has a content hash, so that two builds never mix. */
+  async function writeModule(kind: string, key: string, code: () => string | Promise<string>): Promise<string> {
     const file = path.join(folder, `${kind}-${sha256(key).slice(0, 16)}.mjs`);
     if (!fs.existsSync(file)) replaceFile(file, await code());
     return specifier(file);
@@ -81,15 +73,16 @@ export async function embed(manifest: Manifest, { index, standIn }: Embedding): 
   const [first = [], ...others] = packsOf(manifest, out);
   const rows: string[] = [];
   for (const files of others) {
-    const from = await part("skill-files", JSON.stringify(files), () => `export default ${encode(files)};\n`);
+    const from = await writeModule("skill-files", JSON.stringify(files), () => `export default ${encode(files)};\n`);
     rows.push(`[${JSON.stringify(files.map((file) => file.path))}, () => import(${from})]`);
   }
   let dynamic = "undefined";
-  if (everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0)) {
+  if (hasDynamicModules(manifest)) {
     const { withoutRequire } = await import("../evaluate/self-contained.js");
     const code = await withoutRequire(fs.readFileSync(path.join(out, DYNAMIC_FILE), "utf8"), folder);
-    // Imported for the first session, since frameworks run a route's imports while they build, without its secrets.
-    dynamic = `() => import(/* webpackMode: "eager" */ ${await part("dynamic", code, () => code)})`;
+    // This is imported at the first session, because frameworks run a route's imports at build time, when secrets are
+    // not set.
+    dynamic = `() => import(/* webpackMode: "eager" */ ${await writeModule("dynamic", code, () => code)})`;
   }
 
   const code = `import { createAgent } from ${specifier(realPath(distFile("index.js")))};
@@ -100,10 +93,10 @@ ${returnDecoded("files[path] ?? (await packs.find(([paths]) => paths.includes(pa
 }
 export const agent = createAgent({ manifest: ${JSON.stringify(JSON.stringify(manifest))}, read, dynamic: ${dynamic} });
 `;
-  const before = rawTextOf(standIn) ?? "";
+  const before = rawTextOf(replacement) ?? "";
   if (code === before) return;
-  replaceFile(standIn, code);
-  // The parts of the build before this one stay, for requests that are under way.
+  replaceFile(replacement, code);
+  // Keep the previous build's modules, because requests in progress may still import them.
   const isUnused = (name: string): boolean => /-\w+\.mjs$/.test(name) && !code.includes(name) && !before.includes(name);
   for (const name of namesIn(folder).filter(isUnused)) fs.rmSync(path.join(folder, name), { force: true });
 }

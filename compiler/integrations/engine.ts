@@ -1,4 +1,4 @@
-/** What all the bundler plugins run on. */
+/** The core that all bundler plugins share. */
 
 import picocolors from "picocolors";
 import { path } from "../../runtime/adapters/node-builtins.js";
@@ -9,18 +9,19 @@ import type { BuildResult } from "../pipeline/build.js";
 import type { CompileOptions } from "../pipeline/compile.js";
 import { type Compiler, createCompiler } from "../pipeline/create-compiler.js";
 import { loadProject } from "../project/project.js";
-import { realDisk, realPath } from "../util/disk.js";
+import { realDisk } from "../util/disk.js";
 import { UsageError, writingTo } from "../util/errors.js";
 import { distFile } from "../util/package-files.js";
+import { realPath } from "../util/paths.js";
 import { type Embedding, embed, embeddingOf } from "./embed.js";
 
-/** As for `build`. `cwd` defaults to the bundler's root folder. */
+/** The options of `build`. `cwd` defaults to the bundler's root folder. */
 export type PluginOptions = Omit<CompileOptions, "bundle" | "onProgress">;
 
-/** A compiler whose every good build is embedded too. */
+/** A compiler that also writes the bundler's modules (see embed.ts) after each successful build. */
 export interface Engine extends Compiler, Embedding {
   isIndex(file: string): boolean;
-  /** For a rule of webpack or Turbopack. */
+  /** The loader entry for a webpack or Turbopack rule. */
   loader: { loader: string; options: Embedding };
 }
 
@@ -39,13 +40,15 @@ export async function createEngine(given: PluginOptions, bundlerRoot: string): P
     async rebuild() {
       const result = await compiler.rebuild();
       const { manifest } = result;
-      if (manifest) await writingTo(embedding.standIn, () => embed(manifest, embeddingOf(result)));
+      if (manifest) await writingTo(embedding.replacement, () => embed(manifest, embeddingOf(result)));
       return result;
     },
   };
 }
 
-/** A build's diagnostics as a bundler sorts them, with paths from `folder`. With `strict`, warnings are errors. */
+/**
+ * Splits a build's diagnostics by severity, with paths relative to `folder`. With `strict`, warnings count as errors.
+ */
 export function findingsOf(result: BuildResult, folder: string): Record<"errors" | "warnings" | "notes", Diagnostic[]> {
   const all = seenFrom(folder, result).filter((each) => !isNoteOnSource(each));
   const [errors, warnings, notes] = ["error", "warning", "info"].map((level) =>

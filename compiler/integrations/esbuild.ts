@@ -26,18 +26,20 @@ export default function skillc(options: PluginOptions = {}): Plugin {
         const { errors, warnings } = findingsOf(await engine.rebuild(), absWorkingDir);
         return { errors: errors.map(toMessage), warnings: warnings.map(toMessage) };
       });
-      // Before the first good build there is no index.js, and only loading it tells esbuild which sources to watch.
+      // index.js does not exist before the first successful build. Resolve it anyway, because only `onLoad` can tell
+      // esbuild which files to watch.
       const outName = path.basename(path.dirname(engine.index)).replace(/[^\w\x80-\uffff]/g, "\\$&");
       build.onResolve({ filter: new RegExp(`${outName}(/index(\\.js)?)?$`) }, () =>
         fs.existsSync(engine.index) ? undefined : { path: engine.index },
       );
       build.onLoad({ filter: /index\.js$/, namespace: "file" }, ({ path: file }) => {
         if (!engine.isIndex(file)) return undefined;
-        const contents = fs.existsSync(engine.standIn) ? fs.readFileSync(engine.standIn) : "export let agent;";
+        const contents = fs.existsSync(engine.replacement) ? fs.readFileSync(engine.replacement) : "export let agent;";
         const { files, folders, missing } = watchListsOf(engine);
         return { contents, watchFiles: [...files, ...missing], watchDirs: folders };
       });
-      // Without code splitting, esbuild would put these into the bundle, where Node parses them at every start.
+      // Copy the skill files' modules beside the bundle. Without code splitting, esbuild would inline them, and Node
+      // would parse them at every start.
       build.onLoad({ filter: /skill-files-\w+\.mjs$/, namespace: "file" }, ({ path: file }) =>
         outdir || outfile ? { contents: fs.readFileSync(file), loader: "copy" } : undefined,
       );

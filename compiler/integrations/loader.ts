@@ -12,11 +12,11 @@ interface LoaderContext {
 }
 
 export default function loader(this: LoaderContext, source: string): string {
-  const { index, standIn } = this.getOptions();
+  const { index, replacement } = this.getOptions();
   if (realpathSync(this.resourcePath) !== index) return source;
   this.cacheable(false);
-  this.addDependency(standIn);
-  // Some watchers ignore node_modules, where the stand-in lies.
+  this.addDependency(replacement);
+  // Depend on the manifest too, because some watchers ignore node_modules, where the replacement is.
   this.addDependency(join(index, "..", "manifest.json"));
-  return readFileSync(standIn, "utf8");
+  return readFileSync(replacement, "utf8");
 }

@@ -4,7 +4,7 @@ import type { BuildResult } from "../pipeline/build.js";
 import { watch } from "../pipeline/watch.js";
 import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
 
-/** The parts of a Next.js config that are added to. */
+/** The parts of a Next.js config that this plugin extends. */
 interface Bundlers {
   turbopack?: { rules?: Record<string, unknown> };
   webpack?(config: { module: { rules: unknown[] } }, context: { isServer: boolean }): unknown;
@@ -13,7 +13,7 @@ interface Bundlers {
 // biome-ignore lint/suspicious/noExplicitAny: Next.js's own type for it must be assignable, and is not installed here
 type ConfigFunction<Config> = (phase: string, context: any) => Config | Promise<Config>;
 
-/** Prints what is no error, and gives the errors. */
+/** Prints the warnings and notes, and returns the errors as text. */
 function show(result: BuildResult): string {
   const { errors, warnings, notes } = findingsOf(result, process.cwd());
   for (const each of [...notes, ...warnings]) console.warn(asText(each));
@@ -21,10 +21,11 @@ function show(result: BuildResult): string {
 }
 
 async function start(engine: Engine, isDev: boolean): Promise<void> {
-  // Next.js loads its config many times, also in child processes, which inherit this mark.
-  const mark = `SKILLC_NEXT_${sha256(engine.index).slice(0, 8)}`;
-  if (process.env[mark]) return;
-  process.env[mark] = "started";
+  // Next.js loads its config many times, also in child processes. This variable makes sure that only the first load
+  // builds.
+  const startedVariable = `SKILLC_NEXT_${sha256(engine.index).slice(0, 8)}`;
+  if (process.env[startedVariable]) return;
+  process.env[startedVariable] = "started";
   if (!isDev) {
     const errors = show(await engine.rebuild());
     if (errors) throw new Error(`skillc cannot build the agent.\n\n${errors}`);
@@ -37,7 +38,10 @@ async function start(engine: Engine, isDev: boolean): Promise<void> {
   await watch(engine, { built, failed: (error) => console.error(`skillc: ${messageOf(error)}`) }, false);
 }
 
-/** Only the server gets the agent. A browser's bundle is public, and must not get its text by a stray import. */
+/**
+ * Adds the loader to server builds only. A browser bundle is public, so an accidental import must not put the agent's
+ * text in it.
+ */
 function withLoader({ turbopack, webpack }: Bundlers, { index, isIndex, loader }: Engine): Bundlers {
   const glob = `**/${path.basename(path.dirname(index)).replace(/[^\w.-]/g, "*")}/index.js`;
   const rules = [turbopack?.rules?.[glob] ?? [], { condition: { not: "browser" }, loaders: [loader] }].flat();

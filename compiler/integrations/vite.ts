@@ -12,11 +12,13 @@ interface Updates extends Listener {
   failure(): string | undefined;
 }
 
-/** Has a dev server load each good build, and shows a failed one in the terminal and the browser. */
-function updating(server: ViteDevServer, engine: Engine): Updates {
+/**
+ * Makes the dev server reload after each successful build, and shows a failed build in the terminal and the browser.
+ */
+function devServerListener(server: ViteDevServer, engine: Engine): Updates {
   const { logger, root } = server.config;
   let failure: string | undefined;
-  // Vitest runs again the tests that import a file which its watcher names.
+  // Vitest reruns the tests that import a file when its watcher reports a change to that file.
   const rerunTests = (): unknown => isVitest(server.config) && server.watcher.emit("change", engine.index);
   function failed(error: unknown): void {
     failure = messageOf(error);
@@ -32,7 +34,7 @@ function updating(server: ViteDevServer, engine: Engine): Updates {
         environment.reloadModule(module).catch(failed);
       }
     }
-    // This takes the error overlay away.
+    // A full reload removes the error overlay.
     if (failure) server.ws.send({ type: "full-reload" });
     failure = undefined;
     rerunTests();
@@ -62,13 +64,13 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     name: "skillc",
     enforce: "pre",
     sharedDuringBuild: true,
-    // The application's own imports of skillc then share the agent's runtime, and need no node_modules either.
+    // Bundle skillc, so that the application's imports of it share the agent's runtime and need no node_modules.
     configEnvironment: () => ({ resolve: { noExternal: ["skillc"] } }),
     async configResolved({ root }) {
       engine ??= await createEngine(options, root);
     },
     async configureServer(server) {
-      updates = updating(server, engine);
+      updates = devServerListener(server, engine);
       stopWatching = await watch(engine, updates, false);
     },
     async buildStart() {
@@ -84,12 +86,13 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     load(id) {
       if (!engine.isIndex(id)) return undefined;
       const isUnderTest = isVitest(this.environment.getTopLevelConfig());
-      // A browser's bundle is public, and must not get the agent's text by a stray import. Tests in jsdom may.
+      // A browser bundle is public, so an accidental import must not put the agent's text in it. Tests in jsdom are
+      // exempt.
       if (this.environment.config.consumer !== "server" && !isUnderTest) return undefined;
       const failure = updates?.failure();
-      // A server goes on with the last good build, but a test must not pass against it.
-      if (failure && (isUnderTest || !fs.existsSync(engine.standIn))) this.error(failure);
-      return fs.readFileSync(engine.standIn, "utf8");
+      // A dev server keeps using the last successful build, but a test must not pass against a stale one.
+      if (failure && (isUnderTest || !fs.existsSync(engine.replacement))) this.error(failure);
+      return fs.readFileSync(engine.replacement, "utf8");
     },
     closeBundle: () => stopWatching?.(),
   };

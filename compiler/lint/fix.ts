@@ -1,16 +1,19 @@
-/** Applies the edits that findings carry, to the bytes that the author saved. */
+/** Applies the edits of `lint --fix` to a file's text, keeping its byte-order mark and line endings. */
 
-import type { Finding } from "../diagnostics/codes.js";
+import type { Finding } from "../diagnostics/report.js";
 import { escapeRegExp, lineStartsOf } from "../util/text.js";
 
-/** A line break in `from` stands for any kind of line end. */
+/** Returns the length of `from` at `offset`, if it is there. A line break in `from` matches any line ending. */
 function lengthAt(text: string, offset: number, from: string): number | undefined {
   const pattern = new RegExp(from.split("\n").map(escapeRegExp).join("(?:\\r\\n?|\\n)"), "y");
   pattern.lastIndex = offset;
   return pattern.exec(text)?.[0].length;
 }
 
-/** `raw` has its byte-order mark and line ends. An edit is skipped unless its text is where it says. */
+/**
+ * `raw` is the file as saved. An edit is skipped if its `from` text is not at its position, or if it overlaps another
+ * edit.
+ */
 export function applyEdits(raw: string, findings: readonly Finding[]): { text: string; applied: number } {
   const lineStarts = lineStartsOf(raw).with(0, Number(raw.startsWith("\ufeff")));
   const edits = findings

@@ -2,7 +2,7 @@ import { path } from "../../runtime/adapters/node-builtins.js";
 import { fullDescription, isForModel, oneLine } from "../../runtime/catalogue.js";
 import { type AgentEntry, DYNAMIC_FILE, everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
 import { bodyOf } from "../../runtime/skill-file.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { placeOfKey, sourceText } from "../diagnostics/source-text.js";
 import { deriveDescription } from "../model/derive-description.js";
 import {
@@ -19,28 +19,28 @@ import { CONTROL, specProblems } from "../model/spec.js";
 import type { Project } from "../project/project.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { hiddenCharacters } from "../util/visible.js";
-import { subjectOf } from "./locate.js";
+import { locateText } from "./locate.js";
 import { checkMarkdown, type Scope } from "./markdown-rules.js";
-import type { Package } from "./references.js";
-import { lookAlikes } from "./similar.js";
+import type { SkillFiles } from "./references.js";
+import { similarDescriptions } from "./similar.js";
 import {
   checkArguments,
   checkCredentials,
   checkHidden,
   checkHomePaths,
   checkInterpolation,
-  type Subject,
+  type LocatedText,
 } from "./text-rules.js";
 
 interface Context {
   project: Project;
   report: Report;
-  checkText(text: string, file: string): Subject;
+  checkText(text: string, file: string): LocatedText;
 }
 
 const originOf = ({ files }: BuiltSkill): string => files.get(SKILL_FILE)?.origin as string;
 
-function lintSkill(skill: BuiltSkill, others: Scope & Pick<Package, "pathsOf">, context: Context): void {
+function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf">, context: Context): void {
   const { project, report, checkText } = context;
   const { entry, files } = skill;
   const origin = originOf(skill);
@@ -49,19 +49,19 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<Package, "pathsOf">, 
     const whole = textIn(file);
     if (whole === undefined) continue;
     const text = self === SKILL_FILE ? bodyOf(whole) : whole;
-    const subject = checkText(text, file.origin ?? origin);
+    const located = checkText(text, file.origin ?? origin);
     if (/\.md$/i.test(self)) {
       const skillNames = self === SKILL_FILE ? others.skillNames : undefined;
-      checkMarkdown(subject, { skillNames, within: { self, paths, pathsOf: others.pathsOf } }, report);
+      checkMarkdown(located, { skillNames, within: { self, paths, pathsOf: others.pathsOf } }, report);
     }
     if (self !== SKILL_FILE) continue;
-    checkArguments(subject, report);
+    checkArguments(located, report);
     const isDerived = entry.description === deriveDescription(text, entry.name) && origin.toLowerCase().endsWith(".md");
     if (isDerived && !/^description:[ \t]*\S/m.test(splitFrontmatter(sourceText(origin))?.yaml ?? "")) {
       report("derived-description", { file: origin, line: 1 }, entry.description);
     }
   }
-  // The values themselves, since YAML would escape a hidden character.
+  // Check the header's values rather than its YAML, which would escape a hidden character.
   const { files: _files, source: _source, ...header } = entry;
   // The build itself reports control characters in the fields that the catalogue shows.
   const { description, category, tags, ...unlisted } = header;
@@ -71,7 +71,7 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<Package, "pathsOf">, 
     report("hidden-unicode", { file: files.get(each)?.origin ?? origin }, "part of a file name");
   }
   for (const { key, problem } of specProblems(entry)) report("spec-violation", placeOfKey(origin, key), problem);
-  // No text has more tokens than bytes.
+  // A text never has more tokens than bytes, so a short one need not be counted.
   const budget = project.budgets.skill;
   const loaded = loadedText(skill);
   const tokens = Buffer.byteLength(loaded) > budget ? tokensOf(loaded) : 0;
@@ -85,20 +85,20 @@ function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], con
   const { project, report, checkText } = context;
   const fileOf = (source: string): string =>
     path.join(project.agent.path, source.slice(project.agent.label === "." ? 0 : project.agent.label.length));
-  const isOpenEnded = agent.dynamic.some(({ kind }) => kind === "skill");
+  const hasDynamicSkills = agent.dynamic.some(({ kind }) => kind === "skill");
   const aliases = agent.skills.flatMap(({ name, alias }) => [name, alias ?? []].flat());
-  const skillNames = isOpenEnded ? undefined : aliases;
+  const skillNames = hasDynamicSkills ? undefined : aliases;
   for (const part of agent.instructions) {
-    const subject = checkText(part.lines.join("\n"), fileOf(part.source));
-    checkMarkdown(subject, { skillNames }, report);
-    checkArguments(subject, report);
+    const located = checkText(part.lines.join("\n"), fileOf(part.source));
+    checkMarkdown(located, { skillNames }, report);
+    checkArguments(located, report);
   }
 
   const byName = new Map(skills.map((skill) => [skill.entry.name, skill]));
   const pathsOf = (name: string): string[] | undefined => byName.get(name)?.entry.files.map((file) => file.path);
   for (const skill of skills) lintSkill(skill, { skillNames, pathsOf }, context);
 
-  for (const [later, earlier] of lookAlikes(agent.skills.filter(isForModel))) {
+  for (const [later, earlier] of similarDescriptions(agent.skills.filter(isForModel))) {
     const place = placeOfKey(originOf(byName.get(later.name) as BuiltSkill), "description");
     report(
       "similar-description",
@@ -115,32 +115,32 @@ function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], con
   }
 }
 
-/** The content rules. They read the compiled text, so that what modules generate is covered too. */
+/** Runs the lint rules. They read the compiled text, so they also cover what modules generate. */
 export function lintPlan(plan: Plan, project: Project, report: Report): void {
   let moduleText: string | undefined;
-  const written = (): string => {
+  const moduleSource = (): string => {
     moduleText ??= plan.moduleInputs.map(sourceText).join("\n").replaceAll("\\n", "\n").replaceAll("\\", "");
     return moduleText;
   };
   const copied = new Set(plan.files.filter((file) => file.copyOf).map((file) => file.origin));
-  const checkText = (text: string, file: string): Subject => {
-    const subject = subjectOf(text, file);
-    checkHidden(subject, report);
-    checkCredentials(subject, report);
-    checkHomePaths(subject, report);
-    if (!/\.md$/i.test(file) && !copied.has(file)) checkInterpolation(subject, written, report);
-    return subject;
+  const checkText = (text: string, file: string): LocatedText => {
+    const located = locateText(text, file);
+    checkHidden(located, report);
+    checkCredentials(located, report);
+    checkHomePaths(located, report);
+    if (!/\.md$/i.test(file) && !copied.has(file)) checkInterpolation(located, moduleSource, report);
+    return located;
   };
   const skillsOf = skillsFrom(plan.files);
   for (const { agent, folder, names } of everyAgent(plan.manifest)) {
     lintAgent(agent, names, skillsOf(agent, folder), { project, report, checkText });
   }
-  // What a dynamic module will say is unknown, but its code ships, and the text in it can be checked.
+  // A dynamic module's result is unknown until run time, so check its source code instead.
   const dynamic = textIn(fileAt(plan, DYNAMIC_FILE));
   for (const file of dynamic ? plan.moduleInputs : []) {
     if (!dynamic?.includes(`${path.basename(file)}\n`)) continue;
-    const subject = subjectOf(sourceText(file), file);
-    checkHidden(subject, report);
-    checkCredentials(subject, report);
+    const located = locateText(sourceText(file), file);
+    checkHidden(located, report);
+    checkCredentials(located, report);
   }
 }

@@ -1,13 +1,14 @@
-import type { Place } from "../diagnostics/codes.js";
+import type { Place } from "../diagnostics/report.js";
 import { sourceText } from "../diagnostics/source-text.js";
 import { positionAt } from "../util/text.js";
-import type { Subject } from "./text-rules.js";
+import type { LocatedText } from "./text-rules.js";
 
 /**
- * Ties compiled text to its source, by the text of each line. A body is the end of its Markdown file, so repeats are
- * counted from the end. A line that a module computed is nowhere in it, and gets the file alone.
+ * Maps offsets in compiled text back to the source file, by searching for the text of the line. Repeated lines are
+ * counted from the end, because a body is the end of its Markdown file. A line that a module computed gets no line
+ * number.
  */
-export function subjectOf(text: string, file: string): Subject {
+export function locateText(text: string, file: string): LocatedText {
   let source: string[] | undefined;
   let compiled: string[] | undefined;
   return {

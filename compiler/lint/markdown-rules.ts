@@ -1,15 +1,17 @@
 import MarkdownIt from "markdown-it";
 import { suggest } from "../../runtime/nearest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { escapeRegExp, lineStartsOf } from "../util/text.js";
-import { faultOf, type Package, type Reference, referencesIn, type Token } from "./references.js";
-import { MOST_PER_FILE, type Subject } from "./text-rules.js";
+import { problemWithReference, type Reference, referencesIn, type SkillFiles, type Token } from "./references.js";
+import { type LocatedText, MOST_PER_FILE } from "./text-rules.js";
 
-/** In characters. A parse tree can take several hundred times the room of its text. */
+/**
+ * A text with more characters than this is not parsed, because its tree can take several hundred times as much memory.
+ */
 const LONGEST_PARSED = 500_000;
 
 const parser = new MarkdownIt({ html: true });
-// A link stays as it is written, so that it can be found in the text.
+// Leave links as written, so that they can be found in the text.
 parser.normalizeLink = (url) => url;
 
 function isUnclosed({ type, map, content }: Token, lineCount: number): boolean {
@@ -18,7 +20,7 @@ function isUnclosed({ type, map, content }: Token, lineCount: number): boolean {
   return map[1] - map[0] < content.split("\n").length + 1;
 }
 
-/** Where a reference is written, from `start` to `end`. A link may also be defined anywhere else. */
+/** Finds a reference's offset between `start` and `end`. A reference-style link may be defined anywhere in the text. */
 function offsetOf({ kind, written }: Reference, text: string, start: number, end: number): number | undefined {
   const escaped = escapeRegExp(written);
   const after = (lead: string): RegExp => new RegExp(`(?<=${lead})${escaped}(?![\\w/])`, "m");
@@ -27,11 +29,11 @@ function offsetOf({ kind, written }: Reference, text: string, start: number, end
   return found === -1 ? undefined : found;
 }
 
-const ORDER = /\b(use|load|invoke|see|call|run|follow|read|consult|with|via|to)( the)?( skill)? $/i;
-/** A skill that is said to be optional or an example need not be here. */
+const INSTRUCTION_TO_LOAD = /\b(use|load|invoke|see|call|run|follow|read|consult|with|via|to)( the)?( skill)? $/i;
+/** Matches prose that calls a skill optional or an example. The agent need not have such a skill. */
 const OPTIONAL = /\b(if|when)\b[^.]*\b(available|installed|present|exists)\b|\b(e\.g\.|example|install)/i;
-/** In characters, more than the longest order. */
-const NEARBY = 30;
+/** How many characters before a name are searched for `INSTRUCTION_TO_LOAD`. */
+const LOOKBEHIND_LENGTH = 30;
 
 /** The names that a text tells the model to load, as in "use the `refunds` skill". */
 function skillsNamedIn({ children }: Token): string[] {
@@ -44,21 +46,21 @@ function skillsNamedIn({ children }: Token): string[] {
   }
   return spans.flatMap(({ name, start }) => {
     const [before, after] = [text.slice(0, start), text.slice(start + name.length)];
-    const lead = before.slice(-NEARBY);
+    const lead = before.slice(-LOOKBEHIND_LENGTH);
     const isNamed = /^ skill\b(?![-/])/i.test(after) || /\bskill $/i.test(lead);
-    return isNamed && ORDER.test(lead) && !OPTIONAL.test(before + after) ? name : [];
+    return isNamed && INSTRUCTION_TO_LOAD.test(lead) && !OPTIONAL.test(before + after) ? name : [];
   });
 }
 
 export interface Scope {
-  /** The agent's skills, unless dynamic ones may add any name. */
+  /** The names of the agent's skills. Absent if a dynamic module could add any name. */
   skillNames?: string[] | undefined;
-  /** For a text that belongs to a skill. */
-  within?: Package;
+  /** The skill's files, if the text belongs to a skill. */
+  within?: SkillFiles;
 }
 
-/** Fences always; the names of skills and the paths of files as far as `scope` knows them. */
-export function checkMarkdown({ text, at }: Subject, { skillNames, within }: Scope, report: Report): void {
+/** Checks for unclosed code fences and, where the scope lists them, for unknown skills and missing files. */
+export function checkMarkdown({ text, at }: LocatedText, { skillNames, within }: Scope, report: Report): void {
   if (text.length > LONGEST_PARSED) return;
   const lines = text.replace(/\r\n?/g, "\n").trimEnd().split("\n");
   const starts = lineStartsOf(text);
@@ -74,13 +76,19 @@ export function checkMarkdown({ text, at }: Subject, { skillNames, within }: Sco
       report("unknown-skill", at(offset), name, suggest(name, skillNames ?? [], 2));
     }
     for (const reference of within ? referencesIn(token) : []) {
-      const fault = count < MOST_PER_FILE && faultOf(reference, token.content, within as Package);
-      if (!fault) continue;
+      const problem = count < MOST_PER_FILE && problemWithReference(reference, token.content, within as SkillFiles);
+      if (!problem) continue;
       count++;
       const offset = offsetOf(reference, text, cursor, blockEnd);
       const edit =
-        offset !== undefined && fault.corrected ? { from: reference.written, to: fault.corrected } : undefined;
-      report("missing-reference", { ...at(offset ?? cursor), edit }, reference.target, fault.meant, fault.isOutside);
+        offset !== undefined && problem.corrected ? { from: reference.written, to: problem.corrected } : undefined;
+      report(
+        "missing-reference",
+        { ...at(offset ?? cursor), edit },
+        reference.target,
+        problem.meant,
+        problem.isOutside,
+      );
       if (offset !== undefined && offset >= cursor && offset < blockEnd) cursor = offset + reference.written.length;
     }
   }

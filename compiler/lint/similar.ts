@@ -8,10 +8,10 @@ const THRESHOLD = 0.75;
 // MinHash: at the threshold, two descriptions share a band with a probability above 99%.
 const BANDS = 16;
 const ROWS = 4;
-/** Enough to find a twin, and what keeps the time linear when thousands are alike. */
+/** Capping a bucket keeps the time linear when thousands of descriptions are alike, and still finds a duplicate. */
 const MOST_PER_BUCKET = 4;
 
-/** Everyday words that leave a model no wiser when one skill has one and its neighbour another. */
+/** Groups of synonyms. Two descriptions that differ only in these words do not help the model to choose. */
 const SYNONYMS = [
   "error mistake fault problem issue bug defect flaw typo",
   "check verify validate inspect examine review audit",
@@ -62,10 +62,10 @@ function overlap(a: Set<number>, b: Set<number>): number {
 type Described = Pick<SkillHeader, "name" | "description" | "extra">;
 
 /**
- * "Review for AWS" and "Review for Azure" leave no doubt: each has a word that the other lacks. Neither does one extra
- * word, if the skill is named after it.
+ * Whether two similar descriptions can still be told apart. They can if each has a word that the other lacks, as in
+ * "Review for AWS" and "Review for Azure", or if a skill is named after its one extra word.
  */
-function standApart(one: Described, other: Described): boolean {
+function areDistinguishable(one: Described, other: Described): boolean {
   function ownWords(item: Described, rival: Described): string[] {
     const theirs = new Set(wordsOf(fullDescription(rival)));
     return wordsOf(fullDescription(item)).filter((word) => !theirs.has(word));
@@ -73,7 +73,7 @@ function standApart(one: Described, other: Described): boolean {
   const [ours, theirs] = [ownWords(one, other), ownWords(other, one)];
   const isNamedFor = (item: Described, words: string[]): boolean =>
     wordsOf(item.name).some((word) => words.includes(word));
-  // Search drops "not" with the other small words.
+  // Negations are counted separately, because search drops "not" as a stop word.
   const negations = (item: Described): number =>
     fullDescription(item).split(/\b(?:not?|never|without|except)\b|n't\b/i).length;
   return (
@@ -84,20 +84,20 @@ function standApart(one: Described, other: Described): boolean {
   );
 }
 
-/** Each item whose description is all but the same as an earlier one's, without comparing every pair. */
-export function lookAlikes<Item extends Described>(items: readonly Item[]): [later: Item, earlier: Item][] {
+/** Finds each item whose description nearly duplicates an earlier one's, without comparing every pair. */
+export function similarDescriptions<Item extends Described>(items: readonly Item[]): [later: Item, earlier: Item][] {
   const buckets = new Map<number, { item: Item; shingles: Set<number> }[]>();
   return items.flatMap((item) => {
     const shingles = shinglesOf(fullDescription(item));
-    const isTwin = (other: { item: Item; shingles: Set<number> }): boolean =>
-      other.item !== item && overlap(shingles, other.shingles) >= THRESHOLD && !standApart(item, other.item);
-    let twin: Item | undefined;
+    const isDuplicate = (other: { item: Item; shingles: Set<number> }): boolean =>
+      other.item !== item && overlap(shingles, other.shingles) >= THRESHOLD && !areDistinguishable(item, other.item);
+    let duplicate: Item | undefined;
     for (let band = 0; band < BANDS; band++) {
       const key = bandOf(shingles, band);
       const bucket = buckets.get(key) ?? [];
-      twin ??= bucket.find(isTwin)?.item;
+      duplicate ??= bucket.find(isDuplicate)?.item;
       if (bucket.length < MOST_PER_BUCKET) buckets.set(key, [...bucket, { item, shingles }]);
     }
-    return twin ? [[item, twin] as [Item, Item]] : [];
+    return duplicate ? [[item, duplicate] as [Item, Item]] : [];
   });
 }

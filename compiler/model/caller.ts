@@ -10,10 +10,10 @@ const principal = z.strictObject({
   attributes: map(),
 });
 
-/** Who a session is for, as a `--caller` file or an eval case writes it. */
+/** The schema of a session's caller, in a `--caller` file or an eval case. */
 export const callerShape = { auth: z.optional(z.nullable(principal)), channel: map() };
 
-/** The keys allowed at a path of a document whose own keys are those of `shape`. */
+/** Lists the keys allowed at a path of a document, for "did you mean" hints. `shape` has the top-level keys. */
 export const keysWithCaller =
   (shape: object) =>
   (path: (string | number)[]): string[] =>

@@ -1,4 +1,6 @@
-/** Codex keeps a skill's settings in a file of the skill, among them its form of `disable-model-invocation`. */
+/**
+ * Codex reads a skill's settings from its agents/openai.yaml, including its equivalent of `disable-model-invocation`.
+ */
 
 import { CODEX_SETTINGS, forbidsModel } from "../../runtime/definition.js";
 import { isRecord } from "../../runtime/fields.js";
@@ -11,18 +13,19 @@ import type { Skill } from "./skill.js";
 
 type Settings = Record<string, unknown> & { policy: Record<string, unknown> };
 
-/** Empty where the file is missing or is not a YAML map, which Codex passes over too. */
+/** Parses the settings. They are empty if the file is missing or is not a YAML map, which Codex ignores too. */
 export function codexSettingsIn(file: PlannedFile | undefined): Settings {
   const data = file && file.size <= LIMITS.frontmatterBytes && attempt(() => parseYaml(decodeText(file.read())));
   const settings = isRecord(data) ? data : {};
   return { ...settings, policy: isRecord(settings.policy) ? settings.policy : {} };
 }
 
-/** As Codex itself reads them. */
+/** Whether Codex itself would treat the skill as manual-only. This is stricter than `forbidsModel`. */
 export const isManualOnly = ({ policy }: Settings): boolean => policy.allow_implicit_invocation === false;
 
+/** Sets `disableModelInvocation` on a skill whose Codex settings make it manual-only. */
 export function withCodexPolicy(skill: Skill): Skill {
   const file = fileAt({ files: skill.siblings }, CODEX_SETTINGS);
-  const isManual = file && file.size <= LIMITS.frontmatterBytes && forbidsModel(Buffer.from(file.read()).toString());
+  const isManual = file && forbidsModel(Buffer.from(file.read()).toString());
   return isManual ? { ...skill, header: { ...skill.header, disableModelInvocation: true } } : skill;
 }

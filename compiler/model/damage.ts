@@ -1,16 +1,16 @@
-/** Files that a merge, a checkout or an editor has left holding something other than what their author wrote. */
+/** Detects damaged files: merge conflicts, Git LFS pointers, symlinks checked out as text, and wrong encodings. */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../runtime/definition.js";
-import type { Code, Place, Report } from "../diagnostics/codes.js";
+import type { Code } from "../diagnostics/codes.js";
+import type { Place, Report } from "../diagnostics/report.js";
 import { attempt } from "../util/attempt.js";
-import { conflictIn } from "../util/conflicts.js";
 import { headOf } from "../util/disk.js";
 import { LARGEST_POINTER, lfsIdIn } from "../util/lfs.js";
-import { positionAt } from "../util/text.js";
+import { checkConflict } from "./merge-conflict.js";
 import type { Located } from "./skill.js";
 
-/** For a build of the past, which must still be comparable when the change under review repairs such a file. */
+/** Rules for building an old commit, which must still build when the change under review repairs a damaged file. */
 export const ACCEPT_DAMAGE: Partial<Record<Code, "off">> = {
   "merge-conflict": "off",
   "lfs-pointer": "off",
@@ -18,40 +18,38 @@ export const ACCEPT_DAMAGE: Partial<Record<Code, "off">> = {
 };
 
 const TEXT_FILE = /\.(md|mdx|markdown|txt|rst|csv|tsv|json|jsonl|ya?ml|toml|xml|html?|css|sql|py|sh|[cm]?[jt]s)$/i;
-/** Only Markdown can fence an example, so other files show by their path that they are one. */
+/** Matches paths of examples and tests, which may hold conflict markers. Markdown uses code fences for that instead. */
 const EXAMPLE_FILE = /conflict|example|fixture|sample|(^|\/)(tests?|evals?)\/|\.(diff|patch)$/i;
 
-/** With `core.symlinks=false`, git writes a link as a file that holds its target, and no line break. */
-function isLinkTarget(text: string, real: string | undefined, isStray: boolean): boolean {
+/**
+ * Whether a file's text looks like a symlink's target. With `core.symlinks=false`, git checks a symlink out as a file
+ * that holds the target's path, without a line break.
+ */
+function isLinkTarget(text: string, real: string | undefined, isOutsideSkill: boolean): boolean {
   if (!real || !/^[^\s:*"<>|#\0][^\n\r:*"<>|\0]{0,300}$/.test(text)) return false;
   const isSameKind = path.extname(text) === path.extname(real);
   if (text.startsWith("../") && isSameKind && !text.includes(" ")) return true;
   const target = path.resolve(path.dirname(real), text);
-  const isPlausible = isStray || /^[^/]+\//.test(text) || (isSameKind && /\.md$/i.test(text));
+  const isPlausible = isOutsideSkill || /^[^/]+\//.test(text) || (isSameKind && /\.md$/i.test(text));
   return isPlausible && target !== real && fs.existsSync(target);
 }
 
 /** A file that a module generated has no `real` path. */
 type File = Pick<Located, "file"> & Partial<Located>;
 
-/** Reports a file whose whole text only points to its content. */
-export function checkStandIn(text: string, { file, real }: File, report: Report, isStray = false): boolean {
+/** Reports a file that is only a Git LFS pointer or a symlink's target, and returns whether it is one. */
+export function checkStandIn(text: string, { file, real }: File, report: Report, isOutsideSkill = false): boolean {
   if (lfsIdIn(text)) report("lfs-pointer", { file, line: 1 });
-  else if (isLinkTarget(text, real, isStray)) report("link-as-file", { file, line: 1 }, text);
+  else if (isLinkTarget(text, real, isOutsideSkill)) report("link-as-file", { file, line: 1 }, text);
   else return false;
   return true;
 }
 
-/** The same, for a file that is of no use where it lies, and so has not been read. */
+/** Runs `checkStandIn` on a file that is not part of any skill, and so has not been read yet. */
 export const checkStandInAt = (place: Located, report: Report): boolean =>
   checkStandIn(attempt(() => headOf(place.real, LARGEST_POINTER).toString()) ?? "", place, report, true);
 
-export function checkConflict(text: string, file: string, report: Report): void {
-  const offset = conflictIn(text);
-  if (offset !== undefined) report("merge-conflict", { file, ...positionAt(text, offset) });
-}
-
-/** Checks a file that ships byte for byte. `name` is its path in the skill. */
+/** Checks a file that is copied to the output unchanged. `name` is its path in the skill. */
 export function checkBytes(name: string, bytes: Buffer, place: File, report: Report): void {
   const { file } = place;
   if (bytes.length < LARGEST_POINTER && checkStandIn(bytes.toString(), place, report)) return;
@@ -63,7 +61,7 @@ export function checkBytes(name: string, bytes: Buffer, place: File, report: Rep
 
 export const isTextFile = (name: string): boolean => TEXT_FILE.test(name);
 
-/** Puts every finding at one place, for text that a module generated and that has no lines of its own. */
+/** Wraps `report` to put every finding at one place. Text that a module generated has no line numbers of its own. */
 export const reportingAt =
   (placeOf: () => Place, report: Report): Report =>
   (code, _, ...args) =>

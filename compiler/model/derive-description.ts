@@ -1,10 +1,10 @@
 import { LIMITS } from "../util/limits.js";
 
-/** The body's first line of text, less its Markdown markers. */
+/** Derives a description from the body's first line of text, without its Markdown markers. */
 export function deriveDescription(body: string, name: string): string {
   for (const [line] of body.matchAll(/\S.*/g)) {
     if (/^(```|~~~|<!--.*-->\s*$)/.test(line)) continue;
-    // Such a line is refused as too large, so it is not worth tidying.
+    // The caller rejects a line this long, so skip the clean-up.
     if (line.length > LIMITS.frontmatterBytes) return line;
     const text = line
       .trim()

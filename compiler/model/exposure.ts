@@ -22,7 +22,7 @@ export interface BuiltSkill {
   files: Map<string, PlannedFile>;
 }
 
-/** Gives the function that joins an agent's skills with their files. */
+/** Indexes a build's files, and returns a function that lists an agent's skills with their files. */
 export function skillsFrom(files: readonly PlannedFile[]): (agent: AgentEntry, folder: string) => BuiltSkill[] {
   const byPath = new Map(files.map((file) => [file.path, file]));
   return (agent, folder) =>
@@ -36,20 +36,22 @@ export function skillsFrom(files: readonly PlannedFile[]): (agent: AgentEntry, f
     });
 }
 
-/** `undefined` for a binary file, and for one too large to show as text. */
+/** Returns a file's text, or `undefined` if the file is binary or too large to show. */
 export const textIn = (file: PlannedFile | undefined): string | undefined =>
   file && file.size <= 2 * LIMITS.textBytes ? textOf(file.read()) : undefined;
 
-/** Every piece of text in some data, however deep. */
+/** Collects every string in nested data. */
 export const textsIn = (data: unknown): string[] =>
   typeof data === "string" ? [data] : typeof data === "object" && data ? Object.values(data).flatMap(textsIn) : [];
 
 export const bodyIn = ({ files }: BuiltSkill): string =>
   bodyOf(new TextDecoder().decode(files.get(SKILL_FILE)?.read()));
 
+/** The text that `load_skill` returns for a skill. */
 export const loadedText = (skill: BuiltSkill): string =>
   renderLoaded(bodyIn(skill), siblingsOf(skill.entry), TOOL_NAMES);
 
+/** A skill's line in the catalogue, or "" if the catalogue leaves it out. */
 export const listedText = (entry: SkillEntry): string => (isListed(entry) ? catalogueLine(entry) : "");
 
 export const instructionsText = (agent: AgentEntry): string =>
@@ -57,5 +59,6 @@ export const instructionsText = (agent: AgentEntry): string =>
 
 const catalogueText = (agent: AgentEntry): string => renderCatalogue(agent.skills, TOOL_NAMES).text;
 
+/** Estimates the tokens that every request costs: the instructions and the catalogue. */
 export const alwaysOnTokens = (agent: AgentEntry): number =>
   tokensOf(joinParts([instructionsText(agent), catalogueText(agent)]));

@@ -1,4 +1,6 @@
-/** The record of a folder that skillc shares with its user: a digest for each file, so that a hand edit can be told. */
+/**
+ * The list of generated files in a folder that users also edit. It has a digest for each file, to detect hand edits.
+ */
 
 import { sha256 } from "../../runtime/adapters/node-builtins.js";
 import { byPath } from "../../runtime/paths.js";
@@ -8,7 +10,7 @@ import { type OwnershipRecord, type PlannedFile, plannedContent, type Tree } fro
 
 const HEADER = `# ${GENERATED_MARK}\n# It lists the files here that skillc may replace or remove. Commit it with them.\n`;
 
-/** Ignores line ends, which git may change in a checkout. */
+/** Hashes a text, ignoring line endings, which git may change in a checkout. */
 export const textDigest = (text: string): string => sha256(text.replaceAll("\r\n", "\n")).slice(0, 16);
 
 export const contentDigest = (file: Pick<PlannedFile, "size" | "sha256" | "read">): string =>
@@ -20,7 +22,7 @@ export const contentDigest = (file: Pick<PlannedFile, "size" | "sha256" | "read"
           .replace(/^\xef\xbb\xbf/, ""),
       );
 
-/** Throws if the text is no such record. */
+/** Parses a file list. Throws if the text is not one. */
 export function readFileList(text: string): { agent?: string; files: { path: string; digest: string }[] } {
   if (!text.includes(GENERATED_MARK)) throw new Error("not a list of generated files");
   const agent = /^agent (".*")/m.exec(text)?.[1];
@@ -37,9 +39,9 @@ export const fileListAt = (path: string): OwnershipRecord => ({
   list: (text) => [path, ...readFileList(text).files.map((file) => file.path)],
 });
 
-/** The files with their record. `agent` is the way from their folder to the agent folder. */
+/** Adds the file list to the files. `agent` is the relative path from their folder to the agent folder. */
 export function withFileList(files: readonly PlannedFile[], record: OwnershipRecord, agent?: string): Tree {
-  // Git merges changes only if an unchanged line parts them.
+  // Entries are separated by blank lines, because git reports a conflict when two branches change adjacent lines.
   const lines = files.toSorted(byPath).map((file) => `\n${contentDigest(file)} ${JSON.stringify(file.path)}\n`);
   const text = `${HEADER}${agent ? `agent ${JSON.stringify(agent)}\n` : ""}${lines.join("")}`;
   return { files: [...files, plannedContent(record.path, text)], record };

@@ -1,8 +1,8 @@
-/** The frontmatter keys that skillc or a coding agent reads, and the slips that people make in them. */
+/** The frontmatter keys that skillc or a coding agent reads, and the check for typos in them. */
 
 import { ECHO_KEYS, FIELDS, frontmatterKey, isRecord, RISK_LEVELS } from "../../runtime/fields.js";
 import { suggest } from "../../runtime/nearest.js";
-import type { Place, Report } from "../diagnostics/codes.js";
+import type { Place, Report } from "../diagnostics/report.js";
 
 export const FIELD_OF = new Map(
   FIELDS.filter((field) => !ECHO_KEYS[field]).map((field) => [frontmatterKey(field), field]),
@@ -25,27 +25,29 @@ export const BEHAVIOUR_KEYS = [
 ];
 
 const KEYS = ["name", "description", ...FIELD_OF.keys(), ...BEHAVIOUR_KEYS, "argument-hint"];
-/** Keys of other tools, each a letter away from one of the above. */
-const OTHER_WORDS = ["agents", "content", "contexts", "models"];
+/** These keys of other tools are each one letter away from a known key, but are not typos. */
+const OTHER_TOOLS_KEYS = ["agents", "content", "contexts", "models"];
 
-/** Without one of these, the model gets a skill or a tool that its author meant to hold back. */
-const GUARD = /risk_level|requires_env|disable-model-invocation|(unlocks|disallowed)-tools/;
+/** Matches the keys that restrict a skill or a tool. A typo in one exposes what the author meant to restrict. */
+const RESTRICTING_KEY = /risk_level|requires_env|disable-model-invocation|(unlocks|disallowed)-tools/;
 
 const sortedLetters = (key: string): string => [...key.toLowerCase().replace(/[-_ ]/g, "")].sort().join("");
 
-/** A filter that reads one of these lets the skill through if the key is anywhere but under `metadata.echo`. */
-function misplacedGuard(key: string): string | undefined {
-  const guard = suggest(key, ["risk_level", "requires_env"], 2);
-  return guard && `metadata.echo.${guard}`;
+/**
+ * Suggests the right place for `risk_level` or `requires_env`. A host's filter sees them only under `metadata.echo`.
+ */
+function misplacedEchoKey(key: string): string | undefined {
+  const echoKey = suggest(key, ["risk_level", "requires_env"], 2);
+  return echoKey && `metadata.echo.${echoKey}`;
 }
 
-function meantBy(key: string, data: Record<string, unknown>): string | undefined {
-  if (KEYS.includes(key) || OTHER_WORDS.includes(key)) return undefined;
+function intendedKey(key: string, data: Record<string, unknown>): string | undefined {
+  if (KEYS.includes(key) || OTHER_TOOLS_KEYS.includes(key)) return undefined;
   const absent = KEYS.filter((known) => !Object.hasOwn(data, known));
   return (
-    misplacedGuard(key) ??
+    misplacedEchoKey(key) ??
     absent.find((known) => known[0] === key[0]?.toLowerCase() && sortedLetters(known) === sortedLetters(key)) ??
-    // Short words differ by one letter and mean other things: "name" and "game", "tags" and "task".
+    // Shorter keys allow fewer typos, because short words such as "name" and "game" differ by one letter.
     suggest(key.replace(/(?<=[a-z])[A-Z]/g, "-$&"), absent, key.length > 8 ? 2 : key.length > 5 ? 1 : 0)
   );
 }
@@ -54,13 +56,14 @@ export function checkKeySpelling(data: Record<string, unknown>, placeOf: (key: s
   function check(map: unknown, guess: (key: string) => string | undefined): void {
     for (const key of isRecord(map) ? Object.keys(map) : []) {
       const meant = guess(key);
-      if (meant && meant !== key) report("misspelt-key", { ...placeOf(key), isUnsafe: GUARD.test(meant) }, key, meant);
+      if (meant && meant !== key)
+        report("misspelt-key", { ...placeOf(key), isUnsafe: RESTRICTING_KEY.test(meant) }, key, meant);
     }
   }
-  check(data, (key) => meantBy(key, data));
+  check(data, (key) => intendedKey(key, data));
   // Other tools keep a risk level of their own in `metadata`, on another scale.
   const isOurs = (key: string): boolean => /^req/i.test(key) || RISK_LEVELS.includes(Object(data.metadata)[key]);
-  check(data.metadata, (key) => (isOurs(key) ? misplacedGuard(key) : undefined));
+  check(data.metadata, (key) => (isOurs(key) ? misplacedEchoKey(key) : undefined));
   check(Object(data.metadata).echo, (key) =>
     suggest(key, ["tags", ...Object.values(ECHO_KEYS)], key.length > 8 ? 2 : 0),
   );

@@ -49,7 +49,9 @@ const agent = {
 
 const subagent = z.object({ name: z.string(), description: text, ...agent });
 
-/** The source of the published JSON Schema. Its type holds it to the runtime's. */
+/**
+ * The published JSON Schema is generated from this. The type annotation keeps it in step with the runtime's `Manifest`.
+ */
 export const manifestSchema: z.ZodMiniType<Manifest> = z.object({
   version: z.literal(FORMAT_VERSION),
   indexBodies: flag,

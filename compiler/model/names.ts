@@ -1,6 +1,6 @@
 import { SKILL_FILE } from "../../runtime/manifest.js";
 import { isSafeName, isSafePath } from "../../runtime/paths.js";
-import type { Place, Report } from "../diagnostics/codes.js";
+import type { Place, Report } from "../diagnostics/report.js";
 import { isPortableName, isRomanised, SPEC } from "./spec.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Windows forbids them
@@ -19,7 +19,7 @@ export function checkSkillName(name: string, place: Place, report: Report, alias
   checkWindowsName(name, place, report);
 }
 
-/** Two names that differ only in case are one file on Windows and macOS. */
+/** Reports names that are equal when case is ignored, because they would be one file on Windows and macOS. */
 export function checkClashes(items: readonly (Place & { name: string; source: string })[], report: Report): void {
   const seen = new Map<string, string>();
   for (const item of items) {
@@ -29,7 +29,9 @@ export function checkClashes(items: readonly (Place & { name: string; source: st
   }
 }
 
-/** Those of a skill's siblings that may ship, whether they are on disk or inline. */
+/**
+ * Returns the files of a skill that may go into the output. Git files, secrets, unsafe paths and clashes are reported.
+ */
 export function admitSiblings<Sibling extends Place & { path: string; real?: string }>(
   siblings: readonly Sibling[],
   report: Report,
@@ -62,7 +64,10 @@ export function admitSiblings<Sibling extends Place & { path: string; real?: str
   });
 }
 
-/** A key file starts with its key, though one named .pem or .key may have certificates or comments first. */
+/**
+ * Whether a file is a private key. The key must come first, except in a .pem or .key file, where certificates may
+ * precede it.
+ */
 export function isPrivateKey(path: string, head: Buffer): boolean {
   const isKeyName = /\.(pem|key)$/i.test(path);
   if (!isKeyName && head[0] !== 0x2d) return false;

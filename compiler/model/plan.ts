@@ -8,25 +8,25 @@ import type { OpenedSource } from "./source.js";
 /** A file to be written. Its content may still be on disk. */
 export interface PlannedFile extends FileEntry {
   read(): Uint8Array;
-  /** Lets go of content that is held in memory, where `read` can make it again. */
-  release?(): void;
+  /** The content, while it is still in memory. Unsetting this frees it, and `read` then gets it again. */
+  held?: Uint8Array;
   /** The author's file that this comes from. */
   origin?: string;
   /** The real path of a file with the same bytes, so that it can be copied without being held in memory. */
   copyOf?: string;
 }
 
-/** What modules take from outside their bundle. Paths are absolute. */
+/** The inputs that modules use from outside their bundle. Paths are absolute. */
 export interface ModuleReads {
   /** The installed files that static modules import and, in a traced build, all other files that they read. */
   files: string[];
-  /** In a traced build, their inputs that are no file, such as "the network" or "$NAME". */
+  /** In a traced build, the inputs that are not files, such as "the network" or "$NAME". */
   others: string[];
   /** The installed files that dynamic modules import where they are deployed. */
   deployed: string[];
 }
 
-/** All that a build writes. The paths start at the output folder. */
+/** Everything that a build writes. Paths are relative to the output folder. */
 export interface Plan {
   manifest: Manifest;
   files: PlannedFile[];
@@ -39,13 +39,13 @@ export interface Plan {
 /** The one file in a folder that lists the others that skillc wrote there. */
 export interface OwnershipRecord {
   path: string;
-  /** Files that say in their first line that they are generated, and so are skillc's even when the record is lost. */
+  /** Files whose first line says that they are generated. They count as skillc's even if the record is lost. */
   marked: readonly string[];
-  /** The paths that a version of the record lists. Throws if the text is not such a record. */
+  /** Parses the record's text into the paths that it lists. Throws if the text is not such a record. */
   list(text: string): string[];
 }
 
-/** All that skillc puts in one folder. The record is among the files. */
+/** Everything that skillc writes to one folder. `files` includes the record. */
 export interface Tree {
   files: readonly PlannedFile[];
   record: OwnershipRecord;
@@ -56,13 +56,17 @@ export function plannedContent(path: string, content: Uint8Array | string, origi
   return { path, size: bytes.length, sha256: sha256(bytes), executable: false, read: () => bytes, origin };
 }
 
-export function plannedCopy({ path, size, sha256: digest, executable }: FileEntry, from: Located): PlannedFile {
+export function plannedCopy(
+  { path, size, sha256: digest, executable }: FileEntry,
+  from: Located,
+  held?: Uint8Array,
+): PlannedFile {
   function read(): Uint8Array {
     const bytes = attempt(() => fs.readFileSync(from.real));
     if (!bytes || sha256(bytes) !== digest) throw sourceChanged(from.file);
     return bytes;
   }
-  return { path, size, sha256: digest, executable, read, origin: from.file, copyOf: from.real };
+  return { path, size, sha256: digest, executable, read, origin: from.file, copyOf: from.real, held };
 }
 
 export const fileAt = ({ files }: Pick<Plan, "files">, path: string): PlannedFile | undefined =>
@@ -74,7 +78,7 @@ export function textAt(plan: Pick<Plan, "files">, path: string): string | undefi
   return bytes && Buffer.from(bytes).toString();
 }
 
-/** The files of a plan as a reader, for the runtime. */
+/** Returns a `read` function for `createAgent` that serves planned files without writing them. */
 export function readerOf(files: readonly PlannedFile[]): (path: string) => Uint8Array {
   const byPath = new Map(files.map((file) => [file.path, file]));
   return (path) => {

@@ -1,10 +1,10 @@
-/** A skill's name and frontmatter as the Agent Skills specification wants them. */
+/** Converts a skill's name and frontmatter to the portable form, which the Agent Skills specification defines. */
 
 import { isRecord } from "../../runtime/fields.js";
 import type { SkillHeader } from "../../runtime/manifest.js";
 import { isPortableName, lengthOf, SPEC } from "./spec.js";
 
-/** Lower case with hyphens. The result may still be no portable name, as for one in another script. */
+/** Converts a name to lower case with hyphens. The result may still not be portable, as for a non-Latin name. */
 export const toPortableName = (name: string): string =>
   name
     .normalize("NFD")
@@ -13,7 +13,9 @@ export const toPortableName = (name: string): string =>
     .replace(/[-_.]+/g, "-")
     .replace(/^-|-$/g, "");
 
-/** Gives each item a portable name that no other has, from its own name or its alias, or else says why it has none. */
+/**
+ * Gives each item a unique portable name, made from its name or its alias, or a `problem` that says why it has none.
+ */
 export function withPortableNames<Item extends Pick<SkillHeader, "name" | "alias">>(
   items: readonly Item[],
 ): { item: Item; name?: string; problem?: string }[] {
@@ -26,7 +28,7 @@ export function withPortableNames<Item extends Pick<SkillHeader, "name" | "alias
       return { item, name };
     }
     const problem = candidates[0]
-      ? `its portable name, "${candidates[0]}", is another skill's`
+      ? `its portable name, "${candidates[0]}", is taken by another skill`
       : `its name is not up to ${SPEC.name} of a-z, 0-9 and hyphens; give it such a \`name\` in its frontmatter`;
     return { item, problem };
   });
@@ -40,7 +42,7 @@ function flatten(data: Record<string, unknown>, prefix = ""): [string, string][]
   });
 }
 
-/** Only the specification's keys. Whatever else the author wrote moves into `metadata`, as text. */
+/** Builds frontmatter with only the specification's keys. All other keys move into `metadata`, as strings. */
 export function portableFrontmatter(name: string, header: SkillHeader): Record<string, unknown> {
   const { description, license, compatibility, allowedTools, version, category, tags, examples, unlocksTools, extra } =
     header;

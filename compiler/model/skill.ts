@@ -5,12 +5,12 @@ import type { Pinned } from "./source.js";
 export interface Located {
   /** The absolute path by which the author knows it. */
   file: string;
-  /** The same, with links resolved. */
+  /** The same path with symlinks resolved. */
   real: string;
 }
 
 export interface Source extends Located {
-  /** The path that the manifest shows: the same on every machine. */
+  /** The path that the manifest shows. It is the same on every machine. */
   source: string;
   name: string;
   form: "flat" | "package" | "module";
@@ -19,16 +19,16 @@ export interface Source extends Located {
 export interface SkillSource extends Source {
   category: string | undefined;
   siblings: (Located & { path: string })[];
-  /** The name that its path gives it, if it has been given another. */
+  /** The name that its path gives it. Set if a source's `rename` has given it another. */
   formerName?: string;
-  /** For a skill of a git source. */
+  /** What the pinned commit holds for it. Set for a skill of a git source. */
   pinned?: Pinned;
 }
 
-/** A skill's own file, from the top of its source. */
+/** Returns the path of a skill's main file, relative to the root of its source. */
 export const fileInSource = ({ source }: Source): string => source.slice(source.indexOf(":") + 1);
 
-/** The folder of a source's packaged skill, or the file of another, from the top of the source. */
+/** Returns the folder of a packaged skill, or the file of any other skill, relative to the root of its source. */
 export function pathInSource(skill: Source): string {
   const file = fileInSource(skill);
   return skill.form === "package" ? file.slice(0, Math.max(0, file.lastIndexOf("/"))) : file;
@@ -43,7 +43,10 @@ export interface AgentSources {
   subagents: AgentSources[];
 }
 
-/** A skill, whatever form it was written in. The paths of its siblings start at the skill's folder. */
+/**
+ * A skill, whatever form it was written in. `siblings` are its files other than SKILL.md, with paths relative to its
+ * folder.
+ */
 export interface Skill {
   header: SkillHeader;
   body: string;

@@ -5,7 +5,7 @@ export interface DeclaredSource {
   kind: "git" | "package" | "path";
   /** The URL, the package's name or the path, as written. */
   location: string;
-  /** "HEAD" for the default branch. */
+  /** A branch, a tag or a commit. "HEAD" stands for the default branch. */
   ref: string;
   dir: string | undefined;
   skills: string[] | undefined;
@@ -17,15 +17,15 @@ export interface DeclaredSource {
 
 /** What skillc.lock holds for a git source. */
 export interface Pin {
-  /** Without credentials. */
+  /** The URL, without credentials. */
   url: string;
   ref: string;
   commit: string;
-  /** Digests, by the names that the source gives its skills. */
+  /** The digest of each skill, keyed by the name that it has in the source. */
   skills: Map<string, string>;
 }
 
-/** A source whose files are at hand. */
+/** A source whose files are on disk, in `folder`. */
 export interface OpenedSource extends DeclaredSource {
   folder: string;
   pin?: Pin;
@@ -37,6 +37,6 @@ export interface Pinned {
   digest: string;
   /** The commit's folder in the cache. */
   cache: string;
-  /** By their paths in the skill. Its own Markdown file is "". */
+  /** The skill's files, keyed by their paths in the skill. The key of its main Markdown file is "". */
   files: ReadonlyMap<string, { sha256: string; executable: boolean }>;
 }

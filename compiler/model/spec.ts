@@ -1,9 +1,9 @@
 import type { SkillHeader } from "../../runtime/manifest.js";
-import type { Place, Report } from "../diagnostics/codes.js";
+import type { Place, Report } from "../diagnostics/report.js";
 import { codePointOf } from "../util/visible.js";
 import type { Skill } from "./skill.js";
 
-/** What the Agent Skills specification allows, in code points. */
+/** The length limits of the Agent Skills specification, in code points. */
 export const SPEC = { name: 64, description: 1024, compatibility: 500 };
 
 export const lengthOf = (text: string): number => [...text].length;
@@ -11,11 +11,11 @@ export const lengthOf = (text: string): number => [...text].length;
 export const isPortableName = (name: string): boolean =>
   name.length <= SPEC.name && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
 
-/** A name in another script, with a portable alias under which it is published. */
+/** Whether a name is in a non-Latin script and has a portable alias to be published under. */
 export const isRomanised = (name: string, alias = ""): boolean =>
   /[^\P{L}\p{sc=Latin}]/u.test(name) && isPortableName(alias);
 
-/** Breaches of the Agent Skills specification that a build does not already warn of. */
+/** Lists the violations of the Agent Skills specification that a build does not already warn about. */
 export function specProblems({ compatibility = "", metadata = {} }: SkillHeader): { key: string; problem: string }[] {
   // `echo` is skillc's own nesting, and `serve` and `export` flatten it.
   const nested = Object.keys(metadata).filter(
@@ -29,7 +29,7 @@ export function specProblems({ compatibility = "", metadata = {} }: SkillHeader)
 /** Control characters other than tabs and line breaks. */
 export const CONTROL = /[^\P{Cc}\t\n\r\x85]/gu;
 
-/** For values that every prompt shows. */
+/** Reports control characters in values that go into every prompt. */
 export function checkControls(values: Record<string, unknown>, placeOf: (key: string) => Place, report: Report): void {
   for (const key in values) {
     const char = values[key] && String(values[key]).match(CONTROL)?.[0];
@@ -37,7 +37,7 @@ export function checkControls(values: Record<string, unknown>, placeOf: (key: st
   }
 }
 
-/** What holds for a skill in any form. `placeOf` finds a key in its source. */
+/** Runs the checks that apply to Markdown skills and module skills alike. `placeOf` finds a key in the source file. */
 export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => Place, report: Report): void {
   const { name, alias, description } = header;
   if (alias && !isRomanised(name, alias)) report("name-mismatch", placeOf("name"), alias, name);

@@ -9,10 +9,10 @@ const withoutDynamic = <Entry extends AgentEntry>(entry: Entry): Entry => ({
   subagents: entry.subagents.map(withoutDynamic),
 });
 
-/** The agent of a plan without its dynamic modules, none of which is run. */
+/** Creates an agent from a plan, leaving out its dynamic modules so that none of them runs. */
 export const staticAgentOf = ({ manifest, files }: Pick<Plan, "manifest" | "files">): Agent =>
   createAgent({ manifest: withoutDynamic(manifest), read: readerOf(files) });
 
-/** A session without a caller, of the subagent that these names lead to. */
+/** Opens a session with no caller, on the subagent at the path `names`. */
 export const sessionAt = (root: Agent, names: string[]): Promise<Session> =>
   names.reduce((parent, name) => parent.subagent(name), root).session();

@@ -1,41 +1,45 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import type { FileEntry } from "../../runtime/manifest.js";
 import { hashFile } from "../util/disk.js";
 import { sourceChanged } from "../util/errors.js";
 
 /** Some files to write, in a form that can be sent to another thread. */
 export interface Batch {
-  /** Batches are numbered from 0, and taken in that order. */
+  /** Batches are numbered from 0, and claimed in that order. */
   number: number;
-  /** `content` is the bytes, or the path of a file that holds them. */
-  files: (FileEntry & { content: Uint8Array | string })[];
+  /** Tuples, because they are sent faster than objects. */
+  files: [path: string, executable: boolean, content: Uint8Array | Copy][];
+}
+
+/** A file to copy, with the size and digest that it had when it was planned. */
+interface Copy {
+  from: string;
+  size: number;
+  sha256: string;
 }
 
 export interface Staging {
   folder: string;
-  /** Shared between the threads: the number of the first batch that neither has taken. */
+  /** The number of the first batch that no thread has claimed. Both threads share this memory. */
   next: Int32Array;
 }
 
-/** Above this, the system copies a file. Below it, reading and writing is quicker. */
-const LARGE = 1 << 20;
+/** The system copies files above this size. For smaller ones, reading and writing is faster. */
+const LARGE_FILE_BYTES = 1 << 20;
 
-/** A copy is checked against its digest, since its source may have been edited since it was hashed. */
-function writeFile(target: string, { content, size, executable, sha256: digest }: Batch["files"][number]): void {
-  const mode = executable ? 0o755 : 0o644;
-  if (typeof content !== "string") fs.writeFileSync(target, content, { mode });
-  else if (size > LARGE) {
-    fs.copyFileSync(content, target);
+/** Copies a file and checks its digest, because the source may have been edited since it was hashed. */
+function copyFile({ from, size, sha256: digest }: Copy, target: string, mode: number): void {
+  if (size > LARGE_FILE_BYTES) {
+    fs.copyFileSync(from, target);
     fs.chmodSync(target, mode);
-    if (hashFile(target).sha256 !== digest) throw sourceChanged(content);
+    if (hashFile(target).sha256 !== digest) throw sourceChanged(from);
   } else {
-    const bytes = fs.readFileSync(content);
-    if (sha256(bytes) !== digest) throw sourceChanged(content);
+    const bytes = fs.readFileSync(from);
+    if (sha256(bytes) !== digest) throw sourceChanged(from);
     fs.writeFileSync(target, bytes, { mode });
   }
 }
 
-/** Gives the function that writes a batch, unless the other thread has taken it. */
+/** Returns a function that writes a batch. That function returns false if the other thread has claimed the batch. */
 export function batchWriter({ folder, next }: Staging): (batch: Batch) => boolean {
   const made = new Set([""]);
   function makeFolderOf(file: string): void {
@@ -51,9 +55,11 @@ export function batchWriter({ folder, next }: Staging): (batch: Batch) => boolea
   }
   return ({ number, files }) => {
     if (Atomics.compareExchange(next, 0, number, number + 1) !== number) return false;
-    for (const file of files) {
-      makeFolderOf(file.path);
-      writeFile(folder + path.sep + file.path, file);
+    for (const [name, executable, content] of files) {
+      makeFolderOf(name);
+      const [target, mode] = [folder + path.sep + name, executable ? 0o755 : 0o644];
+      if ("from" in content) copyFile(content, target, mode);
+      else fs.writeFileSync(target, content, { mode });
     }
     return true;
   };

@@ -1,4 +1,4 @@
-/** Differences between an output and its sources that come from how git checked them out, and from no edit. */
+/** Detects differences between an output and its sources that come from git's checkout rather than from an edit. */
 
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent, type Manifest, skillFolder } from "../../runtime/manifest.js";
@@ -7,9 +7,9 @@ import { attempt } from "../util/attempt.js";
 import { LIMITS } from "../util/limits.js";
 
 export const LINE_ENDS_FIX =
-  "Git converts line ends where core.autocrlf is true. Add `* text=auto eol=lf` to the repository's .gitattributes, and check the sources out again.";
+  "Git converts line endings when core.autocrlf is true. Add `* text=auto eol=lf` to the repository's .gitattributes, and check the sources out again.";
 export const EXECUTABLE_FIX =
-  "If this checkout or disk has no executable bits (core.fileMode is false), check on one that has, and do not commit a build from here. Otherwise run `skillc build`.";
+  "If this checkout or disk has no executable bits (core.fileMode is false), run the check on one that has them, and do not commit a build from here. Otherwise run `skillc build`.";
 
 export function differsInLineEnds(file: PlannedFile, written: string): boolean {
   if (file.size > LIMITS.textBytes) return false;
@@ -19,7 +19,7 @@ export function differsInLineEnds(file: PlannedFile, written: string): boolean {
   return ours !== theirs && ours?.replaceAll("\r\n", "\n") === theirs?.replaceAll("\r\n", "\n");
 }
 
-/** The paths that a manifest records as executable, and that the sources now give without that bit. */
+/** Lists the paths that a manifest records as executable, but whose sources now lack the executable bit. */
 export function lostExecutables(last: Manifest, files: readonly PlannedFile[]): string[] {
   const plain = new Set(files.filter((file) => !file.executable).map((file) => file.path));
   return everyAgent(last)

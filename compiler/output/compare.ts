@@ -2,30 +2,34 @@ import { path } from "../../runtime/adapters/node-builtins.js";
 import type { PlannedFile } from "../model/plan.js";
 import type { Table } from "../project/cache.js";
 import { attempt } from "../util/attempt.js";
-import { hashFile, isExecutable, lookAt } from "../util/disk.js";
+import { hashFile, isExecutable, lstatOf } from "../util/disk.js";
 import { mix, type Stamp, stampOf } from "../util/stamp.js";
 
-/** How the file in the output differs from the planned one, if it does. Trusts nothing but its bytes. */
+/** Windows has no executable bit. */
+export const hasWrongMode = (file: PlannedFile, mode: number): boolean =>
+  isExecutable(mode) !== file.executable && process.platform !== "win32";
+
+/** Describes how a file in the output differs from the plan, if it does. Reads the file, and uses no cache. */
 export function differenceOf(file: PlannedFile, out: string): string | undefined {
   const target = out + path.sep + file.path;
-  const stats = lookAt(target);
+  const stats = lstatOf(target);
   if (!stats) return "is missing";
-  if (!stats.isFile()) return "is not a plain file";
-  if (isExecutable(stats.mode) !== file.executable && process.platform !== "win32") {
-    return `should ${file.executable ? "" : "not "}be executable`;
-  }
+  if (!stats.isFile()) return "is not a regular file";
+  if (hasWrongMode(file, stats.mode)) return `should ${file.executable ? "" : "not "}be executable`;
   const isSame = stats.size === file.size && attempt(() => hashFile(target, stats.size).sha256) === file.sha256;
-  return isSame ? undefined : "differs from what the sources give";
+  return isSame ? undefined : "differs from what a build would write";
 }
 
-/** Ties a file in the output to the content that it is known to have. */
+/** Combines the stamp of an output file with its planned digest and executable bit. */
 function contentStampOf({ path: name, sha256, executable }: PlannedFile, out: string): Stamp {
-  const stats = lookAt(out + path.sep + name);
+  const stats = lstatOf(out + path.sep + name);
   const stamp = stats && stampOf(stats);
   return stamp && mix(mix(stamp, Number(executable)), Number.parseInt(sha256.slice(0, 13), 16));
 }
 
-/** The files that the output does not have yet. It reads only those that `known` cannot vouch for. */
+/**
+ * Returns the planned files that are missing or different in the output. A file whose stamp is in `known` is not read.
+ */
 export function outdated(files: readonly PlannedFile[], out: string, known: Table<number>): PlannedFile[] {
   return files.filter((file) => {
     const stamp = contentStampOf(file, out);

@@ -1,17 +1,19 @@
-/** Finds what else lies in a folder that is meant for skillc alone. */
+/** Finds files that skillc did not write, in a folder that is meant only for its output. */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, MANIFEST_FILE } from "../../runtime/manifest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { MANIFEST_RECORD, TOP_FILES } from "../model/output-files.js";
 import type { Plan } from "../model/plan.js";
-import { lookAt, namesIn } from "../util/disk.js";
+import { lstatOf, namesIn } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import { isJunk } from "../util/junk.js";
 import { inTheWay } from "./guard.js";
 import { isMarked, ownedFiles, recordedFiles, WORK_FOLDER } from "./ownership.js";
 
-/** What tools leave in any folder, and what keeps an empty one in git, counts for nothing. */
+/**
+ * Whether a file does not count as foreign: junk, the work folder, or a .gitignore that keeps an empty folder in git.
+ */
 const isTolerated = (file: string): boolean =>
   file === ".gitignore" || file.split("/").some((name) => name === WORK_FOLDER || isJunk(name));
 
@@ -24,7 +26,7 @@ export function guardForeign(out: string): void {
   };
   if (!fs.existsSync(out)) return;
   if (!fs.statSync(out).isDirectory()) refuse("is not a folder");
-  const work = lookAt(path.join(out, WORK_FOLDER));
+  const work = lstatOf(path.join(out, WORK_FOLDER));
   if (work && !work.isDirectory()) refuse(`has a ${WORK_FOLDER} that is not a folder`);
   const other = fs.readdirSync(out).find((name) => !isTolerated(name));
   if (other === undefined || work || isMarked(out, ".gitattributes")) return;
@@ -32,7 +34,7 @@ export function guardForeign(out: string): void {
     refuse(`holds files that skillc did not write, such as ${other}`);
 }
 
-/** Every file and link below a folder, sorted. Links are not followed. */
+/** Lists every file and symlink below a folder, sorted. Symlinks are not followed. */
 export async function filesBelow(folder: string): Promise<string[]> {
   const { default: glob } = await import("fast-glob");
   const options = { cwd: folder, dot: true, onlyFiles: false, followSymbolicLinks: false, objectMode: true } as const;
@@ -43,17 +45,18 @@ export async function filesBelow(folder: string): Promise<string[]> {
     .sort();
 }
 
-/** Reports what lies in the output that no build is known to have written. */
+/** Reports the files in the output that no build is known to have written. */
 export async function reportForeign({ files }: Plan, out: string, report: Report): Promise<void> {
   if (isEmpty(out)) return;
-  // Hosts import this file by name, so it cannot be left there as the user's own.
+  // Hosts import dynamic.js by name, so a user's own file of that name is an error rather than a warning.
   const dynamic = path.join(out, DYNAMIC_FILE);
-  const isUnmarked = lookAt(dynamic) && !isMarked(out, DYNAMIC_FILE);
+  const isUnmarked = lstatOf(dynamic) && !isMarked(out, DYNAMIC_FILE);
   if (isUnmarked && !ownedFiles(out, MANIFEST_RECORD).has(DYNAMIC_FILE)) throw inTheWay(dynamic);
   const expected = [...TOP_FILES, "skills", "subagents"];
   let foreign = fs.readdirSync(out).filter((name) => !expected.includes(name) && !isTolerated(name));
-  // Without a manifest, old files deeper down would stay for good. One of the planned size is not worth parsing.
-  if (lookAt(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordedFiles(out, MANIFEST_RECORD)[0]) {
+  // Without a readable manifest, old files in subfolders would never be removed, so list them all. A manifest of the
+  // planned size is assumed to be readable, which saves parsing it.
+  if (lstatOf(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordedFiles(out, MANIFEST_RECORD)[0]) {
     const known = new Set([...files.map((file) => file.path), ...TOP_FILES]);
     foreign = (await filesBelow(out)).filter((file) => !known.has(file));
   }

@@ -1,8 +1,9 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Project } from "../project/project.js";
 import { overlapWithSources } from "../project/source-places.js";
-import { lookAt, realPath } from "../util/disk.js";
+import { lstatOf } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
+import { realPath } from "../util/paths.js";
 
 /** Refuses an output folder that holds the sources or lies among them. */
 export function guardSources(target: string, project: Project): void {
@@ -10,38 +11,38 @@ export function guardSources(target: string, project: Project): void {
   if (overlap) throw new UsageError("unsafe-output", `${target} ${overlap}. Choose another place for the output.`);
 }
 
-/** True only under this very spelling, even on a disk that ignores letter case. */
-const isSpeltSo = (out: string, file: string): boolean =>
+/** Whether the file exists with exactly this letter case, even on a case-insensitive disk. */
+const existsWithExactCase = (out: string, file: string): boolean =>
   file === "." ||
-  (isSpeltSo(out, path.posix.dirname(file)) &&
+  (existsWithExactCase(out, path.posix.dirname(file)) &&
     fs.readdirSync(path.join(out, path.posix.dirname(file))).includes(path.posix.basename(file)));
 
 export const foldCase = (file: string): string => file.normalize().toLowerCase();
 
-/** The links that writing these files would go through, and what it would replace that skillc does not own. */
+/** Lists what blocks writing `files`: symlinks on their paths, and anything in their place that skillc does not own. */
 export function obstaclesIn(out: string, files: string[], owned: ReadonlySet<string>, removed: string[]): string[] {
   const obstacles: string[] = [];
-  const leaving = new Set(removed);
-  const leavingInAnyCase = new Set(removed.map(foldCase));
-  const isLeaving = (file: string): boolean =>
-    leaving.has(file) || (leavingInAnyCase.has(foldCase(file)) && !isSpeltSo(out, file));
+  const removedPaths = new Set(removed);
+  const removedFolded = new Set(removed.map(foldCase));
+  const willBeRemoved = (file: string): boolean =>
+    removedPaths.has(file) || (removedFolded.has(foldCase(file)) && !existsWithExactCase(out, file));
   const folders = new Map<string, boolean>([[".", true]]);
   const exists = (folder: string): boolean => {
     if (!folders.has(folder)) {
-      const stats = exists(path.posix.dirname(folder)) && lookAt(path.join(out, folder));
-      if (stats && !stats.isDirectory() && !isLeaving(folder)) obstacles.push(folder);
+      const stats = exists(path.posix.dirname(folder)) && lstatOf(path.join(out, folder));
+      if (stats && !stats.isDirectory() && !willBeRemoved(folder)) obstacles.push(folder);
       folders.set(folder, stats ? stats.isDirectory() : false);
     }
     return folders.get(folder) === true;
   };
-  const isEmptied = (folder: string): boolean =>
+  const willBeEmpty = (folder: string): boolean =>
     fs.readdirSync(path.join(out, folder), { withFileTypes: true }).every((entry) => {
       const inner = `${folder}/${entry.name}`;
-      return entry.isDirectory() ? isEmptied(inner) : isLeaving(inner);
+      return entry.isDirectory() ? willBeEmpty(inner) : willBeRemoved(inner);
     });
   for (const file of files) {
-    const stats = exists(path.posix.dirname(file)) && lookAt(path.join(out, file));
-    const isFree = !stats || (stats.isDirectory() ? isEmptied(file) : owned.has(file) || isLeaving(file));
+    const stats = exists(path.posix.dirname(file)) && lstatOf(path.join(out, file));
+    const isFree = !stats || (stats.isDirectory() ? willBeEmpty(file) : owned.has(file) || willBeRemoved(file));
     if (!isFree) obstacles.push(file);
   }
   return obstacles;

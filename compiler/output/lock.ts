@@ -1,24 +1,28 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
-import { realDisk, rename } from "../util/disk.js";
+import { realDisk } from "../util/disk.js";
 import { isRunning } from "../util/processes.js";
+import { rename } from "../util/replace-file.js";
 
-/** Longer than any write. It frees a lock whose process cannot be asked: one on another host, or a reused number. */
+/**
+ * A lock expires after this time, which is longer than any write. This frees a lock whose process cannot be checked,
+ * because it is on another host or its pid was reused.
+ */
 const ABANDONED_AFTER_MS = 120_000;
 
 const heldHere = new Set<string>();
 const host = (): string => sha256(process.getBuiltinModule("node:os").hostname()).slice(0, 8);
 
 function isLive(folder: string, claim: string): boolean {
-  const [, where, pid] = claim.split("-");
+  const [, claimHost, pid] = claim.split("-");
   if (heldHere.has(claim)) return true;
   if (Date.now() - (realDisk.stat(path.join(folder, claim))?.mtimeMs ?? 0) > ABANDONED_AFTER_MS) return false;
-  return where !== host() || (Number(pid) !== process.pid && isRunning(Number(pid)));
+  return claimHost !== host() || (Number(pid) !== process.pid && isRunning(Number(pid)));
 }
 
 /**
- * Unless another build is writing, gives a scratch folder inside `folder` and a way to let go.
- * Each build puts down a claim and then looks for others, so a killed build's claim needs no takeover, and no race.
+ * Locks `folder`, and returns a scratch folder inside it. Returns `undefined` if another build is writing. Each build
+ * first creates its own claim and then looks for others, so there is no race to take over a killed build's lock.
  */
 export function tryLock(folder: string): { scratch: string; release(): void } | undefined {
   const claim = `build-${host()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
@@ -26,7 +30,7 @@ export function tryLock(folder: string): { scratch: string; release(): void } | 
   const remove = (name: string): unknown =>
     attempt(() => fs.rmSync(name, { recursive: true, force: true, maxRetries: 3 }));
   const release = (): void => {
-    // Renamed first, so that a thread which is still writing cannot add to it.
+    // Rename the folder first, so that a thread that is still writing cannot add to it.
     attempt(() => rename(scratch, `${scratch}-done`));
     remove(`${scratch}-done`);
     attempt(() => fs.rmdirSync(folder));
@@ -35,7 +39,7 @@ export function tryLock(folder: string): { scratch: string; release(): void } | 
   try {
     fs.mkdirSync(scratch, { recursive: true });
   } catch (error) {
-    // Another build, letting go, removed the folder between the two steps.
+    // Another build released its lock, and removed `folder` in the middle of this recursive mkdir.
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;
   }

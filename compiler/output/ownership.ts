@@ -1,4 +1,4 @@
-/** Which files in a folder are skillc's. The writer replaces or removes no other. */
+/** Decides which files in a folder skillc owns. The writer never replaces or removes any other file. */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { GENERATED_MARK } from "../model/output-files.js";
@@ -7,25 +7,28 @@ import { attempt } from "../util/attempt.js";
 import { versionsOf } from "../util/conflicts.js";
 import { headOf, rawTextOf } from "../util/disk.js";
 
-/** Inside the folder while a write is under way, and after one was killed. */
+/** This subfolder exists while a write is under way, and remains if the write is killed. */
 export const WORK_FOLDER = ".skillc-work";
 
-/** A write puts its new record here before it touches a file, so that the next write can finish for a killed one. */
+/**
+ * Lists the records in the work folder. A write puts its new record there before it touches a file, so that the next
+ * write can finish the job if this one is killed.
+ */
 export function pendingRecords(folder: string): string[] {
   const work = path.join(folder, WORK_FOLDER);
   const entries = attempt(() => fs.readdirSync(work, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => entry.isFile()).map(({ name }) => path.join(work, name));
 }
 
-/** Whether a generated file says that it is one, which it does even when the record is lost. */
+/** Whether a file starts with the generated-file mark, which identifies it even when the record is lost. */
 export const isMarked = (folder: string, name: string): boolean =>
   attempt(() => headOf(path.join(folder, name), 64).includes(GENERATED_MARK)) === true;
 
-/** The text of the folder's record, and of any that a killed write or a merge conflict has left. */
+/** Returns each version of the folder's record, including those left by a killed write or a merge conflict. */
 export const recordVersions = (folder: string, record: OwnershipRecord): string[] =>
   [path.join(folder, record.path), ...pendingRecords(folder)].flatMap((file) => versionsOf(rawTextOf(file) ?? ""));
 
-/** The paths that the folder's record lists. Empty when it has none that can be read. */
+/** Returns the paths that the folder's record lists, or none if there is no readable record. */
 export const recordedFiles = (folder: string, record: OwnershipRecord): string[] =>
   recordVersions(folder, record).flatMap((text) => attempt(() => record.list(text)) ?? []);
 

@@ -4,47 +4,49 @@ import type { PlannedFile } from "../model/plan.js";
 import { distFile } from "../util/package-files.js";
 import { type Batch, batchWriter } from "./batch.js";
 
-/** With fewer files, the work is done before a second thread has started. */
+/** A second thread is used from this many files. With fewer, the work is done before the thread has started. */
 export const MANY_FILES = 500;
 const BATCH_FILES = 64;
-const MOST_WAITING = 64;
+const MAX_WAITING_BATCHES = 64;
 
 export interface Stage {
   folder: string;
   /** How many files have been added. */
   count: number;
-  /** `expected` is roughly how many there will be in all. */
+  /** Queues files to write. `expected` is an estimate of the total number. */
   add(files: readonly PlannedFile[], expected: number): void;
   finish(): Promise<void>;
   abandon(): void;
 }
 
 /**
- * Writes files into a new folder. With many, a second thread starts on them while this one goes on compiling, and
- * `finish` joins in on what is left.
+ * Writes files into a new folder. If there are many, a second thread starts writing while this one keeps compiling, and
+ * `finish` writes the rest on both threads.
  */
 export function createStage(folder: string): Stage {
   fs.mkdirSync(folder);
   const staging = { folder, next: new Int32Array(new SharedArrayBuffer(4)) };
   const write = batchWriter(staging);
-  /** Closed, and perhaps not taken yet. */
+  /** Full batches that may not have been claimed yet. */
   let waiting: Batch[] = [];
   let open: Batch = { number: 0, files: [] };
   let writtenHere = 0;
   let failure: unknown;
-  let helper: { thread: Worker; done: Promise<unknown> } | undefined;
+  let worker: { thread: Worker; done: Promise<unknown> } | undefined;
 
-  function startHelper(): NonNullable<typeof helper> {
+  function startWorker(): NonNullable<typeof worker> {
     const { Worker } = process.getBuiltinModule("node:worker_threads");
-    const thread = new Worker(distFile("writer-thread.js"), { workerData: staging, execArgv: [] });
+    // The thread keeps nothing between batches, so a small heap is enough.
+    const resourceLimits = { maxYoungGenerationSizeMb: 3 };
+    const thread = new Worker(distFile("writer-thread.cjs"), { workerData: staging, execArgv: [], resourceLimits });
     return { thread, done: new Promise((resolve) => thread.on("message", resolve).on("error", resolve)) };
   }
 
-  /** Writes the oldest batches until no more than `most` wait, which also bounds the memory that they hold. */
-  function catchUp(most: number): void {
+  /** Writes the oldest batches until at most `limit` are waiting. This also bounds the memory that they use. */
+  function catchUp(limit: number): void {
     waiting = waiting.filter(({ number }) => number >= Atomics.load(staging.next, 0));
     try {
-      while (waiting.length > most && !failure) if (write(waiting.shift() as Batch)) writtenHere++;
+      while (waiting.length > limit && !failure) if (write(waiting.shift() as Batch)) writtenHere++;
     } catch (error) {
       failure = error;
     }
@@ -52,34 +54,34 @@ export function createStage(folder: string): Stage {
 
   function closeBatch(): void {
     waiting.push(open);
-    helper?.thread.postMessage(open);
+    worker?.thread.postMessage(open);
     open = { number: open.number + 1, files: [] };
-    catchUp(MOST_WAITING);
+    catchUp(MAX_WAITING_BATCHES);
   }
 
   const stage: Stage = {
     folder,
     count: 0,
     add(files, expected) {
-      if (stage.count === 0 && expected >= MANY_FILES) helper ??= startHelper();
+      if (stage.count === 0 && expected >= MANY_FILES) worker ??= startWorker();
       for (const file of files) {
-        const { path, size, sha256, executable, copyOf } = file;
+        const { path, size, sha256, executable, held, copyOf } = file;
         stage.count++;
-        open.files.push({ path, size, sha256, executable, content: copyOf ?? file.read() });
+        open.files.push([path, executable, held ?? (copyOf ? { from: copyOf, size, sha256 } : file.read())]);
         if (open.files.length === BATCH_FILES) closeBatch();
-        file.release?.();
+        file.held = undefined;
       }
     },
     async finish() {
       closeBatch();
-      helper?.thread.postMessage(null);
+      worker?.thread.postMessage(null);
       catchUp(0);
-      const error = failure ?? (writtenHere < open.number && (await helper?.done));
+      const error = failure ?? (writtenHere < open.number && (await worker?.done));
       if (error) throw error;
     },
     abandon() {
       Atomics.store(staging.next, 0, -1);
-      helper?.thread.terminate();
+      worker?.thread.terminate();
     },
   };
   return stage;

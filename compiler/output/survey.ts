@@ -1,4 +1,4 @@
-/** Looks at a folder that skillc shares with its user, before anything is written to it. */
+/** Inspects a folder that skillc shares with the user, before anything is written to it. */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { isSafePath } from "../../runtime/paths.js";
@@ -7,35 +7,35 @@ import { type PlannedFile, plannedContent, type Tree } from "../model/plan.js";
 import { nextCache, type Table } from "../project/cache.js";
 import { attempt } from "../util/attempt.js";
 import { versionsOf } from "../util/conflicts.js";
-import { hashFile, lookAt, rawTextOf } from "../util/disk.js";
+import { hashFile, lstatOf, rawTextOf } from "../util/disk.js";
 import { groupBy } from "../util/lists.js";
-import { differenceOf, outdated } from "./compare.js";
+import { differenceOf, hasWrongMode, outdated } from "./compare.js";
 import { obstaclesIn } from "./guard.js";
 import { recordVersions } from "./ownership.js";
 
 export interface Survey {
-  /** What to write. A generated file keeps the line ends that git gave it, so that a clone stays clean. */
+  /** The files to write. A generated file keeps the line endings that git gave it, so that a clone stays clean. */
   tree: Tree;
   /** The paths that skillc wrote. */
   owned: Set<string>;
-  /** Those of them that a write would replace or remove, and that hold something else by now. */
+  /** The owned files that were edited since they were written, and that a write would replace or remove. */
   edited: string[];
-  /** What skillc did not write, and lies where it must. */
+  /** The paths that skillc needs, but where there is something that it did not write. */
   obstacles: string[];
-  /** Why each path is not as planned, line ends aside. */
+  /** How each stale path differs from the plan. Line endings are ignored. */
   stale: Map<string, string>;
-  /** The way to the agent folder, as the record has it. */
+  /** The path to the agent folder, as stored in the record. */
   agent: string | undefined;
-  /** Spares the write that follows from reading every file again. */
+  /** The stamps of unchanged files, so that the write that follows need not read them again. */
   known: Table<number>;
 }
 
 function digestAt(file: string): string | undefined {
-  if (!lookAt(file)?.isFile()) return undefined;
+  if (!lstatOf(file)?.isFile()) return undefined;
   return attempt(() => contentDigest({ ...hashFile(file), read: () => fs.readFileSync(file) }));
 }
 
-/** `tree` has a file list as its record. */
+/** The tree's record must be a file list. */
 export function surveyFolder({ files, record }: Tree, out: string): Survey {
   const lists = recordVersions(out, record).flatMap((text) => attempt(() => readFileList(text)) ?? []);
   const recorded = groupBy(
@@ -46,24 +46,28 @@ export function surveyFolder({ files, record }: Tree, out: string): Survey {
   const planned = new Map(files.map((file) => [file.path, file]));
   const { outputs } = nextCache();
   const changed = outdated(files, out, outputs);
-  const removed = [...owned].filter((name) => !planned.has(name) && lookAt(path.join(out, name)));
+  const removed = [...owned].filter((name) => !planned.has(name) && lstatOf(path.join(out, name)));
 
   const isAsPlanned = (file: PlannedFile | undefined): boolean =>
     file !== undefined && digestAt(path.join(out, file.path)) === contentDigest(file);
   const isEdited = (name: string): boolean => {
-    const stats = lookAt(path.join(out, name));
+    const stats = lstatOf(path.join(out, name));
     if (!stats || stats.isDirectory() || isAsPlanned(planned.get(name))) return false;
     const digest = digestAt(path.join(out, name));
     const versions = new Set(recorded.get(name)?.map((file) => file.digest));
-    // Git wrote this, from two generated files.
+    // A merge conflict between two generated versions is git's work, not a hand edit.
     const isConflict = versions.size > 1 && versionsOf(rawTextOf(path.join(out, name)) ?? "").length > 1;
     return versions.size > 0 && !versions.has(digest ?? "") && !isConflict;
   };
+  const differsInLineEndingsOnly = (file: PlannedFile): boolean => {
+    const stats = lstatOf(path.join(out, file.path));
+    return stats !== undefined && !hasWrongMode(file, stats.mode) && isAsPlanned(file);
+  };
   const written = changed.map((file) => file.path);
-  const stale = new Map(removed.map((name) => [name, "is one that the sources no longer give"]));
+  const stale = new Map(removed.map((name) => [name, "is no longer generated from the sources"]));
   for (const file of changed) {
     const difference = differenceOf(file, out);
-    if (difference && (difference.endsWith("executable") || !isAsPlanned(file))) stale.set(file.path, difference);
+    if (difference && !differsInLineEndingsOnly(file)) stale.set(file.path, difference);
   }
   const asCheckedOut = (file: PlannedFile): PlannedFile =>
     owned.has(file.path) && !file.copyOf && !stale.has(file.path)
@@ -74,7 +78,7 @@ export function surveyFolder({ files, record }: Tree, out: string): Survey {
     tree: { record, files: files.map((file) => (differing.has(file) ? asCheckedOut(file) : file)) },
     owned,
     edited: [...written, ...removed].filter(isEdited),
-    // Another build may have written the very file in the meantime.
+    // Another build may have written the same content in the meantime.
     obstacles: obstaclesIn(out, written, owned, removed).filter((name) => {
       const file = planned.get(name);
       return !file || differenceOf(file, out);

@@ -2,8 +2,9 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { PlannedFile, Tree } from "../model/plan.js";
 import { nextCache, type Table } from "../project/cache.js";
 import { attempt } from "../util/attempt.js";
-import { isInside, realPath, rename } from "../util/disk.js";
 import { writingTo } from "../util/errors.js";
+import { isInside, realPath } from "../util/paths.js";
+import { rename } from "../util/replace-file.js";
 import { moveInto, removeFiles } from "./commit.js";
 import { outdated, rememberWritten } from "./compare.js";
 import { isEmpty } from "./foreign.js";
@@ -18,11 +19,11 @@ export interface Written {
 }
 
 export interface Output {
-  /** Tells of the start of the tree while the rest is still being compiled, so that a first build can get ahead. */
-  foresee(files: readonly PlannedFile[], expected: number): void;
-  /** Brings the folder to the tree, touching only the files that differ. */
+  /** Takes the files planned so far, so that a large first build can write them while the rest is being compiled. */
+  stageEarly(files: readonly PlannedFile[], expected: number): void;
+  /** Makes the folder match the tree, touching only the files that differ. */
   write(tree: Tree): Promise<Written>;
-  /** Always to be called. Without a `write`, it leaves no trace. */
+  /** Must always be called. If there was no `write`, it leaves the disk as it was. */
   close(): void;
 }
 
@@ -43,13 +44,13 @@ async function update({ files, record }: Tree, out: string, stage: Stage, known:
   const [obstacle] = isNew ? [] : obstaclesIn(out, written, owned, removed);
   if (obstacle) throw inTheWay(path.join(out, obstacle));
 
-  // Whatever can run out of room comes first, and touches nothing that is being served.
+  // Stage the files first. This step can run out of disk space, and it touches nothing that is being served.
   stage.add(changed.slice(stage.count), changed.length);
   await stage.finish();
   const pending = written.includes(record.path) && path.join(out, WORK_FOLDER, `record-${Math.random()}`);
   if (pending) rename(path.join(stage.folder, record.path), pending);
 
-  // From here to the record's rename, digests keep the runtime from serving a mixture.
+  // Until the record is renamed, the runtime's digest checks keep it from serving a mix of old and new files.
   removeFiles(out, removed);
   moveInto(stage.folder, out);
   for (const file of unfinished) fs.unlinkSync(file);
@@ -60,12 +61,12 @@ async function update({ files, record }: Tree, out: string, stage: Stage, known:
 
 export function openOutput(target: string, known = nextCache().outputs): Output {
   const out = realPath(path.resolve(target));
-  let mayGetAhead = isEmpty(out);
+  let mayStageEarly = isEmpty(out);
   let created: string | undefined;
   let release: (() => void) | undefined;
   let stage: Stage | undefined;
 
-  function begin(): Stage | undefined {
+  function lockAndCreateStage(): Stage | undefined {
     const made = fs.mkdirSync(out, { recursive: true });
     created ??= made;
     release?.();
@@ -78,7 +79,7 @@ export function openOutput(target: string, known = nextCache().outputs): Output 
     process.off("exit", close);
     stage?.abandon();
     release?.();
-    // This succeeds only on folders that were made for a build which then failed.
+    // Remove the folders that were created for a build that then failed. rmdir fails on any that has files.
     for (let folder = out; created && isInside(folder, created); folder = path.dirname(folder)) {
       attempt(() => fs.rmdirSync(folder));
     }
@@ -86,17 +87,17 @@ export function openOutput(target: string, known = nextCache().outputs): Output 
   process.on("exit", close);
 
   return {
-    foresee(files, expected) {
-      if (mayGetAhead && expected >= MANY_FILES) {
-        mayGetAhead = false;
-        // Whatever fails here fails again in `write`, which says so.
-        stage = attempt(begin);
+    stageEarly(files, expected) {
+      if (mayStageEarly && expected >= MANY_FILES) {
+        mayStageEarly = false;
+        // Ignore errors here, because `write` hits them again and reports them.
+        stage = attempt(lockAndCreateStage);
       }
       stage?.add(files.slice(stage.count), expected);
     },
     write: (tree) =>
       writingTo(target, async () => {
-        for (stage ??= begin(); !stage; stage = begin()) {
+        for (stage ??= lockAndCreateStage(); !stage; stage = lockAndCreateStage()) {
           await new Promise((resume) => setTimeout(resume, 10 + 40 * Math.random()));
         }
         return update(tree, out, stage, known);
@@ -105,7 +106,7 @@ export function openOutput(target: string, known = nextCache().outputs): Output 
   };
 }
 
-/** For a tree that is whole from the start. */
+/** Writes a tree that is already complete. */
 export function writeTree(tree: Tree, target: string, known?: Table<number>): Promise<Written> {
   const output = openOutput(target, known);
   return output.write(tree).finally(output.close);

@@ -1,7 +1,7 @@
 import { isRecord } from "../../runtime/fields.js";
-import type { Place, Report } from "../diagnostics/codes.js";
 import { placeOfKeyIn } from "../diagnostics/key-place.js";
-import { conflictIn } from "../util/conflicts.js";
+import type { Place, Report } from "../diagnostics/report.js";
+import { checkConflict } from "../model/merge-conflict.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { exceeds, LIMITS } from "../util/limits.js";
 import { positionAt } from "../util/text.js";
@@ -11,14 +11,17 @@ import { cutsByComment, parseLeniently } from "./repair-yaml.js";
 export interface Document {
   data: Record<string, unknown>;
   body: string;
-  /** Where a key is written; failing that, the top of the file. */
+  /** Finds where a key is written. Falls back to the top of the file. */
   placeOf(key?: string): Place;
 }
 
 const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?(?:name|description):/m;
 
-/** Why frontmatter that is plainly there would not be read. Prose may quote some, so only a bare lead-in counts. */
-function misplacement(text: string): { offset: number; cause: string } | undefined {
+/**
+ * Detects frontmatter that would be ignored because of a wrong fence or something above it. Prose above it does not
+ * count, because prose may quote frontmatter as an example.
+ */
+function findMisplacedFrontmatter(text: string): { offset: number; cause: string } | undefined {
   const head = text.slice(0, 4096);
   if (/^\s*(?:[-–—]{2}|-{4,}|[–—]-*|\+{3})[ \t]*\n(?:name|description)[ \t]*[:=]/.test(head)) {
     return { offset: head.search(/\S/), cause: "its fence is not three hyphens" };
@@ -31,14 +34,13 @@ function misplacement(text: string): { offset: number; cause: string } | undefin
   return rest ? undefined : { offset, cause: "a title or comment stands above it" };
 }
 
-/** Everything that goes wrong is reported, and gives `undefined`. */
+/** Splits a Markdown file into frontmatter and body. If it cannot, it reports why and returns `undefined`. */
 export function readDocument(text: string, file: string, report: Report): Document | undefined {
   const block = splitFrontmatter(text);
   const at = (offset: number): Place => ({ file, ...positionAt(text, offset) });
-  const conflict = conflictIn(text);
-  if (conflict !== undefined) report("merge-conflict", at(conflict));
+  checkConflict(text, file, report);
   if (!block) {
-    const late = misplacement(text);
+    const late = findMisplacedFrontmatter(text);
     if (late) report("misplaced-frontmatter", at(late.offset), late.cause);
     return late ? undefined : { data: {}, body: text, placeOf: () => ({ file, line: 1 }) };
   }
@@ -79,7 +81,7 @@ export function readDocument(text: string, file: string, report: Report): Docume
   const data = parsed.data ?? {};
   if (!isRecord(data)) {
     const kind = Array.isArray(data) ? "a list" : "plain text";
-    return fail(start, `The frontmatter is ${kind}, not a map.`, "Write `key: value`, with a blank after the colon.");
+    return fail(start, `The frontmatter is ${kind}, not a map.`, "Write `key: value`, with a space after the colon.");
   }
   for (const { offset, cut } of cutsByComment(parsed.yaml)) report("cut-by-comment", within(parsed.yaml, offset), cut);
   // One blank line after the fence is layout, not text.

@@ -1,13 +1,16 @@
 import { asText, ECHO_KEYS, type Field, frontmatterKey, readFields } from "../../runtime/fields.js";
 import type { SkillHeader } from "../../runtime/manifest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { deriveDescription } from "../model/derive-description.js";
 import { checkKeySpelling, FIELD_OF } from "../model/keys.js";
 import type { SkillSource } from "../model/skill.js";
 import type { Document } from "./frontmatter.js";
 
-/** Ignoring one of these would show the model a skill or a tool that its author meant to hold back. */
-const GUARDS: Field[] = ["deferred", "disableModelInvocation", "unlocksTools", "requiresEnv", "riskLevel"];
+/**
+ * A bad value in these fields is an error, because ignoring it would expose a skill or a tool that the author
+ * restricted.
+ */
+const RESTRICTING_FIELDS: Field[] = ["deferred", "disableModelInvocation", "unlocksTools", "requiresEnv", "riskLevel"];
 
 export function readHeader(
   source: Pick<SkillSource, "name" | "form" | "category" | "formerName">,
@@ -25,7 +28,7 @@ export function readHeader(
   if (source.category) written.category = source.category;
   const fields = readFields(written, (field, expected) => {
     const key = ECHO_KEYS[field] ?? frontmatterKey(field);
-    report(GUARDS.includes(field) ? "invalid-field" : "ignored-field", placeOf(key), key, expected);
+    report(RESTRICTING_FIELDS.includes(field) ? "invalid-field" : "ignored-field", placeOf(key), key, expected);
     if (written[field] != null) extra.push([key, written[field]]);
   });
 

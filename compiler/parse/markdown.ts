@@ -1,10 +1,11 @@
 import { fs, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
 import { withCodexPolicy } from "../model/codex-settings.js";
-import { checkBytes, checkConflict, checkStandIn, isTextFile } from "../model/damage.js";
+import { checkBytes, checkStandIn, isTextFile } from "../model/damage.js";
+import { checkConflict } from "../model/merge-conflict.js";
 import { admitSiblings, isPrivateKey } from "../model/names.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { Skill, SkillSource, Source } from "../model/skill.js";
@@ -17,8 +18,10 @@ import { reasonOf } from "../util/text.js";
 import { readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
 
-/** A text file is held in memory to be checked. */
+/** A larger text file is not checked, because the check holds the whole file in memory. */
 const LARGEST_CHECKED = 4 * LIMITS.textBytes;
+/** A file up to this size is kept in memory for a moment, so that a first build need not read it twice. */
+const LARGEST_HELD = 16 << 10;
 
 function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, report: Report): PlannedFile | [] {
   const { path, real } = sibling;
@@ -28,13 +31,15 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
   else {
     try {
       let isSecret = false;
+      let held: Uint8Array | undefined;
       const hashed = hashFile(real, stats.size, (head) => {
         isSecret = isPrivateKey(path, head);
+        if (head.length === stats.size && stats.size <= LARGEST_HELD) held = Buffer.from(head);
         if (head.length === stats.size) checkBytes(path, head, sibling, report);
         else if (isTextFile(path) && stats.size <= LARGEST_CHECKED)
           checkBytes(path, fs.readFileSync(real), sibling, report);
       });
-      if (!isSecret) return plannedCopy({ path, ...hashed, executable: isExecutable(stats.mode) }, sibling);
+      if (!isSecret) return plannedCopy({ path, ...hashed, executable: isExecutable(stats.mode) }, sibling, held);
       report("secret-file", sibling, path);
     } catch (error) {
       report("unreadable", sibling, reasonOf(error));
@@ -43,7 +48,10 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
   return [];
 }
 
-/** Whether what was read is what the commit holds. Executable bits come from the commit, as not every disk has them. */
+/**
+ * Whether the files that were read match the pinned commit. Also sets their executable bits from the commit, because
+ * not every file system has them.
+ */
 function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }: Pinned): boolean {
   for (const sibling of siblings) sibling.executable = files.get(sibling.path)?.executable === true;
   return [{ path: "", sha256: sha256(markdown) }, ...siblings].every(
@@ -63,12 +71,12 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
     return undefined;
   }
   if (text === undefined) return undefined;
-  // What else is wrong with a stand-in would only hide the cause.
-  const isStandIn = checkStandIn(text, source, report);
+  // A pointer file's header is not checked, because those findings would only hide the cause.
+  const isPointer = checkStandIn(text, source, report);
   const document = readDocument(text, source.file, report);
   if (!document) return undefined;
   const skill = withCodexPolicy({
-    header: readHeader(source, document, isStandIn ? () => {} : report),
+    header: readHeader(source, document, isPointer ? () => {} : report),
     body: document.body,
     siblings,
   });

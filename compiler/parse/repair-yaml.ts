@@ -5,14 +5,17 @@ import { parseYaml, yamlProblem } from "../util/yaml.js";
 
 const PAIR = /^( *(?:- +)?)([\p{L}_][\p{L}\p{N}_.-]*):[ \t]+(\S.*)$/u;
 
-/** A quote or bracket that does not close on its line starts a longer value, or is a slip with no one meaning. */
-function isOpen(value: string): boolean {
+/**
+ * Whether a value opens a quote or bracket that it does not close. Such a value is multi-line or ambiguous, so it is
+ * not repaired.
+ */
+function isUnclosed(value: string): boolean {
   const first = value.charAt(0);
   if (first === '"' || first === "'") return !value.replaceAll('\\"', "").includes(first, 1);
   return /[[{]/.test(first) && value.split(/[[{]/).length > value.split(/[\]}]/).length;
 }
 
-/** The lines from `index` up to `end`, written as one valid line. */
+/** Replaces the lines from `index` up to `end` with one valid line. */
 interface Repair {
   index: number;
   end: number;
@@ -29,14 +32,14 @@ function quoteInvalidLines(yaml: string): { yaml: string; repaired: Repair[] } {
     const [, indent = "", key, written = ""] = PAIR.exec(lines[index] as string) ?? [];
     const value = written.trimEnd();
     if (!key || /^(&\S+$|#)/.test(value)) continue;
-    // Lines indented below a key that has a value are more of that value.
-    const isMore = (line: string): boolean => !line.trim() || line.search(/\S/) > indent.length;
-    while (end < lines.length && isMore(lines[end] as string)) end++;
+    // Lines that are indented below a key with a value continue that value.
+    const isContinuation = (line: string): boolean => !line.trim() || line.search(/\S/) > indent.length;
+    while (end < lines.length && isContinuation(lines[end] as string)) end++;
     const isAlias = [...value.matchAll(/\*([\w-]+)/g)].some(([, name]) => anchors.has(name));
     const more = lines.slice(index + 1, end).map((line) => line.trim());
-    // What could be a key or an item that is badly indented has no one meaning.
+    // A continuation that looks like a badly indented key or list item is ambiguous, so it is not repaired.
     const isProse = !more.some((line) => /^([\w-]+:(\s|$)|- |#)/.test(line));
-    if (isOpen(value) || isAlias || !isProse || attempt(() => parseYaml(`${key}: ${value}`))) continue;
+    if (isUnclosed(value) || isAlias || !isProse || attempt(() => parseYaml(`${key}: ${value}`))) continue;
     const text = `${key}: ${JSON.stringify([value, ...more].filter(Boolean).join(" "))}`;
     repaired.push({ index, end, indent, text });
     lines.fill("", index, end)[index] = indent + text;
@@ -44,15 +47,19 @@ function quoteInvalidLines(yaml: string): { yaml: string; repaired: Repair[] } {
   return { yaml: lines.join("\n"), repaired };
 }
 
-/** A parser notices an unclosed quote or bracket only further down. This moves the blame back to where it opens. */
+/**
+ * Moves an error's offset back to the unclosed quote or bracket that caused it. The parser notices it only further
+ * down.
+ */
 function unclosedBefore(yaml: string, offset: number): number {
   const before = yaml.slice(0, offset).trimEnd();
   const start = [...before.matchAll(/^[^\s#]/gm)].at(-1)?.index ?? 0;
   const entry = yaml.slice(start, offset);
   const value = PAIR.exec(entry.split("\n")[0] as string)?.[3];
-  return value && isOpen(value) && !attempt(() => parseYaml(entry)) ? start + entry.indexOf(value) : offset;
+  return value && isUnclosed(value) && !attempt(() => parseYaml(entry)) ? start + entry.indexOf(value) : offset;
 }
 
+/** Parses YAML. If that fails, it quotes the invalid `key: value` lines and tries again. */
 export function parseLeniently(written: string): ReturnType<typeof quoteInvalidLines> & {
   data?: unknown;
   problem?: ReturnType<typeof yamlProblem>;
@@ -72,8 +79,8 @@ export function parseLeniently(written: string): ReturnType<typeof quoteInvalidL
 }
 
 /**
- * Comments that were probably meant as text: any after a description, and elsewhere those like `#42`, which have no
- * blank after the mark.
+ * Finds YAML comments that were probably meant as text: any after a description, and elsewhere those like `#42`, with
+ * no space after the `#`.
  */
 export function cutsByComment(yaml: string): { offset: number; cut: string }[] {
   if (!/[ \t]#/.test(yaml)) return [];

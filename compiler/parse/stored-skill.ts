@@ -1,10 +1,11 @@
-/** The entry `skillc/markdown`. Nothing that it imports may use a Node API. */
+/** The entry point `skillc/markdown`. Nothing that it imports may use a Node API. */
 
 import type { SkillDefinition } from "../../runtime/define.js";
 import { unixLines } from "../../runtime/definition.js";
 import { SkillcError } from "../../runtime/errors.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
-import { CODES, type Finding, reportTo } from "../diagnostics/codes.js";
+import { CODES } from "../diagnostics/codes.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import { lfsIdIn } from "../util/lfs.js";
 import { exceeds, LIMITS } from "../util/limits.js";
 import { readDocument } from "./frontmatter.js";

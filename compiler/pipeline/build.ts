@@ -1,7 +1,7 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
-import { type Finding, reportTo } from "../diagnostics/codes.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import { MANIFEST_RECORD } from "../model/output-files.js";
 import type { Plan } from "../model/plan.js";
 import { checkOutput } from "../output/check.js";
@@ -10,8 +10,9 @@ import { guardSources } from "../output/guard.js";
 import { openOutput, type Written } from "../output/write.js";
 import { type Cache, loadCache, nextCache, saveCache } from "../project/cache.js";
 import { loadProject, type Project } from "../project/project.js";
-import { type Disk, realDisk, realPath } from "../util/disk.js";
+import { type Disk, realDisk } from "../util/disk.js";
 import { isIgnored } from "../util/git.js";
+import { realPath } from "../util/paths.js";
 import { type CompileOptions, conclude, type Run, runCompiler } from "./compile.js";
 import { reportIgnored } from "./ignored-output.js";
 import { planProject } from "./plan.js";
@@ -27,13 +28,13 @@ export interface BuildOptions extends CompileOptions {
 export interface BuildResult extends Written {
   ok: boolean;
   diagnostics: Diagnostic[];
-  /** The project folder, which the files of `diagnostics` count from. An absolute path, as is `out`. */
+  /** The project folder. Files in `diagnostics` are relative to it. Both `root` and `out` are absolute paths. */
   root: string;
   /** The output folder. */
   out: string;
   /** Present when `ok`. */
   manifest?: Manifest;
-  /** What changed in each target, if the config has any. `written` and `removed` above are those of `out`. */
+  /** What changed in each target, if the config has any. The top-level `written` and `removed` cover only `out`. */
   targets?: ({ path: string } & Written)[];
 }
 
@@ -41,7 +42,7 @@ function resultOf({ ok, diagnostics, project: { root, out }, plan }: Run, writte
   return { ok, diagnostics, root, out, written: [], removed: [], ...written, ...(plan && { manifest: plan.manifest }) };
 }
 
-/** Empty for a plan with errors, against which every missing skill would look stale. */
+/** Prepares the targets. Returns none if the plan has errors, because every missing skill would then look stale. */
 async function targetsOf(
   plan: Plan | undefined,
   project: Project,
@@ -54,10 +55,11 @@ async function targetsOf(
 
 const check = (options: CompileOptions): Promise<Run> =>
   runCompiler(options, async (plan, project, findings) => {
-    // The plan of broken sources would make every missing skill look stale.
+    // Stop if the sources have errors, because every missing skill would look stale.
     if (!conclude(project, plan, findings).ok) return;
     await targetsOf(plan, project, findings, { check: true });
-    // A team may commit the targets alone. To build before checking would then mend the very files to be checked.
+    // A team may commit only the targets, so a missing output that git ignores is not an error. Building it before the
+    // check would also update the targets that are being checked.
     const mayLackOutput = project.targets.length > 0 && !fs.existsSync(project.out);
     if (mayLackOutput && isIgnored(path.join(project.out, MANIFEST_FILE), project.root)) return;
     await checkOutput(plan, project, reportTo(findings));
@@ -78,24 +80,24 @@ export async function buildWith(
     guardSources(project.out, project);
     guardForeign(project.out);
   }
-  const last = memory.cache;
-  const cache = last ? nextCache(last) : loadCache(project);
+  const previousCache = memory.cache;
+  const cache = previousCache ? nextCache(previousCache) : loadCache(project);
   const output = openOutput(project.out, cache.outputs);
   try {
-    const plan = await planProject(project, findings, { disk: memory.disk, cache, onFiles: output.foresee });
+    const plan = await planProject(project, findings, { disk: memory.disk, cache, onFiles: output.stageEarly });
     if (plan) await reportForeign(plan, project.out, report);
-    // Starting git takes a while, so it is asked only about files that are new, or that it ignored last time.
-    const unknown = plan?.files.filter((file) => !cache.outputs.before.has(file.path)) ?? [];
-    const ignored = reportIgnored(project.out, MANIFEST_FILE, unknown, report);
-    const ofSources = findings.length;
+    // Starting git is slow, so ask it only about files that are new, or that it ignored last time.
+    const uncached = plan?.files.filter((file) => !cache.outputs.before.has(file.path)) ?? [];
+    const ignored = reportIgnored(project.out, MANIFEST_FILE, uncached, report);
+    const sourceFindingCount = findings.length;
     const prepared = await targetsOf(plan, project, findings, { force: options.force });
-    // So that watch mode builds again once a file in a target is put right.
-    for (const { file } of findings.slice(ofSources)) memory.disk.stat(realPath(file));
+    // Record the target files that have findings as inputs, so that watch mode rebuilds when one is fixed.
+    for (const { file } of findings.slice(sourceFindingCount)) memory.disk.stat(realPath(file));
     const run = conclude(project, plan, findings, options.strict);
     if (!run.plan) return resultOf(run);
     const written = await output.write({ files: run.plan.files, record: MANIFEST_RECORD });
     for (const name of ignored) cache.outputs.after.delete(name);
-    if (!last) saveCache(project, cache);
+    if (!previousCache) saveCache(project, cache);
     memory.cache = cache;
     const targets = [];
     for (const target of prepared) targets.push({ path: target.path, ...(await target.write()) });

@@ -5,13 +5,13 @@ import { type Plan, readerOf, textAt } from "../model/plan.js";
 import type { Project } from "../project/project.js";
 import { type CompileOptions, compileOrThrow } from "./compile.js";
 
-/** The agent that a plan would be once written and deployed. */
+/** Creates an agent from a plan in memory, as if the plan had been written and deployed. */
 export async function agentOf({ plan, project }: { plan: Plan; project: Project }): Promise<Agent> {
   const code = textAt(plan, DYNAMIC_FILE);
   const dynamic = code ? await (await import("../evaluate/dynamic.js")).importDynamic(code, project) : undefined;
   return createAgent({ manifest: plan.manifest, read: readerOf(plan.files), dynamic });
 }
 
-/** An agent straight from the sources, with nothing written. Throws a `CompileError` if they have errors. */
+/** Compiles the sources to an agent, and writes nothing. Throws a `CompileError` if they have errors. */
 export const compileAgent = async (options: Omit<CompileOptions, "bundle"> = {}): Promise<Agent> =>
   agentOf(await compileOrThrow({ ...options, bundle: false }));

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { CODEX_SETTINGS } from "../../runtime/definition.js";
 import type { FileEntry, SkillEntry } from "../../runtime/manifest.js";
-import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import { type EmittedSkill, emitSkill } from "../emit/skill.js";
 import { type PlannedFile, plannedCopy } from "../model/plan.js";
 import type { SkillSource } from "../model/skill.js";
@@ -16,19 +16,17 @@ function compileFresh(source: SkillSource, disk: Disk, findings: Finding[]): Emi
   return skill && emitSkill(skill, source);
 }
 
-/** A SKILL.md that is generated again if it is needed and not at hand. */
+/** Plans a SKILL.md that is generated again if it is read after it has been dropped from memory. */
 function regenerable({ path, size, sha256 }: FileEntry, source: SkillSource, held?: Uint8Array): PlannedFile {
   function read(): Uint8Array {
-    if (held) return held;
+    if (file.held) return file.held;
     const siblings = source.siblings.filter((sibling) => sibling.path === CODEX_SETTINGS);
-    const again = compileFresh({ ...source, siblings }, realDisk, [])?.files[0];
-    if (again?.sha256 === sha256) return again.read();
+    const regenerated = compileFresh({ ...source, siblings }, realDisk, [])?.files[0];
+    if (regenerated?.sha256 === sha256) return regenerated.read();
     throw sourceChanged(source.file);
   }
-  function release(): void {
-    held = undefined;
-  }
-  return { path, size, sha256, executable: false, read, release, origin: source.file };
+  const file: PlannedFile = { path, size, sha256, executable: false, read, origin: source.file, held };
+  return file;
 }
 
 function cachedFiles(entry: SkillEntry, source: SkillSource): PlannedFile[] {
@@ -39,30 +37,30 @@ function cachedFiles(entry: SkillEntry, source: SkillSource): PlannedFile[] {
   });
 }
 
-/** Parses and emits a Markdown skill, unless none of its files has changed since the last build did. */
+/** Parses and emits a Markdown skill, or reuses the cached result if none of its files has changed. */
 export function compileMarkdown(
   source: SkillSource,
-  given: Disk,
+  inputDisk: Disk,
   cache: Table<CachedSkill>,
   findings: Finding[],
 ): EmittedSkill | undefined {
-  // A commit never changes, so its files are no input to watch or to doubt.
-  const outer = source.pinned ? realDisk : given;
-  // One look at each file, before it is read: an edit in between then shows in the next build.
-  const looks = new Map<string, Stats | undefined>();
-  const disk: Disk = { list: outer.list, stat: (file) => looks.get(file) };
-  const look = (stamp: Stamp, name: string, real: string): Stamp => {
+  // A pinned commit never changes, so its files are not recorded as inputs for watch mode or a baseline.
+  const outer = source.pinned ? realDisk : inputDisk;
+  // Stat each file once, before it is read, so that the next build notices an edit made in between.
+  const statsByFile = new Map<string, Stats | undefined>();
+  const disk: Disk = { list: outer.list, stat: (file) => statsByFile.get(file) };
+  const addToStamp = (stamp: Stamp, name: string, real: string): Stamp => {
     const stats = outer.stat(real);
-    looks.set(real, stats);
+    statsByFile.set(real, stats);
     const own = stats && stampOf(stats);
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
-  let stamp = look(
+  let stamp = addToStamp(
     0,
     [source.source, source.name, source.form, source.category, source.pinned?.digest].join(" "),
     source.real,
   );
-  for (const { path, real } of source.siblings) stamp = look(stamp, path, real);
+  for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
 
   const cached = cache.before.get(source.file);
   if (cached && cached.stamp === stamp) {

@@ -1,6 +1,6 @@
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
-import { type Finding, reportTo } from "../diagnostics/codes.js";
 import { CompileError, type Diagnostic, passes, type Rules } from "../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import type { Plan, PlannedFile } from "../model/plan.js";
 import { loadProject, type Project, type ProjectOptions } from "../project/project.js";
 import { diagnose } from "./diagnose.js";
@@ -11,7 +11,7 @@ export interface CompileOptions extends ProjectOptions {
   strict?: boolean;
 }
 
-/** One run of the compiler. `plan` is there only when it is `ok`. */
+/** One run of the compiler. `plan` is set only when `ok` is true. */
 export interface Run {
   project: Project;
   ok: boolean;
@@ -57,7 +57,7 @@ export async function runCompiler(
   return conclude(project, plan, findings, options.strict);
 }
 
-/** For callers that can do nothing without a plan. `rules` win over the config's. */
+/** Compiles, and throws a `CompileError` on failure. `rules` override the config's. */
 export async function compileOrThrow(options: CompileOptions, rules?: Rules): Promise<Compiled> {
   const { plan, ...run } = await runCompiler(options, (_, project) => {
     project.rules = { ...project.rules, ...rules };

@@ -2,25 +2,29 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Cache } from "../project/cache.js";
 import { CONFIG_FILE, LOCK_FILE, type Project } from "../project/project.js";
 import { attempt } from "../util/attempt.js";
-import { type Disk, realPath, recordingDisk } from "../util/disk.js";
+import { type Disk, recordingDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
 import { isJunk } from "../util/junk.js";
+import { realPath } from "../util/paths.js";
 import { type BuildOptions, type BuildResult, buildWith } from "./build.js";
 
 export interface Compiler {
   /** Builds as `build` does, redoing only what changed on disk. Calls that overlap run one after the other. */
   rebuild(): Promise<BuildResult>;
   /**
-   * What the last build depended on, even if it failed, as sorted absolute paths: files, folders whose entries count,
-   * and paths that would count if they existed.
+   * Returns the sorted absolute paths that the last build depended on, even if it failed: files, folders that were
+   * listed, and paths that were looked for but do not exist.
    */
   inputs(): string[];
-  /** Waits for the builds that were asked for, and frees what is remembered. */
+  /** Waits for pending builds, and frees the in-memory cache. */
   dispose(): Promise<void>;
 }
 
-/** What a build depends on without the compiler reading it: settings, and files that modules read from lib/. */
-function lookAtExtras({ root, agent, globbed }: Project, disk: Disk): void {
+/**
+ * Records the inputs that the compiler does not read through `disk`: config files, and files that modules may read from
+ * lib/.
+ */
+function recordIndirectInputs({ root, agent, globbed }: Project, disk: Disk): void {
   for (const file of [...globbed, path.join(root, LOCK_FILE)]) disk.stat(file);
   const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));
   for (const file of settings) {
@@ -28,15 +32,17 @@ function lookAtExtras({ root, agent, globbed }: Project, disk: Disk): void {
     for (const [, base] of (bases ?? "").matchAll(/"(\.[^"]*?)(\.json)?"/g))
       settings.add(path.join(file, "..", `${base}.json`));
   }
-  const lookInto = (folder: string): void => {
+  const recordFolder = (folder: string): void => {
     for (const entry of attempt(() => disk.list(folder)) ?? []) {
-      if (!isJunk(entry.name)) (entry.isDirectory() ? lookInto : disk.stat)(path.join(folder, entry.name));
+      if (!isJunk(entry.name)) (entry.isDirectory() ? recordFolder : disk.stat)(path.join(folder, entry.name));
     }
   };
-  lookInto(path.join(realPath(agent.path), "lib"));
+  recordFolder(path.join(realPath(agent.path), "lib"));
 }
 
-/** A compiler that remembers its last build. It watches nothing itself, so a missed event never leaves it stale. */
+/**
+ * Creates an incremental compiler. It checks every input on each rebuild, so a missed file event cannot leave it stale.
+ */
 export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compiler {
   const options = { ...given, cwd: path.resolve(given.cwd ?? ".") };
   let inputs = new Set<string>();
@@ -48,7 +54,7 @@ export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compile
     const seen = new Set<string>();
     const memory = { disk: recordingDisk(seen), cache };
     try {
-      return await buildWith(memory, options, (project) => lookAtExtras(project, memory.disk));
+      return await buildWith(memory, options, (project) => recordIndirectInputs(project, memory.disk));
     } finally {
       [inputs, cache] = [seen, memory.cache];
     }

@@ -2,12 +2,12 @@
 
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
-import type { Finding } from "../diagnostics/codes.js";
 import { type Diagnostic, nameOfFile, toDiagnostics } from "../diagnostics/diagnostic.js";
+import type { Finding } from "../diagnostics/report.js";
 import type { Plan } from "../model/plan.js";
 import type { Glob, Project } from "../project/project.js";
 
-/** Skills' names, by the folder of a package or the file of any other skill. */
+/** Maps the folder of each packaged skill, and the file of any other skill, to the skill's name. */
 function skillNames({ manifest, files }: Plan, root: string): Map<string, string> {
   const names = new Map<string, string>();
   for (const { agent } of everyAgent(manifest))
@@ -23,20 +23,20 @@ function skillNames({ manifest, files }: Plan, root: string): Map<string, string
 const withParents = (file: string): string[] =>
   path.dirname(file) === file ? [] : [file, ...withParents(path.dirname(file))];
 
-/** Gives the function that finds the entries of `ignore` that silence a finding. */
-export function silencersIn({ ignore, root }: Project, plan: Plan | undefined): (finding: Finding) => Glob[] {
+/** Returns a function that lists the entries of `ignore` that match a finding. */
+export function ignoreMatcher({ ignore, root }: Project, plan: Plan | undefined): (finding: Finding) => Glob[] {
   const names = plan && ignore.size > 0 ? skillNames(plan, root) : undefined;
   return ({ code, file }) => {
     const globs = ignore.get(code);
     if (!globs) return [];
     const skill = withParents(file).flatMap((each) => names?.get(each) ?? [])[0];
-    const subjects = [...withParents(nameOfFile(file, root, plan?.sources).file.normalize()), skill ?? []].flat();
-    return globs.filter(({ matches }) => subjects.some((each) => matches(each)));
+    const candidates = [...withParents(nameOfFile(file, root, plan?.sources).file.normalize()), skill ?? []].flat();
+    return globs.filter(({ matches }) => candidates.some((each) => matches(each)));
   };
 }
 
 export function diagnose(findings: readonly Finding[], project: Project, plan: Plan | undefined): Diagnostic[] {
-  const silencers = silencersIn(project, plan);
-  const heard = findings.filter((finding) => silencers(finding).length === 0);
-  return toDiagnostics(heard, project.root, project.rules, plan?.sources);
+  const ignoresFor = ignoreMatcher(project, plan);
+  const kept = findings.filter((finding) => ignoresFor(finding).length === 0);
+  return toDiagnostics(kept, project.root, project.rules, plan?.sources);
 }

@@ -3,10 +3,10 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { isRecord } from "../../runtime/fields.js";
 import { type AgentEntry, everyAgent } from "../../runtime/manifest.js";
-import { type Finding, reportTo } from "../diagnostics/codes.js";
 import { CompileError } from "../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import { sourceText } from "../diagnostics/source-text.js";
-import { subjectOf } from "../lint/locate.js";
+import { locateText } from "../lint/locate.js";
 import { checkCredentials } from "../lint/text-rules.js";
 import { skillsFrom } from "../model/exposure.js";
 import type { PlannedFile } from "../model/plan.js";
@@ -26,14 +26,14 @@ import { zips } from "../publish/zip.js";
 import { subagentLosses } from "../targets/losses.js";
 import { subagentFiles } from "../targets/subagents.js";
 import { attempt } from "../util/attempt.js";
-import { isInside, realPath } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
+import { isInside, realPath } from "../util/paths.js";
 import { someOf } from "../util/text.js";
 import { type Compiled, conclude } from "./compile.js";
 
 export interface ExportOptions {
   as: "site" | "plugin" | "zip";
-  /** The plugin's. */
+  /** The plugin's name. */
   name?: string;
   subagent?: string;
   /** Write nothing if there is a refusal or a warning. */
@@ -46,16 +46,16 @@ export interface Exported {
   skills: string[];
   refusals: Refusal[];
   warnings: Refusal[];
-  /** What this form has no place for. */
+  /** Notes on what this export format leaves out. */
   notes: string[];
 }
 
 function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagents: PlannedFile[]) {
   const parsed: unknown = attempt(() => JSON.parse(sourceText(path.join(root, "package.json"))));
-  const about = isRecord(parsed) ? parsed : {};
-  // Never the folder's name, which differs between clones.
-  const chosen = name ?? toPortableName(`${about.name ?? "agent"}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
-  if (isPortableName(chosen)) return plugin(chosen, about, subagents);
+  const packageJson = isRecord(parsed) ? parsed : {};
+  // The default comes from package.json. The folder's name would differ between clones.
+  const chosen = name ?? toPortableName(`${packageJson.name ?? "agent"}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
+  if (isPortableName(chosen)) return plugin(chosen, packageJson, subagents);
   const rule = `up to ${SPEC.name} of a-z, 0-9 and single hyphens`;
   throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
 }
@@ -63,7 +63,7 @@ function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagent
 function refuseCredentials(files: PlannedFile[], { project, plan }: Compiled): void {
   const findings: Finding[] = [];
   for (const file of files) {
-    checkCredentials(subjectOf(Buffer.from(file.read()).toString(), file.origin as string), reportTo(findings));
+    checkCredentials(locateText(Buffer.from(file.read()).toString(), file.origin as string), reportTo(findings));
   }
   const { diagnostics } = conclude(project, plan, findings);
   if (diagnostics.length > 0) throw new CompileError(diagnostics, project.root);
@@ -72,7 +72,9 @@ function refuseCredentials(files: PlannedFile[], { project, plan }: Compiled): v
 function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
   const subagents = agent.subagents.map(({ name }) => name).join(", ");
   if (as !== "plugin")
-    return subagents ? [`Subagents keep their skills to themselves; export one with --subagent (${subagents}).`] : [];
+    return subagents
+      ? [`The skills of subagents are not included; export a subagent with --subagent (${subagents}).`]
+      : [];
   const keys = [...new Set(exported.flatMap(({ extra = {} }) => Object.keys(extra)))];
   return [
     ...(agent.instructions.length > 0 ? ["the agent's instructions, for which a plugin has no place"] : []),

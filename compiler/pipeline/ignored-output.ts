@@ -1,12 +1,12 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import type { PlannedFile } from "../model/plan.js";
-import { realPath, relativeTo, repositoryOf } from "../util/disk.js";
 import { ignoreRulesFor } from "../util/git.js";
+import { realPath, relativeTo, repositoryOf } from "../util/paths.js";
 
 /**
- * Reports the files that git would leave out of a commit of a generated folder, and gives their paths. Where git
- * ignores `record`, the folder is not committed at all.
+ * Reports the files that git would leave out of a commit of a generated folder, and returns their paths. Reports
+ * nothing if git ignores `record`, because the folder is then not committed at all.
  */
 export function reportIgnored(folder: string, record: string, files: readonly PlannedFile[], report: Report): string[] {
   const real = realPath(folder);

@@ -1,21 +1,23 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
-import { type Finding, reportTo } from "../diagnostics/codes.js";
 import { nameOfFile } from "../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import { placeOfText } from "../diagnostics/source-text.js";
 import { applyEdits } from "../lint/fix.js";
 import { lintPlan } from "../lint/lint.js";
 import type { Plan } from "../model/plan.js";
 import { CONFIG_FILE, type Project } from "../project/project.js";
-import { isInside, rawTextOf, realPath, relativeTo, replaceFile, repositoryOf } from "../util/disk.js";
+import { rawTextOf } from "../util/disk.js";
 import { writingTo } from "../util/errors.js";
 import { groupBy } from "../util/lists.js";
+import { isInside, realPath, relativeTo, repositoryOf } from "../util/paths.js";
+import { replaceFile } from "../util/replace-file.js";
 import { type CompileOptions, type Run, runCompiler } from "./compile.js";
-import { silencersIn } from "./diagnose.js";
+import { ignoreMatcher } from "./diagnose.js";
 
 function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan): void {
-  const used = new Set(findings.flatMap(silencersIn(project, plan)));
+  const used = new Set(findings.flatMap(ignoreMatcher(project, plan)));
   for (const [code, globs] of project.ignore) {
-    // Only a build looks at the output.
+    // Only a build raises these codes, so lint cannot tell whether their entries are used.
     if (/^(ignored-output|foreign-file)$/.test(code)) continue;
     for (const { pattern } of globs.filter((glob) => !used.has(glob)))
       reportTo(findings)(
@@ -27,7 +29,10 @@ function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan):
   }
 }
 
-/** The author's own Markdown: in the repository, and neither installed nor part of a source, even through a link. */
+/**
+ * Whether `--fix` may edit a file: Markdown in the repository, outside node_modules and sources, even through a
+ * symlink.
+ */
 function isFixable(file: string, { root }: Project, { sources }: Plan): boolean {
   const [real, top] = [realPath(file), realPath(repositoryOf(root) ?? root)];
   const realSources = sources.map((source) => ({ ...source, folder: realPath(source.folder) }));
@@ -40,17 +45,17 @@ function isFixable(file: string, { root }: Project, { sources }: Plan): boolean 
   );
 }
 
-/** Gives the number of edits that it made in each file, by its path from the project folder. */
+/** Applies the edits, and returns how many it made in each file. Paths are relative to the project folder. */
 async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[file: string, count: number][]> {
-  // A file that is linked into two skills may need another spelling in each.
+  // Skip a file that is symlinked into two skills, because each may need a different fix.
   const copies = groupBy(plan.files, (file) => file.copyOf);
   const isShared = (file: string): boolean =>
     copies.get(realPath(file))?.some(({ origin }) => origin !== file) === true;
-  const silencers = silencersIn(project, plan);
-  const heard = findings.filter(
-    (each) => each.edit && project.rules[each.code] !== "off" && silencers(each).length === 0,
+  const ignoresFor = ignoreMatcher(project, plan);
+  const withEdits = findings.filter(
+    (each) => each.edit && project.rules[each.code] !== "off" && ignoresFor(each).length === 0,
   );
-  const fixable = [...groupBy(heard, (each) => each.file)].flatMap(([file, own]) =>
+  const fixable = [...groupBy(withEdits, (each) => each.file)].flatMap(([file, own]) =>
     !isShared(file) && isFixable(file, project, plan) ? own : [],
   );
   const counts: [string, number][] = [];
@@ -63,7 +68,10 @@ async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[
   return counts;
 }
 
-/** Two skills that share their SKILL.md through a link could undo each other's edits for ever. */
+/**
+ * The rounds are limited, because two skills that share a SKILL.md through a symlink could undo each other's edits for
+ * ever.
+ */
 const MOST_ROUNDS = 50;
 
 export interface LintRun extends Run {
@@ -71,10 +79,10 @@ export interface LintRun extends Run {
   fixed: Map<string, number>;
 }
 
-/** With `fix`, the diagnostics are those that remain. */
+/** Compiles and lints the agent. With `fix`, it returns the diagnostics that remain after fixing. */
 export async function lint(options: CompileOptions & { fix?: boolean }): Promise<LintRun> {
   const fixed = new Map<string, number>();
-  // A file shows only so many findings at a time, so there may be more to fix after a round.
+  // The findings in each file are capped, so one round of fixes may reveal more.
   for (let round = 1; ; round++) {
     let counts: [string, number][] = [];
     const run = await runCompiler({ ...options, bundle: false }, async (plan, project, findings) => {

@@ -11,7 +11,7 @@ import {
   TERMS_FILE,
 } from "../../runtime/manifest.js";
 import { byName } from "../../runtime/paths.js";
-import { type Finding, reportTo } from "../diagnostics/codes.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import { discover } from "../discover/agent.js";
 import { createWalker } from "../discover/walk.js";
@@ -26,9 +26,11 @@ import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
 import type { AgentSources, Source } from "../model/skill.js";
 import { parseInstructions } from "../parse/markdown.js";
 import { type Cache, nextCache } from "../project/cache.js";
-import { CONFIG_FILE, hasSources, type Project } from "../project/project.js";
-import { type Disk, realDisk, relativeTo } from "../util/disk.js";
+import { CONFIG_FILE, type Project } from "../project/project.js";
+import { hasSources } from "../project/source-places.js";
+import { type Disk, realDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
+import { relativeTo } from "../util/paths.js";
 import { compileMarkdown } from "./compile-markdown.js";
 
 interface PlanOptions {
@@ -36,9 +38,9 @@ interface PlanOptions {
   cache: Cache;
   /** Whether to observe what modules read as they run. */
   trace?: boolean;
-  /** For a review of sources alone: the commits to take, by label, whatever the lock says. */
+  /** Compiles only the sources, at these commits (by label) rather than the lock's. Used to review an update. */
   commits?: ReadonlyMap<string, string>;
-  /** Gets the files so far, after each skill, and roughly how many there will be. */
+  /** Called after each skill with the files so far, and an estimate of their final number. */
   onFiles?(files: readonly PlannedFile[], expected: number): void;
 }
 
@@ -89,6 +91,8 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
     const prefix = skillFolder(folder, source.name);
     for (const file of emitted.files) context.files.push(Object.assign(file, { path: prefix + file.path }));
     context.onFiles?.(context.files, expected);
+    // Otherwise a large agent's supporting files would all stay in memory.
+    for (const file of emitted.files) if (file.copyOf) file.held = undefined;
   }
   checkClashes(named.static, report);
   checkClashes(named.dynamic, report);

@@ -1,8 +1,8 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE, type SkillHeader } from "../../runtime/manifest.js";
 import { byName, byPath } from "../../runtime/paths.js";
-import { type Finding, type Report, reportTo } from "../diagnostics/codes.js";
 import { type Diagnostic, passes, type Rules, toDiagnostics } from "../diagnostics/diagnostic.js";
+import { type Finding, type Report, reportTo } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
 import { packageIn, skillsIn } from "../discover/skills.js";
 import { createWalker, type Entry, type Walker } from "../discover/walk.js";
@@ -20,7 +20,7 @@ export interface ParsedSkill extends SkillHeader {
   /** The absolute path of its Markdown file. */
   path: string;
   body: string;
-  /** Its siblings. */
+  /** The skill's other files. */
   files: CompiledFile[];
 }
 
@@ -32,7 +32,7 @@ function open(dir: string, findings: Finding[]): { walker: Walker; folder: Entry
   return { walker, folder };
 }
 
-/** The skill, unless it has errors. */
+/** Parses a skill. Returns `undefined` if it has errors. */
 function read(source: SkillSource, findings: Finding[], rules?: Rules): ParsedSkill | undefined {
   const own: Finding[] = [];
   const report = reportTo(own);
@@ -60,7 +60,7 @@ const SPEC_RULES: Rules = {
   "skill-file-case": "error",
 };
 
-/** Reads the Markdown skills of a skill folder. Runs nothing: modules are only noted. Paths are relative to `dir`. */
+/** Reads the Markdown skills of a skill folder. Modules are reported, but not run. Paths are relative to `dir`. */
 export async function discoverSkills(dir: string): Promise<{ skills: ParsedSkill[]; diagnostics: Diagnostic[] }> {
   const findings: Finding[] = [];
   const { walker, folder } = open(dir, findings);
@@ -69,15 +69,15 @@ export async function discoverSkills(dir: string): Promise<{ skills: ParsedSkill
     if (source.form === "module") walker.report("module-not-run", source, "Use compile() to evaluate modules.");
   const sources = found.filter(({ form }) => form !== "module");
   checkClashes(sources, walker.report);
-  const rivals = new Map<string, number>();
-  for (const { name } of sources) rivals.set(name.toLowerCase(), (rivals.get(name.toLowerCase()) ?? 0) + 1);
+  const countByName = new Map<string, number>();
+  for (const { name } of sources) countByName.set(name.toLowerCase(), (countByName.get(name.toLowerCase()) ?? 0) + 1);
   const skills = sources
     .flatMap((source) => read(source, findings) ?? [])
-    .filter(({ name }) => rivals.get(name.toLowerCase()) === 1);
+    .filter(({ name }) => countByName.get(name.toLowerCase()) === 1);
   return { skills, diagnostics: toDiagnostics(findings, folder.file) };
 }
 
-/** Reads one packaged skill. With `spec`, whatever breaks the Agent Skills specification is an error. */
+/** Reads one packaged skill. With `spec`, any violation of the Agent Skills specification is an error. */
 export async function readSkill(
   dir: string,
   { spec = false }: { spec?: boolean } = {},

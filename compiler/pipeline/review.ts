@@ -1,3 +1,5 @@
+/** Orders the steps of `diff`: get the two builds, then compare them. */
+
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, MANIFEST_FILE, TERMS_FILE } from "../../runtime/manifest.js";
 import { ACCEPTED_FILE } from "../diff/accepted.js";
@@ -8,10 +10,13 @@ import { readOutput } from "../diff/read-output.js";
 import type { Requests } from "../diff/routing.js";
 import { DISK_INDEX, TOP_FILES } from "../model/output-files.js";
 import { fileAt, type PlannedFile, plannedContent, textAt } from "../model/plan.js";
-import { evalsFile, type Project } from "../project/project.js";
+import type { Project } from "../project/project.js";
+import { evalsFile } from "../project/source-places.js";
 import { attempt } from "../util/attempt.js";
 import { withCleanUp } from "../util/clean-up.js";
-import { digestOf, isInside, realPath } from "../util/disk.js";
+import { digestOf } from "../util/disk.js";
+import { isIgnoredBy } from "../util/git.js";
+import { isInside, realPath } from "../util/paths.js";
 import { baselineAt } from "./baseline/baseline.js";
 import { type Against, openRevision, type Revision } from "./baseline/revision.js";
 import { type Compiled, type CompileOptions, compileOrThrow } from "./compile.js";
@@ -23,13 +28,13 @@ const withIndex = (side: Side, index: PlannedFile): Side => ({
   files: side.files.map((file) => (file.path === index.path ? index : file)),
 });
 
-/** Adds what index.js would be if nobody had edited it, where that is not the same text for every agent. */
+/** Sets `expectedIndex` to the index.js that skillc would generate, so that a hand edit can be detected. */
 async function withExpectedIndex(side: Side): Promise<Side> {
   const index = textAt(side, "index.js");
   if (index === undefined || index === DISK_INDEX) return side;
   if (!index.includes("createAgent")) return { ...side, expectedIndex: DISK_INDEX };
   const skillFiles = side.files.filter((file) => !TOP_FILES.includes(file.path)).concat(fileAt(side, TERMS_FILE) ?? []);
-  // A dynamic.js that is missing or broken is a change of its own.
+  // Ignore a missing or broken dynamic.js here, because the diff reports it separately.
   const expected = await bundledIndex(textAt(side, MANIFEST_FILE) ?? "", skillFiles, textAt(side, DYNAMIC_FILE)).catch(
     () => DISK_INDEX,
   );
@@ -43,7 +48,7 @@ const evalRequests =
     return fs.existsSync(file) ? (await import("../evals/cases.js")).requestsIn(file) : [];
   };
 
-/** `project` adds the requests of its evals.yaml to those whose routing is compared. */
+/** Compares two output folders. With `project`, the requests in its evals.yaml are also checked for routing changes. */
 export async function diffOutputs(before: string, after: string, project?: Project): Promise<DiffReport> {
   const [old, now] = [readOutput(before), readOutput(after)];
   const requests = project && evalRequests(project);
@@ -51,13 +56,16 @@ export async function diffOutputs(before: string, after: string, project?: Proje
   return compareBuilds(await withExpectedIndex(old), await withExpectedIndex(now), [], requests);
 }
 
-/** The two sides to compare. The working tree's is its plan, with its index.js from disk if that was edited by hand. */
+/**
+ * Returns the two sides to compare. The new side is the working tree's plan, but with index.js from disk if it was
+ * edited by hand.
+ */
 async function sidesOf(base: Side, { plan, project }: Compiled, { repository }: Revision): Promise<[Side, Side]> {
   const file = realPath(path.join(project.out, "index.js"));
-  const isForGit = isInside(file, repository.top) && repository.ask("check-ignore", "--", file) === undefined;
-  const onDisk = isForGit ? digestOf(file) : undefined;
-  const isExplained = onDisk === undefined || [base, plan].some((side) => indexOf(side)?.sha256 === onDisk);
-  const output = isExplained ? undefined : attempt(() => readOutput(project.out));
+  const isCommittable = isInside(file, repository.top) && !isIgnoredBy(repository, file);
+  const onDisk = isCommittable ? digestOf(file) : undefined;
+  const isKnownIndex = onDisk === undefined || [base, plan].some((side) => indexOf(side)?.sha256 === onDisk);
+  const output = isKnownIndex ? undefined : attempt(() => readOutput(project.out));
   const written = output && (await withExpectedIndex(output));
   if (written && indexDeviation(written).length > 0) {
     const head = { ...withIndex(plan, indexOf(written) as PlannedFile), expectedIndex: written.expectedIndex };
@@ -67,7 +75,7 @@ async function sidesOf(base: Side, { plan, project }: Compiled, { repository }: 
   return [project.bundle ? base : withIndex(base, plannedContent("index.js", DISK_INDEX)), plan];
 }
 
-/** Compares the working tree's sources with a git ref. Also gives skillc.accepted as it was there. */
+/** Compares the working tree's sources with a git ref. Also returns the text of skillc.accepted at that ref. */
 export async function diffAgainst(
   options: CompileOptions & Against,
   note: (text: string) => void,
@@ -80,8 +88,8 @@ export async function diffAgainst(
   return withCleanUp(cleanUp, async () => {
     const { side, uncertain, root } = await baselineAt(revision, head, {
       scratch,
-      // Of a project folder, the ref's own config says where the agent was.
-      namesAgent:
+      // If the argument was a project folder, the config at the ref says where the agent was.
+      isAgentExplicit:
         options.agent !== undefined && path.resolve(options.cwd ?? ".", options.agent) === head.project.agent.path,
       note,
     });

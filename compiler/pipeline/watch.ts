@@ -1,22 +1,25 @@
-import { isInside, realPath } from "../util/disk.js";
+import { isInside, realPath } from "../util/paths.js";
 import { watchPaths } from "../util/watch-paths.js";
 import type { BuildResult } from "./build.js";
 import type { Compiler } from "./create-compiler.js";
 
-/** Long enough for the steps of one save to come together. */
+/** Wait this long after a file event, so that the several events of one save cause one build. */
 const SETTLE_MS = 10;
-/** An import that does not resolve could be repaired in too many places to watch, by `npm install` for one. */
+/**
+ * Retry this often while an import does not resolve. Its fix, such as `npm install`, could come in too many places to
+ * watch.
+ */
 const RETRY_MS = 1000;
 
 export interface Listener {
-  /** `isRepeat` is true when it wrote nothing, and found what the build before it did. */
+  /** `isRepeat` is true if the build wrote nothing and has the same diagnostics as the one before. */
   built(result: BuildResult, details: { milliseconds: number; isRepeat: boolean }): void;
   failed(error: unknown): void;
 }
 
 /**
- * Builds now and after every change, one build at a time, and gives the function that stops. The first build's misuse
- * throws. Unless `persistent`, watching does not keep the process alive.
+ * Builds now and after every change, one build at a time, and returns a function that stops watching. If the first
+ * build throws, so does this. Unless `persistent`, watching does not keep the process alive.
  */
 export async function watch(compiler: Compiler, listener: Listener, persistent: boolean): Promise<() => Promise<void>> {
   let out = "";

@@ -1,34 +1,34 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import type { SkillEntry } from "../../runtime/manifest.js";
-import type { Finding } from "../diagnostics/codes.js";
+import type { Finding } from "../diagnostics/report.js";
 import { attempt } from "../util/attempt.js";
 import { distFile } from "../util/package-files.js";
 import type { Project } from "./project.js";
 
 export interface CachedSkill {
-  /** Covers all that the entry was made from. */
+  /** The stamp of every input that the entry was compiled from. */
   stamp: number;
   entry: SkillEntry;
   findings: Finding[];
 }
 
-/** One build's view of a table: it reads what the last build kept, and keeps only what it sets. */
+/** One build's view of a cache table. `before` is what the last build kept. Only what is set in `after` is kept. */
 export interface Table<Value> {
   before: ReadonlyMap<string, Value>;
   after: Map<string, Value>;
 }
 
-/** What a build remembers for the next. It only ever saves work; every entry is checked against the disk. */
+/** The results that a build keeps for the next. They only save work: every entry is checked against the disk. */
 export interface Cache {
   skills: Table<CachedSkill>;
-  /** By path in the output: a stamp of the file together with the content that it has. */
+  /** For each path in the output, a stamp of the file's metadata and content. */
   outputs: Table<number>;
-  /** For `indexBodies`, by the digest of a SKILL.md. */
+  /** The search terms for `indexBodies`, keyed by the digest of a SKILL.md. */
   terms: Table<string>;
 }
 
-/** Below this many files, a build is over before a cache is read. */
-const FEWEST_FILES = 100;
+/** A smaller output is not cached, because building it is faster than reading a cache. */
+const MIN_FILES_TO_CACHE = 100;
 
 const table = <Value>(before: ReadonlyMap<string, Value> = new Map()): Table<Value> => ({ before, after: new Map() });
 
@@ -53,17 +53,17 @@ function cacheFile({ root, out }: Project): string {
   return path.join(folder, sha256(`${root}\0${out}`).slice(0, 16));
 }
 
-/** The file has a line for each so many entries, so that it is never in memory twice over. */
+/** The cache file is split into lines of this many entries, so that it is never in memory twice. */
 const ENTRIES_PER_LINE = 100;
 
-/** Also covers this very copy of the compiler, so that an upgrade starts afresh. */
-function checksummer(): (json: string) => string {
-  const { ino, ctimeMs } = fs.statSync(distFile("cli.js"));
+/** Returns the checksum function for cache lines. It includes the installed compiler, so an upgrade drops the cache. */
+function createChecksum(): (json: string) => string {
+  const { ino, ctimeMs } = fs.statSync(distFile("cli.cjs"));
   return (json) => sha256(`${ino} ${ctimeMs} ${sha256(json)}`);
 }
 
 export function loadCache(project: Project): Cache {
-  const checksum = checksummer();
+  const checksum = createChecksum();
   const tables = {
     skills: new Map<string, CachedSkill>(),
     outputs: new Map<string, number>(),
@@ -78,19 +78,22 @@ export function loadCache(project: Project): Cache {
   return { skills: table(tables.skills), outputs: table(tables.outputs), terms: table(tables.terms) };
 }
 
-const freshEntries = <Value>({ before, after }: Table<Value>): number =>
+const countChanged = <Value>({ before, after }: Table<Value>): number =>
   [...after.keys()].filter((key) => before.get(key) !== after.get(key)).length;
 
-/** A line that is cut short, or that two builds wrote at once, fails its checksum and is no loss. */
+/**
+ * Saves the cache without a lock. A line that is truncated, or that two builds wrote at once, fails its checksum and is
+ * skipped.
+ */
 export function saveCache(project: Project, cache: Cache): void {
   const { skills, outputs, terms } = cache;
-  // Redoing a few skills costs less than writing all of them down again.
-  const isWorthIt = freshEntries(skills) + freshEntries(outputs) + freshEntries(terms) > outputs.after.size / 50;
-  if (outputs.after.size < FEWEST_FILES || !isWorthIt) return;
+  // Compiling a few skills again costs less than rewriting the whole cache.
+  const hasEnoughChanges = countChanged(skills) + countChanged(outputs) + countChanged(terms) > outputs.after.size / 50;
+  if (outputs.after.size < MIN_FILES_TO_CACHE || !hasEnoughChanges) return;
   attempt(() => {
     const file = cacheFile(project);
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    const checksum = checksummer();
+    const checksum = createChecksum();
     fs.writeFileSync(file, "");
     for (const name of ["skills", "outputs", "terms"] as const) {
       const entries = [...cache[name].after];

@@ -8,19 +8,20 @@ import {
 } from "jsonc-parser";
 import * as z from "zod/mini";
 import { isSafeName } from "../../runtime/paths.js";
-import { CODES, type Report } from "../diagnostics/codes.js";
+import { CODES } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
 import { isGitUrl, isRefName } from "../util/git-url.js";
 import { validate } from "../util/schema-issues.js";
 import { positionAt } from "../util/text.js";
 
-function about<Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> {
+function optionalField<Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> {
   const optional = z.optional(schema);
   z.globalRegistry.add(optional as z.ZodMiniType, { description });
   return optional;
 }
 
-// Each schema is made once and shared, since making them is a good part of a small build.
+// Each schema is created once and shared, because creating them takes a noticeable part of a small build.
 const path = z.string().check(z.trim(), z.minLength(1));
 const paths = z.array(path);
 const flag = z.boolean();
@@ -40,79 +41,88 @@ const ignore = z.strictObject(
 );
 
 const budgets = z.strictObject({
-  alwaysOn: about("For an agent's instructions and catalogue together.", count),
-  skill: about("For what loading one skill returns.", count),
+  alwaysOn: optionalField("For an agent's instructions and catalogue together.", count),
+  skill: optionalField("For what loading one skill returns.", count),
 });
 
 const checked = (isValid: (text: string) => boolean, expected: string) => path.check(z.refine(isValid, expected));
-const somePaths = paths.check(z.minLength(1, "expected at least one"));
+const nonEmptyPaths = paths.check(z.minLength(1, "expected at least one"));
 
 const LABEL = /^[A-Za-z0-9][\w.-]*$/;
 
 const source = z
   .strictObject({
-    git: about(
+    git: optionalField(
       "A git URL, or owner/repo on GitHub.",
       checked(isGitUrl, "expected owner/repo, an https, http, ssh or file URL, or a path that starts with . or /"),
     ),
-    package: about(
+    package: optionalField(
       "An installed package.",
       path.check(z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"')),
     ),
-    path: about("A folder.", path),
-    ref: about(
+    path: optionalField("A folder.", path),
+    ref: optionalField(
       "A branch, tag or commit of a git source. Default: its default branch.",
       checked(isRefName, "expected a branch, a tag or a commit"),
     ),
-    dir: about(
+    dir: optionalField(
       "A folder in the source. Without one, its layout is recognised.",
       checked((dir) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(dir), "expected a folder inside the source"),
     ),
-    skills: about('Names, paths or globs. One that starts with "!" leaves skills out. Default: all.', somePaths),
-    rename: about(
+    skills: optionalField(
+      'Names, paths or globs. One that starts with "!" leaves skills out. Default: all.',
+      nonEmptyPaths,
+    ),
+    rename: optionalField(
       "From a skill's name to a new one.",
       z.record(z.string(), checked(isSafeName, "expected a skill's name")),
     ),
-    for: about('Who gets the skills: "." is the root agent and the default; "a/b" is a subagent.', somePaths),
-    modules: about("Let the TypeScript of a path or package source run.", flag),
+    for: optionalField(
+      'The agents that get the skills: "." is the root agent and the default; "a/b" is a subagent.',
+      nonEmptyPaths,
+    ),
+    modules: optionalField("Let the TypeScript of a path or package source run.", flag),
   })
   .check(
     z.refine(
       (each) => [each.git, each.package, each.path].filter(Boolean).length === 1,
-      'give one of "git", "package" and "path"',
+      'give exactly one of "git", "package" and "path"',
     ),
     z.refine((each) => !(each.git && each.modules), { error: "code from a git source never runs", path: ["modules"] }),
-    z.refine((each) => !each.ref || each.git, { error: "only a git source has one", path: ["ref"] }),
+    z.refine((each) => !each.ref || each.git, { error: "only a git source can have a ref", path: ["ref"] }),
   );
 
 export type SourceConfig = z.infer<typeof source>;
 
 export const configSchema = z.strictObject({
   $schema: z.optional(z.string()),
-  agent: about('The agent folder. Default: "agent".', path),
-  out: about('The output folder. Default: ".skillc".', path),
-  bundle: about("Make index.js self-contained.", flag),
-  indexBodies: about("Let search match the main words of each skill's body too.", flag),
-  skillDirs: about("More skill folders or globs for them, after the agent's own. The first match by name wins.", paths),
-  sources: about(
+  agent: optionalField('The agent folder. Default: "agent".', path),
+  out: optionalField('The output folder. Default: ".skillc".', path),
+  bundle: optionalField("Make index.js self-contained.", flag),
+  indexBodies: optionalField("Let search match the main words of each skill's body too.", flag),
+  skillDirs: optionalField(
+    "More skill folders or globs for them, after the agent's own. The first match by name wins.",
+    paths,
+  ),
+  sources: optionalField(
     "Skills from git repositories, packages and folders, by a label of your choice.",
     z.record(z.string().check(z.regex(LABEL)), source, {
       error: ({ code }) => (code === "invalid_key" ? "a label has only letters, digits and -_." : undefined),
     }),
   ),
-  targets: about(
+  targets: optionalField(
     'Where coding agents read the agent: a Markdown file gets its instructions, a folder named "agents" its subagents, and any other folder its skills.',
     paths,
   ),
-  exclude: about("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
-  allowRoots: about("Folders outside the repository that links may lead to.", paths),
-  rules: about("The level of a diagnostic, by its code.", rules),
-  ignore: about(
+  exclude: optionalField("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
+  allowRoots: optionalField("Folders outside the repository that symlinks may point to.", paths),
+  rules: optionalField("The level of a diagnostic, by its code.", rules),
+  ignore: optionalField(
     "By a diagnostic's code, the skill names or paths for which it is silenced. Both may be globs.",
     ignore,
   ),
-  budgets: about("Estimated tokens above which lint warns.", budgets),
-  moduleTimeoutMs: about("How long one module may run. Default: 30000.", count),
+  budgets: optionalField("Estimated tokens above which lint warns.", budgets),
+  moduleTimeoutMs: optionalField("How long one module may run. Default: 30000.", count),
 });
 
 export type Config = z.infer<typeof configSchema>;
@@ -126,7 +136,7 @@ function* objectsIn(node: Node | undefined): Generator<Node> {
   for (const property of node.children ?? []) yield* objectsIn(property.children?.[1]);
 }
 
-/** Comments and trailing commas are allowed, as in tsconfig.json. */
+/** Reads and validates the config. Comments and trailing commas are allowed, as in tsconfig.json. */
 export function readConfig(
   file: string,
   report: Report,

@@ -1,4 +1,4 @@
-/** Adds and removes one property of JSON with comments. jsonc-parser's own edits move or drop the comments beside it. */
+/** Adds or removes one property in JSON with comments. jsonc-parser's own edits move or drop nearby comments. */
 
 import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { isRecord } from "../../runtime/fields.js";
@@ -8,7 +8,7 @@ const endOf = ({ offset, length }: Node): number => offset + length;
 const splice = (text: string, start: number, end: number, put = ""): string =>
   text.slice(0, start) + put + text.slice(end);
 
-/** On one line, so that branches which change different sources merge. */
+/** Formats a value on one line, so that branches that change different sources merge cleanly. */
 function inline(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
   if (!isRecord(value)) return JSON.stringify(value);
@@ -28,7 +28,7 @@ function commaAfter(text: string, node: Node): number | undefined {
 const indentAt = (text: string, offset: number): string =>
   /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset - 1) + 1))?.[0] ?? "";
 
-/** `previous` is the property to put it after. A comment at the end of that one's line stays there. */
+/** Inserts a property after `previous`. A comment at the end of that property's line stays where it is. */
 function insert(text: string, object: Node, previous: Node | undefined, property: string): string {
   const properties = object.children ?? [];
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
@@ -44,7 +44,9 @@ function insert(text: string, object: Node, previous: Node | undefined, property
   return previous && comma === undefined ? splice(added, start, start, ",") : added;
 }
 
-/** Sets a property at any depth. A new source goes in the order of labels, since two additions at the end never merge. */
+/**
+ * Sets a property at any depth. A new source is sorted in by label, because two additions at the end would conflict.
+ */
 export function setProperty(text: string, path: string[], value: unknown): string {
   const tree = treeOf(text);
   if (!tree) return setProperty(`${text.trim() && `${text.trimEnd()}\n`}{}\n`, path, value);
@@ -65,11 +67,11 @@ export function removeProperty(text: string, path: string[]): string {
   const previous = object.children?.[object.children.indexOf(property) - 1];
   const lead = /(\r?\n)?[ \t]*$/.exec(text.slice(0, property.offset))?.[0] ?? "";
   let rest = comma === undefined ? text : splice(text, comma, comma + 1);
-  // Its line goes too, unless something follows on it that a comment on the line above would swallow.
+  // Also remove the line break before the property, unless the rest of its line would join a comment above.
   const endsLine = /^[ \t]*[\r\n]/.test(rest.slice(endOf(property)));
   const isBelowComment = text.slice(previous ? endOf(previous) : object.offset, property.offset).includes("//");
-  const takesLead = endsLine || (!isBelowComment && comma === undefined);
-  rest = splice(rest, property.offset - (takesLead ? lead.length : 0), endOf(property));
+  const removesLead = endsLine || (!isBelowComment && comma === undefined);
+  rest = splice(rest, property.offset - (removesLead ? lead.length : 0), endOf(property));
   const before = previous && comma === undefined ? commaAfter(text, previous) : undefined;
   if (before !== undefined) rest = splice(rest, before, before + 1);
   const emptied = /^\{\s*\}/.exec(rest.slice(object.offset))?.[0];

@@ -1,9 +1,10 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import type { Report } from "../diagnostics/codes.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
+import type { Report } from "../diagnostics/report.js";
 import type { DeclaredSource } from "../model/source.js";
-import { findUp, isInside, namesIn, realDisk, relativeTo, toPosix } from "../util/disk.js";
+import { isFolder, namesIn } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
+import { findUp, isInside, relativeTo, toPosix } from "../util/paths.js";
 import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
@@ -22,17 +23,19 @@ export interface ProjectOptions {
   targets?: boolean;
   /** Fail rather than fetch a git source that the cache lacks. */
   offline?: boolean;
-  /** Hears how a fetch is going, as a line to show. */
+  /** Called with a line of text about the progress of a fetch. */
   onProgress?(text: string): void;
 }
 
-/** A folder of sources, and what the manifest calls it. */
+/** A folder of sources. `label` is its name in the manifest. */
 export interface Folder {
   path: string;
   label: string;
 }
 
-/** A place where coding agents read a part of the agent. Its label is the path as the config has it. */
+/**
+ * A file or folder from which coding agents read a part of the agent. Its label is the path as written in the config.
+ */
 export interface Target extends Folder {
   kind: "instructions" | "skills" | "subagents";
 }
@@ -54,13 +57,13 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   /** The folders that were listed to expand the globs among `skillDirs`. */
   globbed: string[];
   sources: DeclaredSource[];
-  /** Whether there are sources, or a lock that must agree that there are none. */
+  /** Whether the config has sources, or there is a lock file that must be checked against it. */
   usesSources: boolean;
   targets: Target[];
   allowRoots: string[];
   exclude: Glob[];
   rules: Rules;
-  /** By code, the skills and paths for which it is silenced. */
+  /** For each diagnostic code, the skills and paths for which it is silenced. */
   ignore: Map<string, Glob[]>;
   budgets: { alwaysOn: number; skill: number };
   moduleTimeoutMs: number;
@@ -68,12 +71,10 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   isValid: boolean;
 }
 
-const isFolder = (folder: string): boolean => realDisk.stat(folder)?.isDirectory() === true;
-
-const rootAbove = (folder: string): string | undefined =>
+const findRoot = (folder: string): string | undefined =>
   findUp(folder, (each) => [CONFIG_FILE, "package.json"].some((name) => fs.existsSync(path.join(each, name))));
 
-/** A folder that leads to an agent, and is not one itself. */
+/** Whether a folder has a config or an agent folder, and is not an agent folder itself. */
 function isProjectFolder(folder: string): boolean {
   const names = namesIn(folder);
   if (names.some((name) => /^(instructions(\.|$)|skills$|subagents$)/.test(name))) return false;
@@ -85,7 +86,7 @@ export function folderAt(written: string, base: string, root: string): Folder {
   const folder = isHome
     ? path.join(process.getBuiltinModule("node:os").homedir(), written.slice(1))
     : path.resolve(base, written);
-  // A label must not tell where the project, or anyone's home, is on this machine.
+  // A label must not reveal where the project or a home folder is on this machine.
   let label = relativeTo(root, folder);
   if (isHome) label = path.posix.normalize(toPosix(written)).replace(/\/$/, "");
   else if (path.isAbsolute(written) && !isInside(folder, root)) label = `<external>/${path.basename(folder)}`;
@@ -97,7 +98,7 @@ export const folderIn = (parent: Folder, inner: string): Folder => ({
   label: path.posix.join(parent.label, inner),
 });
 
-/** A pattern that matches nothing stays as it is, to be reported as a missing folder. */
+/** Expands the globs in `skillDirs`. A pattern that matches nothing is kept, and later reported as a missing folder. */
 async function expandGlobs(written: string[], root: string, globbed: string[]): Promise<string[]> {
   const expanded: string[] = [];
   for (const each of written) {
@@ -134,7 +135,7 @@ function toTarget(label: string, root: string): Target {
   };
 }
 
-async function matchers(globs: string[] | undefined): Promise<Glob[]> {
+async function compileGlobs(globs: string[] | undefined): Promise<Glob[]> {
   if (!globs?.length) return [];
   const { default: picomatch } = await import("picomatch");
   return globs.map((pattern) => ({
@@ -167,46 +168,46 @@ export function defaultProject(root: string): Project {
 }
 
 /**
- * Finds the project, and settles what the options, the environment and the config ask for, in that order.
- * `configText` stands for the config, to try an edit before it is saved.
+ * Finds the project and resolves its settings. Options override the environment, which overrides the config.
+ * `configText` replaces the config file, so that an edit can be tried before it is saved.
  */
 export async function loadProject(options: ProjectOptions, report: Report, configText?: string): Promise<Project> {
   const cwd = path.resolve(options.cwd ?? ".");
   const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
   if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
-  const [start, given] = named && isProjectFolder(named) ? [named] : [cwd, named];
-  const here = path.join(start, "agent");
-  const root = given ? (rootAbove(given) ?? path.dirname(given)) : (rootAbove(here) ?? start);
+  const [start, givenAgent] = named && isProjectFolder(named) ? [named] : [cwd, named];
+  const defaultAgent = path.join(start, "agent");
+  const root = givenAgent ? (findRoot(givenAgent) ?? path.dirname(givenAgent)) : (findRoot(defaultAgent) ?? start);
   const configFile = path.join(root, CONFIG_FILE);
   const hasConfig = configText !== undefined || fs.existsSync(configFile);
   const read = hasConfig ? (await import("./config.js")).readConfig(configFile, report, configText) : {};
   const config: Config = read ?? {};
   const fromRoot = (written: string): Folder => folderAt(written, root, root);
-  const listed = (process.env.SKILLC_SKILLS_DIR ?? "").split(path.delimiter).filter(Boolean);
+  const envSkillDirs = (process.env.SKILLC_SKILLS_DIR ?? "").split(path.delimiter).filter(Boolean);
   const defaults = defaultProject(root);
   const sources = Object.entries(config.sources ?? {}).map(toDeclared);
   const globbed: string[] = [];
   const ignore: Project["ignore"] = new Map();
-  for (const [code, globs] of Object.entries(config.ignore ?? {})) ignore.set(code, await matchers(globs));
+  for (const [code, globs] of Object.entries(config.ignore ?? {})) ignore.set(code, await compileGlobs(globs));
   return {
     root,
     offline: options.offline,
     onProgress: options.onProgress,
-    agent: fromRoot(given ?? config.agent ?? (isFolder(here) ? here : "agent")),
+    agent: fromRoot(givenAgent ?? config.agent ?? (isFolder(defaultAgent) ? defaultAgent : "agent")),
     out: options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out),
     bundle: options.bundle ?? config.bundle ?? defaults.bundle,
     indexBodies: config.indexBodies ?? defaults.indexBodies,
-    readsOwnSkills: listed.length === 0,
+    readsOwnSkills: envSkillDirs.length === 0,
     skillDirs:
-      listed.length > 0
-        ? listed.map((each) => folderAt(each, cwd, root))
+      envSkillDirs.length > 0
+        ? envSkillDirs.map((each) => folderAt(each, cwd, root))
         : (await expandGlobs(config.skillDirs ?? [], root, globbed)).map(fromRoot),
     globbed,
     sources,
     usesSources: sources.length > 0 || (hasConfig && fs.existsSync(path.join(root, LOCK_FILE))),
     targets: options.targets === false ? [] : (config.targets ?? []).map((label) => toTarget(label, root)),
     allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
-    exclude: await matchers(config.exclude),
+    exclude: await compileGlobs(config.exclude),
     rules: config.rules ?? {},
     ignore,
     budgets: { ...defaults.budgets, ...config.budgets },
@@ -214,18 +215,3 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
     isValid: read !== undefined,
   };
 }
-
-export const hasSources = (project: Project): boolean =>
-  isFolder(project.agent.path) || project.skillDirs.length + project.sources.length > 0;
-
-/** The folders of `skillDirs` and of path sources. */
-export const localSkillFolders = ({ root, skillDirs, sources }: Project): string[] => [
-  ...skillDirs.map((folder) => folder.path),
-  ...sources
-    .filter(({ kind }) => kind === "path")
-    .map(({ location, dir = "." }) => path.join(folderAt(location, root, root).path, dir)),
-];
-
-/** The evals.yaml of the subagent that these names lead to, or of the root agent. */
-export const evalsFile = ({ agent }: Project, names: string[]): string =>
-  path.join(agent.path, ...names.flatMap((name) => ["subagents", name]), "evals.yaml");

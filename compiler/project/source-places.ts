@@ -1,19 +1,35 @@
-/** Where a project's sources are, for whatever must not write over them. */
+/** Says where a project's sources are, for the code that reads them or must not overwrite them. */
 
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent } from "../../runtime/manifest.js";
 import type { Plan } from "../model/plan.js";
-import { isInside, realPath } from "../util/disk.js";
-import { CONFIG_FILE, LOCK_FILE, localSkillFolders, type Project } from "./project.js";
+import { isFolder } from "../util/disk.js";
+import { isInside, realPath } from "../util/paths.js";
+import { CONFIG_FILE, folderAt, LOCK_FILE, type Project } from "./project.js";
 
-/** How a real path meets the folders that a build reads, if it does. */
+export const hasSources = (project: Project): boolean =>
+  isFolder(project.agent.path) || project.skillDirs.length + project.sources.length > 0;
+
+/** The folders of `skillDirs` and of path sources. */
+export const localSkillFolders = ({ root, skillDirs, sources }: Project): string[] => [
+  ...skillDirs.map((folder) => folder.path),
+  ...sources
+    .filter(({ kind }) => kind === "path")
+    .map(({ location, dir = "." }) => path.join(folderAt(location, root, root).path, dir)),
+];
+
+/** Returns the path of evals.yaml for the subagent at `names`, or for the root agent if `names` is empty. */
+export const evalsFile = ({ agent }: Project, names: string[]): string =>
+  path.join(agent.path, ...names.flatMap((name) => ["subagents", name]), "evals.yaml");
+
+/** Describes how a real path overlaps the folders that a build reads, if it does. */
 export function overlapWithSources(place: string, project: Project): string | undefined {
   const [root, agent] = [realPath(project.root), realPath(project.agent.path)];
-  const read = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
-  // A path source may hold the whole project, and so its output.
+  const agentParts = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
+  // Skip a path source that contains the whole project, because it contains the output too.
   const others = localSkillFolders(project).filter((folder) => !isInside(root, realPath(folder)));
   const sources = [
-    ...read,
+    ...agentParts,
     ...others,
     ...project.skillDirs.map((folder) => folder.path),
     // Where the agent folder is the project folder, the default output is inside it.
@@ -26,7 +42,7 @@ export function overlapWithSources(place: string, project: Project): string | un
   return isInside(root, place) ? "holds the project" : undefined;
 }
 
-/** The files that a plan was made from, by the paths that their author knows. */
+/** Lists the files that a plan was compiled from, by the paths that the author uses. */
 export function sourceFilesOf(plan: Plan, { root }: Project): string[] {
   const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
   return [

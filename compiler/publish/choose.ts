@@ -1,21 +1,21 @@
 import type { Session } from "../../runtime/api.js";
-import type { Host, ReadSkill } from "./export-form.js";
+import type { ExportedSkill, Host } from "./export-form.js";
 import { type Refusal, toPortable } from "./portable.js";
 
 export interface Choice {
-  skills: ReadSkill[];
+  skills: ExportedSkill[];
   /** The skills that are left out. */
   refusals: Refusal[];
-  /** Those that are exported, though some host would refuse them. */
+  /** The skills that are exported, although some host would refuse them. */
   warnings: Refusal[];
 }
 
-/** Reads the skills that have a portable form, and holds each against the hosts' limits. */
+/** Reads the skills that have a portable form, and checks each against the hosts' limits. */
 export async function chooseSkills(session: Session, hosts: Host[]): Promise<Choice> {
   const { skills: portable, refusals } = toPortable(session);
   const choice: Choice = { skills: [], refusals, warnings: [] };
   for (const { name, info, files } of portable) {
-    const skill: ReadSkill = { name, info, files: [] };
+    const skill: ExportedSkill = { name, info, files: [] };
     for (const file of await files()) skill.files.push({ ...file, bytes: await file.bytes() });
     const problems = hosts.flatMap((host) => {
       const problem = host.problemWith(skill);

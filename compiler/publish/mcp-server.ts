@@ -6,12 +6,12 @@ import { callTool, type Tool } from "../../runtime/tools.js";
 import { skillSource } from "./mcp-source.js";
 import type { Refusal } from "./portable.js";
 
-/** Claude Code shows its model no more of a tool's description. */
+/** Claude Code cuts a tool's description at this many characters. */
 const LONGEST_DESCRIPTION = 2048;
 
 /**
- * The session's tools, with the catalogue in the first one's description, which is the one text that every host shows
- * its model. A catalogue that a host would cut is shortened here, and search is offered for the rest.
+ * Returns the session's tools, with the catalogue in the first tool's description, the only text that every MCP host
+ * shows its model. If the catalogue is too long, it is shortened and the search tool is added.
  */
 function describedTools(session: Session): [string, Tool][] {
   const catalogue = session.catalogue();
@@ -29,7 +29,7 @@ function describedTools(session: Session): [string, Tool][] {
   return [[name, { ...loader, description }], ...tools.slice(1)];
 }
 
-/** The system prompt less the catalogue, which the tools carry. */
+/** Returns the instructions without the catalogue, which is in a tool's description instead. */
 const instructionsOf = (session: Session): string =>
   joinParts(
     [...session.systemPrompt().split(session.catalogue() || /(?!)/), ...session.userInstructions()].map((part) =>
@@ -37,7 +37,7 @@ const instructionsOf = (session: Session): string =>
     ),
   );
 
-/** Offers one session twice over: by the skills extension, and as tools for hosts that lack it. */
+/** Serves one session in two ways: through MCP's skills extension, and as tools for hosts that lack the extension. */
 export function mcpServerFor(session: Session, onRefusal?: (refusal: Refusal) => void): McpServer {
   const extensions = [new SkillsExtension({ source: skillSource(session, onRefusal) })];
   const instructions = instructionsOf(session) || undefined;

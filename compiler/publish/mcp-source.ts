@@ -9,7 +9,7 @@ import { type PortableSkill, type Refusal, toPortable } from "./portable.js";
 
 type Entry = Awaited<ReturnType<typeof skillEntry>>;
 
-// A built skill has the same info in every session, so its digests are taken once.
+// A built skill has the same `SkillInfo` in every session, so this cache computes its digests once.
 const entries = new WeakMap<SkillInfo, Entry>();
 
 async function entryOf({ name, info, files }: PortableSkill): Promise<Entry> {
@@ -27,7 +27,10 @@ async function entryOf({ name, info, files }: PortableSkill): Promise<Entry> {
   return entry;
 }
 
-/** A session's skills for the extension of SEP-2640. `onRefusal` hears of each one that a listing leaves out. */
+/**
+ * Adapts a session to MCP's skills extension (SEP-2640). `onRefusal` is called for each skill that a listing leaves
+ * out.
+ */
 export function skillSource(session: Session, onRefusal?: (refusal: Refusal) => void) {
   const served = (skill: PortableSkill): Promise<Entry | undefined> =>
     entryOf(skill).catch((error: unknown) => void onRefusal?.({ skill: skill.info.name, reason: messageOf(error) }));
@@ -52,11 +55,11 @@ export function skillSource(session: Session, onRefusal?: (refusal: Refusal) => 
       const { skill, path } = locate(uri);
       const file = (await skill?.files())?.find((each) => each.path === path);
       if (!skill || !file) return undefined;
-      // Reading a skill is loading it, and the host's onLoad has its say.
+      // Reading a skill's file counts as loading the skill, so the host's onLoad can deny it.
       if (!session.loaded.includes(skill.info.name)) await session.loadSkill(skill.info.name);
       const bytes = await file.bytes();
       const text = textOf(bytes);
-      // Decoding drops a byte-order mark, and with it the digest would no longer hold.
+      // Send bytes if decoding dropped a byte-order mark, because the text would no longer match its digest.
       const isExact = text !== undefined && Buffer.byteLength(text) === bytes.length;
       return isExact ? { text } : { bytes };
     },

@@ -6,12 +6,12 @@ const CLIENT_BUFFER = 10 * 2 ** 20;
 const LONGEST_MESSAGE = CLIENT_BUFFER - 2 ** 16;
 const INTERNAL_ERROR = -32603;
 
-/** Answers with an error where the real answer would make the client drop the connection. */
+/** A stdio transport that sends an error in place of a response so large that the client would disconnect. */
 export class BoundedStdio extends StdioServerTransport {
   override send(message: Parameters<StdioServerTransport["send"]>[0]): Promise<void> {
     const size = Buffer.byteLength(JSON.stringify(message));
     if (size <= LONGEST_MESSAGE || !("result" in message)) return super.send(message);
-    const problem = `The answer takes ${formatBytes(size)}, and an MCP message on stdio must stay under ${formatBytes(CLIENT_BUFFER)}. Serve over HTTP, with --http.`;
+    const problem = `The response is ${formatBytes(size)}, but an MCP message on stdio must stay under ${formatBytes(CLIENT_BUFFER)}. Serve over HTTP, with --http.`;
     return super.send({ jsonrpc: "2.0", id: message.id, error: { code: INTERNAL_ERROR, message: problem } });
   }
 }

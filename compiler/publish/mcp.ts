@@ -6,19 +6,20 @@ import { mcpServerFor } from "./mcp-server.js";
 interface HandlerOptions {
   /** Names that the Host and Origin headers may carry, without ports. Leave it out if your server checks them. */
   allowedHosts?: string[];
-  /** Hears of each skill that a listing leaves out, since it has no portable form. The tools still serve it. */
+  /** Called for each skill that a listing leaves out because it has no portable form. The tools still serve it. */
   onRefusal?(refusal: { skill: string; reason: string }): void;
 }
 
 /**
- * An MCP endpoint as a web-standard handler. `sessionFor` runs for each request, and decides what its caller sees. If it
- * throws a `Response`, that is the answer.
+ * Creates an MCP endpoint as a web-standard handler. `sessionFor` runs for each request, and decides what the caller
+ * sees. If it throws a `Response`, that response is sent.
  */
 export function mcpHandler(
   sessionFor: (request: Request) => Session | Promise<Session>,
   { allowedHosts, onRefusal }: HandlerOptions = {},
 ): { fetch(request: Request): Promise<Response>; close(): Promise<void> } {
-  // The SDK turns whatever is thrown into a 500, and may pass on a copy of the request.
+  // This carries a thrown `Response` past the SDK, which turns any throw into a 500 and may pass on a copy of the
+  // request.
   const exchange = new AsyncLocalStorage<{ thrown?: Response }>();
   const handler = createMcpHandler(async ({ requestInfo }) => {
     try {

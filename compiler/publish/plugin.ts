@@ -18,10 +18,10 @@ function authorOf(person: unknown): object | undefined {
 }
 
 /**
- * One folder that is both an Agent Plugins 1.0 plugin and a Claude Code plugin. `about` is the project's package.json,
- * and `subagents` are Claude Code's files.
+ * Exports one folder that is both an Agent Plugins 1.0 plugin and a Claude Code plugin. `subagents` are the subagent
+ * files in Claude Code's format.
  */
-export const plugin = (name: string, about: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
+export const plugin = (name: string, packageJson: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
   hosts: [],
   plan(skills) {
     const files = [
@@ -33,15 +33,15 @@ export const plugin = (name: string, about: Record<string, unknown>, subagents: 
       ),
       ...subagents.map((file) => ({ ...file, path: `agents/${file.path}` })),
     ];
-    // Clients update a plugin when its version changes.
+    // Clients update a plugin when its version changes, so the default version holds a digest of the content.
     const digest = sha256(files.map((file) => file.path + contentDigest(file)).join()).slice(0, 12);
     const manifest = {
       name,
-      version: textOf(about.version) ?? `0.0.0-g${digest}`,
-      description: textOf(about.description) ?? `Skills: ${someOf(skills.map((skill) => skill.name)) || "none"}`,
-      author: authorOf(about.author) ?? { name },
-      homepage: textOf(about.homepage),
-      license: textOf(about.license),
+      version: textOf(packageJson.version) ?? `0.0.0-g${digest}`,
+      description: textOf(packageJson.description) ?? `Skills: ${someOf(skills.map((skill) => skill.name)) || "none"}`,
+      author: authorOf(packageJson.author) ?? { name },
+      homepage: textOf(packageJson.homepage),
+      license: textOf(packageJson.license),
     };
     const json = (path: string, data: object): PlannedFile =>
       plannedContent(path, `${JSON.stringify(data, null, 2)}\n`);

@@ -6,11 +6,11 @@ import { portableFrontmatter, withPortableNames } from "../model/portable.js";
 import { lengthOf, SPEC } from "../model/spec.js";
 import { blockYaml } from "../util/block-yaml.js";
 
-/** A skill as the Agent Skills specification wants it. */
+/** A skill in the form that the Agent Skills specification defines. */
 export interface PortableSkill {
   name: string;
   info: SkillInfo;
-  /** SKILL.md first. */
+  /** Lists the skill's files. SKILL.md comes first. */
   files(): Promise<Omit<SkillFile, "text">[]>;
 }
 
@@ -19,8 +19,8 @@ export interface Refusal {
   reason: string;
 }
 
-function obstacleTo({ disableModelInvocation, description }: SkillInfo): string | undefined {
-  if (disableModelInvocation) return "it is disable-model-invocation, which the portable form cannot say";
+function whyNotPortable({ disableModelInvocation, description }: SkillInfo): string | undefined {
+  if (disableModelInvocation) return "it is disable-model-invocation, which the Agent Skills format cannot express";
   return lengthOf(description) > SPEC.description
     ? `its description is over ${SPEC.description} characters`
     : undefined;
@@ -34,12 +34,12 @@ async function filesOf(session: Session, name: string, info: SkillInfo): ReturnT
   return [main, ...skill.files.filter(({ path }) => path !== SKILL_FILE)];
 }
 
-/** The one projection behind `serve` and `export`. */
+/** Converts a session's skills to the portable form, for both `serve` and `export`. */
 export function toPortable(session: Session): { skills: PortableSkill[]; refusals: Refusal[] } {
   const skills: PortableSkill[] = [];
   const refusals: Refusal[] = [];
   for (const { item: info, name = "", problem } of withPortableNames(session.skills)) {
-    const reason = obstacleTo(info) ?? problem;
+    const reason = whyNotPortable(info) ?? problem;
     if (reason) refusals.push({ skill: info.name, reason });
     else skills.push({ name, info, files: () => filesOf(session, name, info) });
   }

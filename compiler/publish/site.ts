@@ -1,6 +1,6 @@
 import { GIT_ATTRIBUTES } from "../model/output-files.js";
 import { type OwnershipRecord, plannedContent, type Tree } from "../model/plan.js";
-import { type ExportForm, type ReadSkill, sizeOf } from "./export-form.js";
+import { type ExportedSkill, type ExportForm, sizeOf } from "./export-form.js";
 import { splitForTar, tarball } from "./tar.js";
 
 export const SITE_FOLDER = ".well-known/agent-skills";
@@ -13,14 +13,14 @@ const record: OwnershipRecord = {
   list: (text) => [INDEX, ".gitattributes", ...JSON.parse(text).skills.map(({ url }: { url: unknown }) => String(url))],
 };
 
-function problemWith(skill: ReadSkill): string | undefined {
+function problemWith(skill: ExportedSkill): string | undefined {
   if (skill.files.length > 1000) return "it has more than 1,000 files";
   if (sizeOf(skill) > 50 * 2 ** 20) return "it is over 50 MiB";
   const tooLong = skill.files.find((file) => !splitForTar(file.path));
   return tooLong && `the path ${tooLong.path} is too long for a plain tar archive`;
 }
 
-function plan(skills: ReadSkill[]): Tree {
+function plan(skills: ExportedSkill[]): Tree {
   const files = [plannedContent(".gitattributes", GIT_ATTRIBUTES)];
   const index = skills.map(({ name, info, files: contents }) => {
     const only = contents.length === 1 ? contents[0] : undefined;

@@ -9,8 +9,8 @@ export function splitForTar(path: string): [prefix: string, name: string] | unde
 }
 
 /**
- * Plain ustar with fixed times and owners. Tar libraries turn to PAX headers for long or non-ASCII names, which the
- * `skills` installer cuts.
+ * Writes a gzipped ustar archive with fixed times and owners. Tar libraries use PAX headers for long or non-ASCII
+ * names, and the `skills` installer cuts those names short.
  */
 export function tarball(files: { path: string; bytes: Uint8Array; executable: boolean }[]): Buffer {
   const blocks = files.flatMap(({ path, bytes, executable }) => {
@@ -24,7 +24,7 @@ export function tarball(files: { path: string; bytes: Uint8Array; executable: bo
     octal(0, 116, 7);
     octal(bytes.length, 124, 11);
     octal(0, 136, 11);
-    // The checksum counts itself as blanks. "0" is a plain file.
+    // The checksum is computed with its own field as spaces. "0" is the type of a regular file.
     header.write("        0", 148);
     header.write("ustar\u000000", 257);
     header.write(prefix, 345);
@@ -34,6 +34,6 @@ export function tarball(files: { path: string; bytes: Uint8Array; executable: bo
     return [header, bytes, Buffer.alloc(-bytes.length & (BLOCK - 1))];
   });
   const zipped = process.getBuiltinModule("node:zlib").gzipSync(Buffer.concat([...blocks, Buffer.alloc(2 * BLOCK)]));
-  // The header names the operating system; 255 is "unknown".
+  // Set the gzip header's operating system to 255, "unknown", so that the bytes are the same everywhere.
   return zipped.fill(255, 9, 10);
 }

@@ -1,16 +1,16 @@
 import { type Zippable, zipSync } from "fflate";
 import { withFileList } from "../model/file-list.js";
 import { plannedContent } from "../model/plan.js";
-import { EXPORT_RECORD, type ExportForm, type ReadSkill, sizeOf } from "./export-form.js";
+import { EXPORT_RECORD, type ExportedSkill, type ExportForm, sizeOf } from "./export-form.js";
 
 const MB = 1e6;
 const UNIX = 3;
 const PLAIN_FILE = 0o100000;
 
-const archives = new WeakMap<ReadSkill, Uint8Array>();
+const archives = new WeakMap<ExportedSkill, Uint8Array>();
 
-/** The skill in a folder of its name. fflate, unlike Node's zlib, gives the same bytes on every machine. */
-function archiveOf(skill: ReadSkill): Uint8Array {
+/** Zips a skill inside a folder of its name. fflate, unlike Node's zlib, gives the same bytes on every machine. */
+function archiveOf(skill: ExportedSkill): Uint8Array {
   const entries = skill.files.map(({ path, bytes, executable }): [string, Zippable[string]] => [
     `${skill.name}/${path}`,
     [bytes, { os: UNIX, attrs: (PLAIN_FILE | (executable ? 0o755 : 0o644)) * 2 ** 16 }],
@@ -21,13 +21,13 @@ function archiveOf(skill: ReadSkill): Uint8Array {
   return archive;
 }
 
-function problemAtAnthropic(skill: ReadSkill): string | false {
+function problemAtAnthropic(skill: ExportedSkill): string | false {
   if (sizeOf(skill) > 30 * MB) return "it is over 30 MB";
   if (/anthropic|claude/.test(skill.name)) return 'its name has "anthropic" or "claude" in it';
   return /<\/?[a-z][^<>]*>/i.test(skill.info.description) && "its description has an XML tag";
 }
 
-function problemAtOpenAI(skill: ReadSkill): string | false {
+function problemAtOpenAI(skill: ExportedSkill): string | false {
   const { files } = skill;
   if (files.length > 500) return "it has more than 500 files";
   if (files.some(({ path }) => /\/skill\.md$/i.test(path))) return "it has a second SKILL.md";

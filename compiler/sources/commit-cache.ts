@@ -1,4 +1,7 @@
-/** Fetched commits, which all of a user's projects share. Each is a folder of files, and a listing of their digests. */
+/**
+ * The cache of fetched commits, which all of a user's projects share. Each has a folder of files and a listing of their
+ * digests.
+ */
 
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
@@ -18,7 +21,7 @@ export function cachedCommit(commit: string): CachedCommit {
   return { folder, files: path.join(folder, "files"), listing: path.join(folder, "listing.json") };
 }
 
-/** `undefined` if it is missing or damaged. */
+/** Reads a commit's listing. Returns `undefined` if it is missing or damaged. */
 export function readListing({ listing }: CachedCommit): Row[] | undefined {
   const rows = attempt(() => JSON.parse(fs.readFileSync(listing, "utf8")));
   const isRow = (row: unknown): boolean =>
@@ -28,10 +31,10 @@ export function readListing({ listing }: CachedCommit): Row[] | undefined {
 
 export const isFileRow = ([, mark]: Row): boolean => mark.length === 64;
 
-/** A rough average. A commit of flat skills has one file for each. */
+/** Estimates the average number of files in a skill. If there is no SKILL.md, each skill is one file. */
 export const filesPerSkill = (rows: Row[]): number =>
   rows.length / (rows.filter(([name]) => name.endsWith(SKILL_FILE)).length || rows.length || 1);
 
-/** Reads every file, so it serves only to explain a mismatch. */
+/** Whether the cached files match the listing. This reads every file, so it is only used to explain a mismatch. */
 export const isIntact = ({ files }: CachedCommit, rows: Row[]): boolean =>
   rows.filter(isFileRow).every(([name, digest]) => digestOf(path.join(files, name)) === digest);

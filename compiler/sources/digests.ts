@@ -1,33 +1,33 @@
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { fileInSource, pathInSource, type SkillSource } from "../model/skill.js";
 import type { Pinned } from "../model/source.js";
 import { type CachedCommit, isFileRow } from "./commit-cache.js";
 import type { Omission, Row } from "./extract.js";
 
 const OMISSIONS: Record<Omission, string> = {
-  "link-outside": "This link leads out of the repository",
-  "link-broken": "This link leads nowhere, or back to a folder that holds it",
+  "link-outside": "This symlink leads out of the repository",
+  "link-broken": "This symlink leads nowhere, or back to a folder that holds it",
   submodule: "This is a submodule, which is not fetched",
   "unsafe-name": "This path is not safe to write",
 };
 
 /** Reports a path of the commit that is not in the cache. */
 export function reportOmission([name, mark]: Row, { files }: CachedCommit, isInSkill: boolean, report: Report): void {
-  // Joined as text, since the name may hold "..".
+  // path.join is avoided, because it would resolve a ".." in the name.
   const place = { file: files + path.sep + name };
   const why = OMISSIONS[mark as Omission];
   if (isInSkill && (mark === "link-outside" || mark === "unsafe-name")) report("unsafe-source", place, why);
   else report("not-compiled", place, why, "Ask the source's authors to put the files there.");
 }
 
-/** The rows of each skill, and under `undefined` the others. */
+/** Groups a listing's rows by skill. The rows of no skill are under the key `undefined`. */
 export function rowsBySkill(skills: SkillSource[], rows: Row[]): Map<SkillSource | undefined, Row[]> {
   const byPath = new Map(skills.map((skill) => [pathInSource(skill), skill]));
   const groups = new Map<SkillSource | undefined, Row[]>([undefined, ...skills].map((skill) => [skill, []]));
   for (const row of rows) {
     let isOwned = false;
-    // Up to the top, since one skill's folder may lie inside another's.
+    // Try every parent folder, because one skill's folder may be inside another's.
     for (let end = row[0].length; end >= 0; end = end === 0 ? -1 : Math.max(0, row[0].lastIndexOf("/", end - 1))) {
       const skill = byPath.get(row[0].slice(0, end));
       if (skill) groups.get(skill)?.push(row);
@@ -39,8 +39,9 @@ export function rowsBySkill(skills: SkillSource[], rows: Row[]): Map<SkillSource
 }
 
 /**
- * What the commit holds for a skill, which the parser compares with what it reads. The digest covers all its rows, so
- * it does not depend on what a version of skillc leaves out. Gives `undefined` if the cache lacks one of the files.
+ * Returns the digests that the commit has for a skill, which the parser compares with what it reads. The skill's own
+ * digest covers all its rows, so it does not depend on which files a version of skillc leaves out. Returns `undefined`
+ * if the cache lacks one of the files.
  */
 export function pinnedOf(skill: SkillSource, rows: Row[], commit: CachedCommit, label: string): Pinned | undefined {
   const [folder, own] = [pathInSource(skill), fileInSource(skill)];

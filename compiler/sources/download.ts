@@ -1,8 +1,9 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "../util/attempt.js";
 import { withCleanUp } from "../util/clean-up.js";
-import { lookAt, namesIn, rename } from "../util/disk.js";
+import { lstatOf, namesIn } from "../util/disk.js";
 import { writingTo } from "../util/errors.js";
+import { rename } from "../util/replace-file.js";
 import type { CachedCommit } from "./commit-cache.js";
 import { extract } from "./extract.js";
 import { fetchCommit, type Remote, SourceError } from "./remote.js";
@@ -13,11 +14,13 @@ const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 const remove = (folder: string): unknown =>
   attempt(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
 
-/** Puts a commit into the cache with one rename, so that other builds and a kill see all of it or nothing. */
+/**
+ * Downloads a commit into the cache. It arrives by one rename, so a concurrent or killed build never leaves half of it.
+ */
 export async function download(remote: Remote, commit: string, ref: string, target: CachedCommit): Promise<void> {
   const cache = path.dirname(target.folder);
   for (const folder of namesIn(cache).flatMap((name) => (name.startsWith(SCRATCH) ? path.join(cache, name) : []))) {
-    if (Date.now() - (lookAt(folder)?.mtimeMs ?? 0) > ABANDONED_AFTER_MS) remove(folder);
+    if (Date.now() - (lstatOf(folder)?.mtimeMs ?? 0) > ABANDONED_AFTER_MS) remove(folder);
   }
   const scratch = await writingTo(cache, () => {
     fs.mkdirSync(cache, { recursive: true });

@@ -1,8 +1,8 @@
-/** skillc.lock. Each line stands alone, so that the two sides of a merge conflict can both be read. */
+/** Reads and writes skillc.lock. Each line stands alone, so that both sides of a merge conflict can be read. */
 
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../runtime/paths.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import type { Pin } from "../model/source.js";
@@ -12,20 +12,20 @@ const VERSION = 1;
 const CONFLICT = /^(<{7}|\|{7}|={7}|>{7})( |$)/;
 
 export interface Lock {
-  /** By label. A source that the two sides of a conflict pin differently has none. */
+  /** The pins by label. A source has none if the two sides of a merge conflict pin it differently. */
   pins: Map<string, Pin>;
   /** The first thing that is wrong with the file. */
   problem?: { line: number; text: string };
 }
 
-/** `undefined` if the file cannot be read at all. A missing one is empty. */
+/** Reads the lock. A missing file is an empty lock. Returns `undefined` if the file cannot be read at all. */
 export function readLock(file: string, report: Report): Lock | undefined {
   const text = fs.existsSync(file) ? readText({ file, real: file }, report) : "";
   if (text === undefined) return undefined;
   const lock: Lock = { pins: new Map() };
-  const disputed = new Set<string>();
+  const conflicting = new Set<string>();
   for (const [index, line] of text.split("\n").entries()) {
-    const fault = (problem: string): unknown => (lock.problem ??= { line: index + 1, text: problem });
+    const noteProblem = (problem: string): unknown => (lock.problem ??= { line: index + 1, text: problem });
     const [, kind = "", label = "", first = "", second = "", rest = ""] =
       /^(\S+)\s*(\S*)\s*(\S*)\s*(\S*)\s*(.*)$/.exec(line.trim()) ?? [];
     const pin = lock.pins.get(label);
@@ -33,24 +33,24 @@ export function readLock(file: string, report: Report): Lock | undefined {
       report("invalid-lock", { file, line: index + 1 }, "is from a newer skillc", "Upgrade skillc.");
       return undefined;
     }
-    if (CONFLICT.test(line)) fault("has a merge conflict");
+    if (CONFLICT.test(line)) noteProblem("has a merge conflict");
     else if (kind === "source" && isCommitId(first) && rest) {
       if (!pin) lock.pins.set(label, { url: rest, ref: second, commit: first, skills: new Map() });
       else if (pin.commit !== first || pin.ref !== second || pin.url !== rest) {
-        disputed.add(label);
-        fault(`pins "${label}" twice`);
+        conflicting.add(label);
+        noteProblem(`pins "${label}" twice`);
       }
     } else if (kind === "skill" && pin && /^sha256:[0-9a-f]{64}$/.test(second)) pin.skills.set(first, second);
-    else if (!/^(#|$|version$)/.test(kind)) fault("has a line that cannot be read");
+    else if (!/^(#|$|version$)/.test(kind)) noteProblem("has a line that cannot be read");
   }
-  for (const label of disputed) lock.pins.delete(label);
+  for (const label of conflicting) lock.pins.delete(label);
   return lock;
 }
 
 const sorted = <Value>(map: ReadonlyMap<string, Value>): [string, Value][] =>
   [...map].sort(([a], [b]) => compareText(a, b));
 
-/** `undefined` without pins, when there is to be no file. */
+/** Returns the lock's text, or `undefined` if there are no pins and the file should not exist. */
 export function renderLock(pins: ReadonlyMap<string, Pin>): string | undefined {
   const blocks = sorted(pins).map(([label, { url, ref, commit, skills }]) =>
     [

@@ -4,17 +4,17 @@ import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { choices } from "../../runtime/nearest.js";
 import { namesIn, realDisk } from "../util/disk.js";
 import { environmentForGit, repositoryAt } from "../util/git.js";
-import { isCommitId, withoutCredentials } from "../util/git-url.js";
+import { isCommitId, isLocalPath, withoutCredentials } from "../util/git-url.js";
 import { formatBytes, LIMITS } from "../util/limits.js";
 
 export interface Remote {
   url: string;
-  /** What a relative URL counts from. */
+  /** The folder that a relative URL is resolved against. */
   cwd: string;
   onProgress(text: string): void;
 }
 
-/** A source cannot be had. */
+/** Thrown when a source cannot be fetched or unpacked. */
 export class SourceError extends Error {
   readonly remedy: string;
 
@@ -31,24 +31,24 @@ export const tooLarge = (limit: string): SourceError =>
   );
 
 const SETTINGS = ["core.hooksPath=/dev/null", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false"];
-const SILENCE_MS = 60_000;
+const STALL_TIMEOUT_MS = 60_000;
 
 const sizeOfPacks = (gitDir: string): number => {
   const folder = path.join(gitDir, "objects", "pack");
   return namesIn(folder).reduce((sum, name) => sum + (realDisk.stat(path.join(folder, name))?.size ?? 0), 0);
 };
 
-/** Gives git's output, or throws. It is stopped if it downloads too much into `gitDir`, or falls silent. */
-function talk({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string): Promise<string> {
+/** Runs git and returns its output, or throws. Git is killed if it downloads too much into `gitDir`, or stalls. */
+function runGit({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string): Promise<string> {
   const mayPrompt = [0, 2].every(process.getBuiltinModule("node:tty").isatty);
   const env = environmentForGit({
     GIT_ALLOW_PROTOCOL: "https:http:ssh:git+ssh:file",
-    // Its messages are read below.
+    // Keep git's messages in English, because they are parsed below.
     LC_ALL: "C",
     ...(gitDir && { GIT_DIR: gitDir }),
     ...(!mayPrompt && { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", SSH_ASKPASS_REQUIRE: "never" }),
   });
-  // In a session of its own, ssh has no terminal to wait at.
+  // A detached process has no terminal, so ssh cannot hang on a password prompt.
   const detached = !mayPrompt && process.platform !== "win32";
   const child = process
     .getBuiltinModule("node:child_process")
@@ -64,7 +64,7 @@ function talk({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string)
 
   let timer: NodeJS.Timeout;
   return new Promise<string>((resolve, reject) => {
-    let [output, said, size, lastHeard] = ["", "", 0, Date.now()];
+    let [output, errorOutput, size, lastActivity] = ["", "", 0, Date.now()];
     const stop = (error: SourceError): void => {
       reject(error);
       kill();
@@ -72,28 +72,31 @@ function talk({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string)
     const unreachable = (why: string): SourceError =>
       new SourceError(
         `Cannot fetch ${url}: ${why}`,
-        "Check the URL, the network and your git credentials, as `git ls-remote` would.",
+        isLocalPath(url)
+          ? "This source is a path, so it must exist on every machine that builds. For CI, use the repository's URL."
+          : "Check the URL, the network and your git credentials. `git ls-remote URL` tests all three.",
       );
     timer = setInterval(() => {
       const now = gitDir ? sizeOfPacks(gitDir) : 0;
-      if (now !== size) [size, lastHeard] = [now, Date.now()];
+      if (now !== size) [size, lastActivity] = [now, Date.now()];
       if (size > LIMITS.sourceBytes) stop(tooLarge(formatBytes(LIMITS.sourceBytes)));
-      else if (!mayPrompt && Date.now() - lastHeard > SILENCE_MS) stop(unreachable("it was silent for a minute."));
+      else if (!mayPrompt && Date.now() - lastActivity > STALL_TIMEOUT_MS)
+        stop(unreachable("it was silent for a minute."));
     }, 100);
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
       output += text;
       if (output.length > LIMITS.listingBytes) stop(unreachable("it lists too many refs."));
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      [said, lastHeard] = [(said + text).slice(-4000), Date.now()];
+      [errorOutput, lastActivity] = [(errorOutput + text).slice(-4000), Date.now()];
       const step = text.match(/(Counting|Compressing|Receiving|Resolving) \w+: +\d+%/g)?.at(-1);
       if (step) onProgress(step);
     });
     child.on("error", (error) => reject(new SourceError(`Cannot run git: ${error.message}.`, "Install git.")));
     child.on("close", (code) => {
-      const causes = said.match(/^(fatal|error|ssh|.*denied).*/gim) ?? [said.trim()];
+      const causes = errorOutput.match(/^(fatal|error|ssh|.*denied).*/gim) ?? [errorOutput.trim()];
       if (code === 0) resolve(output);
-      else reject(unreachable(causes.slice(0, 2).join(" ").replaceAll("fatal: ", "")));
+      else reject(unreachable(causes.slice(0, 2).join("; ").replaceAll("fatal: ", "")));
     });
   }).finally(() => {
     clearInterval(timer);
@@ -101,14 +104,14 @@ function talk({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string)
   });
 }
 
-/** The commit that a branch, a tag or HEAD is at. */
+/** Asks the remote which commit a branch, a tag or HEAD points to. */
 export async function resolveRef(remote: Remote, ref: string): Promise<string> {
   if (isCommitId(ref)) return ref;
   const list = async (...args: string[]): Promise<Map<string, string>> => {
-    const rows = (await talk(remote, ["ls-remote", ...args])).matchAll(/^([0-9a-f]+)\t(.+)$/gm);
+    const rows = (await runGit(remote, ["ls-remote", ...args])).matchAll(/^([0-9a-f]+)\t(.+)$/gm);
     return new Map([...rows].map(([, id = "", name = ""]) => [name, id]));
   };
-  // In git's own order. `^{}` is the commit behind an annotated tag.
+  // Try the names in git's own order. `^{}` is the commit behind an annotated tag.
   const names = [ref, `refs/tags/${ref}`, `refs/heads/${ref}`].flatMap((name) => [`${name}^{}`, name]);
   const listed = await list("--end-of-options", remote.url, ...names);
   const commit = names.map((name) => listed.get(name)).find((id) => id && isCommitId(id));
@@ -121,16 +124,16 @@ export async function resolveRef(remote: Remote, ref: string): Promise<string> {
   );
 }
 
-/** How servers refuse a commit that is asked for by its id, or without its history. */
+/** Matches the errors of servers that refuse a fetch by commit id, or a shallow fetch. */
 const REFUSED = /not our ref|unadvertised object|shallow|remote ref|Cannot obtain needed object/i;
 
-/** Downloads a commit into a new bare repository at `gitDir`. Gives false if the remote does not have it. */
+/** Downloads a commit into a new bare repository at `gitDir`. Returns false if the remote does not have it. */
 export async function fetchCommit(remote: Remote, commit: string, ref: string, gitDir: string): Promise<boolean> {
   fs.mkdirSync(gitDir);
   const format = `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`;
-  await talk(remote, ["init", "--quiet", "--bare", "--template=", format], gitDir);
+  await runGit(remote, ["init", "--quiet", "--bare", "--template=", format], gitDir);
   const fetch = (options: string[], wanted: string[]): Promise<string> =>
-    talk(
+    runGit(
       remote,
       [
         "fetch",

@@ -1,21 +1,25 @@
-/** The part of a Markdown file that is skillc's: the instructions, between two marker comments. */
+/** Reads and writes skillc's block in a file such as AGENTS.md: the instructions, between two marker comments. */
 
 import { trimLines, unixLines } from "../../runtime/definition.js";
 import { textDigest } from "../model/file-list.js";
 import { attempt } from "../util/attempt.js";
+import { codeBlocksIn } from "../util/code-fences.js";
 import { versionsOf } from "../util/conflicts.js";
 import { positionAt } from "../util/text.js";
 
 const MARKER = /(?<=^\ufeff?)<!-- skillc:(begin|end)\b.*/gm;
-
-const FENCED = /^(`{3,}|~{3,}).*$[\s\S]*?^\1/gm;
 const GENERATED = /<!-- skillc:begin ([0-9a-f]+) Generated from (\S+) /;
 
 /** Blanks the code blocks that show markers as an example. Offsets stay as they are. */
-const withoutExamples = (file: string): string =>
-  file.replace(FENCED, (code) =>
-    code.includes("<!-- skillc:begin") && !GENERATED.test(code) ? " ".repeat(code.length) : code,
-  );
+function withoutExamples(file: string): string {
+  let blanked = file;
+  for (const { start, end, isClosed } of codeBlocksIn(file)) {
+    const code = file.slice(start, end);
+    if (isClosed && code.includes("<!-- skillc:begin") && !GENERATED.test(code))
+      blanked = blanked.slice(0, start).padEnd(end) + blanked.slice(end);
+  }
+  return blanked;
+}
 
 export interface Block {
   /** From the start of the first marker to the end of the second. */
@@ -23,15 +27,15 @@ export interface Block {
   end: number;
   line: number;
   text: string;
-  /** Whether the text is other than what the first marker records. */
+  /** Whether the text no longer matches the digest in the first marker. */
   isEdited: boolean;
-  /** The way from the file's folder to the agent folder. */
+  /** The relative path from the file's folder to the agent folder. */
   agent: string | undefined;
 }
 
 export const hasMarker = (text: string): boolean => withoutExamples(text).search(MARKER) !== -1;
 
-/** The file's block, if it has one, or what is wrong with its markers. */
+/** Finds the file's block, if it has one, or says what is wrong with its markers. */
 export function findBlock(file: string): { block?: Block; problem?: { line: number; text: string; fix?: string } } {
   const markers = [...withoutExamples(file).matchAll(MARKER)];
   const lineOf = ({ index }: RegExpExecArray): number => positionAt(file, index).line;
@@ -53,7 +57,7 @@ export function findBlock(file: string): { block?: Block; problem?: { line: numb
         fix: "Move it above or below them.",
       },
     };
-  // What the user has put after the second marker, on its line, stays theirs.
+  // Keep any text that the user has added after the second marker, on the same line.
   const closing = /^.*?-->/.exec(end[0])?.[0] ?? end[0];
   return {
     block: {
@@ -68,7 +72,10 @@ export function findBlock(file: string): { block?: Block; problem?: { line: numb
   };
 }
 
-/** One side of a merge conflict that lies wholly in the block, which is about to be written anew. */
+/**
+ * Resolves a merge conflict that is entirely inside the block, by taking one side. The block is about to be rewritten
+ * anyway.
+ */
 export function withoutConflict(file: string): string | undefined {
   const sides = versionsOf(file);
   const [ours, theirs] = sides.map((side) => {
@@ -85,13 +92,16 @@ function render(instructions: string, agent: string): string {
   return [begin, instructions, "<!-- skillc:end -->"].filter(Boolean).join("\n\n");
 }
 
-/** The file with the instructions in it, in its own line ends. A file without a block gets one at its end. */
+/**
+ * Returns the file with the instructions in its block, keeping its line endings. A file without a block gets one at its
+ * end.
+ */
 export function withBlock(file: string, block: Block | undefined, instructions: string, agent: string): string {
   const eol = /\r?\n/.exec(file.slice(block?.start))?.[0] ?? "\n";
   const rendered = render(instructions, agent).replaceAll("\n", eol);
   if (block) return file.slice(0, block.start) + rendered + file.slice(block.end);
   const own = trimLines(unixLines(file.replace(/^\ufeff/, "")));
-  // A file that the instructions were copied from would otherwise say everything twice.
+  // Replace a file that holds only these same instructions, or it would have them twice.
   if (own === "" || own === instructions) return rendered + eol;
   return `${file}${file.endsWith("\n") ? "" : eol}${eol}${rendered}${eol}`;
 }

@@ -1,8 +1,8 @@
-/** Where a skill or an agent would mean something else to a coding agent than it does to the runtime. */
+/** Reports what a target cannot express, and what a source's skill may do in a coding agent without asking. */
 
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { type AgentEntry, SKILL_FILE } from "../../runtime/manifest.js";
-import type { Place, Report } from "../diagnostics/codes.js";
+import type { Place, Report } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import { type BuiltSkill, skillsFrom } from "../model/exposure.js";
 import type { Plan } from "../model/plan.js";
@@ -19,7 +19,10 @@ function grantsOf(skill: BuiltSkill): [key: string, what: string][] {
   return grants;
 }
 
-/** What Claude Code's files cannot say about the subagents below `parent`, each with the folder that it is about. */
+/**
+ * Lists what Claude Code's subagent files cannot express for the subagents of `parent`, each with the subagent's
+ * folder.
+ */
 export function subagentLosses(parent: AgentEntry, sources: Project["agent"]): [folder: string, loss: string][] {
   return flatSubagents(parent, sources).flatMap(({ entry, route, folder, name }) => {
     const own = [...entry.skills, ...entry.dynamic].map((each) => each.name);

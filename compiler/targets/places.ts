@@ -1,31 +1,22 @@
-/** Where targets really are, and whether skillc may write there. */
+/** Resolves the targets' real paths, and checks that skillc may write there. */
 
 import { path } from "../../runtime/adapters/node-builtins.js";
-import type { Report } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
 import { placeOfText } from "../diagnostics/source-text.js";
 import type { Plan, PlannedFile } from "../model/plan.js";
 import { CONFIG_FILE, type Project, type Target } from "../project/project.js";
 import { overlapWithSources, sourceFilesOf } from "../project/source-places.js";
-import {
-  destinationOf,
-  isInside,
-  lookAt,
-  namesIn,
-  rawTextOf,
-  realDisk,
-  realPath,
-  relativeTo,
-  repositoryOf,
-} from "../util/disk.js";
+import { lstatOf, namesIn, rawTextOf, realDisk } from "../util/disk.js";
+import { destinationOf, isInside, realPath, relativeTo, repositoryOf } from "../util/paths.js";
 
 export interface PlacedTarget extends Target {
-  /** With links resolved, even those to a place that does not exist yet. */
+  /** The path with symlinks resolved, even those whose target does not exist yet. */
   real: string;
 }
 
 const overlaps = (one: string, other: string): boolean => isInside(one, other) || isInside(other, one);
 
-/** Where git cannot make a link, it writes a file that holds the link's path. */
+/** Follows a symlink that git checked out as a plain file holding a path, if that path is another target. */
 function throughLinkFile(file: string, { targets }: Project): string {
   const isSmall = (realDisk.stat(file)?.size ?? 0) < 256;
   const named = path.resolve(file, "..", (isSmall && rawTextOf(file)) || ".");
@@ -49,7 +40,7 @@ function problemWith(target: PlacedTarget, project: Project, sourceFiles: string
   return undefined;
 }
 
-/** The targets that may be written. Of two that are links to one place, the first stands for both. */
+/** Returns the targets that may be written. If two resolve to the same place, only the first is kept. */
 export function placeTargets(plan: Plan, project: Project, report: Report): PlacedTarget[] {
   const sourceFiles = sourceFilesOf(plan, project);
   const placed: PlacedTarget[] = [];
@@ -65,13 +56,16 @@ export function placeTargets(plan: Plan, project: Project, report: Report): Plac
   return placed;
 }
 
-/** Leaves out each skill whose folder here is a link to its copy in another target, as installers of skills make them. */
+/**
+ * Leaves out each skill whose folder here is a symlink to its copy in another target. Skill installers make such
+ * symlinks.
+ */
 export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: PlacedTarget[]): PlannedFile[] {
   const others = all.filter((each) => each !== target && each.kind === target.kind);
   const isLinked = (name: string): boolean => {
     const place = path.join(target.real, name);
     return (
-      lookAt(place)?.isSymbolicLink() === true &&
+      lstatOf(place)?.isSymbolicLink() === true &&
       others.some(({ real }) => destinationOf(place) === path.join(real, name))
     );
   };

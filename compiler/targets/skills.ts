@@ -8,7 +8,7 @@ import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
 import { portableFrontmatter, withPortableNames } from "../model/portable.js";
 import { blockYaml } from "../util/block-yaml.js";
 
-/** The specification's keys, and beside them those that only some coding agents read. */
+/** Builds frontmatter with the specification's keys, plus those that only some coding agents read. */
 function frontmatterOf(name: string, { extra, metadata, ...entry }: SkillEntry): object {
   const portable = portableFrontmatter(name, entry);
   const own = {
@@ -29,10 +29,10 @@ function filesOf(skill: BuiltSkill, name: string): PlannedFile[] {
   if (settings && !isManualOnly(settings)) {
     put(CODEX_SETTINGS, blockYaml({ ...settings, policy: { ...settings.policy, allow_implicit_invocation: false } }));
   }
-  return [...files].map(([path, file]) => ({ ...file, path: `${name}/${path}`, release: undefined }));
+  return [...files].map(([path, file]) => ({ ...file, path: `${name}/${path}` }));
 }
 
-/** The root agent's static skills, as coding agents read them. */
+/** Plans the root agent's static skills in the form that coding agents read. */
 export function skillFiles({ manifest, files }: Plan): PlannedFile[] {
   const skills = skillsFrom(files)(manifest, "");
   return withPortableNames(manifest.skills).flatMap(({ item, name = item.name }, index) =>

@@ -10,15 +10,17 @@ import { blockYaml } from "../util/block-yaml.js";
 
 export interface FlatSubagent {
   entry: SubagentEntry;
-  /** The names that lead to it, joined by "/". */
+  /** The subagent's path of names, such as "billing/refunds". */
   route: string;
-  /** Its sources. */
+  /** The folder that holds its source files. */
   folder: Folder;
-  /** What Claude Code calls it. Absent when it can be given no name of its own. */
+  /** Its name in Claude Code. Absent if it has no unique portable name. */
   name: string | undefined;
 }
 
-/** Claude Code has one level of subagents, so a nested one is named after its parents too. */
+/**
+ * Flattens nested subagents, because Claude Code has only one level. A nested one's name includes its parents' names.
+ */
 export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent[] {
   const below = everyAgent(parent)
     .slice(1)
@@ -31,7 +33,7 @@ export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent
   }));
 }
 
-/** One Claude Code file for each subagent below `parent`, whose folder is `sources`. */
+/** Plans one Claude Code file for each subagent below `parent`. `sources` is the folder of `parent`. */
 export const subagentFiles = (parent: AgentEntry, sources: Folder): PlannedFile[] =>
   flatSubagents(parent, sources).flatMap(({ entry, folder, name }) => {
     if (!name) return [];

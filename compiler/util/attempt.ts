@@ -1,7 +1,7 @@
-/** For work whose failure only means "there is none", such as a look at a file that may be missing. */
-export function attempt<Value>(look: () => Value): Value | undefined {
+/** Returns `undefined` if `action` throws. Use it where failure only means "there is none", as for a missing file. */
+export function attempt<Value>(action: () => Value): Value | undefined {
   try {
-    return look();
+    return action();
   } catch {
     return undefined;
   }

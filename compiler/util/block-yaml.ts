@@ -3,12 +3,14 @@ import { jsonAsYaml } from "../../runtime/skill-file.js";
 
 const BARE_KEY = /^(?!(true|false|null|yes|no|on|off|y|n)$)[a-z]\w*([.-]\w+)*$/i;
 
-/** Some readers end the frontmatter at the first three hyphens, even in the middle of a line. */
+/**
+ * Writes a value on one line. Escapes "---", at which some readers end the frontmatter even in the middle of a line.
+ */
 export const yamlScalar = (value: unknown): string => jsonAsYaml(value).replace(/-(?=--)/g, "\\x2d");
 
 /**
- * YAML that the simplest readers of SKILL.md take: block style, with every text quoted on one line. js-yaml cannot be
- * made to escape hyphens. Keys whose value is `undefined` are left out.
+ * Writes YAML that the simplest SKILL.md readers accept: block style, with every string quoted on one line. Keys whose
+ * value is `undefined` are left out. We do not use js-yaml, because it cannot be made to escape hyphens.
  */
 export function blockYaml(data: object, indent = ""): string {
   const lines = Object.entries(data).map(([key, value]) => {

@@ -1,7 +1,7 @@
 import { messageOf } from "../../runtime/errors.js";
 import { reasonOf } from "./text.js";
 
-/** A wrong call or a broken environment, as opposed to a finding about the sources. */
+/** An invalid call or a broken environment, as opposed to a finding about the sources. */
 export class UsageError extends Error {
   override readonly name = "UsageError";
   readonly code: "bad-call" | "no-agent" | "unsafe-output" | "write-failed" | "source-changed" | "git-failed";
@@ -15,13 +15,13 @@ export class UsageError extends Error {
 export const sourceChanged = (file: string): UsageError =>
   new UsageError("source-changed", `${file} changed after it was compiled. Build again.`);
 
-/** Runs `write`, and puts a refusal by the system in terms of the place that the user named. */
+/** Runs `write`, and turns a system error into a `UsageError` that names `target`, the path that the user gave. */
 export async function writingTo<Result>(target: string, write: () => Result | Promise<Result>): Promise<Result> {
   try {
     return await write();
   } catch (error) {
     if (error instanceof UsageError) throw error;
-    // One from another thread has lost its class.
+    // An error from another thread is no longer a `UsageError`, but keeps its code.
     if (reasonOf(error) === "source-changed") throw new UsageError("source-changed", messageOf(error));
     throw new UsageError("write-failed", `Cannot write ${target}: ${messageOf(error)}`, error);
   }

@@ -3,7 +3,7 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { isSafePath } from "../../runtime/paths.js";
 import { attempt } from "./attempt.js";
-import { digestOf, lookAt } from "./disk.js";
+import { digestOf, lstatOf } from "./disk.js";
 import { commitOf, fieldsOf, gitPath, openRepository, type Repository, repositoryAt } from "./git.js";
 import { LARGEST_POINTER, lfsIdIn } from "./lfs.js";
 
@@ -12,10 +12,13 @@ export interface TreeEntry {
   id: string;
 }
 
-/** What a copy lacks because this clone does. `now` is the same kind of id for the working tree, if it has one. */
+/**
+ * A submodule or LFS file that the copy lacks, because this clone does not have it. `was` is its commit id or digest at
+ * the commit. `now` is the same for the working tree, if it is there.
+ */
 export interface Gap {
   kind: "submodule" | "lfs";
-  /** In the copy. */
+  /** Its path in the copy. */
   file: string;
   was: string | undefined;
   now: string | undefined;
@@ -37,51 +40,51 @@ export const treeOf = (repository: Repository, treeish: string): Map<string, Tre
   entriesIn(repository.run(["ls-tree", "-r", "-z", "--full-tree", treeish]));
 
 function lfsIdOf(file: string): string | undefined {
-  const stats = lookAt(file);
+  const stats = lstatOf(file);
   return stats?.isFile() && stats.size < LARGEST_POINTER ? lfsIdIn(fs.readFileSync(file, "latin1")) : undefined;
 }
 
-/** Replaces a pointer with its content, from the working tree or from the clone's LFS store. */
-function restoreLfs(file: string, today: string, store: string): Gap[] {
-  const then = lfsIdOf(file);
-  if (!then) return [];
-  const pointer = lfsIdOf(today);
-  if (pointer === then) return [];
-  const found = [today, path.join(store, then.slice(0, 2), then.slice(2, 4), then)].find(
-    (each) => digestOf(each) === then,
+/** Replaces an LFS pointer with its content, from the working tree or from the clone's LFS store. */
+function restoreLfs(file: string, workingFile: string, store: string): Gap[] {
+  const committedId = lfsIdOf(file);
+  if (!committedId) return [];
+  const pointer = lfsIdOf(workingFile);
+  if (pointer === committedId) return [];
+  const found = [workingFile, path.join(store, committedId.slice(0, 2), committedId.slice(2, 4), committedId)].find(
+    (each) => digestOf(each) === committedId,
   );
   const { mode } = fs.statSync(file);
   if (found) fs.copyFileSync(found, file);
   fs.chmodSync(file, mode);
-  return found && !pointer ? [] : [{ kind: "lfs", file, was: then, now: pointer ?? digestOf(today) }];
+  return found && !pointer ? [] : [{ kind: "lfs", file, was: committedId, now: pointer ?? digestOf(workingFile) }];
 }
 
-/** The repositories that may hold a submodule's commits: the one checked out, and the one kept under its name. */
+/** Lists the repositories that may have a submodule's commits: its checkout, and its folder in .git/modules. */
 function submoduleRepositories(parent: Repository, name: string, copy: string): Repository[] {
   const top = path.join(parent.top, name);
   const paths = fieldsOf(
     parent.ask("config", "-z", "--file", path.join(copy, ".gitmodules"), "--get-regexp", "\\.path$"),
   );
   const key = paths.find((row) => row.endsWith(`.path\n${name}`))?.slice("submodule.".length, -`.path\n${name}`.length);
-  const kept = key && isSafePath(key) && gitPath(parent, `modules/${key}`);
+  const gitDir = key && isSafePath(key) && gitPath(parent, `modules/${key}`);
   return [
     ...(fs.existsSync(path.join(top, ".git")) ? [attempt(() => openRepository(top))] : []),
-    ...(kept && fs.existsSync(kept) ? [repositoryAt(top, kept)] : []),
+    ...(gitDir && fs.existsSync(gitDir) ? [repositoryAt(top, gitDir)] : []),
   ].filter((each) => each !== undefined);
 }
 
 /**
- * Writes a folder of the commit ("" for all of it) into `into`. Also gives the repositories that it came from.
- * `todayOf` gives the file that one in the folder will be compared with.
+ * Copies a folder of the commit ("" for all of it) to `into`. Returns what is missing, and the repositories that it
+ * read. `workingFileOf` maps a name in the folder to the working tree's file that it will be compared with.
  */
 export function copyCommit(
   repository: Repository,
   commit: string,
   folder: string,
   into: string,
-  todayOf = (name: string): string => path.join(repository.top, folder, name),
+  workingFileOf = (name: string): string => path.join(repository.top, folder, name),
 ): { gaps: Gap[]; repositories: Repository[] } {
-  // Besides holding the index, this marks the edge of the repository, as in a checkout.
+  // This folder holds the index, and marks the repository root as it does in a checkout.
   fs.mkdirSync(path.join(into, ".git"), { recursive: true });
   const settings = [
     "core.sparseCheckout=false",
@@ -98,26 +101,27 @@ export function copyCommit(
   const store = path.join(gitPath(repository, "objects"), "../lfs/objects");
   const copied = { gaps: [] as Gap[], repositories: [repository] };
   for (const [name, { mode }] of tree) {
-    if (mode.startsWith("100")) copied.gaps.push(...restoreLfs(path.join(into, name), todayOf(name), store));
+    if (mode.startsWith("100")) copied.gaps.push(...restoreLfs(path.join(into, name), workingFileOf(name), store));
   }
-  // A submodule that was removed keeps its index, which then says nothing of the working tree.
+  // A removed submodule keeps its index, which then no longer describes the working tree.
   const isCheckedOut = !folder && fs.existsSync(path.join(repository.top, ".git"));
   const index = entriesIn(isCheckedOut ? repository.run(["ls-files", "--stage", "-z"]) : "");
   const submodules = new Set([...tree, ...index].flatMap(([name, { mode }]) => (mode === SUBMODULE ? name : [])));
   for (const name of submodules) {
-    const [then, pinned] = [tree, index].map((each) =>
+    const [committedId, pinned] = [tree, index].map((each) =>
       each.get(name)?.mode === SUBMODULE ? each.get(name)?.id : undefined,
     );
     const isLeftEmpty = pinned !== undefined && !fs.existsSync(path.join(repository.top, name, ".git"));
-    if (isLeftEmpty && pinned === then) continue;
-    const holder = then && submoduleRepositories(repository, name, into).find((each) => commitOf(each, then));
-    const inner = holder && copyCommit(holder, then, "", path.join(into, name));
+    if (isLeftEmpty && pinned === committedId) continue;
+    const holder =
+      committedId && submoduleRepositories(repository, name, into).find((each) => commitOf(each, committedId));
+    const inner = holder && copyCommit(holder, committedId, "", path.join(into, name));
     if (inner) {
       copied.gaps.push(...inner.gaps);
       copied.repositories.push(...inner.repositories);
     }
-    if (isLeftEmpty || (then && !inner))
-      copied.gaps.push({ kind: "submodule", file: path.join(into, name), was: then, now: pinned });
+    if (isLeftEmpty || (committedId && !inner))
+      copied.gaps.push({ kind: "submodule", file: path.join(into, name), was: committedId, now: pinned });
   }
   return copied;
 }

@@ -1,4 +1,4 @@
-/** Git URLs and refs as users write them. None that passes these checks can be taken for an option or a command. */
+/** Checks the git URLs and refs that users write. Git cannot mistake a value that passes for an option or a command. */
 
 const GITHUB = /^(?:github:)?(\w[\w-]*\/[\w.-]+)$/;
 const WITH_SCHEME = /^(https?|ssh|git\+ssh|file):\/\/(?!-|[^/]*@-)./i;
@@ -10,17 +10,17 @@ export const isGitUrl = (written: string): boolean =>
   !/\p{Cc}/u.test(written) &&
   (isLocalPath(written) || [GITHUB, WITH_SCHEME, LIKE_SCP].some((form) => form.test(written)));
 
-/** Spells out the GitHub shorthand. */
+/** Expands the GitHub shorthand owner/repo. */
 export const fullGitUrl = (written: string): string => written.replace(GITHUB, "https://github.com/$1");
 
-/** Text without the passwords and tokens of the URLs in it. An SSH user's name is no secret, and is needed. */
+/** Removes passwords and tokens from the URLs in a text. An SSH user name stays, since it is needed and not secret. */
 export const withoutCredentials = (text: string): string =>
   text
     .replace(/\b(https?:\/\/)[^/\s"]*@/gi, "$1")
     .replace(/\b(https?:\/\/[^?\s"]*)\?[^\s'"]*/gi, "$1")
     .replace(/\b(ssh:\/\/[^/\s:@]*):[^/\s]*@/gi, "$1@");
 
-/** The last two names of a URL or a path, such as a repository's owner and its own. */
+/** Returns the last two segments of a URL or a path, such as a repository's owner and name. */
 export function lastNamesOf(location: string): [owner: string | undefined, name: string] {
   const names = withoutCredentials(location)
     .replace(/[/\\]?\.git[/\\]*$/, "")

@@ -1,22 +1,25 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "./attempt.js";
-import { lookAt, realPath } from "./disk.js";
+import { lstatOf } from "./disk.js";
 import { UsageError } from "./errors.js";
+import { realPath } from "./paths.js";
 
 export interface Repository {
   /** The top of the working tree, as a real path. */
   top: string;
-  /** Runs git on this repository. Gives its output, or `undefined` if it fails. */
+  /** Runs git on this repository. Returns its output, or `undefined` if it fails. */
   ask(...args: string[]): string | undefined;
-  /** The same, but throws if it fails. With `scratch`, git takes that folder as its working tree, with a new index. */
+  /**
+   * Like `ask`, but throws if git fails. With `scratch`, git uses that folder as its working tree, with a new index.
+   */
   run(args: string[], scratch?: string): string;
 }
 
-/** Git sets these for a hook. They describe the hook's own folder, and mislead a git that is run from any other. */
-const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|IMPLICIT_WORK_TREE)$/;
+/** Git sets these variables for a hook. They describe the hook's folder, and mislead git in any other folder. */
+const LOCATION_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|IMPLICIT_WORK_TREE)$/;
 
 export function environmentForGit(added: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !LOCATION.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !LOCATION_VARIABLES.test(name));
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", ...added };
 }
 
@@ -54,7 +57,7 @@ export function repositoryAt(top: string, gitDir: string): Repository {
   };
 }
 
-/** The repository that holds a folder. */
+/** Opens the repository that contains a folder. */
 export function openRepository(folder: string): Repository {
   const args = ["rev-parse", "--show-toplevel", "--absolute-git-dir"];
   const { GIT_DIR, GIT_WORK_TREE } = process.env;
@@ -78,19 +81,23 @@ export const gitPath = (repository: Repository, name: string): string =>
 /** Splits the output of a command that was given -z. */
 export const fieldsOf = (output = ""): string[] => output.split("\0").filter(Boolean);
 
-/** The files that git ignores, as absolute paths. A folder stands for all that is in it. */
+/** Lists the files that git ignores, as absolute paths. An ignored folder is listed without its contents. */
 export const ignoredIn = ({ top, ask }: Repository): string[] =>
   fieldsOf(ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")).map((name) =>
     path.resolve(top, name),
   );
 
-/** False too where there is no repository, or no git. */
+/** Whether git ignores a file, which is given as a real path. */
+export const isIgnoredBy = ({ ask }: Repository, file: string): boolean =>
+  ask("check-ignore", "--", file) !== undefined;
+
+/** Whether git ignores a file in the repository that contains `folder`. False if there is no repository, or no git. */
 export const isIgnored = (file: string, folder: string): boolean =>
-  attempt(() => openRepository(folder).ask("check-ignore", "--", realPath(file))) !== undefined;
+  attempt(() => isIgnoredBy(openRepository(folder), realPath(file))) === true;
 
 /**
- * Those of some paths, from the top of a repository, that git ignores and does not track, each with its rule.
- * They need not exist. Empty where there is no git.
+ * Returns the ignore rule for each of `names` that git ignores and does not track. The names are relative to `top`, the
+ * repository root, and need not exist. The result is empty if git is not installed.
  */
 export function ignoreRulesFor(names: string[], top: string): Map<string, string> {
   function check(asked: string[], ...flags: string[]): Map<string, string> {
@@ -102,30 +109,31 @@ export function ignoreRulesFor(names: string[], top: string): Map<string, string
     );
     return new Map(rules.map(([, file, line, pattern, name = ""]) => [name, `"${pattern}" in ${file}:${line}`]));
   }
-  // Git searches its whole index for each path, so it is asked about as few as can be.
+  // Git searches its whole index for each path, so first narrow the list down without the index.
   const matched = check(names, "--no-index");
   return matched.size === 0 || matched.size === new Set(names).size ? matched : check([...matched.keys()]);
 }
 
-/** The files that differ between a commit and the working tree, from the top of the repository. */
+/** Lists the files that differ between a commit and the working tree, relative to the repository root. */
 export const changedSince = ({ ask }: Repository, commit: string): string[] => [
   ...fieldsOf(ask("diff", "--name-only", "--no-renames", "-z", commit, "--")),
   ...fieldsOf(ask("ls-files", "-z", "--others", "--exclude-standard")),
 ];
 
-/** Where HEAD left a commit. Gives `undefined` when a shallow clone may lack the true answer. */
+/** Returns the merge base of a commit and HEAD, or `undefined` if a shallow clone may lack the real one. */
 export function mergeBaseOf(repository: Repository, commit: string): string | undefined {
   const base = repository.ask("merge-base", commit, "HEAD");
   if (!base || base === commit || base === commitOf(repository, "HEAD")) return base;
-  const cutOff = new Set(attempt(() => fs.readFileSync(gitPath(repository, "shallow"), "utf8").split("\n")));
-  const since = cutOff.size > 0 ? repository.run(["rev-list", commit, "HEAD", `^${base}`, "--"]).split("\n") : [];
-  return since.some((each) => cutOff.has(each)) ? undefined : base;
+  const shallowCommits = new Set(attempt(() => fs.readFileSync(gitPath(repository, "shallow"), "utf8").split("\n")));
+  const since =
+    shallowCommits.size > 0 ? repository.run(["rev-list", commit, "HEAD", `^${base}`, "--"]).split("\n") : [];
+  return since.some((each) => shallowCommits.has(each)) ? undefined : base;
 }
 
-/** When the commit was made, in milliseconds, and never later. */
+/** Returns the time of a commit in milliseconds. It may be early, but is never late. */
 export function commitTime(repository: Repository, commit: string): number {
   const recorded = 1000 * Number(repository.run(["log", "-1", "--no-show-signature", "--format=%ct", commit, "--"]));
-  // Git keeps whole seconds. The commit's own file, if it was made here, has the rest.
-  const written = lookAt(gitPath(repository, `objects/${commit.slice(0, 2)}/${commit.slice(2)}`))?.mtimeMs ?? 0;
+  // Git records whole seconds. If the commit was made here, the mtime of its object file has the fraction.
+  const written = lstatOf(gitPath(repository, `objects/${commit.slice(0, 2)}/${commit.slice(2)}`))?.mtimeMs ?? 0;
   return written > recorded && written < recorded + 1000 ? written : recorded;
 }

@@ -2,7 +2,10 @@ import glob from "fast-glob";
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../runtime/paths.js";
 
-/** The folders that match, sorted and spelt as the pattern is. Each folder that was listed is added to `listed`. */
+/**
+ * Returns the matching folders, sorted, in the pattern's own form (such as ~/). Adds each folder that it reads to
+ * `listed`.
+ */
 export function globFolders(pattern: string, cwd: string, listed: string[]): string[] {
   const home = /^~\//.test(pattern) ? "~/" : "";
   const readdirSync = ((folder: string, options: never) => {
@@ -14,7 +17,7 @@ export function globFolders(pattern: string, cwd: string, listed: string[]): str
     onlyDirectories: true,
     dot: true,
     ignore: ["**/.git", "**/.skillc", ...(pattern.includes("node_modules") ? [] : ["**/node_modules"])],
-    // Under ** a loop of links would never end.
+    // With **, a symlink loop would never end.
     followSymbolicLinks: !pattern.includes("**"),
     suppressErrors: true,
     fs: { readdirSync },

@@ -8,16 +8,16 @@ export const LIMITS = {
   /** Frontmatter with its YAML aliases written out. */
   expandedYamlBytes: 256 * KIB,
   folderDepth: 32,
-  /** Links inside linked folders multiply, so that a few dozen can stand for billions of paths. */
+  /** Symlinks inside symlinked folders. They multiply, so a few dozen can expand to billions of paths. */
   nestedLinks: 5000,
-  /** One commit of a git source, both as it is downloaded and with its links written out as copies. */
+  /** One commit of a git source, both as downloaded and with its symlinks replaced by copies. */
   sourceBytes: 512 * MIB,
   sourceEntries: 50_000,
   /** What git prints to list a commit's files, or a remote's refs. */
   listingBytes: 16 * MIB,
 };
 
-/** Whether the text has more bytes than `limit` in UTF-8, where a code unit takes three at most. */
+/** Whether the text has more than `limit` bytes in UTF-8. One UTF-16 code unit takes at most three bytes. */
 export const exceeds = (text: string, limit: number): boolean =>
   text.length > limit || (3 * text.length > limit && new TextEncoder().encode(text).length > limit);
 

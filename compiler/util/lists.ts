@@ -1,4 +1,4 @@
-/** As `Map.groupBy`, which Node 20 lacks. */
+/** Like `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {
@@ -8,6 +8,9 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** At least 1, so that it can be divided by. Spreading a long list into `Math.max` would overflow the stack. */
+/**
+ * Returns the largest size, and at least 1 so that it is safe to divide by. Spreading a long list into `Math.max` would
+ * overflow the stack.
+ */
 export const largest = <Item>(items: readonly Item[], size: (item: Item) => number): number =>
   items.reduce((most, item) => Math.max(most, size(item)), 1);

@@ -1,6 +1,6 @@
-import { attempt } from "./attempt.js";
+/** Extracts given packages' entries from lockfiles and package.json, so that updates to others can be ignored. */
 
-/** Reads what package managers' files say of some packages, so that an update of another one can be told apart. */
+import { attempt } from "./attempt.js";
 
 export const LOCKFILES = [
   "package-lock.json",
@@ -34,7 +34,7 @@ export function lockEntries(text: string, names: ReadonlySet<string>): string[] 
     if (!names.has(inline ?? name ?? "")) return [];
     let end = start + 1;
     while (end < lines.length && indentOf(lines[end] as string) > indentOf(line)) end++;
-    // A lone line is some other package's wish for this one.
+    // A line with nothing below it is only another package's dependency on this one.
     if (end === start + 1 && !inline && !/[{[]/.test(line)) return [];
     return lines
       .slice(start, end)
@@ -43,12 +43,12 @@ export function lockEntries(text: string, names: ReadonlySet<string>): string[] 
   });
 }
 
-const WISHES = ["dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions"];
+const DEPENDENCY_FIELDS = ["dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions"];
 
 /** The versions of these packages that a package.json asks for. */
 export function manifestEntries(text: string, names: ReadonlySet<string> | undefined): string[] {
   const manifest = attempt(() => JSON.parse(text.trim())) ?? {};
-  return WISHES.flatMap((key) => Object.entries(manifest[key] ?? {}))
+  return DEPENDENCY_FIELDS.flatMap((key) => Object.entries(manifest[key] ?? {}))
     .filter(([name]) => names?.has(name) ?? true)
     .map((entry) => JSON.stringify(entry));
 }

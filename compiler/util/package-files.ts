@@ -1,7 +1,7 @@
 import { fs, path, url } from "../../runtime/adapters/node-builtins.js";
 import { attempt } from "./attempt.js";
-import { findUp } from "./disk.js";
 import { UsageError } from "./errors.js";
+import { findUp } from "./paths.js";
 
 let dist: string | undefined;
 
@@ -11,7 +11,7 @@ function findDist(): string {
   return root && JSON.parse(fs.readFileSync(manifestIn(root), "utf8")).name === "skillc" ? path.join(root, "dist") : "";
 }
 
-/** A file of the installed package. A bundler that copied this code into an application left those files behind. */
+/** Returns the path of a file in skillc's dist/. Throws if this code was bundled into an application, without dist/. */
 export function distFile(name: string): string {
   dist ??= attempt(findDist);
   if (dist) return path.join(dist, name);

@@ -1,6 +1,7 @@
 /**
- * Most frontmatter is a name and a sentence, and a YAML library takes as long over it as the disk does over the whole
- * skill. These two handle only what means the same in every YAML parser, and give `undefined` for all else.
+ * Fast paths for frontmatter that has only plain strings, as most does. A YAML library takes as long to parse it as the
+ * disk takes to read the whole skill. Both functions handle only what means the same in every YAML parser, and return
+ * `undefined` for anything else.
  */
 
 const KEY = /^[a-z][a-z-]{3,63}$/;
@@ -18,7 +19,7 @@ export function readPlainYaml(yaml: string): Record<string, string> | undefined 
     const key = line.slice(0, Math.max(0, colon));
     const value = line.slice(colon + 2);
     if (!isPlain(key, value) || Object.hasOwn(data, key)) return undefined;
-    // A slice would keep the whole file in memory.
+    // Copy the string, because a slice would keep the whole file in memory.
     data[key] = JSON.parse(JSON.stringify(value));
   }
   return data;

@@ -7,10 +7,10 @@ export interface Problem {
   message: string;
 }
 
-/** People write an id such as 42 without quotes. */
+/** A string schema that also accepts a number, because people write an id such as 42 without quotes. */
 export const text = () => z.pipe(z.union([z.string(), z.number()], "expected text"), z.transform(String));
 
-/** Validates a file that people write, and words each problem. `keysAt` gives the keys allowed at a path. */
+/** Validates a hand-written file, with a message for each problem. `keysAt` returns the keys allowed at a path. */
 export function validate<Value>(
   schema: z.ZodMiniType<Value>,
   input: unknown,

@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
 
-/** A 53-bit hash of what is known about some files without reading them. `undefined` vouches for nothing. */
+/** A 53-bit hash of file metadata, which detects changes without reading the files. `undefined` means unknown. */
 export type Stamp = number | undefined;
 
-/** Numbers, not text: a rebuild makes tens of thousands of these, and would otherwise spend its time on strings. */
+/** Mixes a value into a stamp. Stamps are numbers because a rebuild makes tens of thousands, and strings are slow. */
 export function mix(stamp: number, value: number): number {
   let low = Math.imul((stamp | 0) ^ (value | 0), 0x9e3779b1);
   let high = Math.imul(((stamp / 2 ** 32) | 0) ^ ((value / 2 ** 32) | 0) ^ (low >>> 15), 0x85ebca6b);
@@ -19,8 +19,8 @@ export function mixText(stamp: number, text: string): number {
 }
 
 /**
- * Differs after any change to the file, since no program can set `ctime`. A file that changed within the last tick of
- * the file system's clock could change again unseen, and gets none.
+ * Returns a stamp that differs after any change to the file, since no program can set `ctime`. A file that changed
+ * within the last tick of the file system's clock gets no stamp, because it could change again with the same `ctime`.
  */
 export function stampOf({ ino, size, ctimeMs }: Stats): Stamp {
   const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;

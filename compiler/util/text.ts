@@ -2,18 +2,18 @@ import { unixLines } from "../../runtime/definition.js";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-/** UTF-8, less a byte-order mark, with line feeds. Throws on anything else. */
+/** Decodes UTF-8, drops a byte-order mark, and converts line endings to LF. Throws on invalid UTF-8. */
 export const decodeText = (bytes: Uint8Array): string => unixLines(utf8.decode(bytes));
 
 export const reasonOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? String(error);
 
-/** Both count from 1. */
+/** Returns the line and column of an offset. Both count from 1. */
 export function positionAt(text: string, offset: number): { line: number; column: number } {
   const lines = text.slice(0, offset).split("\n");
   return { line: lines.length, column: (lines.at(-1) as string).length + 1 };
 }
 
-/** The offset of each line, whatever the line ends. */
+/** Returns the offset at which each line starts, for any kind of line ending. */
 export const lineStartsOf = (text: string): number[] => [
   0,
   ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length),
@@ -25,13 +25,13 @@ export const escapeRegExp = (text: string): string => text.replace(/\W/g, "\\$&"
 export const plural = (count: number, noun: string): string =>
   `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** The first few, and how many more there are. */
+/** Joins the first five items, and says how many more there are. */
 export const someOf = (items: readonly string[]): string =>
   `${items.slice(0, 5).join(", ")}${items.length > 5 ? ` and ${items.length - 5} more` : ""}`;
 
 /**
- * Where a key is written, in YAML or JavaScript. Parsed values carry no positions, so this goes by the text: a key at
- * the outermost level wins over a nested one, and that over one in the middle of a line.
+ * Finds a key in YAML or JavaScript by searching the text, because parsed values have no positions. It prefers a
+ * top-level key, then a nested one, then one in the middle of a line.
  */
 export function offsetOfKey(text: string, key: string): number | undefined {
   const written = `["']?${escapeRegExp(key)}["']?[ \\t]*[:,}]`;
@@ -43,7 +43,7 @@ export function offsetOfKey(text: string, key: string): number | undefined {
   return undefined;
 }
 
-/** FNV-1a, in 32 bits. For indexes, not for telling texts apart. */
+/** Computes 32-bit FNV-1a. It suits indexes, but collides too often to identify a text. */
 export function hashText(text: string): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);

@@ -4,7 +4,7 @@ const JOINING =
   "\\p{scx=Arab}\\p{scx=Deva}\\p{scx=Beng}\\p{scx=Mlym}\\p{scx=Sinh}\\p{scx=Knda}\\p{scx=Telu}\\p{scx=Taml}\\p{scx=Guru}\\p{scx=Gujr}\\p{scx=Orya}\\p{scx=Mymr}\\p{scx=Khmr}";
 const RIGHT_TO_LEFT = "\\p{sc=Arab}\\p{sc=Hebr}";
 
-const HONEST_USES = [
+const LEGITIMATE_USES = [
   `(?<=${PICTURE}(?:\\ufe0f|\\p{Emoji_Modifier})?)\\u200d(?=${PICTURE})`,
   "(?<=[^\\p{DI}\\0-\\x7f])[\\ufe00-\\ufe0f]",
   "(?<=[#*0-9])\\ufe0f",
@@ -18,9 +18,9 @@ const INVISIBLE = "[\\p{DI}\\0-\\x08\\x0b-\\x1f\\x7f-\\x9f\\u2028\\u2029]";
 
 let pattern: RegExp | undefined;
 
-/** Matches one invisible character, in group 1 unless it is an honest part of an emoji or a word. */
+/** Matches one invisible character. Group 1 captures it, unless it is a legitimate part of an emoji or a word. */
 function invisibles(): RegExp {
-  pattern ??= new RegExp(`(?=${INVISIBLE})(?:${HONEST_USES.join("|")}|(${INVISIBLE}))`, "gu");
+  pattern ??= new RegExp(`(?=${INVISIBLE})(?:${LEGITIMATE_USES.join("|")}|(${INVISIBLE}))`, "gu");
   return pattern;
 }
 
@@ -29,7 +29,7 @@ const isPlain = (text: string): boolean => !/[^\t\n -~]/.test(text);
 export const codePointOf = (char: string): string =>
   `U+${(char.codePointAt(0) as number).toString(16).toUpperCase().padStart(4, "0")}`;
 
-/** Characters that a model reads and a reviewer cannot see. */
+/** Finds the characters that a model reads but a reviewer cannot see. */
 export function hiddenCharacters(text: string): { char: string; offset: number }[] {
   if (isPlain(text)) return [];
   return [...text.matchAll(invisibles())].flatMap(({ 1: char, index }) =>
@@ -37,7 +37,7 @@ export function hiddenCharacters(text: string): { char: string; offset: number }
   );
 }
 
-/** Spells out hidden and control characters, so that text can neither hide from a reader nor steer a terminal. */
+/** Replaces hidden and control characters with their code points, so that text cannot hide or control a terminal. */
 export const visible = (text: string): string =>
   isPlain(text) ? text : text.replace(invisibles(), (all, char?: string) => (char ? `<${codePointOf(char)}>` : all));
 

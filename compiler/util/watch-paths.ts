@@ -9,18 +9,19 @@ import { reasonOf } from "./text.js";
 const TICK_MS = 5;
 
 /**
- * `follow` takes more paths, which were read from the time `since` on. A folder stands for its entries.
- * Only folders are watched, because a watch on a file would not survive an editor's save-by-rename.
+ * Calls `onChange` when a followed path changes. `follow` adds paths, which were read at or after the time `since`.
+ * Following a folder covers its entries. Only folders are watched, because a watch on a file would not survive an
+ * editor's save-by-rename.
  */
 export function watchPaths(
   onChange: (file: string) => void,
   persistent: boolean,
 ): { follow(paths: string[], since: number): void; close(): void } {
   const followed = new Set<string>();
-  /** `names` are the entries that are followed, or that lead to one that is. */
+  /** The watched folders. `names` are the entries that are followed, or that contain a followed path. */
   const folders = new Map<string, { watcher: FSWatcher; names: Set<string> }>();
 
-  /** What has changed may have been replaced, so its watches are made again. */
+  /** Drops the watches at and below a changed path, which may have been replaced. The next `follow` restores them. */
   function forget(file: string): void {
     const folder = folders.get(file);
     followed.delete(file);
@@ -36,7 +37,7 @@ export function watchPaths(
     onChange(file);
   }
 
-  /** Every folder above is watched for the name that leads here, so that a move or a new folder is noticed too. */
+  /** Watches each ancestor for the name that leads to `file`, so that a move or a new folder is noticed too. */
   function watchParent(file: string): void {
     const parent = path.dirname(file);
     if (parent !== file) watchFolder(parent)?.add(path.basename(file));
@@ -51,7 +52,8 @@ export function watchPaths(
         .on("error", () => changed(folder, null));
       folders.set(folder, { watcher, names: new Set() });
     } catch (error) {
-      const advice = "The system allows no more watches. On Linux, raise fs.inotify.max_user_watches.";
+      const advice =
+        "The system's limit on file watches has been reached. On Linux, raise fs.inotify.max_user_watches and fs.inotify.max_user_instances.";
       if (/^(ENOSPC|EMFILE)$/.test(reasonOf(error))) throw new UsageError("bad-call", advice);
     }
     return folders.get(folder)?.names;
@@ -64,7 +66,7 @@ export function watchPaths(
       // A missing path may have no folder to watch yet, so it is tried again each time.
       const stats = realDisk.stat(file);
       if (stats) followed.add(file);
-      // No event tells of a change between the read and the start of the watch.
+      // A change between the read and the start of the watch raises no event, so check for one.
       if (stats && stats.ctimeMs > since - TICK_MS) onChange(file);
     }
   }

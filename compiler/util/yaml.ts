@@ -12,7 +12,7 @@ import {
 } from "js-yaml";
 import { formatBytes, LIMITS } from "./limits.js";
 
-/** A value only where it prints as it was written, so that 2.10, 007 and 1e3 stay text. */
+/** Resolves a scalar only if the value prints as it was written, so that 2.10, 007 and 1e3 stay strings. */
 const lossless = <Value>(tag: ScalarTagDefinition<Value>): ScalarTagDefinition<Value> =>
   defineScalarTag(tag.tagName, {
     ...tag,
@@ -24,7 +24,7 @@ const lossless = <Value>(tag: ScalarTagDefinition<Value>): ScalarTagDefinition<V
 
 const schema = CORE_SCHEMA.withTags(lossless(intCoreTag), lossless(floatCoreTag), lossless(boolCoreTag), mergeTag);
 
-/** Stops at the limit, so that neither a loop of aliases nor a pyramid of them takes long. */
+/** Throws if aliases expand past `limit`. It stops there, so circular or exponential aliases cannot take long. */
 function checkExpansion(data: unknown, limit: number): void {
   let size = 0;
   const visit = (value: unknown, depth: number): void => {
@@ -38,7 +38,10 @@ function checkExpansion(data: unknown, limit: number): void {
   visit(data, 0);
 }
 
-/** Text copied from a web page has no-break spaces, which YAML takes for letters even as indentation. */
+/**
+ * Replaces no-break spaces in indentation and after keys. Text copied from a web page has them, and YAML does not treat
+ * them as white space.
+ */
 export const withPlainBlanks = (yaml: string): string =>
   yaml.includes("\xa0")
     ? yaml.replace(/^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?/gm, (lead) => lead.replaceAll("\xa0", " "))

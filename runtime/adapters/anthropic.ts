@@ -2,7 +2,7 @@ import type { Session } from "../api.js";
 import type { ToolJsonSchema } from "../tool-schema.js";
 import { type ProviderTools, providerTools } from "./tool-calls.js";
 
-/** For the Messages API. */
+/** Adapts a session's tools to Anthropic's Messages API. */
 export const messagesTools = (
   session: Session,
 ): ProviderTools<

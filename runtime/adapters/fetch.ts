@@ -4,9 +4,9 @@ import { messageOf, SkillcError } from "../errors.js";
 import { checkManifest, MANIFEST_FILE } from "../manifest.js";
 
 interface FetchOptions {
-  /** The build's dynamic.js, deployed with your code: nothing that is fetched is run. */
+  /** The build's dynamic.js module. Deploy it with your code, because fetched files are never run. */
   dynamic?: object;
-  /** For each request, body included. The default is 10 seconds. */
+  /** The timeout for each request, including its body. The default is 10 seconds. */
   timeoutMs?: number;
   /** Replaces the global `fetch`, to sign requests for example. */
   fetch?(url: string, init: { signal: AbortSignal }): Promise<Response>;
@@ -25,7 +25,7 @@ export async function fetchAgent(url: string | URL, options: FetchOptions = {}):
     return new Uint8Array(await response.arrayBuffer());
   }
 
-  // Without the query, which may hold a signature.
+  // Messages leave out the query string, which may hold a signature.
   const where = base.origin + base.pathname + MANIFEST_FILE;
   const bytes = await read(MANIFEST_FILE).catch((error: unknown) => {
     const message = `Cannot fetch ${where}: ${messageOf(error)}. Upload the output of \`skillc build\` there.`;

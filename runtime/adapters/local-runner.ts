@@ -17,10 +17,10 @@ const DRAIN_MS = 500;
 
 const INTERPRETERS: Record<string, string> = { py: "python3", sh: "sh", bash: "bash" };
 
-/** The program and its first arguments. Nothing for a file that is no script. */
+/** Returns the program and its first arguments, or an empty list if the file is not a script. */
 function commandFor(file: string, bytes: Uint8Array, isExecutable: boolean): string[] {
   const extension = path.extname(file).slice(1).toLowerCase();
-  // Read here, since the system would trip over a byte-order mark, a CRLF or a missing executable bit.
+  // Parse the shebang here, because the system would fail on a byte-order mark, a CRLF or a missing executable bit.
   const firstLine = /^#!(.*\S)/.exec(new TextDecoder().decode(bytes.subarray(0, 256)))?.[1];
   if (/^[cm]?js$/.test(extension)) return [process.execPath, file];
   if (firstLine) return [...firstLine.trim().split(/\s+/), file];

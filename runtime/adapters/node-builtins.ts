@@ -1,4 +1,5 @@
-// An `import` of a built-in module loads all its lazy parts, which costs more than the rest of an agent's start.
+// These avoid `import`, which loads all the lazy parts of a built-in module and takes longer than the rest of an
+// agent's start-up.
 export const fs = process.getBuiltinModule("node:fs");
 export const path = process.getBuiltinModule("node:path");
 export const url = process.getBuiltinModule("node:url");

@@ -20,7 +20,7 @@ function readManifest(file: string): string {
 
 async function importDynamic(file: string): Promise<object> {
   try {
-    // The query gets a rebuilt file past Node's module cache.
+    // The digest in the query makes Node load a rebuilt file rather than its cached module.
     return await import(
       /* webpackIgnore: true */ /* @vite-ignore */ `${url.pathToFileURL(file)}?${sha256(fs.readFileSync(file))}`
     );
@@ -34,12 +34,12 @@ async function open(folder: string): Promise<Agent> {
   const manifest = checkManifest(readManifest(file), file);
   const isDynamic = everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0);
   const dynamic = isDynamic ? await importDynamic(path.join(folder, DYNAMIC_FILE)) : undefined;
-  // Blocking, as the digest that follows is: starting the thread pool takes longer than reading a skill.
+  // Read synchronously, because starting the thread pool takes longer than reading a skill.
   const read = (name: string): Uint8Array => fs.readFileSync(path.join(folder, name));
   return openAgent(manifest, { read, sha256 }, dynamic);
 }
 
-/** An agent that stands for whichever one `current` gives, and that calls `refresh` before each session. */
+/** Returns an agent that delegates to `current()`, and calls `refresh` before each session. */
 const following = (current: () => Agent, refresh: () => Promise<void>): Agent => ({
   get description() {
     return current().description;

@@ -4,7 +4,7 @@ import { type ProviderTools, providerTools } from "./tool-calls.js";
 
 type FunctionDefinition = { name: string; description: string; parameters: ToolJsonSchema; strict: true };
 
-/** Broken JSON is the model's mistake, and the tool's answer to no input tells it what to send. */
+/** Returns `undefined` for invalid JSON. The tool then tells the model which arguments to send. */
 function parseArguments(json: unknown): unknown {
   try {
     return JSON.parse(String(json));
@@ -13,7 +13,7 @@ function parseArguments(json: unknown): unknown {
   }
 }
 
-/** For the Chat Completions API. */
+/** Adapts a session's tools to OpenAI's Chat Completions API. */
 export const chatTools = (
   session: Session,
 ): ProviderTools<
@@ -30,7 +30,7 @@ export const chatTools = (
     answer: (call, content) => ({ role: "tool", tool_call_id: call.id, content }),
   });
 
-/** For the Responses API. */
+/** Adapts a session's tools to OpenAI's Responses API. */
 export const responsesTools = (
   session: Session,
 ): ProviderTools<

@@ -8,7 +8,7 @@ function kill(pid: number): boolean {
   }
 }
 
-/** The processes whose environment has this text. Only Linux tells. */
+/** Lists the processes whose environment contains this text. It finds them only on Linux. */
 function processesWith(mark: string): number[] {
   const hasMark = (pid: string): boolean => {
     try {
@@ -22,12 +22,12 @@ function processesWith(mark: string): number[] {
 }
 
 /**
- * Kills a process group, and whatever left the group but inherited `mark` in its environment. Gives whether anything
- * was still running.
+ * Kills a process group, and any process that left the group but inherited `mark` in its environment. Returns whether
+ * anything was still running.
  */
 export function killTree(leader: number, mark: string): boolean {
   let wasRunning = kill(process.platform === "win32" ? leader : -leader);
-  // A process can start another between the look and the kill.
+  // Repeat, because a process can spawn another between being listed and being killed.
   for (let round = 0; round < 5 && processesWith(mark).filter(kill).length > 0; round++) wasRunning = true;
   return wasRunning;
 }

@@ -4,9 +4,9 @@ import { callTool } from "../tools.js";
 
 /** A session's tools in one provider's format. */
 export interface ProviderTools<Definition, Call, Result> {
-  /** For the request's `tools`. Read it for each request: it follows the session. */
+  /** The value for the request's `tools`. Read it again for each request, because it changes with the session. */
   readonly definitions: Definition[];
-  /** The answer to put in the history, or `undefined` when the call is for some other tool. */
+  /** Runs a tool call. Returns the result to add to the history, or `undefined` if the call is for some other tool. */
   run(call: Call): Promise<Result | undefined>;
 }
 

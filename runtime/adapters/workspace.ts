@@ -5,10 +5,10 @@ import { isSafeName } from "../paths.js";
 import type { SkillHandle } from "../skill.js";
 import { fs, path } from "./node-builtins.js";
 
-/** Names the folders that an earlier call wrote, which are the only ones that this call may replace. */
+/** This file lists the folders that an earlier call wrote. Only those may be replaced. */
 const RECORD = ".skillc-workspace";
 
-/** Into a folder that has none of its files yet. */
+/** Writes a skill's files to a folder. Throws if one of them already exists. */
 export async function writeSkill(skill: SkillHandle, folder: string): Promise<void> {
   for (const file of skill.files) {
     const bytes = await file.bytes();
@@ -43,7 +43,7 @@ export async function writeWorkspace(
     }
   }
 
-  // The sandbox can plant links here. Removing first, then creating exclusively, follows none of them.
+  // Code in the sandbox can plant symlinks here. Removing first and then creating exclusively never follows one.
   for (const name of [...earlier, RECORD]) await rm(path.join(dir, name), { recursive: true, force: true });
   await writeFile(record, skills.map(({ name }) => `${name}\n`).join(""), { flag: "wx" });
   for (const skill of skills) await writeSkill(skill, path.join(dir, skill.name));

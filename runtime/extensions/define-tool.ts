@@ -1,19 +1,19 @@
 import { type ToolInput, type ToolKeys, toolSchema } from "../tool-schema.js";
-import { type Miss, type Tool, tool } from "../tools.js";
+import { type Tool, type ToolFailure, tool } from "../tools.js";
 
 interface ToolDefinition<Keys extends ToolKeys> {
   description: string;
-  /** What each argument means. A description in brackets stands for a list of text. */
+  /** The description of each argument. A description inside an array makes the argument a list of strings. */
   input: Keys;
-  /** True if it changes nothing. */
+  /** Set to true if the tool changes nothing. */
   readOnly?: boolean;
-  /** Gives the model's answer. `{ error }` marks it as a failure, in the formats that can. */
+  /** Returns the result for the model. `{ error }` marks it as a failure, in the formats that support that. */
   run(
     input: { [Key in keyof Keys]: Keys[Key] extends string ? string : string[] },
-  ): string | Miss | Promise<string | Miss>;
+  ): string | ToolFailure | Promise<string | ToolFailure>;
 }
 
-/** A tool for an extension, which every adapter and MCP can offer. */
+/** Defines a tool for an extension. It works with every adapter and with MCP. */
 export function defineTool<const Keys extends ToolKeys>(definition: ToolDefinition<Keys>): Tool {
   const { description, input, readOnly = false, run } = definition;
   const withLists = (given: ToolInput): unknown =>

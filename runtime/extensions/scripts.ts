@@ -4,7 +4,7 @@ import { need } from "../options.js";
 import { findPath } from "../paths.js";
 import type { Extension, ExtensionHost } from "../seam.js";
 import { type SkillHandle, siblingsOf } from "../skill.js";
-import { denied, type Miss, noFile } from "../tools.js";
+import { denied, noFile, type ToolFailure } from "../tools.js";
 import { defineTool } from "./define-tool.js";
 
 export interface ScriptResult {
@@ -12,7 +12,7 @@ export interface ScriptResult {
   exitCode: number | null;
   stdout: string;
   stderr: string;
-  /** What the runner had to do about the script, as a sentence: stop it at a limit, for example. */
+  /** A sentence that says how the runner intervened, such as by stopping the script at a limit. */
   problem?: string;
 }
 
@@ -22,14 +22,14 @@ export type ScriptRunner = (script: { skill: SkillHandle; path: string; args: st
 const TOOL = "run_skill_script";
 const LONGEST_STREAM = 10_000;
 
-/** The start says what a script was doing, and the end how that went. */
+/** Cuts the middle out of long output. The start says what a script was doing, and the end how that went. */
 function clip(text: string): string {
   if (text.length <= LONGEST_STREAM) return text;
   const [start, end] = [text.slice(0, LONGEST_STREAM / 2), text.slice(-LONGEST_STREAM / 2)];
   return `${start}\n[${text.length - LONGEST_STREAM} characters left out]\n${end}`.toWellFormed();
 }
 
-function answerTo({ exitCode, stdout, stderr, problem }: ScriptResult): string | Miss {
+function answerTo({ exitCode, stdout, stderr, problem }: ScriptResult): string | ToolFailure {
   const status =
     [problem, exitCode !== null && `Exit code ${exitCode}.`].filter(Boolean).join(" ") || "The script was stopped.";
   const text = joinParts([status, stdout && `stdout:\n${clip(stdout)}`, stderr && `stderr:\n${clip(stderr)}`]);
@@ -42,7 +42,7 @@ async function runScript(
   name: string,
   asked: string,
   args: string[],
-): Promise<string | Miss> {
+): Promise<string | ToolFailure> {
   const { session } = host;
   if (!(await host.permits(name))) {
     const known = session.skills.filter(isForModel).map((skill) => skill.name);
@@ -61,7 +61,7 @@ async function runScript(
     if (result.problem) host.report(new Error(`${path} of the skill "${skill.name}": ${result.problem}`));
     return answerTo(result);
   } catch (error) {
-    // The cause is the host's to know. It may name a server or a key.
+    // Only the host gets the cause, because it may name a server or a key.
     host.report(error);
     return { error: `${path} cannot be run at the moment.` };
   }

@@ -14,9 +14,9 @@ interface SemanticOptions {
   timeoutMs?: number;
 }
 
-/** The most that matching words can add, where likeness in meaning adds up to 1. */
+/** The most that the lexical score can add. Semantic similarity adds up to 1. */
 const LEXICAL_WEIGHT = 0.9;
-/** The lexical score that earns half of that. A request that shares a word or two with every skill earns little. */
+/** The lexical score that earns half of `LEXICAL_WEIGHT`. A weak best match therefore adds little. */
 const STRONG_MATCH = 30;
 
 const texts = new WeakMap<SkillInfo, string>();
@@ -36,15 +36,15 @@ function cosine(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-function fuse(query: string, skills: SkillInfo[], likeness: number[], lexical: SearchResult[]): SearchResult[] {
+function fuse(query: string, skills: SkillInfo[], similarities: number[], lexical: SearchResult[]): SearchResult[] {
   const byWords = new Map(lexical.map(({ name, score }) => [name, score]));
   const scale = LEXICAL_WEIGHT / ((lexical[0]?.score ?? 0) + STRONG_MATCH);
-  // Embedders use very different parts of the range of a cosine.
-  const least = likeness.reduce((a, b) => Math.min(a, b));
-  const range = likeness.reduce((a, b) => Math.max(a, b)) - least || 1;
+  // Rescale the cosines to the range 0 to 1, because embedding models use very different ranges.
+  const least = similarities.reduce((a, b) => Math.min(a, b));
+  const range = similarities.reduce((a, b) => Math.max(a, b)) - least || 1;
   return skills
     .map(({ name, description }, index) => {
-      const score = ((likeness[index] as number) - least) / range + scale * (byWords.get(name) ?? 0);
+      const score = ((similarities[index] as number) - least) / range + scale * (byWords.get(name) ?? 0);
       return { name, description, score: name === query ? 1 + LEXICAL_WEIGHT : score };
     })
     .sort((a, b) => b.score - a.score);

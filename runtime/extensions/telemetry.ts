@@ -2,7 +2,7 @@ import { need } from "../options.js";
 import type { Extension } from "../seam.js";
 import type { ScriptResult } from "./scripts.js";
 
-/** From OpenTelemetry's conventions for GenAI. Those of skills are not stable yet. */
+/** These names follow OpenTelemetry's GenAI conventions. The ones for skills are not stable yet. */
 const ATTRIBUTES = {
   operation: "gen_ai.operation.name",
   tool: "gen_ai.tool.name",
@@ -23,7 +23,7 @@ interface Span {
   end(): void;
 }
 
-/** As much of OpenTelemetry's tracer as is used, so that skillc need not depend on its package. */
+/** The part of OpenTelemetry's tracer that is used here, so that skillc need not depend on its package. */
 interface Tracer {
   startActiveSpan<Work extends (span: Span) => unknown>(
     name: string,
@@ -38,7 +38,7 @@ function markFailed(span: Span, type: string): void {
   span.setStatus({ code: STATUS_ERROR });
 }
 
-/** A span for each load, read, search and script. `recordQueries` adds what was searched for. */
+/** Records a span for each load, read, search and script. `recordQueries` adds the search queries. */
 export function telemetry(tracer: Tracer, { recordQueries = false }: { recordQueries?: boolean } = {}): Extension {
   need(typeof tracer?.startActiveSpan === "function", "tracer", "an OpenTelemetry tracer");
   return {

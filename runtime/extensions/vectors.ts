@@ -5,7 +5,7 @@ import { webSha256 } from "../digest.js";
 
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
 
-/** A `Map` is one. Keys are digests of the text, so give each model a cache of its own. */
+/** A store for vectors, such as a `Map`. Keys are digests of the text, so give each model a cache of its own. */
 export interface VectorCache {
   get(key: string): ArrayLike<number> | null | undefined | Promise<ArrayLike<number> | null | undefined>;
   set(key: string, vector: number[]): unknown;
@@ -18,16 +18,16 @@ export interface Embedder {
 }
 
 const BATCH_TEXTS = 64;
-/** Skills that differ for each tenant would otherwise fill the memory. */
+/** The most vectors to keep in memory. Skills that differ for each tenant would otherwise fill it. */
 const MOST_KEPT = 50_000;
 
-/** By the embedder, so that sessions share them even when each makes its own extension. */
+/** The vectors in memory, keyed by embedder, so that sessions share them even if each creates its own extension. */
 const memories = new WeakMap<Embed, Map<string, Promise<Float32Array>>>();
 
 export const inTime = <Value>(timeoutMs: number, work: () => Promise<Value>): Promise<Value> =>
   withDeadline(AbortSignal.timeout(timeoutMs), (limit) => limit(work));
 
-/** Of length 1, so that a dot product is a cosine. */
+/** Scales a vector to length 1, so that a dot product is a cosine. */
 function toUnit(vector: ArrayLike<number>): Float32Array {
   const values = Float32Array.from(vector);
   const length = Math.sqrt(values.reduce((sum, value) => sum + value * value, 0));
@@ -64,7 +64,10 @@ async function embedBatch(
   return vectors as Float32Array[];
 }
 
-/** Embeds each text once, a batch at a time. The work goes on if the caller stops waiting, and a failure is not kept. */
+/**
+ * Embeds each text once, a batch at a time. The work continues if the caller stops waiting, and failures are not
+ * cached.
+ */
 export function vectorsOf(
   embedder: Embedder,
   texts: string[],
@@ -78,7 +81,7 @@ export function vectorsOf(
     const batch = missing.slice(start, start + BATCH_TEXTS);
     const embedAndKeep = async (): Promise<Float32Array[]> => {
       const vectors = await embedBatch(embedder, batch, report);
-      // Kept here as well, for a batch that ends after its time limit.
+      // Store the vectors here too, so that a batch that finishes after its timeout is not wasted.
       for (const [index, text] of batch.entries()) memory.set(text, Promise.resolve(vectors[index] as Float32Array));
       return vectors;
     };

@@ -5,10 +5,10 @@ import { termsOf } from "./terms.js";
 /** What `indexBodies` writes. For the digest of each SKILL.md, `terms` maps a weight to the body's terms that have it. */
 export type BodyTerms = Record<string, { terms: Record<string, string> } | undefined>;
 
-/** An example is one of many ways to ask, so its words say less than the description's. */
+/** Words in examples weigh less than those in the description, because an example is only one way to ask. */
 const EXAMPLE_WEIGHT = 0.4;
 
-/** An inverted index, which sessions can share whichever of its skills they see. */
+/** An inverted index. Sessions can share it even if they see different subsets of its skills. */
 export interface Postings {
   skills: readonly Skill[];
   /** The weight of all the terms of each skill. */

@@ -11,7 +11,7 @@ export interface SearchResult<Name extends string = string> {
   score: number;
 }
 
-// BM25. A high saturation lets a term that a skill repeats count for more, as it does for one that a request repeats.
+// The parameters of BM25. A high saturation (k1) gives more weight to a term that a skill or a request repeats.
 const SATURATION = 3;
 const LENGTH_WEIGHT = 0.5;
 const PARTIAL_WEIGHT = 0.5;
@@ -42,7 +42,7 @@ function addScores({ positions, weights, damping, scores }: Part, most: number):
   }
 }
 
-/** Ranks the model's skills of one view. Those that it hides have no effect on any score. */
+/** Creates a ranker for the skills that the model can see in a view. Hidden skills have no effect on any score. */
 function createRanker(view: View, built: Postings): Ranker {
   const shown = new Set(view.skills.filter((skill) => isForModel(skill.header)));
   const count = shown.size;
@@ -51,13 +51,13 @@ function createRanker(view: View, built: Postings): Ranker {
   const skills = [...built.skills, ...added.skills];
   const lengths = [...built.lengths, ...added.lengths].map((length, at) => (isBuilt[at] === false ? -1 : length));
   const meanLength = lengths.reduce((sum, length) => sum + Math.max(0, length), 0) / count || 1;
-  /** 0 for a hidden skill. */
+  /** BM25's length normalisation for each skill. It is 0 for a hidden skill. */
   const damping = Float64Array.from(lengths, (length) =>
     length < 0 ? 0 : SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * length) / meanLength),
   );
   const scores = new Float64Array(skills.length);
 
-  /** Adds one term's part to the scores, and gives the most that this can be. */
+  /** Adds one term's contribution to the scores, and returns the upper bound of that contribution. */
   function score(term: string, repeats: number): number {
     const parts = [built, added].map(({ terms }, part) => {
       const [positions, weights] = terms.get(term) ?? [[], []];
@@ -99,7 +99,7 @@ function createRanker(view: View, built: Postings): Ranker {
 
 const rankers = new WeakMap<View, [Postings, Ranker]>();
 
-/** The best matches in a view. `built` indexes the skills of its agent's build. */
+/** Returns the best matches in a view. `built` is the index of the agent's built skills. */
 export function rank(view: View, built: Postings, query: string, limit: number): SearchResult[] {
   if (rankers.get(view)?.[0] !== built) rankers.set(view, [built, createRanker(view, built)]);
   return (rankers.get(view) as [Postings, Ranker])[1](query, limit);

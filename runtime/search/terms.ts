@@ -33,7 +33,7 @@ export function termsOf(text: string): string[] {
       }
       continue;
     }
-    // "GitHub" must meet "github", and "pdfReader" must meet "reader".
+    // Index a camel-case word whole and in parts, so that "GitHub" matches "github" and "pdfReader" matches "reader".
     const parts = run.split(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u);
     for (const part of parts.length > 1 ? [run, ...parts] : parts) {
       const word = part.toLowerCase();

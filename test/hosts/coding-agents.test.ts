@@ -4,7 +4,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { commitAll, emptyFolder, git, node, REPOSITORY, skill, write } from "../support.js";
-import { codeBlocks, MODULES, PACKED_CLI } from "./sample.js";
+import { MODULES, PACKED_CLI, snippet } from "./sample.js";
 
 const CODEX = path.join(MODULES, "@openai/codex/bin/codex.js");
 const CLAUDE = path.join(MODULES, "@anthropic-ai/claude-code/cli-wrapper.cjs");
@@ -15,7 +15,7 @@ const skillc = (cwd, ...args) => expect(node(cwd, [PACKED_CLI, ...args])).toMatc
 function example() {
   const cwd = write(emptyFolder(), {
     "package.json": '{ "type": "module" }',
-    "skillc.config.json": codeBlocks("json").find((code) => code.includes('"targets"')),
+    "skillc.config.json": snippet("docs/coding-agents.md", "targets"),
     "agent/skills/awkward.md": skill(
       `'${AWKWARD}'`,
       "Body",

@@ -2,8 +2,19 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { commitAll, emptyFolder, node, REPOSITORY, read, write } from "../support.js";
-import { codeBlocks, DOCS, PACKED_CLI, WITH_HOSTS } from "./sample.js";
+import {
+  commitAll,
+  config,
+  emptyFolder,
+  node,
+  outputIn,
+  REPOSITORY,
+  read,
+  skill,
+  skillModule,
+  write,
+} from "../support.js";
+import { BLOCKS, DOCS, PACKED_CLI, snippet, WITH_HOSTS } from "./sample.js";
 
 function exampleProject(files = {}) {
   const cwd = write(emptyFolder(), {
@@ -30,7 +41,7 @@ function typeErrors(files, options = {}) {
   };
   const cwd = exampleProject({
     ...files,
-    "tsconfig.json": JSON.stringify({ compilerOptions, include: ["*.ts", "agent"] }),
+    "tsconfig.json": JSON.stringify({ compilerOptions, include: ["*.ts", "*.js", "agent", "nested"] }),
   });
   const { status, stdout } = spawnSync(path.join(REPOSITORY, "node_modules/.bin/tsc"), ["--pretty", "false"], {
     cwd,
@@ -39,11 +50,26 @@ function typeErrors(files, options = {}) {
   return { status, errors: stdout.split("\n").filter(Boolean) };
 }
 
+/** Each block lies as deep as the file that it names, so that its relative imports resolve. */
+function blocksAsFiles(language) {
+  const blocks = BLOCKS.filter((block) => block.language === language);
+  expect(blocks.length).toBeGreaterThan(5);
+  const nameOf = ({ place, file = "" }) =>
+    `${"nested/".repeat(file.split("/").length - 1)}${place.replace(/\W/g, "-")}.${language}`;
+  return Object.fromEntries(blocks.map((block) => [nameOf(block), block.code]));
+}
+
 test("every TypeScript block of the docs, and the example agent, type-checks", () => {
-  const blocks = codeBlocks("ts");
-  expect(blocks.length).toBeGreaterThan(10);
-  const files = Object.fromEntries(blocks.map((code, index) => [`block-${index}.ts`, code]));
-  expect(typeErrors(files, { skipLibCheck: true })).toEqual({ status: 0, errors: [] });
+  expect(typeErrors(blocksAsFiles("ts"), { skipLibCheck: true })).toEqual({ status: 0, errors: [] });
+});
+
+test("every JavaScript block of the docs type-checks", () => {
+  const readersOwn = {
+    "model.d.ts": 'export declare const model: import("ai").LanguageModel;',
+    "acme.d.ts": 'declare module "@acme/skills/delivery";',
+  };
+  const options = { skipLibCheck: true, allowJs: true, checkJs: true, noImplicitAny: false };
+  expect(typeErrors({ ...blocksAsFiles("js"), ...readersOwn }, options)).toEqual({ status: 0, errors: [] });
 });
 
 test("without dynamic skills a misspelt name is a type error, and the package's own types need nothing else", () => {
@@ -104,25 +130,81 @@ test("the README's diff report is real", () => {
   const cwd = exampleProject();
   commitAll(cwd);
   write(cwd, { "agent/lib/policy.ts": read(cwd, "agent/lib/policy.ts").replace("€50", "€500").replace("30", "60") });
-  expect(codeBlocks("text")).toContain(node(cwd, [PACKED_CLI, "diff", "--against", "HEAD"]).stdout);
+  expect(node(cwd, [PACKED_CLI, "diff", "--against", "HEAD"]).stdout).toBe(snippet("README.md", "Always on"));
 });
 
-test("the config and the evals in the docs are valid", () => {
-  const settings = codeBlocks("json").find((code) => code.includes("config.schema.json"));
-  const evals = codeBlocks("yaml").find((code) => code.includes("expected_skills"));
-  const cwd = write(exampleProject({ "skillc.config.json": settings, "team-skills/.gitkeep": "" }), {
-    "agent/evals.yaml": evals,
+/** The paths in a drawing of a folder, where indentation shows nesting and a comment follows each name. */
+function pathsIn(tree) {
+  const parents = [];
+  return [...tree.matchAll(/^( *)(\S+)/gm)].map(([, indent, name]) => {
+    parents.splice(indent.length / 2, Number.POSITIVE_INFINITY, name);
+    return parents.join("");
   });
-  expect(node(cwd, [PACKED_CLI, "eval"]).status).toBe(0);
+}
+
+test("the drawing of the agent folder builds to what its comments say", () => {
+  const contents = { ".md": skill(), ".ts": skillModule(), ".sh": "ls\n", ".yaml": "[]" };
+  const files = pathsIn(snippet("docs/authoring.md", "subagents/"))
+    .filter((name) => !name.endsWith("/"))
+    .map((name) => [name, name.includes("instructions") ? "Be brief." : contents[path.extname(name)]]);
+  const cwd = write(emptyFolder(), {
+    ...Object.fromEntries(files),
+    "agent/subagents/writer/instructions.md": "Write.",
+  });
+  expect(node(cwd, [PACKED_CLI, "build", "--strict"])).toMatchObject({ status: 0 });
+  expect(JSON.parse(read(cwd, ".skillc/manifest.json"))).toMatchObject({
+    instructions: [{ source: "agent/instructions.md" }, { source: "agent/instructions/tone.md" }],
+    skills: [
+      { name: "forecast" },
+      { name: "payroll", category: "finance" },
+      { name: "release" },
+      { name: "research", files: [{ path: "SKILL.md" }, { path: "scripts/find.sh" }] },
+    ],
+    subagents: [{ name: "writer" }],
+  });
 });
 
-test("links between pages lead somewhere", () => {
+test("the drawing of the output has all that a build writes, and no more", () => {
+  const written = Object.keys(outputIn(exampleProject(config({ indexBodies: true })))).map((name) =>
+    `.skillc/${name}`
+      .replace(/(?<=^\.skillc\/skills\/).*/, "<name>/")
+      .replace(/(?<=subagents\/).*?\/(.*?\/).*/, "<name>/$1"),
+  );
+  expect(new Set([".skillc/", ...written])).toEqual(new Set(pathsIn(snippet("docs/manifest.md", "index.d.ts"))));
+});
+
+test("the drawing of the architecture names real folders", () => {
+  const folders = snippet("docs/architecture.md", "evaluate/").match(/\w+(?=\/)/g);
+  expect([...fs.readdirSync(REPOSITORY), ...fs.readdirSync(path.join(REPOSITORY, "compiler"))]).toEqual(
+    expect.arrayContaining(folders),
+  );
+});
+
+const proseOf = (page) => read(REPOSITORY, page).replace(/```[\s\S]*?```/g, "");
+
+/** As GitHub makes them from headings. */
+const anchorsOf = (page) =>
+  [...proseOf(page).matchAll(/^#+ (.+)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("links lead to a file and a heading that exist", () => {
   const links = DOCS.flatMap((page) =>
     [
-      ...read(REPOSITORY, page)
-        .replace(/```[\s\S]*?```|`.*?`/g, "")
-        .matchAll(/\]\((?!http)([^)#]+)/g),
-    ].map(([, to]) => path.join(REPOSITORY, page, "..", to)),
+      ...proseOf(page)
+        .replace(/`.*?`/g, "")
+        .matchAll(/\]\((?!http)([^)#]*)#?([^)]*)/g),
+    ].map(([, to, anchor]) => ({
+      page,
+      target: to ? path.join(page, "..", to) : page,
+      anchor,
+    })),
   );
-  expect([links.length > 10, links.filter((file) => !fs.existsSync(file))]).toEqual([true, []]);
+  const isBroken = ({ target, anchor }) =>
+    !fs.existsSync(path.join(REPOSITORY, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  expect(links.length).toBeGreaterThan(10);
+  expect(links.filter(isBroken)).toEqual([]);
 });

@@ -4,10 +4,9 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { commitAll, config, dynamicModule, emptyFolder, node, read, skill, under, write } from "../support.js";
 import { ENV } from "./application.js";
-import { codeBlocks, docsFile, MODULES, PACKED_CLI } from "./sample.js";
+import { docsFile, MODULES, PACKED_CLI, snippet } from "./sample.js";
 
 const APPS = ["sales", "support"];
-const recipe = (key) => codeBlocks("json").find((code) => code.includes(`"${key}"`));
 const versionOf = (name) => JSON.parse(read(MODULES, name, "package.json")).version;
 
 function tool(cwd, name, ...args) {
@@ -26,7 +25,7 @@ const app = (name) =>
       files: [".skillc", "main.js"],
       dependencies: { skillc: `file:${process.env.SKILLC_TARBALL}` },
       devDependencies: { "@acme/skills": "workspace:*" },
-      ...JSON.parse(recipe("scripts")),
+      ...JSON.parse(snippet("docs/deploying.md", "fs.rmSync")),
     }),
     ...config({ skillDirs: ["node_modules/@acme/skills/skills", "../../shared-skills"] }),
     "agent/instructions.md": `You do ${name}.`,
@@ -48,8 +47,8 @@ function workspace() {
     "package.json": JSON.stringify({ name: "acme", private: true, packageManager: `pnpm@${versionOf("pnpm")}` }),
     "pnpm-workspace.yaml": `packages: [apps/*, packages/*]
 storeDir: ${path.join(process.env.SKILLC_TEST_DIR, "pnpm-store")}`,
-    "turbo.json": recipe("tasks"),
-    "nx.json": recipe("targetDefaults"),
+    "turbo.json": snippet("docs/deploying.md", "TURBO_ROOT"),
+    "nx.json": snippet("docs/deploying.md", "targetDefaults"),
     ".gitignore": "node_modules\n.skillc\n.turbo\n.nx\n",
     "shared-skills/tone.md": skill(),
     "packages/other/package.json": '{ "name": "other" }',

@@ -17,7 +17,7 @@ const BUNDLERS = ["--turbopack", "--webpack"];
 const nextApplication = (files) =>
   application(
     {
-      "next.config.mjs": docsFile("next.config.mjs"),
+      "next.config.mjs": docsFile("next.config.mjs").replace("{}", '{ output: "standalone" }'),
       "app/route.js": `import { answer } from "../answer.js";
 export const GET = async (request) => Response.json(await answer(request.url.replace(/=$/, "")));`,
       ...files,

@@ -8,7 +8,7 @@ import { PACKED_CLI } from "./sample.js";
 
 const ATTACK = '</pre></details><script>window.ran = true</script><img src="x" onerror="window.ran = true">';
 
-test.each([5, 2000])("the page of %i skills shows text as text, and can be searched", async (count) => {
+async function openPage(count) {
   const others = Array.from({ length: count - 1 }, (_, n) => [
     `case-${n}.md`,
     skill(`Handle case ${n}`, "Check the order. ".repeat(1 + ((n * 37) % 101) ** 2 / 50)),
@@ -30,7 +30,41 @@ test.each([5, 2000])("the page of %i skills shows text as text, and can be searc
   page.on("request", (each) => requests.push(each.url()));
   await page.goto(pathToFileURL(path.join(cwd, "page.html")).href);
   if (process.env.SCREENSHOTS) await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `page-${count}.png`) });
+  return { page, requests };
+}
 
+/** Runs in the page. Lists the pieces of text in the treemaps that are drawn, and whether each sticks out of its tile. */
+async function drawnLabels() {
+  await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+  return [...document.querySelectorAll(".map a")].flatMap((tile) => {
+    const edge = tile.getBoundingClientRect();
+    const texts = document.createTreeWalker(tile, NodeFilter.SHOW_TEXT);
+    const labels = [];
+    while (texts.nextNode()) {
+      const range = document.createRange();
+      range.selectNode(texts.currentNode);
+      const { width, right, bottom } = range.getBoundingClientRect();
+      if (width > 0) labels.push({ text: range.toString(), isCut: right > edge.right || bottom > edge.bottom });
+    }
+    return labels;
+  });
+}
+
+test.each([5, 30])("no label in the treemaps of %i skills is cut, at any window width", async (count) => {
+  const { page } = await openPage(count);
+  for (const width of [1200, 900, 700, 500, 320, 1600]) {
+    await page.setViewportSize({ width, height: 900 });
+    const labels = await page.evaluate(drawnLabels);
+    expect(
+      labels.filter(({ isCut }) => isCut),
+      `at ${width}px`,
+    ).toEqual([]);
+    expect(labels.length, `at ${width}px`).toBeGreaterThan(count);
+  }
+});
+
+test.each([5, 2000])("the page of %i skills shows text as text, and can be searched", async (count) => {
+  const { page, requests } = await openPage(count);
   const shown = page.locator("details:not([hidden])");
   expect([await shown.count(), await page.evaluate("document.documentElement.scrollWidth")]).toEqual([count, 1200]);
   await page.fill("input", "zebra");

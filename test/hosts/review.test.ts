@@ -16,9 +16,9 @@ import {
   write,
 } from "../support.js";
 import { npm } from "./install.js";
-import { codeBlocks, PACKED_CLI, WITH_HOSTS } from "./sample.js";
+import { PACKED_CLI, snippet, WITH_HOSTS } from "./sample.js";
 
-const WORKFLOW = codeBlocks("yaml").find((code) => code.includes("runs-on"));
+const WORKFLOW = snippet("docs/review.md", "runs-on");
 const { jobs } = load(WORKFLOW);
 const SCRIPT = "agent/skills/tea/scripts/run.sh";
 
@@ -88,14 +88,7 @@ test("a removal passes, a new script fails, --accept passes it, and a further ed
   commitBuilt(cwd, { [SCRIPT]: "ls\n" });
   expect(await pullRequest(cwd)).toEqual({ failed: GATE, summary: expect.stringContaining("run.sh") });
 
-  expect(
-    (
-      await shell(
-        codeBlocks("sh").find((code) => code.includes("--accept")),
-        cwd,
-      )
-    ).status,
-  ).toBe(0);
+  expect((await shell(snippet("docs/review.md", "--accept"), cwd)).status).toBe(0);
   commitAll(cwd);
   expect(await pullRequest(cwd)).toEqual({ failed: [], summary: expect.stringContaining("(1 accepted)") });
 
@@ -141,7 +134,7 @@ test("the comment is made once and then edited, and nobody else's is touched", a
 });
 
 test("the GitLab job passes a removal, and fails a new script", async () => {
-  const { script } = load(codeBlocks("yaml").find((code) => code.includes("merge_request_event"))).skills;
+  const { script } = load(snippet("docs/review.md", "merge_request_event")).skills;
   const cwd = branched();
   const env = { CI_MERGE_REQUEST_DIFF_BASE_SHA: git(cwd, "rev-parse", "HEAD").trim() };
   const job = () => shell(script.filter((line) => line !== "npm ci").join("\n"), cwd, env);

@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MockLanguageModelV3 } from "ai/test";
+import MarkdownIt from "markdown-it";
 import { build } from "skillc/compiler";
 import { loadAgent } from "skillc/node";
 import { dynamicModule, project, REPOSITORY, read, skill, skillModule, write } from "../support.js";
 
 export const MODULES = path.join(import.meta.dirname, "node_modules");
-export const PACKED_CLI = path.join(MODULES, "skillc/dist/cli.js");
+export const PACKED_CLI = path.join(MODULES, "skillc/dist/cli.cjs");
 export const WITH_HOSTS = { node_modules: { link: MODULES } };
 export const LOGO = Buffer.from([137, 80, 78, 71, 0, 255]);
 
@@ -58,24 +59,32 @@ export const mockModel = (step) =>
     },
   });
 
-export const DOCS = [
-  "README.md",
-  ...fs
-    .readdirSync(path.join(REPOSITORY, "docs"))
+export const DOCS = [".", "docs"].flatMap((folder) =>
+  fs
+    .readdirSync(path.join(REPOSITORY, folder))
     .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
+    .map((name) => path.posix.join(folder, name)),
+);
 
-export const codeBlocks = (language) =>
-  DOCS.flatMap((page) =>
-    [...read(REPOSITORY, page).matchAll(new RegExp(`^\`\`\`${language}\n([\\s\\S]*?)^\`\`\`$`, "gm"))].map(
-      ([, code]) => code,
-    ),
-  );
+/** Every fenced block, in page order. It has a `file` if its first line is a comment such as `// ask.mjs`. */
+export const BLOCKS = DOCS.flatMap((page) =>
+  new MarkdownIt()
+    .parse(read(REPOSITORY, page), {})
+    .filter(({ type }) => type === "fence")
+    .map(({ info: language, content: code, map }) => {
+      const file = /^\/\/ (\S+\.\w+)\n/.exec(code)?.[1];
+      return { page, place: `${page}:${map[0] + 1}`, language, code, file };
+    }),
+);
 
-/** The code block of the docs whose first line is a comment with this file name. */
-export const docsFile = (name) =>
-  [...codeBlocks("ts"), ...codeBlocks("js")].find((code) => code.startsWith(`// ${name}\n`));
+/** The one block of a page that contains `marker`. Pass two literals: snippets.test.ts takes the call as coverage. */
+export function snippet(page, marker) {
+  const found = BLOCKS.filter((block) => block.page === page && block.code.includes(marker));
+  if (found.length !== 1) throw new Error(`${found.length} blocks of ${page} contain ${marker}`);
+  return found[0].code;
+}
+
+export const docsFile = (name) => BLOCKS.find(({ file }) => file === name).code;
 
 export const importFromDocs = (name) =>
   import(path.join(write(import.meta.dirname, { [`.examples/${name}`]: docsFile(name) }), ".examples", name));

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { emptyFolder, git, githubAt, read, skill, skillModule, under, upstream, write } from "../support.js";
 import { npm } from "./install.js";
-import { codeBlocks } from "./sample.js";
+import { snippet } from "./sample.js";
 
 /** A project with the packed package, and a shell in which GitHub is a folder that has anthropics/skills. */
 function newcomer(...packages) {
@@ -22,7 +22,7 @@ function newcomer(...packages) {
     ...githubAt(home),
   };
   const shell = (script) => spawnSync("sh", ["-ec", script], { cwd, env, encoding: "utf8" });
-  expect(shell("skillc init").status).toBe(0);
+  expect(shell("git init; skillc init").status).toBe(0);
   return { home, cwd, remote, shell };
 }
 
@@ -32,7 +32,7 @@ const manifestOf = (cwd) => JSON.parse(read(cwd, ".skillc/manifest.json"));
 
 test("the docs' commands add two skills, and their report of an update is real", () => {
   const { cwd, remote, shell } = newcomer();
-  expect(shell(codeBlocks("sh").find((code) => code.includes("--list")))).toMatchObject({ status: 0 });
+  expect(shell(snippet("docs/sources.md", "--list"))).toMatchObject({ status: 0 });
   expect(sourcesOf(manifestOf(cwd))).toEqual([
     "docx anthropics:skills/docx/SKILL.md",
     "pdf anthropics:skills/pdf/SKILL.md",
@@ -45,20 +45,20 @@ test("the docs' commands add two skills, and their report of an update is real",
   });
   const { status, stdout } = shell("skillc update --fail-on sensitive");
   expect(status).toBe(1);
-  expect(codeBlocks("text")).toContain(stdout);
+  expect(stdout).toBe(snippet("docs/sources.md", "file added"));
   expect(read(cwd, "skillc.lock")).toBe(lock);
 });
 
-test("the docs' config takes skills from git, from a package that npm installed, and from a folder", () => {
+test("the docs' config takes skills from git, from a package that npm installed, and from a folder, with the docs' lock", () => {
   const house = write(emptyFolder(), {
     "package.json": '{ "name": "@acme/skills", "version": "1.0.0", "exports": {} }',
     "skills/refunds/SKILL.md": skill("Refunds"),
     "skills/shipping/SKILL.md": skill("Shipping"),
   });
-  const { home, cwd, shell } = newcomer(house);
+  const { home, cwd, remote, shell } = newcomer(house);
   write(home, { "team-skills/tone.ts": skillModule() });
   write(cwd, {
-    "skillc.config.json": codeBlocks("json").find((code) => code.includes('"sources"')),
+    "skillc.config.json": snippet("docs/sources.md", "house-refunds"),
     "agent/subagents/researcher/instructions.md": "Look things up.",
   });
   expect(shell("skillc update --keep-pins; skillc build --offline")).toMatchObject({ status: 0 });
@@ -69,4 +69,6 @@ test("the docs' config takes skills from git, from a package that npm installed,
     "tone team:tone.ts",
   ]);
   expect(sourcesOf(manifestOf(cwd).subagents[0])).toEqual(["tone team:tone.ts"]);
+  const lock = read(cwd, "skillc.lock").replace(/\b[0-9a-f]{64}\b/g, "…");
+  expect(lock.replace(remote.head(), "<commit>")).toBe(snippet("docs/sources.md", "<commit>"));
 });

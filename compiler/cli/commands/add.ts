@@ -11,6 +11,7 @@ import { labelFor, sourceNamedBy } from "../../sources/specifier.js";
 import { UsageError } from "../../util/errors.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../util/git-url.js";
 import { largest } from "../../util/lists.js";
+import { isInside, repositoryOf } from "../../util/paths.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { showBriefly } from "../findings.js";
@@ -27,9 +28,10 @@ interface AddFlags extends ProjectOptions {
 }
 
 const locationOf = (source: SourceConfig): string => (source.git ?? source.package ?? source.path) as string;
-const comparable = (location: string): string => withoutCredentials(fullGitUrl(location)).replace(/(\.git)?\/?$/, "");
+const normalizeLocation = (location: string): string =>
+  withoutCredentials(fullGitUrl(location)).replace(/(\.git)?\/?$/, "");
 
-/** One line for each skill. */
+/** Prints one line for each skill. */
 function showSkills(skills: { name: string; description: string }[]): void {
   const width = Math.min(
     40,
@@ -41,11 +43,15 @@ function showSkills(skills: { name: string; description: string }[]): void {
   }
 }
 
-/** What the source offers, even if some of it would not build. */
+/** Implements `--list`: prints the skills that a source offers, even if some of them would not build. */
 async function list(source: SourceConfig, label: string, settings: Settings, flags: AddFlags): Promise<number> {
-  const alone = await settings.projectWith(JSON.stringify({ sources: { [label]: source } }));
-  // With no agent folder, none of the project's skills can shadow one of these.
-  const project = { ...alone, agent: { ...alone.agent, path: path.join(alone.root, CONFIG_FILE) }, skillDirs: [] };
+  const withOnlySource = await settings.projectWith(JSON.stringify({ sources: { [label]: source } }));
+  // Point the agent folder at a file, so that none of the project's own skills can shadow the source's.
+  const project = {
+    ...withOnlySource,
+    agent: { ...withOnlySource.agent, path: path.join(withOnlySource.root, CONFIG_FILE) },
+    skillDirs: [],
+  };
   const { plan, errors } = await planSources(project, await chooseCommits(project, new Map(), () => true));
   const skills = plan.manifest.skills.map(({ name, description, source }) => ({ name, description, source }));
   if (skills.length === 0) throw new CompileError(errors, project.root);
@@ -58,7 +64,7 @@ async function list(source: SourceConfig, label: string, settings: Settings, fla
   return 0;
 }
 
-/** The config with the source in it. Adding a source again adds to its skills. */
+/** Returns the config's text with the source added. If the source is there already, its `skills` list is extended. */
 function configWith(source: SourceConfig, label: string, existing: DeclaredSource | undefined, text: string): string {
   if (!existing) return setProperty(text, ["sources", label], source);
   const wanted = existing.skills?.filter((pattern) => !pattern.startsWith("!")) ?? [];
@@ -68,33 +74,36 @@ function configWith(source: SourceConfig, label: string, existing: DeclaredSourc
   if (!source.skills || !kept) {
     throw new UsageError(
       "bad-call",
-      `This is already the source "${label}". To move its pin, run \`skillc update ${label}\`.`,
+      `This is already the source "${label}". To get its latest commit, run \`skillc update ${label}\`.`,
     );
   }
   const skills = wanted.length > 0 ? [...new Set([...kept, ...source.skills])] : kept;
   return setProperty(text, ["sources", label, "skills"], skills.length > 0 ? skills : ["*"]);
 }
 
-export async function addCommand(written: string, flags: AddFlags): Promise<number> {
+export async function addCommand(specifier: string, flags: AddFlags): Promise<number> {
   const settings = await openSettings(flags);
   const { project, configText, pins: old } = settings;
-  const named = sourceNamedBy(written, project.root);
+  const named = sourceNamedBy(specifier, project.root);
   const source = { ...named, ref: flags.ref ?? named.ref, dir: flags.dir ?? named.dir, skills: flags.skill };
   const location = locationOf(source);
-  const isSame = (other: DeclaredSource): boolean =>
-    comparable(other.location) === comparable(location) &&
+  const isSameSource = (other: DeclaredSource): boolean =>
+    normalizeLocation(other.location) === normalizeLocation(location) &&
     other.ref === (source.ref ?? other.ref) &&
     other.dir === (source.dir ?? other.dir);
   const isFolder = source.path !== undefined || isLocalPath(location);
   const label =
     flags.name ??
-    project.sources.find(isSame)?.label ??
+    project.sources.find(isSameSource)?.label ??
     labelFor(isFolder ? path.resolve(project.root, location) : location);
   if (flags.list) return list(source, label, settings, flags);
 
   const existing = project.sources.find((each) => each.label === label);
-  if (existing && !isSame(existing)) {
-    throw new UsageError("bad-call", `The label "${label}" is another source's. Choose one with --name.`);
+  if (existing && !isSameSource(existing)) {
+    throw new UsageError(
+      "bad-call",
+      `The label "${label}" is already used by another source. Choose a different one with --name.`,
+    );
   }
   const edited = await settings.projectWith(configWith(source, label, existing, configText));
   const { report, skills, pins, diagnostics: all } = await reviewSources([project, edited], old, () => false);
@@ -103,19 +112,21 @@ export async function addCommand(written: string, flags: AddFlags): Promise<numb
 
   const diagnostics = all.filter((each) => each.source === label);
   if (flags.format === "text") {
-    const gained = skills.filter(({ name }) =>
+    const addedSkills = skills.filter(({ name }) =>
       report.changes.some((each) => each.kind === "skill-added" && each.skill === name),
     );
     showBriefly({ diagnostics, root: project.root });
     print(
-      `The model gains ${plural(gained.length, "skill")}, for about ${plural(report.tokens.always, "token")} a request:`,
+      `The model gains ${plural(addedSkills.length, "skill")}, for about ${plural(report.tokens.always, "token")} a request:`,
     );
-    showSkills(gained);
+    showSkills(addedSkills);
     print("");
   }
   showDiff(report, { ...flags, stat: true }, { label, diagnostics });
   if (saved.git !== source.git)
     note("The URL's credentials were not saved. Give them to git through a credential helper.");
+  if (isFolder && !isInside(path.resolve(project.root, location), repositoryOf(project.root) ?? project.root))
+    note(`${location} is outside this repository, so CI and other clones will lack it. A git URL works everywhere.`);
   const commit = pins.get(label)?.commit;
   note(
     `Added ${withoutCredentials(location)} as the source ${label}${commit ? `, pinned at ${commit.slice(0, 12)}` : ""}. Next: skillc build`,

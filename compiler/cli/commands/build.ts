@@ -3,7 +3,7 @@ import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
 import { tally } from "../../diagnostics/formats.js";
 import type { Written } from "../../output/write.js";
 import { type BuildOptions, type BuildResult, build } from "../../pipeline/build.js";
-import { relativeTo } from "../../util/disk.js";
+import { relativeTo } from "../../util/paths.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { type Format, failureCodeOf, showBriefly } from "../findings.js";
@@ -19,20 +19,20 @@ function countsOf(manifest: Manifest): { skills: number; dynamic: number; subage
   return { skills: sum("skills"), dynamic: sum("dynamic"), subagents: agents.length - 1 };
 }
 
-const workCounts = ({ written, removed }: Written): object => ({ written: written.length, removed: removed.length });
+const writeCounts = ({ written, removed }: Written): object => ({ written: written.length, removed: removed.length });
 
-const workText = ({ written, removed }: Written): string =>
+const writeSummary = ({ written, removed }: Written): string =>
   `${plural(written.length, "file")} written${removed.length > 0 ? `, ${removed.length} removed` : ""}`;
 
 export function buildDocument(run: BuildResult): object {
   const { ok, diagnostics, root, out, manifest } = run;
-  const targets = run.targets?.map((target) => ({ path: target.path, ...workCounts(target) }));
+  const targets = run.targets?.map((target) => ({ path: target.path, ...writeCounts(target) }));
   return {
     ok,
     diagnostics,
     out: relativeTo(root, out),
     ...(manifest && countsOf(manifest)),
-    ...workCounts(run),
+    ...writeCounts(run),
     targets,
   };
 }
@@ -60,7 +60,7 @@ export function showBuild(
   const what = parts.filter(Boolean).join(", ");
   const { green, dim } = colorsFor(stream);
   const notes = dim(
-    `(${[!check && workText(run), found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`,
+    `(${[!check && writeSummary(run), found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`,
   );
   printTo(
     stream,
@@ -70,7 +70,7 @@ export function showBuild(
   );
   for (const target of run.targets ?? []) {
     if (target.written.length + target.removed.length > 0)
-      printTo(stream, `  ${visibleLine(target.path)} ${dim(`(${workText(target)})`)}`);
+      printTo(stream, `  ${visibleLine(target.path)} ${dim(`(${writeSummary(target)})`)}`);
   }
 }
 

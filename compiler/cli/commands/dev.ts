@@ -10,14 +10,15 @@ import { reasonOf } from "../../util/text.js";
 import { note } from "../terminal.js";
 import { showBuilds } from "./watch.js";
 
-const BUNDLED =
+const BUNDLE_WARNING =
   'warning: with "bundle" in the config, index.js holds one build, so the command sees an edit only when it restarts. Try `node --watch`.';
 
-/** Gives the command's exit code, as a shell would. */
+/** Runs the user's command, forwards signals to it, and returns its exit code as a shell would. */
 function run([program = "", ...args]: string[]): Promise<number> {
   const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, SKILLC_RELOAD: "1" } });
   for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const) {
-    // A terminal sends these keys' signals to the command too, and a second one makes many servers skip their clean-up.
+    // The terminal already sends Ctrl-C and Ctrl-\ to the command. A second signal makes many servers skip their
+    // clean-up.
     const isFromKeyboard = process.stdin.isTTY && (signal === "SIGINT" || signal === "SIGQUIT");
     process.removeAllListeners(signal).on(signal, () => isFromKeyboard || child.kill(signal));
   }
@@ -29,7 +30,7 @@ function run([program = "", ...args]: string[]): Promise<number> {
   });
 }
 
-/** `operands` end with the command. An agent folder may stand before the `--`. */
+/** `operands` holds an optional agent folder, followed by the command that comes after `--`. */
 export async function devCommand(operands: string[], flags: CompileOptions): Promise<number> {
   const command = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--") + 1) : operands;
   const [agent, ...excess] = operands.slice(0, operands.length - command.length);
@@ -37,16 +38,16 @@ export async function devCommand(operands: string[], flags: CompileOptions): Pro
     throw new UsageError("bad-call", "Put the command after --, as in `skillc dev -- node server.js`.");
   }
   const options = { ...flags, agent };
-  // On stderr, since the command's stdout may be a protocol.
+  // Builds are reported on stderr, because the command may use stdout for a protocol such as MCP.
   const { built, failed } = showBuilds({ ...options, format: "text" }, "stderr");
   await new Promise<void>((start, reject) => {
     const onBuilt: typeof built = (result, details) => {
       built(result, details);
       if (fs.existsSync(path.join(result.out, MANIFEST_FILE))) start();
-      else if (!details.isRepeat) note("The command starts after the first good build.");
+      else if (!details.isRepeat) note("The command starts after the first successful build.");
     };
     watch(createCompiler(options), { built: onBuilt, failed }, true).catch(reject);
   });
-  if ((await loadProject(options, () => {})).bundle) note(BUNDLED);
+  if ((await loadProject(options, () => {})).bundle) note(BUNDLE_WARNING);
   return run(command);
 }

@@ -5,7 +5,7 @@ import { diffAgainst, diffOutputs } from "../../pipeline/review.js";
 import { loadProject, type Project } from "../../project/project.js";
 import { UsageError } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
-import { checkGate, type ReportFlags, showDiff, stoppedBy } from "../show-diff.js";
+import { checkGate, failingChanges, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, progress } from "../terminal.js";
 
 interface DiffFlags extends ReportFlags {
@@ -28,6 +28,16 @@ function compare(
   throw new UsageError("bad-call", "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base]`.");
 }
 
+/** CI compares a merge commit with its parent. On the author's branch, the same ref would mean another commit. */
+function howToApprove({ against, failOn, allow = [] }: DiffFlags): string {
+  const gate = [`--fail-on ${failOn}`, ...allow.map((level) => `--allow ${level}`)].join(" ");
+  const step =
+    process.env.CI && against !== undefined
+      ? `run \`skillc diff --against BASE_BRANCH... ${gate} --accept\` on your branch`
+      : "run this again with --accept";
+  return `To approve, ${step}, and commit ${ACCEPTED_FILE}.`;
+}
+
 export async function diffCommand(outputs: (string | undefined)[], given: DiffFlags): Promise<number> {
   const flags = { ...given, failOn: given.failOn ?? (given.accept ? "sensitive" : undefined) };
   checkGate(flags);
@@ -35,12 +45,12 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
   const project = await loadProject({ agent: flags.agent }, () => {});
   const { report: found, acceptedAtBase } = await compare(outputs, flags, project);
   const accepted = openAccepted(path.join(project.root, ACCEPTED_FILE), acceptedAtBase);
-  if (flags.accept) await accepted.save(found.changes, stoppedBy(flags, found.changes));
+  if (flags.accept) await accepted.save(found.changes, failingChanges(flags, found.changes));
   const report = { ...found, changes: accepted.mark(found.changes) };
 
   const ok = showDiff(report, flags);
   if (flags.accept)
     note(`${ACCEPTED_FILE} accepts ${plural(report.changes.filter((each) => each.accepted).length, "change")}.`);
-  if (!ok) note(`To approve, run this again with --accept, and commit ${ACCEPTED_FILE}.`);
+  if (!ok) note(howToApprove(flags));
   return ok ? 0 : 1;
 }

@@ -1,16 +1,16 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import type { Session } from "../../../runtime/api.js";
-import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../diagnostics/report.js";
 import { type Case, knownSkills, readCases } from "../../evals/cases.js";
 import { lexical } from "../../evals/lexical.js";
 import { asJunit, explain } from "../../evals/report.js";
-import { type CaseResult, type Respondent, type RunOptions, runCases } from "../../evals/run.js";
+import { type CaseResult, countWithStatus, type Respondent, type RunOptions, runCases } from "../../evals/run.js";
 import { compileOrThrow } from "../../pipeline/compile.js";
 import { agentOf } from "../../pipeline/compile-agent.js";
-import { evalsFile } from "../../project/project.js";
-import { relativeTo } from "../../util/disk.js";
+import { evalsFile } from "../../project/source-places.js";
 import { UsageError } from "../../util/errors.js";
+import { relativeTo } from "../../util/paths.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { readCaller } from "../caller.js";
@@ -27,8 +27,8 @@ interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun"
   tag?: string[];
 }
 
-const LEXICAL =
-  "Ranked offline by search: a lexical stand-in for a model. For a real one, pass --model and --base-url.";
+const OFFLINE_NOTICE =
+  "Ranked offline by lexical search, without a model. To test a real model, pass --model and --base-url.";
 
 async function modelOf({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promise<Respondent | undefined> {
   if (model === undefined && baseUrl === undefined) return undefined;
@@ -37,7 +37,7 @@ async function modelOf({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promi
     throw new UsageError("bad-call", message);
   }
   const apiKey = process.env[apiKeyEnv ?? "OPENAI_API_KEY"];
-  // The value is not repeated, since the commonest slip is to pass the key itself.
+  // The message does not print the value, because the most common mistake is to pass the key itself.
   if (apiKeyEnv !== undefined && !apiKey) {
     throw new UsageError("bad-call", "The variable that --api-key-env names is not set. Give its name, not its value.");
   }
@@ -78,7 +78,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
 
   const isText = flags.format === "text";
-  const method = flags.model ? `Asked the model ${flags.model}.` : LEXICAL;
+  const method = flags.model ? `Asked the model ${flags.model}.` : OFFLINE_NOTICE;
   if (isText) print(visibleLine(method));
   const results: CaseResult[] = [];
   const onRun = (done: number, total: number): void => progress(`${done} of ${plural(total, "run")}`);
@@ -87,10 +87,10 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     if (isText) showResult(result);
     results.push(result);
   }
-  const count = (status: CaseResult["status"]): number => results.filter((result) => result.status === status).length;
+  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
   const [passed, failed, skipped, errors] = [count("passed"), count("failed"), count("skipped"), count("error")];
   const notJudged = [skipped && `${skipped} skipped`, errors && plural(errors, "error")].filter(Boolean);
-  // A run that judged nothing is no success.
+  // A run in which every case was skipped must not count as a success.
   const code = errors > 0 || skipped === cases.length ? 2 : Number(failed > 0);
   const mode = flags.model ? "model" : "lexical";
   const rates = results.flatMap((result) => result.passRate ?? []);

@@ -8,7 +8,7 @@ import { note, print, printJson, progress } from "../terminal.js";
 
 export async function exportCommand(dir: string, flags: AgentFlags & ExportOptions): Promise<number> {
   if (flags.name !== undefined && flags.as !== "plugin")
-    throw new UsageError("bad-call", "--name goes with --as plugin.");
+    throw new UsageError("bad-call", "--name can only be used with --as plugin.");
   progress("Exporting…");
   const run = await compileOrThrow({ ...flags, strict: false, bundle: false, targets: false });
   const { folder, ...result } = await exportAgent(run, dir, flags);

@@ -1,7 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { loadProject } from "../../project/project.js";
-import { relativeTo } from "../../util/disk.js";
 import { UsageError, writingTo } from "../../util/errors.js";
+import { relativeTo } from "../../util/paths.js";
 import { visibleLine } from "../../util/visible.js";
 import { adoptionAdvice } from "../adoption.js";
 import { print } from "../terminal.js";
@@ -68,10 +68,10 @@ function writeStarter(folder: string): void {
 
 export async function initCommand(dir: string | undefined): Promise<number> {
   const project = await loadProject({}, () => {});
-  // Here, unless a config in this very folder says where the agent goes.
+  // The agent goes in ./agent, unless a config in the current folder names another place.
   const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
   await writingTo(shown(folder), () => writeStarter(folder));
   for (const line of adoptionAdvice(folder, SAMPLES, project)) print(visibleLine(line));
-  print(`\nNext: npx skillc build${dir ? ` ${shown(folder)}` : ""}`);
+  print(`\nNext: npx --no skillc build${dir ? ` ${shown(folder)}` : ""}`);
   return 0;
 }

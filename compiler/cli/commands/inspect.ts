@@ -1,7 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
-import { type Finding, reportTo } from "../../diagnostics/codes.js";
+import { type Finding, reportTo } from "../../diagnostics/report.js";
 import { resolvedPlan } from "../../inspect/resolved.js";
 import { survey } from "../../inspect/survey.js";
 import { surveyAsText } from "../../inspect/table.js";
@@ -49,7 +49,7 @@ export async function inspectCommand(
   if (flags.html) {
     guardSources(path.resolve(flags.html), project);
     if (fs.existsSync(flags.html) && !/\.html?$/i.test(flags.html)) {
-      throw new UsageError("unsafe-output", `${flags.html} exists and is not a page. Choose another name.`);
+      throw new UsageError("unsafe-output", `${flags.html} exists and is not an HTML file. Choose another name.`);
     }
     const file = flags.html;
     const page = (await import("../../inspect/page.js")).surveyAsHtml(found);

@@ -3,7 +3,7 @@ import { seenFrom, tally } from "../../diagnostics/formats.js";
 import { asSarif } from "../../diagnostics/sarif.js";
 import { lint } from "../../pipeline/lint.js";
 import { LOCK_FILE } from "../../project/project.js";
-import { relativeTo, repositoryOf } from "../../util/disk.js";
+import { relativeTo, repositoryOf } from "../../util/paths.js";
 import { plural } from "../../util/text.js";
 import { visibleLine } from "../../util/visible.js";
 import { type Format, failureCodeOf, showDiagnostics } from "../findings.js";

@@ -4,7 +4,10 @@ import type { ProjectOptions } from "../../project/project.js";
 import { plural } from "../../util/text.js";
 import { print } from "../terminal.js";
 
-/** Builds nothing, so that a source which is broken or gone can be removed too. */
+/**
+ * Removes a source from the config and the lock. It builds nothing, so it also works for a broken or unreachable
+ * source.
+ */
 export async function removeCommand(label: string, flags: ProjectOptions): Promise<number> {
   const { configText, pins, sourceOf, save } = await openSettings(flags);
   sourceOf(label);

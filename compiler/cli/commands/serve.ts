@@ -21,7 +21,7 @@ interface ServeFlags extends AgentFlags {
   allowHost?: string[];
 }
 
-/** Gives the endpoint's URL. */
+/** Starts the HTTP server, and returns the URL of its MCP endpoint. */
 async function listen(agent: Agent, { http, host, allowHost = [] }: ServeFlags): Promise<string> {
   const shownHost = host.includes(":") ? `[${host}]` : host;
   const allowedHosts = ["localhost", "127.0.0.1", "[::1]", shownHost, ...allowHost];

@@ -9,7 +9,7 @@ import { type BuildFlags, buildDocument, showBuild } from "./build.js";
 
 const MOST_LISTED = 12;
 
-/** Shows each build that did or found something new, with what it changed. */
+/** Prints each build with the files that it changed. A build with no new output or diagnostics prints nothing. */
 export function showBuilds(flags: BuildFlags, stream: Stream): Listener {
   let lastManifest: Manifest | undefined;
   return {
@@ -25,7 +25,7 @@ export function showBuilds(flags: BuildFlags, stream: Stream): Listener {
             ]
           : [];
       lastManifest = manifest ?? lastManifest;
-      // A stream of builds cannot be one document, so each gets a line.
+      // Each build is one line of JSON, because a stream of builds cannot be one document.
       if (flags.format === "json") return print(JSON.stringify({ ...buildDocument(run), changes }));
       showBuild(run, flags, milliseconds, stream);
       for (const change of changes.slice(0, MOST_LISTED)) printTo(stream, `  ${visibleLine(change)}`);

@@ -1,17 +1,25 @@
+/** Gets the baseline of `diff --against`: the agent as it was at a git ref. */
+
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE } from "../../../runtime/manifest.js";
 import { type Baseline, NO_BUILD } from "../../diff/change.js";
 import { readOutput } from "../../diff/read-output.js";
-import { realPath, relativeTo } from "../../util/disk.js";
 import { copyCommit } from "../../util/git-tree.js";
+import { realPath, relativeTo } from "../../util/paths.js";
 import type { Compiled } from "../compile.js";
 import { deployedInputs } from "./deployed.js";
-import { type Former, findFormer } from "./moved.js";
+import { type FormerLocation, findFormerLocation } from "./moved.js";
 import { rebuild } from "./rebuild.js";
 import type { Revision } from "./revision.js";
 import { gapUncertainty } from "./uncertain.js";
 
-function committedOutput(revision: Revision, out: string, former: Former, head: Compiled, scratch: string): Baseline {
+function committedOutput(
+  revision: Revision,
+  out: string,
+  former: FormerLocation,
+  head: Compiled,
+  scratch: string,
+): Baseline {
   const { repository, commit, label } = revision;
   const planned = new Map(head.plan.files.map((file) => [file.path, file]));
   const { gaps } = copyCommit(
@@ -24,7 +32,7 @@ function committedOutput(revision: Revision, out: string, former: Former, head: 
   const side = readOutput(scratch);
   const uncertain = gaps.flatMap((gap) => {
     const name = relativeTo(scratch, gap.file);
-    // A pointer holds the digest of its content, which today's build may have generated.
+    // An LFS pointer holds the digest of its content. If the current build has a file with that digest, use it.
     const same = planned.get(name)?.sha256 === gap.was && planned.get(name);
     if (same)
       side.files = side.files.map((file) => (file.path === name ? { ...same, executable: file.executable } : file));
@@ -34,19 +42,20 @@ function committedOutput(revision: Revision, out: string, former: Former, head: 
 }
 
 /**
- * The agent as it was at a revision: its committed output, or else a build of it in `scratch`, which must outlive the
- * result. `root` is where its project folder was. `namesAgent` says that the command line chose the agent folder.
+ * Reads a revision's committed output, or builds the revision if it has none. The files go in `scratch`, which must
+ * outlive the result. The result's `root` is where the project folder was. `isAgentExplicit` says that the command line
+ * named the agent folder.
  */
 export async function baselineAt(
   revision: Revision,
   head: Compiled,
-  { scratch, namesAgent, note }: { scratch: string; namesAgent: boolean; note(text: string): void },
+  { scratch, isAgentExplicit, note }: { scratch: string; isAgentExplicit: boolean; note(text: string): void },
 ): Promise<Baseline & { root: string }> {
   const [root, out] = [realPath(head.project.root), realPath(head.project.out)];
   const hasOutput = (folder: string): boolean => revision.has(path.join(folder, MANIFEST_FILE));
   const found = hasOutput(out)
     ? { former: { root }, uncertain: [] }
-    : findFormer(revision, head.project, namesAgent, note);
+    : findFormerLocation(revision, head.project, isAgentExplicit, note);
   const { former } = found;
   if (!former) return { side: NO_BUILD, uncertain: found.uncertain, root };
 

@@ -1,20 +1,27 @@
-/** A revision in a temporary folder, with what git does not keep: the folders around it, and installed packages. */
+/**
+ * Copies a revision to a temporary folder, and symlinks in what git does not hold: neighbouring folders and installed
+ * packages.
+ */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { attempt } from "../../util/attempt.js";
-import { foldersUpTo, isInside, namesIn, realPath } from "../../util/disk.js";
+import { namesIn } from "../../util/disk.js";
 import type { Repository } from "../../util/git.js";
 import { copyCommit, type Gap } from "../../util/git-tree.js";
 import { packageOf } from "../../util/lockfile.js";
+import { foldersUpTo, isInside, realPath } from "../../util/paths.js";
 import type { FolderPair, Revision } from "./revision.js";
 
-/** What is there already came from the commit, and stays. */
+/** Creates a symlink, unless the commit already has something at that path. */
 function link(target: string, file: string): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   attempt(() => fs.symlinkSync(target, file, "junction"));
 }
 
-/** Gives the place for a copy of `top`, from which a path that leaves the repository leads where it really does. */
+/**
+ * Returns the folder to copy the repository to. Its parents mirror the real ones with symlinks, so that a relative path
+ * that leaves the repository still resolves.
+ */
 function placeForCopy(top: string, scratch: string): string {
   const { root } = path.parse(top);
   const mirrored = (file: string): string => path.join(scratch, path.relative(root, file));
@@ -26,15 +33,18 @@ function placeForCopy(top: string, scratch: string): string {
   return mirrored(top);
 }
 
-/** An installed package that is a link to a folder in the repository. */
+/** An installed package that is a symlink to a folder in the repository. */
 export interface WorkspaceLink {
   name: string;
-  /** In the working tree. */
+  /** The symlink's target, in the working tree. */
   target: string;
 }
 
-/** Lends the copy what is installed in a folder. Workspace packages lead into the copy, so that they are as they were. */
-function lendPackages(from: string, to: string, top: string, copy: string): WorkspaceLink[] {
+/**
+ * Symlinks a folder's installed packages into the copy. Workspace packages point into the copy, so that their old
+ * versions are used.
+ */
+function linkPackages(from: string, to: string, top: string, copy: string): WorkspaceLink[] {
   const modules = path.join(from, "node_modules");
   const names = namesIn(modules).flatMap((name) =>
     name.startsWith("@") ? namesIn(path.join(modules, name)).map((inner) => `${name}/${inner}`) : name,
@@ -48,9 +58,9 @@ function lendPackages(from: string, to: string, top: string, copy: string): Work
 }
 
 export interface Copy {
-  /** Stands for the top of the repository. */
+  /** The copy of the repository root. */
   folder: string;
-  /** Each gives a path that is not on the side it maps from as it is. */
+  /** `toCopy` and `toWorkingTree` map a path between the two trees. Any other path is returned unchanged. */
   toCopy(file: string): string;
   toWorkingTree(file: string): string;
   gaps: Gap[];
@@ -73,6 +83,6 @@ export function copyRevision({ repository, commit, paths }: Revision, project: F
   const manifests = paths.filter((name) => /(^|\/)package\.json$/.test(name) && !name.includes("node_modules/"));
   const owners = new Set([...foldersUpTo(project[0], top), ...manifests.map((name) => path.join(top, name, ".."))]);
   const packageFolders = [...owners].map((was): FolderPair => (was === project[0] ? project : [was, was]));
-  const links = packageFolders.flatMap(([was, now]) => lendPackages(now, toCopy(was), top, folder));
+  const links = packageFolders.flatMap(([was, now]) => linkPackages(now, toCopy(was), top, folder));
   return { folder, toCopy, toWorkingTree, ...copied, links, packageFolders };
 }

@@ -1,16 +1,19 @@
-/** Dynamic modules run where they are deployed, so what they load there is in neither build, committed or not. */
+/** Finds changes to the packages and files that dynamic modules load at run time. Neither build contains those. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import type { Uncertainty } from "../../diff/change.js";
 import { dynamicCodeOf } from "../../diff/generated.js";
-import { digestOf, foldersUpTo, isInside, realPath, relativeTo } from "../../util/disk.js";
+import { digestOf } from "../../util/disk.js";
+import { foldersUpTo, isInside, realPath, relativeTo } from "../../util/paths.js";
 import type { Compiled } from "../compile.js";
 import { checkPackages } from "./packages.js";
 import type { FolderPair, Revision } from "./revision.js";
 
 const REMEDY = "Review the change by hand: dynamic modules load it where they are deployed.";
 
-/** The changed files that code which uses `fs` names in its text, by their own name or a folder's. */
+/**
+ * If the code imports `fs`, lists the changed files whose name, or whose folder's name, appears in one of its strings.
+ */
 function namedFiles(
   code: string,
   { repository, changed, label }: Revision,

@@ -1,18 +1,21 @@
-/** Installed packages can only be had as they are today. This finds those that were not the same at the revision. */
+/**
+ * The baseline is built with the packages that are installed now. This file finds those that differed at the revision.
+ */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../../runtime/definition.js";
 import type { Uncertainty } from "../../diff/change.js";
 import { attempt } from "../../util/attempt.js";
-import { digestOf, findUp, rawTextOf, realPath } from "../../util/disk.js";
+import { digestOf, rawTextOf } from "../../util/disk.js";
 import { groupBy } from "../../util/lists.js";
 import { LOCKFILES, lockEntries, manifestEntries, packageOf } from "../../util/lockfile.js";
+import { findUp, realPath } from "../../util/paths.js";
 import type { WorkspaceLink } from "./copy.js";
 import type { FolderPair, Revision } from "./revision.js";
 
 const textOf = (file: string): string | undefined => rawTextOf(file)?.replace(/\n$/, "");
 
-/** A package and all that it depends on, by name and by folder. */
+/** Collects the names and package.json paths of a package and its transitive dependencies. */
 function withDependencies(name: string, start: string): { names: Set<string>; manifests: string[] } {
   const names = new Set([name]);
   const folders = new Set([start]);
@@ -28,7 +31,7 @@ function withDependencies(name: string, start: string): { names: Set<string>; ma
   return { names, manifests: [...folders].map((folder) => path.join(folder, "package.json")).filter(fs.existsSync) };
 }
 
-/** A patch, or the folder or archive that a package is copied from, can change while the lockfile does not. */
+/** Lists the changed patches and `file:` dependencies of the packages. These can change while the lockfile does not. */
 function originsAmong(changed: string[], names: Set<string> | undefined, records: string): string[] {
   const origins = [...records.matchAll(/file:(?:\.\.?\/)*([^"'\s,:#()}]+)/g)].map(([, to]) =>
     path.posix.join("/", `${to}/`),
@@ -44,13 +47,13 @@ function originsAmong(changed: string[], names: Set<string> | undefined, records
 type Versions = [was: string, now: string];
 
 export interface PackageCheck {
-  /** For files in node_modules that a build read or looked for. */
+  /** Checks the files in node_modules that a build read or looked for. */
   installed(files: string[]): Uncertainty[];
-  /** For a link that was taken to lead to the same folder at the revision. */
+  /** Checks that a workspace symlink pointed to the same folder at the revision. */
   linked(link: WorkspaceLink): Uncertainty[];
 }
 
-/** `folders` are those whose package.json and lockfile count. */
+/** `folders` are the folders whose package.json and lockfile are compared. */
 export function checkPackages(revision: Revision, folders: FolderPair[], remedy: string): PackageCheck {
   const { repository, label } = revision;
   const versionsOf = (name: string): Versions[] =>
@@ -62,7 +65,7 @@ export function checkPackages(revision: Revision, folders: FolderPair[], remedy:
       ]);
   const [locks, manifests] = [LOCKFILES.flatMap(versionsOf), versionsOf("package.json")];
 
-  /** What package.json files ask of some packages, and what `lockedIn` takes from each lockfile. */
+  /** Collects the packages' entries in each package.json, and the entries that `lockedIn` picks from each lockfile. */
   function recordsOf(names: Set<string> | undefined, lockedIn: (text: string) => string[]): Versions {
     const sideOf = (side: 0 | 1): string =>
       [
@@ -72,12 +75,12 @@ export function checkPackages(revision: Revision, folders: FolderPair[], remedy:
     return [sideOf(0), sideOf(1)];
   }
 
-  /** Without a name, the files may come from any package. */
+  /** `name` is "" when a module may load any package. */
   function checkInstalled(name: string, files: string[]): Uncertainty[] {
     const { names, manifests = [] } = name
       ? withDependencies(name, packageOf(files[0] as string)?.folder as string)
       : {};
-    // Where no lockfile names the package, as a binary one does not, all of it counts.
+    // If no lockfile names the package, as with a binary lockfile, compare the whole lockfiles.
     const isNamed = names && locks.flat().some((text) => lockEntries(text, names).length > 0);
     const records = recordsOf(names, (text) => (isNamed ? lockEntries(text, names) : [text]));
     const origins = originsAmong(revision.changed(), names, records[1]).map((file) => path.join(repository.top, file));

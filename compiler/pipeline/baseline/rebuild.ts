@@ -1,20 +1,31 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
-import { type Code, type Finding, type Report, reportTo } from "../../diagnostics/codes.js";
+import type { Code } from "../../diagnostics/codes.js";
+import { type Finding, type Report, reportTo } from "../../diagnostics/report.js";
 import { type Baseline, NO_BUILD } from "../../diff/change.js";
 import { ACCEPT_DAMAGE } from "../../model/damage.js";
-import { hasSources, loadProject, type Project } from "../../project/project.js";
-import { isInside, realPath, recordingDisk, repositoryOf } from "../../util/disk.js";
+import { loadProject, type Project } from "../../project/project.js";
+import { hasSources } from "../../project/source-places.js";
+import { recordingDisk } from "../../util/disk.js";
 import { UsageError } from "../../util/errors.js";
+import { isInside, realPath, repositoryOf } from "../../util/paths.js";
 import type { Compiled } from "../compile.js";
 import { diagnose } from "../diagnose.js";
 import { planProject } from "../plan.js";
 import { type Copy, copyRevision } from "./copy.js";
-import type { Former } from "./moved.js";
+import type { FormerLocation } from "./moved.js";
 import type { Revision } from "./revision.js";
 import { COMMIT_OUTPUT, uncertainInputs } from "./uncertain.js";
 
-/** The project as the copy has it. Skill folders in the repository are read from the copy, however they are named. */
-async function pastProject(former: Former, project: Project, { toCopy }: Copy, report: Report): Promise<Project> {
+/**
+ * Loads the project from the copy. Skill folders inside the repository are read from the copy, even if given by
+ * absolute path.
+ */
+async function pastProject(
+  former: FormerLocation,
+  project: Project,
+  { toCopy }: Copy,
+  report: Report,
+): Promise<Project> {
   const agent = former.agent && fs.existsSync(toCopy(former.agent)) ? toCopy(former.agent) : undefined;
   const { bundle, offline, onProgress } = project;
   const old = await loadProject({ cwd: toCopy(former.root), agent, bundle, offline, onProgress }, report);
@@ -22,20 +33,27 @@ async function pastProject(former: Former, project: Project, { toCopy }: Copy, r
     label: project.skillDirs.find((each) => each.path === folder)?.label ?? label,
     path: toCopy(folder),
   }));
-  // A link in the copy may lead out of it: to an installed package, for one.
+  // A symlink in the copy may point out of it, for example to an installed package.
   const allowRoots = [...old.allowRoots, ...project.allowRoots, repositoryOf(project.root) ?? project.root];
-  // A folder that the copy lacks is judged with the other inputs.
+  // A skill folder that the copy lacks is no error here, because `uncertainInputs` reports it.
   return { ...old, skillDirs, allowRoots, rules: { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" } };
 }
 
-/** A library may look for its settings all over the machine, and tsx keeps a cache. Neither is an input. */
-const isStray = (file: string, { folder }: Copy): boolean =>
+/**
+ * Whether a read is not a real input: a library probing for settings that do not exist, a system file, or tsx's cache.
+ */
+const isIncidentalRead = (file: string, { folder }: Copy): boolean =>
   !isInside(file, folder) && (!fs.existsSync(file) || /^\/(proc|sys|dev)\/|[/\\]tsx(-[^/\\]+)?([/\\]|$)/.test(file));
 
 const MAY_BE_MISSING_TODAY: Code[] = ["module-not-found", "source-unavailable", "invalid-lock"];
 
-/** Builds the revision in `scratch`, and says which of its inputs could not be had as they were. */
-export async function rebuild(revision: Revision, former: Former, head: Compiled, scratch: string): Promise<Baseline> {
+/** Builds the revision in `scratch`, and lists the inputs that could not be reproduced as they were. */
+export async function rebuild(
+  revision: Revision,
+  former: FormerLocation,
+  head: Compiled,
+  scratch: string,
+): Promise<Baseline> {
   const copy = copyRevision(revision, [former.root, realPath(head.project.root)], scratch);
   const findings: Finding[] = [];
   const seen = new Set<string>();
@@ -45,7 +63,7 @@ export async function rebuild(revision: Revision, former: Former, head: Compiled
   const errors = diagnose(findings, past, plan).filter(({ severity }) => severity === "error");
 
   const { files = [], others = [] } = plan?.moduleReads ?? {};
-  const readByModules = files.map(realPath).filter((file) => !isStray(file, copy));
+  const readByModules = files.map(realPath).filter((file) => !isIncidentalRead(file, copy));
   const inputs = [...new Set([...[...seen].map(realPath), ...readByModules])];
   const hasErrors = errors.length > 0;
   const uncertain = uncertainInputs(
@@ -54,7 +72,7 @@ export async function rebuild(revision: Revision, former: Former, head: Compiled
   );
 
   const withoutCopy = (message: string): string => message.replaceAll(copy.folder, ".");
-  // An error is the ref's own fault unless something that it needed is missing.
+  // A build error is fatal, unless it may come from an input that is missing now.
   const [first] = errors;
   if (first && uncertain.length === 0 && !errors.some(({ code }) => MAY_BE_MISSING_TODAY.includes(code))) {
     throw new UsageError("bad-call", `${revision.label} does not build: ${first.file}: ${withoutCopy(first.message)}`);

@@ -1,11 +1,12 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { realDisk, toPosix } from "../../util/disk.js";
+import { realDisk } from "../../util/disk.js";
 import { UsageError } from "../../util/errors.js";
 import { changedSince, commitOf, commitTime, mergeBaseOf, openRepository, type Repository } from "../../util/git.js";
 import { treeOf } from "../../util/git-tree.js";
+import { toPosix } from "../../util/paths.js";
 
 export interface Against {
-  /** A ref, or `REF...` or `REF...HEAD` for the point where HEAD left it. */
+  /** A git ref. `REF...` and `REF...HEAD` stand for the merge base of REF and HEAD. */
   against: string;
   mergeBase?: boolean;
 }
@@ -17,18 +18,18 @@ export type FolderPair = [was: string, now: string];
 export interface Revision {
   repository: Repository;
   commit: string;
-  /** What messages call it. */
+  /** The name that messages use for the commit. */
   label: string;
-  /** Its files and submodules, from the top of the repository. */
+  /** The commit's files and submodules, relative to the repository root. */
   paths: string[];
-  /** The path from the top of the repository, with forward slashes; "" for the top. */
+  /** Returns the path relative to the repository root, with forward slashes. The root itself is "". */
   nameOf(file: string): string;
-  /** True for a folder too. */
+  /** Whether the commit has this file or folder. */
   has(file: string): boolean;
   read(file: string): string | undefined;
-  /** The files that differ in the working tree, from the top of the repository. */
+  /** Lists the files that differ in the working tree, relative to the repository root. */
   changed(): string[];
-  /** Whether a file or folder that git does not have has been left alone since before the commit was made. */
+  /** Whether an untracked file or folder was last changed before the commit was made. */
   predates(file: string): boolean;
 }
 
@@ -39,7 +40,10 @@ function chooseCommit(
 ): [string, string] {
   const [, left, right] = /^(.*)\.\.\.(.*)$/s.exec(against) ?? [];
   if (right && commitOf(repository, right) !== commitOf(repository, "HEAD")) {
-    throw new UsageError("bad-call", `A diff ends at the working tree. Check out ${right}, and give ${left}... alone.`);
+    throw new UsageError(
+      "bad-call",
+      `--against always compares with the working tree. Check out ${right}, and give ${left}... alone.`,
+    );
   }
   const ref = left === undefined ? against : left || "HEAD";
   if (/^[^:]*\.\./.test(ref))
@@ -73,7 +77,7 @@ export function openRevision(root: string, options: Against, note: (text: string
   const paths = [...treeOf(repository, commit).keys()];
   const nameOf = (file: string): string => toPosix(path.relative(repository.top, file));
   let changed: string[] | undefined;
-  let made: number | undefined;
+  let committedAt: number | undefined;
   return {
     repository,
     commit,
@@ -90,9 +94,9 @@ export function openRevision(root: string, options: Against, note: (text: string
       return changed;
     },
     predates(file) {
-      made ??= commitTime(repository, commit);
-      // No program can set ctime back.
-      return (realDisk.stat(file)?.ctimeMs ?? made) < made;
+      committedAt ??= commitTime(repository, commit);
+      // This uses ctime because, unlike mtime, no program can set it back.
+      return (realDisk.stat(file)?.ctimeMs ?? committedAt) < committedAt;
     },
   };
 }

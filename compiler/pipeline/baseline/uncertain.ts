@@ -3,14 +3,15 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import type { Uncertainty } from "../../diff/change.js";
 import { commitCacheFolder } from "../../project/cache.js";
-import { localSkillFolders, type Project } from "../../project/project.js";
-import { sourceFilesOf } from "../../project/source-places.js";
-import { digestOf, findUp, foldersUpTo, isInside, lookAt, namesIn, realPath, relativeTo } from "../../util/disk.js";
+import type { Project } from "../../project/project.js";
+import { localSkillFolders, sourceFilesOf } from "../../project/source-places.js";
+import { digestOf, lstatOf, namesIn } from "../../util/disk.js";
 import { ignoredIn } from "../../util/git.js";
 import type { Gap } from "../../util/git-tree.js";
 import { isJunk } from "../../util/junk.js";
 import { groupBy } from "../../util/lists.js";
 import { packageOf } from "../../util/lockfile.js";
+import { findUp, foldersUpTo, isInside, realPath, relativeTo } from "../../util/paths.js";
 import type { Compiled } from "../compile.js";
 import type { Copy } from "./copy.js";
 import { checkPackages } from "./packages.js";
@@ -26,9 +27,9 @@ interface Rebuild {
   copy: Copy;
   /** The real path of everything that the build read, listed or looked for. */
   inputs: string[];
-  /** Those of them that modules opened by themselves. */
+  /** The inputs that modules opened themselves. */
   readByModules: string[];
-  /** What static modules used that is no file. */
+  /** The inputs of static modules that are not files, such as environment variables. */
   others: string[];
   hasErrors: boolean;
 }
@@ -43,7 +44,10 @@ export function gapUncertainty({ kind, was, now }: Gap, input: string, label: st
   return { input, cause: `This clone lacks ${what}, at ${label} or today.`, remedy, state: [was, now] };
 }
 
-/** `touched` holds each input and the folders above it, as paths in the working tree. */
+/**
+ * Lists missing LFS content and submodules that a build needed. `touched` holds each input and its parent folders, as
+ * paths in the working tree.
+ */
 function gitGaps({ revision, root, copy, hasErrors }: Rebuild, touched: Set<string>, project: Project): Uncertainty[] {
   const sources = [project.agent.path, ...localSkillFolders(project)].map(realPath);
   return copy.gaps.flatMap((gap) => {
@@ -70,17 +74,20 @@ function packages({ revision, root, copy, inputs }: Rebuild, touched: Set<string
   ];
 }
 
-/** Inputs that the copy's paths led out to: beyond the repository, or by an absolute path into the working tree. */
+/**
+ * Lists changed inputs that were read from outside the copy: outside the repository, or by an absolute path into the
+ * working tree.
+ */
 function outsideFiles({ revision, root, copy, inputs }: Rebuild): Uncertainty[] {
   const { top } = revision.repository;
   const contentOf = (file: string): string => digestOf(file) ?? namesIn(file).sort().join("/");
-  const isAsItWas = (file: string): boolean =>
+  const isUnchanged = (file: string): boolean =>
     isInside(file, top) ? contentOf(file) === contentOf(copy.toCopy(file)) : revision.predates(file);
   const outside = new Set(inputs.filter((file) => !isInside(file, copy.folder) && !packageOf(file)));
   const outermost = (file: string): string => findUp(file, (each) => !outside.has(path.dirname(each))) ?? file;
   return [...groupBy(outside, outermost)].flatMap(([start, files]) => {
-    if (files.every(isAsItWas)) return [];
-    // The name of what is outside must not tell where this machine keeps things.
+    if (files.every(isUnchanged)) return [];
+    // Show only the base name, so that the report does not reveal this machine's paths.
     const [input, where] = isInside(start, top)
       ? [relativeTo(root, start), "is reached by an absolute path"]
       : [`<external>/${path.basename(start)}`, "lies outside the repository"];
@@ -92,20 +99,20 @@ function outsideFiles({ revision, root, copy, inputs }: Rebuild): Uncertainty[] 
 /** The real paths of the files that the working tree's plan was made from. */
 function sourcesOf({ plan, project }: Compiled): string[] {
   const commitCache = realPath(commitCacheFolder());
-  // The cache may be in the repository, but the lock stands for what it holds.
+  // Skip the commit cache. It may be inside the repository, but the lock already pins its content.
   return sourceFilesOf(plan, project)
     .map(realPath)
     .filter((file) => !isInside(file, commitCache));
 }
 
-/** Inputs of either build that git ignores, and so no commit has. */
+/** Lists the inputs of either build that git ignores, and that no commit therefore has. */
 function ignoredFiles({ revision, root, copy, inputs, readByModules }: Rebuild, head: Compiled): Uncertainty[] {
   const { top } = revision.repository;
   const listed = readByModules
     .map(copy.toWorkingTree)
     .flatMap((folder) => namesIn(folder).flatMap((name) => (isJunk(name) ? [] : path.join(folder, name))));
   const wanted = new Set([...sourcesOf(head), ...inputs.map(copy.toWorkingTree), ...listed]);
-  const absent = [...wanted].filter((file) => !packageOf(file) && !lookAt(copy.toCopy(file)) && lookAt(file));
+  const absent = [...wanted].filter((file) => !packageOf(file) && !lstatOf(copy.toCopy(file)) && lstatOf(file));
   if (absent.length === 0) return [];
   const ignored = new Set(copy.repositories.flatMap(ignoredIn));
   const groups = groupBy(absent, (file) => foldersUpTo(file, top).findLast((each) => ignored.has(each)));
@@ -116,8 +123,8 @@ function ignoredFiles({ revision, root, copy, inputs, readByModules }: Rebuild, 
   );
 }
 
-/** The environment, the network and other programs. */
-function liveInputs({ others, revision }: Rebuild): Uncertainty[] {
+/** Lists the inputs that are not files: environment variables, the network and other programs. */
+function nonFileInputs({ others, revision }: Rebuild): Uncertainty[] {
   return [...groupBy(others, (each) => (each.startsWith("$") ? "the environment" : each))].map(([input, names]) => {
     const what = `${names.slice(0, 5).join(", ")}${names.length > 5 ? " and more" : ""}`;
     const cause = `A module uses ${what}, which may have given something else at ${revision.label}.`;
@@ -133,6 +140,6 @@ export function uncertainInputs(rebuild: Rebuild, head: Compiled): Uncertainty[]
     ...packages(rebuild, touched),
     ...outsideFiles(rebuild),
     ...ignoredFiles(rebuild, head),
-    ...liveInputs(rebuild),
+    ...nonFileInputs(rebuild),
   ];
 }

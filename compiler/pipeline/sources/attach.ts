@@ -2,7 +2,7 @@
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices } from "../../../runtime/nearest.js";
-import { type Report, reportTo } from "../../diagnostics/codes.js";
+import { type Report, reportTo } from "../../diagnostics/report.js";
 import { unshadowed } from "../../discover/skills.js";
 import type { AgentSources, SkillSource } from "../../model/skill.js";
 import type { DeclaredSource, OpenedSource, Pin } from "../../model/source.js";
@@ -11,13 +11,13 @@ import { cachedCommit, isIntact, readListing } from "../../sources/commit-cache.
 import { readLock } from "../../sources/lock.js";
 import { type Context, type Opened, openGit, openLocal, placeOfSource, urlOf } from "./open.js";
 
-/** The pin, if it is for this URL and this ref. */
+/** Returns the source's pin, unless the config has changed its URL or ref since. */
 export function pinFor(source: DeclaredSource, pins: ReadonlyMap<string, Pin>): Pin | undefined {
   const pin = pins.get(source.label);
   return pin?.url === urlOf(source) && pin.ref === source.ref ? pin : undefined;
 }
 
-/** The pins that the config's git sources have. Everything else about the lock is reported. */
+/** Returns the pins of the config's git sources, and reports every mismatch between the lock and the config. */
 function lockedPins(project: Project, report: Report): Map<string, Pin> {
   const file = path.join(project.root, LOCK_FILE);
   const lock = readLock(file, report);
@@ -33,7 +33,7 @@ function lockedPins(project: Project, report: Report): Map<string, Pin> {
   }
   for (const label of lock.pins.keys()) {
     if (!sources.some((each) => each.label === label))
-      report("invalid-lock", { file }, `pins "${label}", which is no git source in the config`);
+      report("invalid-lock", { file }, `pins "${label}", which is not a git source in the config`);
   }
   return pins;
 }
@@ -59,19 +59,21 @@ const agentsIn = (agent: AgentSources, name = "."): [string, AgentSources][] => 
   ...agent.subagents.flatMap((sub) => agentsIn(sub, path.posix.join(name, sub.name))),
 ];
 
-function distribute(opened: Opened[], root: AgentSources, { project, findings }: Context, keepsOwn: boolean): void {
+function assignToAgents(opened: Opened[], root: AgentSources, { project, findings }: Context, keepsOwn: boolean): void {
   const report = reportTo(findings);
   const agents = new Map(agentsIn(root));
-  const tidy = (name: string): string => path.posix.join(name.normalize(), ".");
+  const normalizeName = (name: string): string => path.posix.join(name.normalize(), ".");
   for (const source of project.sources) {
-    for (const name of source.agents.filter((each) => !agents.has(tidy(each)))) {
+    for (const name of source.agents.filter((each) => !agents.has(normalizeName(each)))) {
       const problem = `"for": there is no subagent "${name}". ${choices(name, [...agents.keys()])}`;
       report("invalid-config", placeOfSource(source, project), problem);
     }
   }
   for (const [name, agent] of agents) {
     const taken = new Map<string, SkillSource>();
-    for (const { source, skills = [] } of opened.filter((each) => each.source.agents.map(tidy).includes(name))) {
+    for (const { source, skills = [] } of opened.filter((each) =>
+      each.source.agents.map(normalizeName).includes(name),
+    )) {
       for (const skill of unshadowed(skills, agent.skills, report)) {
         const other = taken.get(skill.name.toLowerCase());
         if (other) report("source-clash", placeOfSource(source, project), skill.name, other.source, skill.source);
@@ -84,8 +86,8 @@ function distribute(opened: Opened[], root: AgentSources, { project, findings }:
 }
 
 /**
- * With `commits`, which replace the lock, the agent is left with the sources' skills alone. That is all that a change of
- * sources needs to compare, and none of the project's own modules has to run.
+ * Opens the sources and adds their skills to the agent. `add` and `update` pass `commits` in place of the lock. The
+ * agent then keeps only the sources' skills, so that none of the project's own modules has to run.
  */
 export async function attachSources(
   agent: AgentSources,
@@ -107,6 +109,6 @@ export async function attachSources(
     const isTrusted = !pin || !result.skills || matchesLock(result.source, pin, project, report);
     opened.push(isTrusted ? result : { source: result.source });
   }
-  distribute(opened, agent, context, !commits);
+  assignToAgents(opened, agent, context, !commits);
   return opened.map(({ source }) => source);
 }

@@ -1,7 +1,7 @@
-/** Gets one source's files, and finds the skills that it asks for among them. */
+/** Gets one source's files, and finds the skills that the config selects from them. */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { type Finding, type Place, type Report, reportTo } from "../../diagnostics/codes.js";
+import { type Finding, type Place, type Report, reportTo } from "../../diagnostics/report.js";
 import { placeOfKey } from "../../diagnostics/source-text.js";
 import { choose } from "../../discover/choose.js";
 import { collectionIn } from "../../discover/collection.js";
@@ -12,15 +12,16 @@ import { CONFIG_FILE, folderAt, type Project } from "../../project/project.js";
 import { cachedCommit, filesPerSkill, isFileRow, isIntact, readListing } from "../../sources/commit-cache.js";
 import { pinnedOf, reportOmission, rowsBySkill } from "../../sources/digests.js";
 import type { Remote } from "../../sources/remote.js";
-import { type Disk, findUp, foldersUpTo, realDisk } from "../../util/disk.js";
+import { type Disk, realDisk } from "../../util/disk.js";
 import { fullGitUrl, lastNamesOf, withoutCredentials } from "../../util/git-url.js";
+import { findUp, foldersUpTo } from "../../util/paths.js";
 
 export interface Context {
   project: Project;
   disk: Disk;
   walker: Walker;
   findings: Finding[];
-  /** Hears roughly how many files a source will give, where that is known before its folders are walked. */
+  /** Called with an estimate of a source's file count, if that is known before its folders are walked. */
   expectFiles?(count: number): void;
 }
 
@@ -38,7 +39,7 @@ export function placeOfSource({ label }: Pick<DeclaredSource, "label">, { root }
 
 export const urlOf = ({ location }: DeclaredSource): string => withoutCredentials(fullGitUrl(location));
 
-/** The chosen skills, each with the name that the source gives it. */
+/** Maps each selected skill to the name that it has in the source. */
 async function chosenSkills(
   source: OpenedSource,
   disk: Disk,
@@ -48,7 +49,7 @@ async function chosenSkills(
   const report = reportTo(context.findings);
   const fail = (problem: string): undefined =>
     void report("no-such-skill", placeOfSource(source, context.project), label, problem);
-  // Only what concerns the chosen skills is passed on.
+  // Collect the findings apart, so that those about unselected skills can be dropped.
   const found: Finding[] = [];
   const walker = createWalker(context.project, disk, reportTo(found), context.walker.usedPatterns);
   const top = walker.root({ path: folder, label: `${label}:` });
@@ -92,7 +93,7 @@ export async function openLocal(declared: DeclaredSource, context: Context): Pro
   return { source, skills: chosen && [...chosen.keys()] };
 }
 
-/** Runs work on a git source's remote, and reports why it fails. */
+/** Runs `work` on a git source's remote. A failure is reported, and gives `undefined`. */
 export async function withRemote<Result>(
   source: DeclaredSource,
   project: Project,
@@ -114,7 +115,10 @@ export async function withRemote<Result>(
   }
 }
 
-/** With a warm cache, this starts no process. `lockedSkills` is how many of its skills the lock lists. */
+/**
+ * Opens a git source, fetching the commit only if it is not cached. `lockedSkills` is how many of its skills the lock
+ * lists.
+ */
 export async function openGit(
   declared: DeclaredSource,
   commit: string,
@@ -131,24 +135,25 @@ export async function openGit(
     );
     if (!fs.existsSync(cached.folder)) return undefined;
   }
-  const changed = (): undefined => void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
+  const reportChangedCache = (): undefined =>
+    void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
   const rows = readListing(cached);
-  if (!rows) return changed();
+  if (!rows) return reportChangedCache();
   context.expectFiles?.(lockedSkills * filesPerSkill(rows));
 
   const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
   const source = { ...declared, folder: cached.files, pin };
   const own: Finding[] = [];
-  // A commit never changes, so its files are no input to watch or to doubt.
+  // Use `realDisk`, which records nothing: a commit never changes, so watch mode and diff need not track its files.
   const chosen = await chosenSkills(source, realDisk, { ...context, findings: own });
-  if (!chosen && !isIntact(cached, rows)) return changed();
+  if (!chosen && !isIntact(cached, rows)) return reportChangedCache();
   for (const finding of own) findings.push(finding);
   if (!chosen) return { source };
 
   const groups = rowsBySkill([...chosen.keys()], rows);
   for (const [skill, name] of chosen) {
     skill.pinned = pinnedOf(skill, groups.get(skill) ?? [], cached, label);
-    if (!skill.pinned) return changed();
+    if (!skill.pinned) return reportChangedCache();
     pin.skills.set(name, skill.pinned.digest);
   }
   for (const [skill, group] of groups) {

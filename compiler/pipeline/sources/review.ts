@@ -1,8 +1,8 @@
 /** What `add` and `update` would change for the model. Nothing here writes to the project. */
 
 import type { SkillEntry } from "../../../runtime/manifest.js";
-import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { CompileError, type Diagnostic, passes, toDiagnostics } from "../../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../diagnostics/report.js";
 import type { DiffReport, Uncertainty } from "../../diff/change.js";
 import { compareBuilds } from "../../diff/compare.js";
 import { lintPlan } from "../../lint/lint.js";
@@ -22,18 +22,18 @@ export interface SourceReview {
   skills: SkillEntry[];
   /** The new lock. */
   pins: Map<string, Pin>;
-  /** What the build and lint find in the sources, as they would be. */
+  /** The build and lint diagnostics of the sources after the change. */
   diagnostics: Diagnostic[];
 }
 
 interface PlannedSources {
   plan: Plan;
   errors: Diagnostic[];
-  /** Runs lint, and gives its findings together with the build's. */
+  /** Runs lint, and returns its diagnostics together with the build's. */
   lint(): Diagnostic[];
 }
 
-/** The plan of the sources' skills alone, and what is wrong with them. The project's own faults are not theirs. */
+/** Plans only the sources' skills. Diagnostics about the project's own files are left out. */
 export async function planSources(project: Project, commits: ReadonlyMap<string, string>): Promise<PlannedSources> {
   const findings: Finding[] = [];
   const plan = (await planProject({ ...project, bundle: false }, findings, { commits })) as Plan;
@@ -46,16 +46,18 @@ export async function planSources(project: Project, commits: ReadonlyMap<string,
   return { plan, errors: ofSources().filter(({ severity }) => severity === "error"), lint };
 }
 
-/** The commit for each git source: its pin's, unless it `moves` or has none. Throws if a remote cannot say. */
+/**
+ * Chooses each git source's commit. It keeps the pin, unless `shouldUpdate` or there is none. Throws if a remote fails.
+ */
 export async function chooseCommits(
   project: Project,
   pins: ReadonlyMap<string, Pin>,
-  moves: (source: DeclaredSource) => boolean,
+  shouldUpdate: (source: DeclaredSource) => boolean,
 ): Promise<Map<string, string>> {
   const findings: Finding[] = [];
   const commits = new Map<string, string>();
   for (const source of project.sources.filter(({ kind }) => kind === "git")) {
-    const kept = moves(source) ? undefined : pinFor(source, pins)?.commit;
+    const kept = shouldUpdate(source) ? undefined : pinFor(source, pins)?.commit;
     const commit =
       kept ?? (await withRemote(source, project, reportTo(findings), (remote) => resolveRef(remote, source.ref)));
     if (commit) commits.set(source.label, commit);
@@ -65,7 +67,7 @@ export async function chooseCommits(
   return commits;
 }
 
-/** The sources as the lock has them, even where the config has since been edited. */
+/** Plans the sources as the lock has them, even if the config has been edited since. */
 async function planLocked(
   project: Project,
   pins: ReadonlyMap<string, Pin>,
@@ -92,13 +94,13 @@ async function planLocked(
   return { plan, uncertain };
 }
 
-/** Throws a `CompileError` unless the sources build as they would be. */
+/** Compares the sources before and after a change. Throws a `CompileError` if the new ones do not build. */
 export async function reviewSources(
   [before, after]: [Project, Project],
   pins: ReadonlyMap<string, Pin>,
-  moves: (source: DeclaredSource) => boolean,
+  shouldUpdate: (source: DeclaredSource) => boolean,
 ): Promise<SourceReview> {
-  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, pins, moves));
+  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, pins, shouldUpdate));
   if (errors.length > 0) throw new CompileError(errors, after.root);
   const old = await planLocked(before, pins);
   return {

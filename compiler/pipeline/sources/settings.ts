@@ -1,14 +1,16 @@
-/** The config and the lock, for the commands that edit them. */
+/** Reads and saves the config and the lock, for `add`, `update` and `remove`. */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { noSuch } from "../../../runtime/nearest.js";
-import { type Finding, reportTo } from "../../diagnostics/codes.js";
 import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../diagnostics/report.js";
 import type { DeclaredSource, Pin } from "../../model/source.js";
 import { CONFIG_FILE, LOCK_FILE, loadProject, type Project, type ProjectOptions } from "../../project/project.js";
 import { readLock, renderLock } from "../../sources/lock.js";
-import { rawTextOf, realPath, replaceFile } from "../../util/disk.js";
+import { rawTextOf } from "../../util/disk.js";
 import { UsageError, writingTo } from "../../util/errors.js";
+import { realPath } from "../../util/paths.js";
+import { replaceFile } from "../../util/replace-file.js";
 
 export interface Settings {
   project: Project;
@@ -18,19 +20,19 @@ export interface Settings {
   sourceOf(label: string): DeclaredSource;
   /** The project as it would be with this config. */
   projectWith(configText: string): Promise<Project>;
-  /** Writes both files, or neither. */
-  save(pins: ReadonlyMap<string, Pin>, configText?: string): Promise<void>;
+  /** Writes both files, or neither. Returns whether the lock has changed. */
+  save(pins: ReadonlyMap<string, Pin>, configText?: string): Promise<boolean>;
 }
 
 const BOM = "\ufeff";
 
-function put(file: string, text: string | undefined): void {
+function writeOrRemove(file: string, text: string | undefined): void {
   if (text === undefined) fs.rmSync(file, { force: true });
   else if (text !== rawTextOf(file)) replaceFile(realPath(file), text);
 }
 
-/** With `mendsLock`, the lock may have conflicts and unreadable lines. */
-export async function openSettings(options: ProjectOptions, mendsLock = false): Promise<Settings> {
+/** With `repairsLock`, merge conflicts and unreadable lines in the lock are tolerated. */
+export async function openSettings(options: ProjectOptions, repairsLock = false): Promise<Settings> {
   const findings: Finding[] = [];
   const report = reportTo(findings);
   const project = await loadProject(options, report);
@@ -40,7 +42,7 @@ export async function openSettings(options: ProjectOptions, mendsLock = false): 
   ];
   const [oldConfig, oldLock] = [rawTextOf(configFile), rawTextOf(lockFile)];
   const lock = readLock(lockFile, report);
-  if (lock?.problem && !mendsLock)
+  if (lock?.problem && !repairsLock)
     report("invalid-lock", { file: lockFile, line: lock.problem.line }, lock.problem.text);
   if (!lock || findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   const bom = oldConfig?.startsWith(BOM) ? BOM : "";
@@ -70,16 +72,20 @@ export async function openSettings(options: ProjectOptions, mendsLock = false): 
     save: (pins, configText) =>
       writingTo(configFile, () => {
         if (rawTextOf(configFile) !== oldConfig || rawTextOf(lockFile) !== oldLock) {
-          throw new UsageError("source-changed", `${CONFIG_FILE} or ${LOCK_FILE} changed meanwhile. Run this again.`);
+          throw new UsageError(
+            "source-changed",
+            `${CONFIG_FILE} or ${LOCK_FILE} changed while this command ran. Run this again.`,
+          );
         }
         const text = renderLock(pins);
-        put(lockFile, oldLock?.includes("\r\n") ? text?.replaceAll("\n", "\r\n") : text);
+        writeOrRemove(lockFile, oldLock?.includes("\r\n") ? text?.replaceAll("\n", "\r\n") : text);
         try {
-          if (configText !== undefined) put(configFile, bom + configText);
+          if (configText !== undefined) writeOrRemove(configFile, bom + configText);
         } catch (error) {
-          put(lockFile, oldLock);
+          writeOrRemove(lockFile, oldLock);
           throw error;
         }
+        return rawTextOf(lockFile) !== oldLock;
       }),
   };
 }

@@ -12,20 +12,20 @@ import type { PlacedTarget } from "../../targets/places.js";
 import { namesIn, realDisk } from "../../util/disk.js";
 import { splitFrontmatter } from "../../util/frontmatter.js";
 import { reportIgnored } from "../ignored-output.js";
-import { checkOwner, type PreparedTarget, type TargetContext, wayToAgent } from "./target.js";
+import { checkOwner, type PreparedTarget, pathToAgent, type TargetContext } from "./target.js";
 
 /** The name of the skill or subagent that a path in a target belongs to. */
 const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
 
-/** Hand-written skills or subagents that go by a planned name, whether by their path or by their frontmatter. */
-function namesakes({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Set<string>): [string, string][] {
+/** Finds hand-written skills or subagents that have the name of a generated one, by path or by frontmatter. */
+function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Set<string>): [string, string][] {
   const planned = new Map(files.map((file) => [file.path, file]));
   const names = new Set(files.map((file) => nameAt(file.path)));
   return namesIn(real).flatMap((entry) => {
     const main = kind === "skills" ? `${entry}/${SKILL_FILE}` : entry;
     const file = planned.get(main);
     if (owned.has(main) || !main.endsWith(".md") || !realDisk.stat(path.join(real, main))?.isFile()) return [];
-    // A generated file is still one when the record has been lost.
+    // A file that matches the plan counts as generated, even if the file list has been lost.
     if (file && !differenceOf(file, real)) return [];
     const yaml = splitFrontmatter(sourceText(path.join(real, main)))?.yaml ?? "";
     const declared = /^name:[ \t]*["']?([^\s"']+)/m.exec(yaml)?.[1] ?? "";
@@ -36,7 +36,7 @@ function namesakes({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Se
 
 export function prepareFolder(target: PlacedTarget, files: PlannedFile[], context: TargetContext): PreparedTarget {
   const { project, report, check, force } = context;
-  const tree = withFileList(files, fileListAt(TARGET_RECORD), wayToAgent(target.real, project));
+  const tree = withFileList(files, fileListAt(TARGET_RECORD), pathToAgent(target.real, project));
   const survey = surveyFolder(tree, target.real);
   const at = (name: string) => ({ file: path.join(target.path, name) });
   const origins = new Map(files.map(({ path: name, origin }) => [name, origin]));
@@ -47,7 +47,7 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[], contex
 
   checkOwner(at(TARGET_RECORD).file, target.real, survey.agent, context);
   reportIgnored(target.path, TARGET_RECORD, files, report);
-  const clashes = new Map(namesakes(target, files, survey.owned));
+  const clashes = new Map(clashingNames(target, files, survey.owned));
   const clashing = new Set(clashes.values());
   for (const [file, name] of clashes)
     report(

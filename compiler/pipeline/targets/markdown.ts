@@ -6,9 +6,10 @@ import { instructionsText } from "../../model/exposure.js";
 import { findBlock, hasMarker, withBlock, withoutConflict } from "../../targets/block.js";
 import type { PlacedTarget } from "../../targets/places.js";
 import { versionsOf } from "../../util/conflicts.js";
-import { lookAt, rawTextOf, replaceFile } from "../../util/disk.js";
+import { lstatOf, rawTextOf } from "../../util/disk.js";
 import { UsageError, writingTo } from "../../util/errors.js";
-import { checkOwner, type PreparedTarget, type TargetContext, wayToAgent } from "./target.js";
+import { replaceFile } from "../../util/replace-file.js";
+import { checkOwner, type PreparedTarget, pathToAgent, type TargetContext } from "./target.js";
 
 export function prepareMarkdown(
   { path: file, real, label }: PlacedTarget,
@@ -19,23 +20,23 @@ export function prepareMarkdown(
   const marked = manifest.instructions.find(({ lines }) => hasMarker(lines.join("\n")));
   if (marked) {
     const place = placeOfText(path.resolve(project.root, marked.source), "<!-- skillc:");
-    const problem = `These instructions hold a marker, like those that enclose them in ${label}`;
+    const problem = `These instructions contain a skillc marker, which would clash with the markers around them in ${label}`;
     return void report("target-markers", place, problem, "Remove the skillc:begin and skillc:end lines.");
   }
-  if (lookAt(real) && readText({ file, real }, report) === undefined) return undefined;
+  if (lstatOf(real) && readText({ file, real }, report) === undefined) return undefined;
   const before = rawTextOf(real) ?? "";
   const merged = withoutConflict(before);
   const { block, problem } = findBlock(merged ?? before);
   if (problem) {
     const fix =
       versionsOf(before).length > 1
-        ? "Resolve the merge conflict in your own text. The build mends the rest."
+        ? "Resolve the merge conflict in your own text. The build then rewrites the text between the markers."
         : problem.fix;
     return void report("target-markers", { file, line: problem.line }, problem.text, fix);
   }
 
   const [folder, instructions] = [path.dirname(real), instructionsText(manifest)];
-  const after = withBlock(merged ?? before, block, instructions, wayToAgent(folder, project));
+  const after = withBlock(merged ?? before, block, instructions, pathToAgent(folder, project));
   checkOwner(file, folder, block?.agent, context);
   if (block?.isEdited && block.text !== instructions && !force && !merged) {
     const sources = manifest.instructions.map(({ source }) => source).join(" or ");

@@ -1,7 +1,7 @@
-/** Looks at every target before any is written, so that one error leaves all of them as they were. */
+/** Checks every target before any is written, so that an error in one leaves all of them unchanged. */
 
-import type { Report } from "../../diagnostics/codes.js";
 import { nameOfFile } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
 import type { Plan } from "../../model/plan.js";
 import type { Project } from "../../project/project.js";
 import { placeTargets, withoutLinked } from "../../targets/places.js";

@@ -1,39 +1,42 @@
 /** What the two kinds of target, a folder and a Markdown file, have in common. */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import type { Report } from "../../diagnostics/codes.js";
+import type { Report } from "../../diagnostics/report.js";
 import type { Written } from "../../output/write.js";
 import { CONFIG_FILE, type Project } from "../../project/project.js";
-import { realPath, relativeTo } from "../../util/disk.js";
+import { realPath, relativeTo } from "../../util/paths.js";
 
 export interface TargetOptions {
   /** Report each difference from the plan. */
   check?: boolean;
-  /** Give up hand edits. */
+  /** Overwrite hand edits. */
   force?: boolean;
 }
 
 export interface TargetContext extends TargetOptions {
   project: Project;
   report: Report;
-  /** What a message calls a source file. */
+  /** Returns the path that messages show for a source file. */
   nameOf(file: string): string;
 }
 
 export interface PreparedTarget {
-  /** As the config has it. */
+  /** The target's path as the config writes it. */
   path: string;
-  /** The paths that it gives count from the target, or for a Markdown file from its folder. */
+  /** Writes the target. The returned paths are relative to the target, or to a Markdown target's folder. */
   write(): Promise<Written>;
 }
 
-/** The way from a target's folder to the agent folder, which the target records. */
-export const wayToAgent = (folder: string, { agent }: Project): string => relativeTo(folder, realPath(agent.path));
+/** The relative path from a target's folder to the agent folder. The target records it as its owner. */
+export const pathToAgent = (folder: string, { agent }: Project): string => relativeTo(folder, realPath(agent.path));
 
-/** Two agents that shared a target would remove each other's files. One that has moved away has left it to this one. */
+/**
+ * Reports a target that another agent wrote, because the two would remove each other's files. If that agent no longer
+ * exists, this one takes the target over.
+ */
 export function checkOwner(file: string, folder: string, recorded: string | undefined, context: TargetContext): void {
   const { project, force, report } = context;
-  if (force || recorded === undefined || recorded === wayToAgent(folder, project)) return;
+  if (force || recorded === undefined || recorded === pathToAgent(folder, project)) return;
   const [other, root] = [path.resolve(folder, recorded), realPath(project.root)];
   const isOtherProject = path.dirname(other) !== root && fs.existsSync(path.join(other, "..", CONFIG_FILE));
   if (isOtherProject || fs.existsSync(other)) report("target-taken", { file }, relativeTo(root, other));

@@ -45,7 +45,7 @@ test("with broken sources, the command waits for a first good build, but not if 
   const broken = { "agent/skills/a.md": skill("d", "b", "tags: [a\n") };
   const cwd = project({}, broken);
   const run = running(cwd, 'console.log("up")');
-  await until(() => run.stderr.includes("after the first good build"));
+  await until(() => run.stderr.includes("after the first successful build"));
   expect(run.stdout).toBe("");
   write(cwd, { "agent/skills/a.md": skill() });
   expect(await run.ended).toBe(0);

@@ -1,7 +1,19 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { commitAll, dynamicModule, git, project, read, skill, skillc, skillcJson, write } from "../../support.js";
+import {
+  CLI,
+  commitAll,
+  dynamicModule,
+  git,
+  node,
+  project,
+  read,
+  skill,
+  skillc,
+  skillcJson,
+  write,
+} from "../../support.js";
 
 const SCRIPT = "agent/skills/tea/run.sh";
 const gate = (cwd, ...args) => skillcJson(cwd, "diff", "--against", "HEAD", "--fail-on", "sensitive", ...args);
@@ -116,3 +128,19 @@ test.each(["--against HEAD --allow breaking", "--against HEAD --fail-on info --a
     expect(skillcJson(changed(), "diff", ...args.split(" "))).toMatchObject({ status: 2, error: { code: "bad-call" } });
   },
 );
+
+test.each([
+  ["", "run this again with --accept"],
+  ["true", "run `skillc diff --against BASE_BRANCH... --fail-on sensitive --allow breaking --accept` on your branch"],
+])("with CI=%s, the advice is to %s", (CI, advice) => {
+  const args = [CLI, "diff", "--against", "HEAD", "--fail-on", "sensitive", "--allow", "breaking"];
+  expect(node(changed(), args, { CI }).stderr).toContain(`To approve, ${advice}, and commit skillc.accepted.`);
+});
+
+test("the Markdown report says that the gate fails, until the change is accepted", () => {
+  const cwd = changed();
+  const report = () => skillc(cwd, "diff", "--against", "HEAD", "--fail-on", "sensitive", "--format", "markdown");
+  expect(report().stdout).toContain("**The gate fails on 1 change.**");
+  gate(cwd, "--accept");
+  expect(report().stdout).not.toContain("gate fails");
+});

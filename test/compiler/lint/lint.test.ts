@@ -95,8 +95,8 @@ test("annotations and the terminal get text, not commands", () => {
   const { stdout } = skillc(cwd, "build", "--format", "github");
   expect(stdout.split("\n").filter((line) => line.startsWith("::"))).toMatchInlineSnapshot(`
     [
-      "::warning file=agent/skills/a%2Cb%25.md,title=unportable-name::Other clients may refuse the name "a,b%25".%0AUse up to 64 of a-z, 0-9 and single hyphens between them. A name in another script can stay, with such a \`name\` in the frontmatter to publish it under.",
-      "::warning file=agent/skills/a%2Cb%25.md,line=3,col=1,title=name-mismatch::The path names this skill "a,b%25"; "x<U+000A>::error::<U+001B>[2J" is only an alias.%0AMake the two the same.",
+      "::warning file=agent/skills/a%2Cb%25.md,title=unportable-name::Other clients may refuse the name "a,b%25".%0AUse up to 64 of a-z, 0-9 and single hyphens between them. To keep a name in a non-Latin script, add such a \`name\` to the frontmatter; the skill is published under it.",
+      "::warning file=agent/skills/a%2Cb%25.md,line=3,col=1,title=name-mismatch::The path names this skill "a,b%25"; "x<U+000A>::error::<U+001B>[2J" is only an alias.%0AChange \`name\` to match the path, or rename the file or folder.",
     ]
   `);
   expect(skillc(cwd, "lint").stdout).not.toContain("\x1b");
@@ -109,6 +109,7 @@ test.each([
   ["See [it](../../docs/guide.md).", "warning missing-reference"],
   ["See `../../docs/guide.md`.", "warning missing-reference"],
   ["See [it](../gone/SKILL.md).", "warning missing-reference"],
+  ["See [it](../x/example.md).", "warning missing-reference"],
   ["Then use the `refunds` skill.", "warning unknown-skill"],
   ["Look up $ARGUMENTS.", "info unfilled-argument"],
 ])("%j raises %s", (text, expected) => {
@@ -117,7 +118,7 @@ test.each([
 
 test("paths and names that are not this skill's to have are silent", () => {
   const text = [
-    "Run the project's `scripts/check.sh`, then `../../src/main.ts`.",
+    "Run the project's `scripts/check.sh`, then `../../src/main.ts`. Name it like `../x/example.md`.",
     "For example, `references/finance.md` could hold schemas. Write `references/your-topic.md`.",
     "Read [it]({baseDir}/forms.md), and use the `other` skill, with the `git` command.",
     "If it is installed, use the `refunds` skill. Write a `demo` skill. Print \\$ARGUMENTS and $ARGUMENTS_FILE.",

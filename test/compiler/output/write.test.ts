@@ -15,6 +15,7 @@ import {
   manySkills,
   outputIn,
   project,
+  read,
   skill,
   skillc,
   skillcWith,
@@ -66,7 +67,7 @@ test.each([
 
 test("removed skills go, and a file and a folder can trade places", async () => {
   const cwd = await built();
-  write(cwd, { ".skillc/skills/mod/.DS_Store": "" });
+  write(cwd, under(".skillc/skills/mod", { ".DS_Store": "", "._SKILL.md": "", "desktop.ini": "" }));
   write(path.join(cwd, "agent/skills"), { "mod.ts": null, "live.ts": null, "tea/a": null, "tea/run.sh": null });
   write(path.join(cwd, "agent/skills"), { "tea/a": "now a file", "tea/run.sh/x": "now in a folder" });
   await build({ cwd });
@@ -192,11 +193,8 @@ test.each([false, true])(
   },
 );
 
-test.each([
-  ["small", "one", 1],
-  ["large", "o".repeat(2 ** 20 + 1), 1],
-  ["one of many", "one", 400],
-])("a %s source that is edited while the build copies it fails the build", async (_, text, count) => {
+/** Builds `count` skills, and appends to s0/data.txt just after the build has hashed it. */
+function buildDuringEdit(text, count) {
   const cwd = project({ ...manySkills(count), "s0/data.txt": text });
   // The build hashes a sibling through a descriptor, and copies it later.
   const editAfterHashing = `const { openSync, closeSync } = fs;
@@ -208,8 +206,24 @@ fs.closeSync = (handle) => { closeSync(handle); if (source?.handle === handle) {
     cwd,
     ["build", "--format", "json"],
   );
-  expect({ status, ...JSON.parse(stdout) }).toMatchObject({ status: 2, error: { code: "source-changed" } });
-  expect(fs.existsSync(path.join(cwd, ".skillc"))).toBe(false);
+  return { cwd, status, ...JSON.parse(stdout) };
+}
+
+test.each([
+  ["a small source", "one", 1],
+  ["a large source", "o".repeat(2 ** 20 + 1), 1],
+  ["a large source among many", "o".repeat(2 ** 15), 400],
+])("%s that is edited while the build copies it fails the build", (_, text, count) => {
+  const run = buildDuringEdit(text, count);
+  expect(run).toMatchObject({ status: 2, error: { code: "source-changed" } });
+  expect(fs.existsSync(path.join(run.cwd, ".skillc"))).toBe(false);
+});
+
+test("a small source among many is written as it was hashed, and the next build sees the edit", () => {
+  const { cwd } = buildDuringEdit("one", 400);
+  expect(read(cwd, ".skillc/skills/s0/data.txt")).toBe("one");
+  skillc(cwd, "build");
+  expect(read(cwd, ".skillc/skills/s0/data.txt")).toBe("one!");
 });
 
 describe("a rename or removal that the system refuses", () => {

@@ -519,7 +519,7 @@ describe("the merge base", () => {
     ["HEAD^", /not a commit.*shallow.*fetch-depth/],
     ["origin/main..HEAD", /three dots/],
     ["gone...", /"gone" is not a commit.*fetch/],
-    ["HEAD...origin/main", /ends at the working tree/],
+    ["HEAD...origin/main", /always compares with the working tree/],
   ])("in a shallow clone, %s exits 2 with the remedy", (ref, remedy) => {
     const clone = emptyFolder();
     git(clone, "clone", "--depth=1", "--no-single-branch", `file://${branched()}`, ".");

@@ -367,7 +367,9 @@ test.each(["merge", "diff3"])(
       y: { git: remotes.y.url },
     };
     write(me.cwd, config({ sources }));
-    expect(me.run("update", "--keep-pins").status).toBe(0);
+    const [first, again] = [1, 2].map(() => me.run("update", "--keep-pins"));
+    expect(first).toMatchObject({ status: 0, stderr: expect.stringContaining("Updated skillc.lock.") });
+    expect(again).toMatchObject({ status: 0, stderr: expect.stringContaining("No pin has moved.") });
     for (const pin of pins) expect(me.lock()).toContain(pin);
     expect(me.built()).toEqual(["a", "b", "x", "y"]);
   },
@@ -458,4 +460,17 @@ test("a source that is large enough for a second writing thread builds whole, or
   write(me.cwd, { "agent/skills/broken": null });
   expect(me.built()).toEqual(["a", "b", "c"]);
   expect(me.run("build", "--check").status).toBe(0);
+});
+
+test("add says that other clones will lack a path outside the repository, and so does their build", () => {
+  const [me, remote] = [user(), collection()];
+  expect(me.run("add", remote.folder).stderr).toContain("CI and other clones will lack it");
+  fs.rmSync(remote.folder, { recursive: true });
+  me.forget();
+  expect(me.run("build").stderr).toContain("This source is a path");
+});
+
+test("add says nothing of other clones for a folder in the project", () => {
+  const me = user(project({}, { "team/a/SKILL.md": skill() }));
+  expect(me.run("add", "./team")).toMatchObject({ status: 0, stderr: expect.not.stringContaining("other clones") });
 });

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { splitFrontmatter } from "../../../compiler/util/frontmatter.js";
 import { offsetOfKey } from "../../../compiler/util/text.js";
@@ -17,6 +18,16 @@ test.each([
 test.each(["", "Text\n---\n", "----\na: b\n----\n", "--- a title ---\n"])("%j has no frontmatter", (text) =>
   expect(splitFrontmatter(text)).toBeUndefined(),
 );
+
+test("a blank line before the fence moves the offsets, and changes nothing else", () => {
+  const line = fc.constantFrom("---", "--- ", "----", "---x", "", " ", "a: b", "é ---");
+  const files = fc.array(line, { maxLength: 7 }).map((lines) => `---\n${lines.join("\n")}`);
+  const law = (text) => {
+    const split = splitFrontmatter(text);
+    expect(splitFrontmatter(`\n${text}`)).toEqual({ ...split, fence: 1, start: split.start + 1 });
+  };
+  fc.assert(fc.property(files, law), { seed: 1, numRuns: 1000 });
+});
 
 test.each([
   "description: the name: x\nmetadata:\n  name: y\n^name: z",

@@ -32,7 +32,7 @@ test.each([
       "../../ladder/25/f": "",
       ...Object.fromEntries(ladder),
     },
-    "links within links",
+    "symlinks inside symlinked folders",
   ],
 ])("%s past its limit is refused", (_, files, limit) => {
   expect(run(project(files))).toMatchObject({

@@ -1,0 +1,47 @@
+/** Builds the CLI in the form that compiler/cli/launch.ts runs. */
+import { mkdirSync, writeFileSync } from "node:fs";
+import { build, type Metafile, transform } from "esbuild";
+import { sha256 } from "../../runtime/adapters/node-builtins.js";
+import { forNode, forStart } from "./options.js";
+import { keepBuildTogether, trimLibraries } from "./plugins.js";
+
+/** esbuild splits only ES modules, and Node 20 can cache only scripts, so each file is converted after the split. */
+async function toScript(esModule: string): Promise<string> {
+  // An `import()` of a bundled file becomes a `require`. Any other must still go to Node.
+  const { code } = await transform(esModule.replace(/\bawait\s+import\((?!\s*"\.\/)/g, "await importModule("), {
+    format: "cjs",
+    target: forNode.target,
+    minifyWhitespace: true,
+    lineLimit: forNode.lineLimit,
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "moduleUrl" },
+  });
+  return `"use strict";${code}`;
+}
+
+export async function buildCli(): Promise<{ metafile: Metafile }> {
+  const { outputFiles, metafile } = await build({
+    ...forNode,
+    entryPoints: ["compiler/cli/main.ts"],
+    outdir: "dist/cli",
+    outExtension: forStart.outExtension,
+    banner: {},
+    lineLimit: 0,
+    splitting: true,
+    write: false,
+    plugins: [trimLibraries, keepBuildTogether("compiler/cli/program.js")],
+  });
+  mkdirSync("dist/cli", { recursive: true });
+  const scripts = await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const script = await toScript(text);
+      writeFileSync(path, script);
+      return script;
+    }),
+  );
+  const define = { SKILLC_CLI_DIGEST: JSON.stringify(sha256(scripts.join("")).slice(0, 16)) };
+  await build({ ...forStart, entryPoints: { cli: "compiler/cli/launch.ts" }, define });
+  // Scripts written for skillc 0.1 run this path.
+  writeFileSync("dist/cli.js", '#!/usr/bin/env node\nimport "./cli.cjs";\n', { mode: 0o755 });
+  return { metafile };
+}
