@@ -7,7 +7,8 @@ import { type Batch, batchWriter } from "./batch.js";
 /** A second thread is used from this many files. With fewer, the work is done before the thread has started. */
 export const MANY_FILES = 500;
 const BATCH_FILES = 64;
-const MAX_WAITING_BATCHES = 64;
+/** Kept low, because content that waits long is freed only by a full garbage collection, which raises peak memory. */
+const MAX_WAITING_BATCHES = 8;
 
 export interface Stage {
   folder: string;

@@ -82,6 +82,11 @@ const edit = (root) => appendFileSync(path.join(root, "agent/skills/skill-7/SKIL
 const eve = (root) => PEERS && parseInt(process.versions.node, 10) >= 24 && { eve: () => eveCompile(root, fresh()) };
 const count = (number) => number.toLocaleString("en-US");
 
+function peakMegabytes(root) {
+  const { stderr } = timed(["--import", at("memory.mjs"), CLI, "build", "--out", fresh()], { cwd: root });
+  return (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
+}
+
 async function watching(root) {
   const child = spawn(process.execPath, [CLI, "build", "--watch"], { cwd: root, stdio: ["ignore", "ignore", "pipe"] });
   await once(child.stderr, "data");
@@ -183,9 +188,8 @@ const groups = {
       const times = await interleave(3, { small: work(small), large: work(large) });
       ratio(`${name}, 20,000 skills`, times.large, times.small, "2,000 skills");
     }
-    const { stderr } = timed(["--import", at("memory.mjs"), CLI, "build", "--out", fresh()], { cwd: large });
-    const megabytes = (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
-    figure("Peak memory of a build, 20,000 skills", "MB", Math.round(megabytes));
+    const peaks = Array.from({ length: 3 }, () => peakMegabytes(large));
+    figure("Peak memory of a build, 20,000 skills", "MB", Math.round(Math.max(...peaks)));
   },
   async renames() {
     const outputs = (size) => {
