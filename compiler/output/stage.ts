@@ -29,7 +29,7 @@ export function createStage(folder: string): Stage {
   const staging = { folder, next: new Int32Array(new SharedArrayBuffer(4)) };
   const write = batchWriter(staging);
   /** Full batches that may not have been claimed yet. */
-  let waiting: Batch[] = [];
+  const waiting: Batch[] = [];
   let open: Batch = { number: 0, files: [] };
   let writtenHere = 0;
   let failure: unknown;
@@ -45,9 +45,14 @@ export function createStage(folder: string): Stage {
 
   /** Writes the oldest batches until at most `limit` are waiting. This also bounds the memory that they use. */
   function catchUp(limit: number): void {
-    waiting = waiting.filter(({ number }) => number >= Atomics.load(staging.next, 0));
+    const isClaimed = ({ number }: Batch): boolean => number < Atomics.load(staging.next, 0);
     try {
-      while (waiting.length > limit && !failure) if (write(waiting.shift() as Batch)) writtenHere++;
+      while (waiting[0] && !failure && (waiting.length > limit || isClaimed(waiting[0]))) {
+        const batch = waiting.shift() as Batch;
+        if (write(batch)) writtenHere++;
+        // V8 may allocate these tuples among long-lived objects, where they would keep their content in memory.
+        for (const file of batch.files) file.fill("");
+      }
     } catch (error) {
       failure = error;
     }
