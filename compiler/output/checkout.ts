@@ -1,7 +1,8 @@
 /** Detects differences between an output and its sources that come from git's checkout rather than from an edit. */
 
 import { fs } from "../../runtime/adapters/node-builtins.js";
-import { everyAgent, type Manifest, skillFolder } from "../../runtime/manifest.js";
+import type { Manifest } from "../../runtime/manifest.js";
+import { skillFilesIn } from "../model/output-files.js";
 import type { PlannedFile } from "../model/plan.js";
 import { attempt } from "../util/attempt.js";
 import { LIMITS } from "../util/limits.js";
@@ -22,11 +23,7 @@ export function differsInLineEnds(file: PlannedFile, written: string): boolean {
 /** Lists the paths that a manifest records as executable, but whose sources now lack the executable bit. */
 export function lostExecutables(last: Manifest, files: readonly PlannedFile[]): string[] {
   const plain = new Set(files.filter((file) => !file.executable).map((file) => file.path));
-  return everyAgent(last)
-    .flatMap(({ agent, folder }) =>
-      agent.skills.flatMap(({ name, files: own }) =>
-        own.filter((file) => file.executable).map((file) => skillFolder(folder, name) + file.path),
-      ),
-    )
-    .filter((name) => plain.has(name));
+  return skillFilesIn(last)
+    .filter((file) => file.executable && plain.has(file.path))
+    .map((file) => file.path);
 }
