@@ -1,8 +1,10 @@
 import type { Agent } from "./api.js";
 import { joinParts } from "./catalogue.js";
 import type { DynamicDefinition } from "./define.js";
+import { readDynamicOptions } from "./definition.js";
 import { webSha256 } from "./digest.js";
 import { REBUILD, SkillcError } from "./errors.js";
+import { rejectFrom } from "./inline.js";
 import { isLazy, onFirstUse } from "./lazy.js";
 import {
   type AgentEntry,
@@ -42,7 +44,8 @@ function moduleFor(entry: DynamicEntry, dynamic: object | undefined): DynamicMod
     const message = `${DYNAMIC_FILE} is from another build than the manifest: ${entry.source} differs. ${REBUILD}`;
     throw new SkillcError("dynamic-missing", message);
   }
-  return { ...entry, definition: found.definition };
+  const { definition } = found;
+  return { ...entry, ...readDynamicOptions(definition.options, rejectFrom(entry.source)), definition };
 }
 
 function modulesOf(entries: DynamicEntry[], dynamic: object | undefined): Shared["modules"] {
@@ -54,7 +57,7 @@ function modulesOf(entries: DynamicEntry[], dynamic: object | undefined): Shared
   return onFirstUse(dynamic as () => object, pick, "dynamic-failed", `Cannot load ${DYNAMIC_FILE}`);
 }
 
-function bodyTermsIn({ read }: Storage): () => Promise<BodyTerms> {
+function bodyTermsIn({ read }: Storage): (signal?: AbortSignal) => Promise<BodyTerms> {
   const parse = async (): Promise<BodyTerms> => JSON.parse(new TextDecoder().decode(await read(TERMS_FILE)));
   return onFirstUse(parse, Object, "file-unreadable", `Cannot read ${TERMS_FILE}`);
 }
@@ -74,8 +77,8 @@ export function openAgent(
     user: texts("user"),
     view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
     modules: modulesOf(entry.dynamic, dynamic),
-    async index(onError) {
-      const bodies = bodyTerms ? await bodyTerms().catch((error) => void onError?.(error)) : undefined;
+    async index(onError, signal) {
+      const bodies = bodyTerms ? await bodyTerms(signal).catch((error) => void onError?.(error)) : undefined;
       if (!index || index[0] !== bodies) index = [bodies, indexSkills(shared.view.skills, bodies)];
       return index[1];
     },

@@ -19,13 +19,24 @@ interface AnySubagents {
   [name: string]: Agent;
 }
 
+export interface CallOptions {
+  /** Ends the wait for the host's code, such as `onLoad`, a lazy body or an extension. */
+  signal?: AbortSignal;
+}
+
+export interface OpenOptions extends CallOptions {
+  /** Asks `onLoad` even if it has already allowed the skill for this caller. */
+  recheck?: boolean;
+}
+
 export interface TurnOptions {
+  /** When it differs by value from the last turn's, nothing that was kept for that caller is used. */
   auth?: Principal | null;
   channel?: Readonly<Record<string, unknown>>;
   messages?: readonly unknown[];
   /** For resolvers, which read it as `ctx.context`: a database, for example. It is never copied or serialised. */
   context?: HostContext;
-  /** A resolver fails if it is still running when this aborts. The signal applies to this call only. */
+  /** Ends the wait for resolvers, `filter` and `onLoad`. It applies to this call only. */
   signal?: AbortSignal;
 }
 
@@ -37,7 +48,7 @@ export interface SessionOptions<Inline extends string = string> extends TurnOpti
   skills?: Record<Inline, InlineSkill>;
   /** Return true to keep a skill; the others are hidden from every method and tool. Runs again each turn. */
   filter?(skill: SkillInfo): boolean | Promise<boolean>;
-  /** Called before each load. Return false to deny it. */
+  /** Called before each load, and before a caller first gets any of a skill's text or tools. Return false to deny it. */
   onLoad?(skill: SkillInfo): unknown;
   /** Called for each skill that fails, which is then left out. Without it, the failure is thrown. */
   onError?(error: SkillcError): unknown;
@@ -61,7 +72,7 @@ export interface Session<Name extends string = string> {
   readonly id: string;
   /** Sorted by name. Includes deferred and host-only skills. */
   readonly skills: readonly SkillInfo<Name>[];
-  /** The names of the loaded skills that are still available, in the order of loading. */
+  /** The names of the loaded skills that are still available and allowed, in the order of loading. */
   readonly loaded: readonly Name[];
   /** Static instructions, the catalogue, then dynamic instructions. */
   systemPrompt(): string;
@@ -69,16 +80,19 @@ export interface Session<Name extends string = string> {
   /** Instructions with the role "user", for the host to put in the history. */
   userInstructions(): string[];
   /** Marks a skill as loaded, and returns its body without frontmatter. */
-  loadSkill(name: Name): Promise<string>;
+  loadSkill(name: Name, options?: CallOptions): Promise<string>;
+  /** Returns a skill to pass to a model or a sandbox, or `undefined` if it is hidden from the model or denied. */
+  openSkill(name: string, options?: OpenOptions): Promise<SkillHandle<Name> | undefined>;
+  /** Returns a skill for the host's own use, without asking `onLoad`. */
   getSkill(name: Name): SkillHandle<Name>;
   /** The body of every skill that is neither deferred nor host-only. */
-  allInstructions(): Promise<string>;
+  allInstructions(options?: CallOptions): Promise<string>;
   /** The text of what was loaded, to restore after the history is compacted. */
-  loadedInstructions(): Promise<string>;
-  search(query: string, options?: { limit?: number }): Promise<SearchResult<Name>[]>;
+  loadedInstructions(options?: CallOptions): Promise<string>;
+  search(query: string, options?: CallOptions & { limit?: number }): Promise<SearchResult<Name>[]>;
   disable(name: Name): void;
   enable(name: Name): void;
-  /** Runs the per-turn resolvers again. Omitted options keep their values, and a failed call changes nothing. */
+  /** Runs the per-turn resolvers again. A missing key keeps its last value, and a failed call changes nothing. */
   nextTurn(options?: TurnOptions): Promise<void>;
   /** Returns the model's tools. `search: true` adds the search tool even if the catalogue lists every skill. */
   tools(options?: { search?: boolean }): Record<string, Tool>;

@@ -1,3 +1,5 @@
+import { type ErrorCode, messageOf, SkillcError } from "./errors.js";
+
 /** Starts `work` and settles as it does, or rejects when the signal aborts. */
 export type InTime = <Value>(work: () => Value | PromiseLike<Value>) => Promise<Value>;
 
@@ -25,3 +27,15 @@ export async function withDeadline<Result>(
     clearInterval(keepAlive);
   }
 }
+
+/** Settles as `work` does. If the signal aborts first, it rejects with a `SkillcError` of this code. */
+export const unlessAborted = <Value>(
+  signal: AbortSignal | undefined,
+  work: () => Value | PromiseLike<Value>,
+  code: ErrorCode,
+  context: string,
+): Promise<Value> =>
+  withDeadline(signal, (inTime) => inTime(work)).catch((error: unknown) => {
+    const isAbort = signal?.aborted && error === signal.reason;
+    throw isAbort ? new SkillcError(code, `${context}: ${messageOf(error)}`, error) : error;
+  });

@@ -29,7 +29,7 @@ export interface Principal {
   attributes?: Readonly<Record<string, unknown>>;
 }
 
-type Caller = (Principal & { attributes: Readonly<Record<string, unknown>> }) | null;
+export type Caller = (Principal & { attributes: Readonly<Record<string, unknown>> }) | null;
 
 /** Types `context`: `declare module "skillc" { interface Register { context: { db: Database } } }`. */
 // biome-ignore lint/suspicious/noEmptyInterface: applications add to it
@@ -46,7 +46,7 @@ export interface ResolverContext<Messages = () => Promise<readonly unknown[]>> {
   context: HostContext;
   /** Aborts when the host stops waiting for this turn. */
   signal: AbortSignal;
-  /** Computes once per key, module and session. A rejection is not kept. */
+  /** Computes once per key and module, until the session's caller changes. A rejection is not kept. */
   memo<Value>(key: string, compute: () => Value): Value;
 }
 
@@ -58,9 +58,17 @@ export type EventName = (typeof EVENTS)[number];
 type Handler = (event: { type: EventName }, ctx: ResolverContext<readonly unknown[]>) => Resolved | Promise<Resolved>;
 type Events = Partial<Record<EventName, Handler>>;
 
+export interface DynamicOptions {
+  /** The tools that this module's skills may unlock. They are locked for every caller, whatever the resolver returns. */
+  unlocksTools?: readonly string[];
+  /** The static skills to hide whenever the resolver fails. */
+  replaces?: readonly string[];
+}
+
 export interface DynamicDefinition {
   resolve?: Resolver;
   events?: Events;
+  options?: DynamicOptions;
 }
 
 export type Helper = "defineSkill" | "defineInstructions" | "defineAgent" | "defineDynamic";
@@ -85,5 +93,8 @@ export const defineAgent = <Agent extends { description?: string; [key: string]:
   tag("defineAgent", agent);
 
 /** Defines skills or instructions that depend on the caller. A resolver function runs on every turn. */
-export const defineDynamic = (resolver: Resolver | { events: Events }): DynamicDefinition =>
-  tag("defineDynamic", typeof resolver === "function" ? { resolve: resolver } : resolver);
+export const defineDynamic = (resolver: Resolver | { events: Events }, options?: DynamicOptions): DynamicDefinition =>
+  tag("defineDynamic", {
+    ...(typeof resolver === "function" ? { resolve: resolver } : resolver),
+    ...(options && { options }),
+  });

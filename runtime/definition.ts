@@ -1,5 +1,5 @@
-import { type Helper, helperOf } from "./define.js";
-import { asData, asText, FIELDS, isRecord, readFields } from "./fields.js";
+import { type DynamicOptions, type Helper, helperOf } from "./define.js";
+import { asData, asText, FIELDS, isRecord, isText, readFields } from "./fields.js";
 import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
 import { checkKeys } from "./nearest.js";
 import { byPath, isSafePath, tidyPath } from "./paths.js";
@@ -111,4 +111,18 @@ export function readInstructionsDefinition(value: unknown, reject: Reject): { ro
   const [{ role = "system" }, text] = readCommonKeys(value, "defineInstructions", ["role"], reject);
   if (role !== "system" && role !== "user") reject('"role" must be "system" or "user".', "role");
   return { role: role as Role, text: trimLines(readText(text, reject)) };
+}
+
+/** Validates the second argument of `defineDynamic`. */
+export function readDynamicOptions(written: unknown = {}, reject: Reject): Required<DynamicOptions> {
+  if (!isRecord(written)) reject("The options of defineDynamic must be an object.");
+  const options = isRecord(written) ? written : {};
+  checkKeys(options, ["unlocksTools", "replaces"], reject);
+  const { unlocksTools = [] } = readFields({ unlocksTools: options.unlocksTools }, (field, expected) =>
+    reject(`"${field}" must be ${expected}.`, field),
+  );
+  const { replaces = [] } = options;
+  const isList = Array.isArray(replaces) && replaces.every(isText);
+  if (!isList) reject('"replaces" must be a list of skill names.', "replaces");
+  return { unlocksTools, replaces: isList ? replaces.map((name) => name.normalize()) : [] };
 }

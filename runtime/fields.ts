@@ -31,6 +31,8 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
 
 export const isText = (value: unknown): value is string => typeof value === "string";
 
+export const isToolName = (name: unknown): boolean => isText(name) && /^[\w.:/-]{1,128}$/.test(name);
+
 const isScalar = (value: unknown): boolean =>
   typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 
@@ -124,6 +126,10 @@ export function readFields(
     else if (echoKey) value = read(field, echo[echoKey]);
     if (value) fields[field] = value;
   }
+  // A lock on a name that no tool can have would leave the tool that was meant open.
+  const odd = (fields as SkillFields).unlocksTools?.find((name) => !isToolName(name));
+  if (odd)
+    reject("unlocksTools", `exact tool names, with no patterns or curly quotes, but it has ${JSON.stringify(odd)}`);
   return fields;
 }
 

@@ -16,21 +16,24 @@ export const rejectFrom =
     throw new SkillcError("invalid-definition", `${origin}: ${message}`);
   };
 
-/**
- * A placeholder for a skill that failed. It keeps the skill that it would have replaced hidden, and its tools locked.
- */
-export const failedSkill = (name: string, unlocksTools?: unknown): Skill => ({
-  header: { name, description: "", ...readFields({ unlocksTools }, () => {}) },
+/** A placeholder for a skill that failed. It keeps the skill that it would have replaced hidden. */
+export const failedSkill = (name: string): Skill => ({
+  header: { name, description: "" },
   files: [],
   read: async () => new Uint8Array(),
   hasFailed: true,
 });
 
-function inlineSkill(name: string, definition: unknown, from: string): Skill {
+function inlineSkill(name: string, definition: unknown, from: string, mayUnlock?: readonly string[]): Skill {
   const origin = `Skill ${JSON.stringify(name)} of ${from}`;
   const reject = rejectFrom(origin);
   if (!isSafeName(name)) reject("A name has no slashes, spaces or control characters.");
   const { header, body, files } = readSkillDefinition(name, definition, reject);
+  const undeclared = mayUnlock && header.unlocksTools?.find((tool) => !mayUnlock.includes(tool));
+  if (undeclared)
+    reject(
+      `It unlocks a tool that its module does not declare. Write defineDynamic(resolver, { unlocksTools: ["${undeclared}"] }).`,
+    );
   // A built skill gets this check from the compiler, in `withCodexPolicy`.
   const settings = files.find(({ path }) => path === CODEX_SETTINGS)?.content;
   if (isText(settings) && forbidsModel(settings)) header.disableModelInvocation = true;
@@ -53,16 +56,30 @@ function inlineSkill(name: string, definition: unknown, from: string): Skill {
       fileFrom(path, content, executable, (value) => readContent(path, value, reject)),
     ),
   ];
-  return { header, files: all, read: async (file: (typeof all)[0]) => (await file.bytes()).slice() };
+  return { header, files: all, read: async (file: (typeof all)[0], signal) => (await file.bytes(signal)).slice() };
 }
 
-/** Turns the definitions from a session's options or a resolver into skills. */
-export const inlineSkills = (definitions: [string, unknown][], from: string, fail: OnFailure): Skill[] =>
-  definitions.map(([key, definition]) => {
+/**
+ * Turns the definitions from a session's options or a resolver into skills. The tools that they claim are added to
+ * `claimed`, so that a skill that fails still locks them. With `mayUnlock`, a claim on any other tool is a failure.
+ */
+export function inlineSkills(
+  definitions: [string, unknown][],
+  from: string,
+  fail: OnFailure,
+  claimed: Set<string>,
+  mayUnlock?: readonly string[],
+): Skill[] {
+  for (const [, definition] of definitions) {
+    const { unlocksTools } = Object(definition);
+    if (unlocksTools) for (const tool of readFields({ unlocksTools }, () => {}).unlocksTools ?? []) claimed.add(tool);
+  }
+  return definitions.map(([key, definition]) => {
     const name = key.normalize();
     try {
-      return inlineSkill(name, definition, from);
+      return inlineSkill(name, definition, from, mayUnlock);
     } catch (error) {
-      return fail(error) ?? failedSkill(name, Object(definition).unlocksTools);
+      return fail(error) ?? failedSkill(name);
     }
   });
+}

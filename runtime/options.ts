@@ -1,7 +1,7 @@
 import type { SessionOptions, TurnOptions } from "./api.js";
 import { TOOL_NAMES, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
-import { isRecord, isText } from "./fields.js";
+import { isRecord, isToolName } from "./fields.js";
 import { checkKeys } from "./nearest.js";
 
 const CALLBACKS = ["filter", "onLoad", "onError"] as const;
@@ -14,8 +14,6 @@ function fail(message: string): never {
 export function need(isValid: unknown, key: string, expected: string): void {
   if (!isValid) fail(`"${key}" must be ${expected}.`);
 }
-
-export const isToolName = (name: unknown): boolean => isText(name) && /^[\w.:/-]{1,128}$/.test(name);
 
 const isExtension = (value: unknown): unknown => isRecord(value) && (value.tools ?? value.observe ?? value.rank);
 

@@ -1,5 +1,11 @@
 import type { InTime } from "./deadline.js";
-import { type DynamicDefinition, type EventName, helperOf, type ResolverContext } from "./define.js";
+import {
+  type DynamicDefinition,
+  type DynamicOptions,
+  type EventName,
+  helperOf,
+  type ResolverContext,
+} from "./define.js";
 import { readInstructionsDefinition } from "./definition.js";
 import { messageOf, SkillcError } from "./errors.js";
 import { isRecord } from "./fields.js";
@@ -8,7 +14,7 @@ import { isLazy } from "./lazy.js";
 import type { DynamicEntry, Role } from "./manifest.js";
 import type { Skill } from "./skill.js";
 
-export interface DynamicModule extends DynamicEntry {
+export interface DynamicModule extends DynamicEntry, Required<DynamicOptions> {
   definition: DynamicDefinition;
 }
 
@@ -17,7 +23,11 @@ export interface Resolution {
   instructions: { role: Role; text: string }[];
 }
 
-export type Turn = Omit<ResolverContext<readonly unknown[]>, "memo">;
+type Shown = Omit<ResolverContext<readonly unknown[]>, "memo">;
+type Run = (shown: Shown, inTime: InTime) => Promise<unknown>;
+
+/** Each module's resolver, with the memo and the `session.started` result that it has made for one caller. */
+export type Memories = Map<DynamicModule, Run>;
 
 function createMemo(): { memo: ResolverContext["memo"]; dropUnsettled(): void } {
   const kept = new Map<string, { value: unknown; isSettled?: boolean }>();
@@ -39,22 +49,18 @@ function createMemo(): { memo: ResolverContext["memo"]; dropUnsettled(): void } 
   };
 }
 
-/** Binds one module's resolver to one session, which gets its own memo and its own `session.started` result. */
-function bind({
-  definition: { resolve, events },
-  source,
-}: DynamicModule): (turn: Turn, inTime: InTime) => Promise<unknown> {
+function withMemory({ definition: { resolve, events }, source }: DynamicModule): Run {
   const { memo, dropUnsettled } = createMemo();
   let atStart: { result: unknown } | undefined;
-  return async (turn, inTime) => {
-    const fire = (type: EventName): Promise<unknown> => inTime(() => events?.[type]?.({ type }, { ...turn, memo }));
+  return async (shown, inTime) => {
+    const fire = (type: EventName): Promise<unknown> => inTime(() => events?.[type]?.({ type }, { ...shown, memo }));
     try {
       atStart ??= { result: await fire("session.started") };
-      if (resolve) return await inTime(() => resolve({ ...turn, memo, messages: async () => turn.messages }));
+      if (resolve) return await inTime(() => resolve({ ...shown, memo, messages: async () => shown.messages }));
       return events?.["turn.started"] ? await fire("turn.started") : atStart.result;
     } catch (error) {
       // Forget pending memos, or a query that hangs would hang every later turn too.
-      if (turn.signal.aborted) dropUnsettled();
+      if (shown.signal.aborted) dropUnsettled();
       throw new SkillcError("dynamic-failed", `The resolver in ${source} failed: ${messageOf(error)}`, error);
     }
   };
@@ -68,35 +74,43 @@ function definitionsIn(result: unknown, name: string): [string, unknown][] {
   return Object.entries(isMap ? result : { [name]: result }).filter(([, each]) => each != null);
 }
 
-/** Returns the function that runs all resolvers for a turn of one session. */
-export function bindResolvers(
-  modules: readonly DynamicModule[],
+/** Returns the function that runs all resolvers for a turn of one session. It adds their tools to `claimed`. */
+export function createResolvers(
   fail: OnFailure,
-): (turn: Turn, inTime: InTime) => Promise<Resolution> {
-  // `names` are the skills that the module last returned. If it fails, those names and its own stay hidden.
-  const bound = modules.map((module) => ({ ...module, run: bind(module), names: [] as string[] }));
-  return async (turn, inTime) => {
+  claimed: Set<string>,
+): (modules: readonly DynamicModule[], shown: Shown, memories: Memories, inTime: InTime) => Promise<Resolution> {
+  const lastGiven = new Map<DynamicModule, string[]>();
+  return async (modules, shown, memories, inTime) => {
     const results = await Promise.all(
-      bound.map(({ kind, run }) =>
-        run(turn, inTime).then(
+      modules.map((module) => {
+        for (const tool of module.unlocksTools) claimed.add(tool);
+        const run = memories.get(module) ?? withMemory(module);
+        memories.set(module, run);
+        return run(shown, inTime).then(
           (value) => ({ value }),
-          (error) => (kind === "skill" ? fail(error) : Promise.reject(error)),
-        ),
-      ),
+          (error) => (module.kind === "skill" ? fail(error) : Promise.reject(error)),
+        );
+      }),
     );
     const instructions: Resolution["instructions"] = [];
+    // A module that fails hides each skill that it might have replaced.
     const hidden: string[] = [];
     const given = new Map<string, string>();
     const resolved: Skill[] = [];
-    for (const [index, module] of bound.entries()) {
-      const { kind, name, source } = module;
+    for (const [index, module] of modules.entries()) {
+      const { kind, name, source, replaces, unlocksTools } = module;
       const result = results[index];
-      if (!result) hidden.push(name, ...module.names);
+      if (!result) hidden.push(name, ...replaces, ...(lastGiven.get(module) ?? []));
       else if (kind === "instructions") {
         if (result.value != null) instructions.push(readInstructionsDefinition(result.value, rejectFrom(source)));
       } else {
-        const skills = inlineSkills(definitionsIn(result.value, name), source, fail);
-        module.names = skills.map(({ header }) => header.name);
+        const skills = inlineSkills(definitionsIn(result.value, name), source, fail, claimed, unlocksTools);
+        // A result that is no map of skills, such as a list of rows, shows as a failed skill of the module's name.
+        if (skills.some(({ header, hasFailed }) => hasFailed && header.name === name)) hidden.push(...replaces);
+        lastGiven.set(
+          module,
+          skills.map(({ header }) => header.name),
+        );
         for (const skill of skills) {
           const key = skill.header.name;
           const other = given.get(key);
@@ -107,6 +121,6 @@ export function bindResolvers(
         }
       }
     }
-    return { skills: [...hidden.map((name) => failedSkill(name)), ...resolved], instructions };
+    return { skills: [...hidden.map(failedSkill), ...resolved], instructions };
   };
 }

@@ -3,7 +3,8 @@
  * not import.
  */
 
-import type { Session, SessionOptions } from "./api.js";
+import type { CallOptions, Session, SessionOptions } from "./api.js";
+import { unlessAborted } from "./deadline.js";
 import { messageOf, SkillcError } from "./errors.js";
 import type { SearchResult } from "./search/rank.js";
 import type { Tool } from "./tools.js";
@@ -25,7 +26,7 @@ export interface ExtensionHost {
   /** Whether the model may use this skill now: the session has it enabled, and `onLoad` does not deny it. */
   permits(name: string): Promise<boolean>;
   /** Runs `work` under every extension's `observe`. */
-  observe<Result>(event: SkillEvent, work: () => Promise<Result>): Promise<Result>;
+  observe<Result>(event: SkillEvent, work: () => Promise<Result>, options?: CallOptions): Promise<Result>;
   /** Reports a failure that does not end the session, to `onError` or else the console. */
   report(error: unknown): void;
 }
@@ -48,6 +49,7 @@ async function observeBy<Result>(
   event: SkillEvent,
   work: () => Promise<Result>,
   host: ExtensionHost,
+  signal: AbortSignal | undefined,
 ): Promise<Result> {
   let outcome: Promise<Result> | undefined;
   function once(): Promise<Result> {
@@ -55,8 +57,11 @@ async function observeBy<Result>(
     return outcome;
   }
   try {
-    await extension.observe?.(event, once, host);
+    const observe = (): unknown => extension.observe?.(event, once, host);
+    await unlessAborted(signal, observe, "extension-failed", "An extension's observe did not end");
   } catch (error) {
+    // Work that has not begun when its call is aborted must never begin.
+    if (signal?.aborted) outcome ??= Promise.reject(error);
     await once();
     host.report(error);
   }
@@ -66,14 +71,16 @@ async function observeBy<Result>(
 export function createHost(
   session: Session,
   extensions: readonly Extension[],
-  permits: ExtensionHost["permits"],
   onError: SessionOptions["onError"],
 ): ExtensionHost {
   const host: ExtensionHost = {
     session,
-    permits,
-    observe: (event, work) =>
-      extensions.reduceRight((next, each) => (each.observe ? () => observeBy(each, event, next, host) : next), work)(),
+    permits: async (name) => !!(await session.openSkill(name)),
+    observe: (event, work, { signal } = {}) =>
+      extensions.reduceRight(
+        (next, each) => (each.observe ? () => observeBy(each, event, next, host, signal) : next),
+        work,
+      )(),
     report: (error) =>
       (onError ?? console.warn)(
         error instanceof SkillcError ? error : new SkillcError("extension-failed", messageOf(error), error),

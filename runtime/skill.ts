@@ -1,3 +1,4 @@
+import { withDeadline } from "./deadline.js";
 import { messageOf, REBUILD, SkillcError } from "./errors.js";
 import { SKILL_FILE, type SkillEntry, type SkillHeader, skillFolder } from "./manifest.js";
 import { choices, quote } from "./nearest.js";
@@ -32,7 +33,7 @@ export type SkillHandle<Name extends string = string> = SkillInfo<Name> & {
 export interface Skill {
   header: SkillHeader;
   files: readonly { path: string; size: number; executable: boolean; sha256?: string }[];
-  read(file: Skill["files"][number]): Promise<Uint8Array>;
+  read(file: Skill["files"][number], signal?: AbortSignal): Promise<Uint8Array>;
   info?: SkillInfo;
   body?: string;
   hasFailed?: boolean;
@@ -41,17 +42,25 @@ export interface Skill {
 export interface Storage {
   read(path: string): Uint8Array | Promise<Uint8Array>;
   sha256(bytes: Uint8Array): string | Promise<string>;
+  /** Whether a file with this digest belongs to a later build, and may stand in for the one that it replaced. */
+  isNewer?(sha256: string): boolean;
 }
 
-async function readVerified(storage: Storage, path: string, sha256: string | undefined): Promise<Uint8Array> {
+async function readVerified(
+  storage: Storage,
+  path: string,
+  sha256: string | undefined,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
   if (!isSafePath(path)) throw new SkillcError("manifest-damaged", `${path} lies outside the build. ${REBUILD}`);
   let bytes: Uint8Array;
   try {
-    bytes = await storage.read(path);
+    bytes = await withDeadline(signal, (inTime) => inTime(() => storage.read(path)));
   } catch (error) {
     throw new SkillcError("file-unreadable", `Cannot read ${path} of the build: ${messageOf(error)}`, error);
   }
-  if ((await storage.sha256(bytes)) !== sha256) {
+  const found = await storage.sha256(bytes);
+  if (found !== sha256 && !storage.isNewer?.(found)) {
     throw new SkillcError("file-changed", `${path} has changed since its manifest was written. ${REBUILD}`);
   }
   return bytes;
@@ -60,7 +69,7 @@ async function readVerified(storage: Storage, path: string, sha256: string | und
 export const builtSkill = (entry: SkillEntry, agentFolder: string, storage: Storage): Skill => ({
   header: entry,
   files: entry.files,
-  read: (file) => readVerified(storage, skillFolder(agentFolder, entry.name) + file.path, file.sha256),
+  read: (file, signal) => readVerified(storage, skillFolder(agentFolder, entry.name) + file.path, file.sha256, signal),
 });
 
 function freeze<Value>(value: Value): Value {
@@ -78,38 +87,30 @@ export function infoOf(skill: Skill): SkillInfo {
   return skill.info;
 }
 
-export function fileOf(skill: Skill, path: string): SkillFile {
-  const wanted = findPath(
-    path,
-    skill.files.map((each) => each.path),
-  );
-  const file = skill.files.find((each) => each.path === wanted);
-  if (!file) {
-    const others = choices(path, siblingsOf(skill));
-    throw new SkillcError("unknown-file", `Skill "${skill.header.name}" has no file ${quote(path)}. ${others}`);
-  }
-  return lazyFile(skill, file);
-}
-
-const lazyFile = (skill: Skill, file: Skill["files"][number]): SkillFile => ({
-  path: file.path,
-  size: file.size,
-  executable: file.executable,
-  bytes: () => skill.read(file),
-  text: async () => new TextDecoder().decode(await skill.read(file)),
-});
-
 export const siblingsOf = (skill: { files: readonly { path: string }[] }): string[] =>
   skill.files.map((file) => file.path).filter((path) => path !== SKILL_FILE);
 
-export async function readBody(skill: Skill): Promise<string> {
-  skill.body ??= bodyOf(await fileOf(skill, SKILL_FILE).text());
-  return skill.body;
+/** Gives a skill's text with no check. What is meant for a model or a sandbox comes from `Access.open`. */
+export function handleOf(skill: Skill, signal?: AbortSignal): SkillHandle {
+  const files = skill.files.map(
+    (each): SkillFile => ({
+      path: each.path,
+      size: each.size,
+      executable: each.executable,
+      bytes: () => skill.read(each, signal),
+      text: async () => new TextDecoder().decode(await skill.read(each, signal)),
+    }),
+  );
+  function file(path: string): SkillFile {
+    const paths = files.map((each) => each.path);
+    const found = files[paths.indexOf(findPath(path, paths) as string)];
+    if (found) return found;
+    const others = choices(path, siblingsOf(skill));
+    throw new SkillcError("unknown-file", `Skill "${skill.header.name}" has no file ${quote(path)}. ${others}`);
+  }
+  async function body(): Promise<string> {
+    skill.body ??= bodyOf(await file(SKILL_FILE).text());
+    return skill.body;
+  }
+  return { ...infoOf(skill), files: [...files], file, body };
 }
-
-export const handleOf = (skill: Skill): SkillHandle => ({
-  ...infoOf(skill),
-  files: skill.files.map((file) => lazyFile(skill, file)),
-  file: (path) => fileOf(skill, path),
-  body: () => readBody(skill),
-});

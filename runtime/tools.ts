@@ -1,10 +1,11 @@
+import type { CallOptions } from "./api.js";
 import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
 import { SKILL_FILE } from "./manifest.js";
 import { choices, noSuch, quote } from "./nearest.js";
 import { findPath, skillsAndFiles, tidyPath } from "./paths.js";
 import type { ExtensionHost } from "./seam.js";
-import { fileOf, type Skill, siblingsOf } from "./skill.js";
+import { type Skill, siblingsOf } from "./skill.js";
 import { textOf } from "./skill-file.js";
 import { type ToolInput, type ToolJsonSchema, type ToolSchema, toolSchema } from "./tool-schema.js";
 import type { View } from "./view.js";
@@ -16,7 +17,7 @@ export interface Tool {
   /** The input schema as plain JSON Schema. */
   jsonSchema(): ToolJsonSchema;
   /** Runs the tool. Invalid input from the model gives an explanatory result, never an exception. */
-  execute(input: unknown): Promise<string>;
+  execute(input: unknown, options?: { abortSignal?: AbortSignal }): Promise<string>;
 }
 
 /**
@@ -24,11 +25,9 @@ export interface Tool {
  */
 interface ToolContext {
   names: ToolNames;
-  loaded: ReadonlySet<string>;
   view(): View;
   catalogue(): Catalogue;
-  permits(skill: Skill): Promise<boolean>;
-  load(skill: Skill): Promise<string | undefined>;
+  load(skill: Skill, call: CallOptions): Promise<string | undefined>;
   usable(name: string): Skill | undefined;
   host: ExtensionHost;
   onError: ((error: SkillcError) => unknown) | undefined;
@@ -43,7 +42,7 @@ export interface ToolFailure {
   error: string;
 }
 
-type Run = (input: ToolInput) => Promise<string | ToolFailure>;
+type Run = (input: ToolInput, call: CallOptions) => Promise<string | ToolFailure>;
 
 /**
  * `execute` returns only text, as frameworks expect. `callTool` passes it a callback under this key to learn of a
@@ -58,9 +57,10 @@ export function tool(description: string, inputSchema: ToolSchema, run: Run): To
     inputSchema,
     annotations: { readOnlyHint: true },
     jsonSchema: jsonSchema.input,
-    async execute(input, listener?: { [ON_FAILURE]?(): void }) {
+    async execute(input, listener?: { abortSignal?: AbortSignal; [ON_FAILURE]?(): void }) {
+      const call = { signal: listener?.abortSignal };
       const result = validate(input);
-      const answer = result.issues ? { error: `${result.issues[0]?.message}` } : await run(result.value);
+      const answer = result.issues ? { error: `${result.issues[0]?.message}` } : await run(result.value, call);
       if (typeof answer === "string") return answer;
       listener?.[ON_FAILURE]?.();
       return answer.error;
@@ -69,14 +69,19 @@ export function tool(description: string, inputSchema: ToolSchema, run: Run): To
 }
 
 /** Runs a tool and also says whether it failed, for formats that can mark a result as an error. */
-export async function callTool(tool: Tool, input: unknown): Promise<{ text: string; isError: boolean }> {
+export async function callTool(
+  tool: Tool,
+  input: unknown,
+  { signal }: CallOptions = {},
+): Promise<{ text: string; isError: boolean }> {
   let isError = false;
   const listener = {
+    abortSignal: signal,
     [ON_FAILURE]() {
       isError = true;
     },
   };
-  const text = await (tool.execute as (input: unknown, listener: object) => Promise<string>)(input, listener);
+  const text = await tool.execute(input, listener);
   return { text, isError };
 }
 
@@ -109,26 +114,37 @@ function locate(skill: Skill, path: string, { usable }: ToolContext): [Skill, st
   return undefined;
 }
 
-async function loadForModel(skill: Skill, { load, names }: ToolContext): Promise<string | ToolFailure> {
-  const body = await load(skill);
+async function loadForModel(
+  skill: Skill,
+  { load, names }: ToolContext,
+  call: CallOptions,
+): Promise<string | ToolFailure> {
+  const body = await load(skill, call);
   return body === undefined ? denied(skill.header.name) : renderLoaded(body, siblingsOf(skill), names);
 }
 
-async function readFile(from: Skill, asked: string, context: ToolContext): Promise<string | ToolFailure> {
-  const { names, host, loaded, permits } = context;
-  const mayRead = async (skill: Skill): Promise<boolean> => loaded.has(skill.header.name) || permits(skill);
-  if (!(await mayRead(from))) return denied(from.header.name);
+async function readFile(
+  from: Skill,
+  asked: string,
+  context: ToolContext,
+  call: CallOptions,
+): Promise<string | ToolFailure> {
+  const { names, host } = context;
+  const own = await host.session.openSkill(from.header.name, call);
+  if (!own) return denied(from.header.name);
   const whole = locate(from, asked, context);
   const paged = whole ? null : /^(.*)#page=(\d+)$/s.exec(asked);
   const written = tidyPath(paged?.[1] ?? asked);
   const [skill, path = ""] = whole ?? locate(from, written, context) ?? [];
   if (!skill) return noFile(asked, siblingsOf(from));
   // Reading a SKILL.md loads that skill, because skills refer to each other by linking to it.
-  if (path === SKILL_FILE) return loadForModel(skill, context);
-  if (skill !== from && !(await mayRead(skill))) return denied(skill.header.name);
+  if (path === SKILL_FILE) return loadForModel(skill, context, call);
+  const opened = skill === from ? own : await host.session.openSkill(skill.header.name, call);
+  if (!opened) return denied(skill.header.name);
   const bytes = await host.observe(
     { type: "read", tool: names.read_skill_file, skill: skill.header.name, path },
-    fileOf(skill, path).bytes,
+    opened.file(path).bytes,
+    call,
   );
   const text = textOf(bytes);
   if (text === undefined)
@@ -152,8 +168,8 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
    */
   const guarded =
     (run: Run): Run =>
-    (input) =>
-      run(input).catch((error: unknown) => {
+    (input, call) =>
+      run(input, call).catch((error: unknown) => {
         if (!(error instanceof SkillcError)) throw error;
         const message = `The skill ${quote(input.name)} cannot be read at the moment.`;
         if (!onError) throw new SkillcError(error.code, message, error);
@@ -166,9 +182,9 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
     tools[names.load_skill] = tool(
       "Load a skill's full instructions. Call this before acting on a request that matches the skill's description.",
       toolSchema({ name: "The skill's name" }, enumNames),
-      guarded(async ({ name = "" }) => {
+      guarded(async ({ name = "" }, call) => {
         const skill = view().find(name);
-        return skill && isForModel(skill.header) ? loadForModel(skill, context) : missing(name);
+        return skill && isForModel(skill.header) ? loadForModel(skill, context, call) : missing(name);
       }),
     );
   }
@@ -177,9 +193,9 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
     tools[names.read_skill_file] = tool(
       "Read one of the files that a skill lists. A long file comes in pages.",
       toolSchema({ name: "The skill's name", path: "The file's path, as the skill lists it" }),
-      guarded(async ({ name = "", path = "" }) => {
+      guarded(async ({ name = "", path = "" }, call) => {
         const skill = usable(name);
-        return skill ? readFile(skill, path, context) : missing(name);
+        return skill ? readFile(skill, path, context, call) : missing(name);
       }),
     );
   }
@@ -187,8 +203,8 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
     tools[names.search_skills] = tool(
       "Find skills for a task, including those that the catalogue does not list.",
       toolSchema({ query: "A few words about the task" }),
-      async ({ query = "" }) => {
-        const results = await host.session.search(query);
+      async ({ query = "" }, call) => {
+        const results = await host.session.search(query, call);
         const lines = results.map((result) =>
           catalogueLine({ ...result, extra: view().find(result.name)?.header.extra }),
         );

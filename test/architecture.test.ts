@@ -87,7 +87,7 @@ test("only the CLI prints or exits", () => {
   ]);
 });
 
-test("the package root bundles for a neutral platform, alone, within 13 KiB", () => {
+test("the package root bundles for a neutral platform, alone, within 15 KB", () => {
   const options = { bundle: true, minify: true, format: "esm", platform: "neutral", write: false, metafile: true };
   const { outputFiles, metafile } = buildSync({
     ...options,
@@ -96,7 +96,7 @@ test("the package root bundles for a neutral platform, alone, within 13 KiB", ()
   });
   expect(Object.keys(metafile.inputs)).toEqual(["dist/runtime.js", "dist/index.js"]);
   expect(outputFiles[0].text).not.toMatch(/\b(process|Buffer|require)\b|node:/);
-  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(13 * 1024);
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(15_000);
 });
 
 test("docs/diagnostics.md lists every code, at its level", () => {

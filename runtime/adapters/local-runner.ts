@@ -1,7 +1,7 @@
 import type { ScriptResult, ScriptRunner } from "../extensions/scripts.js";
 import { need } from "../options.js";
 import { fs, path } from "./node-builtins.js";
-import { killTree } from "./process-tree.js";
+import { endWithHost, killTree } from "./process-tree.js";
 import { writeSkill } from "./workspace.js";
 
 interface RunnerOptions {
@@ -32,7 +32,7 @@ function execute(
   [program = "", ...args]: string[],
   cwd: string,
   home: string,
-  options: Required<RunnerOptions>,
+  options: Required<RunnerOptions> & { signal: AbortSignal | undefined; onStart(pid: number): void },
 ): Promise<ScriptResult> {
   const env = {
     PATH: process.env.PATH,
@@ -46,10 +46,11 @@ function execute(
   const child = spawn(program, args, {
     cwd,
     env,
-    detached: true,
+    detached: process.platform !== "win32",
     stdio: ["ignore", "pipe", "pipe"],
     windowsHide: true,
   });
+  if (child.pid) options.onStart(child.pid);
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let [room, problem] = [MOST_OUTPUT_BYTES, ""];
   const killAll = (): boolean => child.pid !== undefined && killTree(child.pid, home);
@@ -65,11 +66,14 @@ function execute(
     });
   }
   let timer = setTimeout(stop, options.timeoutMs, `The script was stopped after ${options.timeoutMs} ms.`);
+  const abort = (): void => stop("The script was stopped, because its call was aborted.");
+  options.signal?.addEventListener("abort", abort);
   process.on("exit", killAll);
   return new Promise((resolve) => {
     let hasLeftovers = false;
     function finish(): void {
       clearTimeout(timer);
+      options.signal?.removeEventListener("abort", abort);
       process.off("exit", killAll);
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
       const [stdout = "", stderr = ""] = [output.stdout, output.stderr].map((chunks) =>
@@ -94,18 +98,20 @@ function execute(
 /** Runs scripts on this machine, with your permissions, in a temporary copy of their skill. It is not a sandbox. */
 export function localRunner({ timeoutMs = 30_000, env = {} }: RunnerOptions = {}): ScriptRunner {
   need(timeoutMs > 0 && timeoutMs < 2 ** 31, "timeoutMs", "a number above 0");
-  return async ({ skill, path: name, args }) => {
+  return async ({ skill, path: name, args, signal }) => {
     const script = skill.file(name);
     const home = await fs.promises.mkdtemp(path.join(process.getBuiltinModule("node:os").tmpdir(), "skillc-script-"));
+    const watcher = endWithHost(home);
     try {
       const folder = path.join(home, "skill");
       const command = commandFor(path.join(folder, script.path), await script.bytes(), script.executable);
       if (command.length === 0)
         return { exitCode: null, stdout: "", stderr: "", problem: "This file is not a script." };
       await writeSkill(skill, folder);
-      return await execute([...command, ...args], folder, home, { timeoutMs, env });
+      signal?.throwIfAborted();
+      return await execute([...command, ...args], folder, home, { timeoutMs, env, signal, onStart: watcher.watch });
     } finally {
-      await fs.promises.rm(home, { recursive: true, force: true, maxRetries: 3 });
+      await fs.promises.rm(home, { recursive: true, force: true, maxRetries: 3 }).finally(watcher.release);
     }
   };
 }

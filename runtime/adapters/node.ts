@@ -2,6 +2,7 @@ import { openAgent } from "../agent.js";
 import type { Agent } from "../api.js";
 import { messageOf, SkillcError } from "../errors.js";
 import { checkManifest, DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../manifest.js";
+import type { Storage } from "../skill.js";
 import { fs, path, sha256, url } from "./node-builtins.js";
 
 export { localRunner } from "./local-runner.js";
@@ -29,14 +30,14 @@ async function importDynamic(file: string): Promise<object> {
   }
 }
 
-async function open(folder: string): Promise<Agent> {
+async function open(folder: string, isNewer?: Storage["isNewer"]): Promise<Agent> {
   const file = path.join(folder, MANIFEST_FILE);
   const manifest = checkManifest(readManifest(file), file);
   const isDynamic = everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0);
   const dynamic = isDynamic ? await importDynamic(path.join(folder, DYNAMIC_FILE)) : undefined;
   // Read synchronously, because starting the thread pool takes longer than reading a skill.
   const read = (name: string): Uint8Array => fs.readFileSync(path.join(folder, name));
-  return openAgent(manifest, { read, sha256 }, dynamic);
+  return openAgent(manifest, { read, sha256, isNewer }, dynamic);
 }
 
 /** Returns an agent that delegates to `current()`, and calls `refresh` before each session. */
@@ -69,12 +70,14 @@ export async function loadAgent(
   const folder = path.basename(given) === MANIFEST_FILE ? path.dirname(given) : given;
   if (!reload) return open(folder);
   const version = (): string => readManifest(path.join(folder, MANIFEST_FILE));
-  let newest = { version: version(), agent: await open(folder) };
+  // A rebuild replaces the files of sessions that began before it, so those read the newest text.
+  const isNewer = (digest: string): boolean => version().includes(`"${digest}"`);
+  let newest = { version: version(), agent: await open(folder, isNewer) };
   return following(
     () => newest.agent,
     async () => {
       const now = version();
-      if (now !== newest.version) newest = { version: now, agent: await open(folder) };
+      if (now !== newest.version) newest = { version: now, agent: await open(folder, isNewer) };
     },
   );
 }

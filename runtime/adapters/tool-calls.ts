@@ -1,4 +1,4 @@
-import type { Session } from "../api.js";
+import type { CallOptions, Session } from "../api.js";
 import type { ToolJsonSchema } from "../tool-schema.js";
 import { callTool } from "../tools.js";
 
@@ -7,7 +7,7 @@ export interface ProviderTools<Definition, Call, Result> {
   /** The value for the request's `tools`. Read it again for each request, because it changes with the session. */
   readonly definitions: Definition[];
   /** Runs a tool call. Returns the result to add to the history, or `undefined` if the call is for some other tool. */
-  run(call: Call): Promise<Result | undefined>;
+  run(call: Call, options?: CallOptions): Promise<Result | undefined>;
 }
 
 interface Format<Definition, Call, Result> {
@@ -29,10 +29,10 @@ export function providerTools<Definition, Call, Result>(
         return format.define(name, tool.description, tool.jsonSchema());
       });
     },
-    async run(call) {
+    async run(call, options) {
       const { name = "", input } = format.open(call);
       const tool = offered.get(name);
-      const answer = tool && (await callTool(tool, input));
+      const answer = tool && (await callTool(tool, input, options));
       return answer && format.answer(call, answer.text, answer.isError);
     },
   };

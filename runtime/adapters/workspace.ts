@@ -1,5 +1,4 @@
-import type { Session } from "../api.js";
-import { isForModel } from "../catalogue.js";
+import type { CallOptions, Session } from "../api.js";
 import { SkillcError } from "../errors.js";
 import { isSafeName } from "../paths.js";
 import type { SkillHandle } from "../skill.js";
@@ -25,13 +24,14 @@ export async function writeSkill(skill: SkillHandle, folder: string): Promise<vo
 export async function writeWorkspace(
   session: Session,
   dir: string,
-  { mountedAt = path.resolve(dir) }: { mountedAt?: string } = {},
+  { mountedAt = path.resolve(dir), signal }: CallOptions & { mountedAt?: string } = {},
 ): Promise<string> {
   const { mkdir, readdir, readFile, rm, writeFile } = fs.promises;
-  const { loaded } = session;
-  const skills = session.skills
-    .filter((skill) => isForModel(skill) || loaded.includes(skill.name))
-    .map((skill) => session.getSkill(skill.name));
+  const skills: SkillHandle[] = [];
+  for (const { name } of session.skills) {
+    const skill = await session.openSkill(name, { recheck: true, signal });
+    if (skill) skills.push(skill);
+  }
   await mkdir(dir, { recursive: true });
   const present = new Set(await readdir(dir));
   const record = path.join(dir, RECORD);

@@ -1,3 +1,4 @@
+import type { CallOptions } from "../api.js";
 import { type ToolInput, type ToolKeys, toolSchema } from "../tool-schema.js";
 import { type Tool, type ToolFailure, tool } from "../tools.js";
 
@@ -10,6 +11,7 @@ interface ToolDefinition<Keys extends ToolKeys> {
   /** Returns the result for the model. `{ error }` marks it as a failure, in the formats that support that. */
   run(
     input: { [Key in keyof Keys]: Keys[Key] extends string ? string : string[] },
+    call: CallOptions,
   ): string | ToolFailure | Promise<string | ToolFailure>;
 }
 
@@ -18,6 +20,6 @@ export function defineTool<const Keys extends ToolKeys>(definition: ToolDefiniti
   const { description, input, readOnly = false, run } = definition;
   const withLists = (given: ToolInput): unknown =>
     Object.fromEntries(Object.keys(input).map((key) => [key, given[key] ?? []]));
-  const made = tool(description, toolSchema(input), async (given) => run(withLists(given) as never));
+  const made = tool(description, toolSchema(input), async (given, call) => run(withLists(given) as never, call));
   return { ...made, annotations: { readOnlyHint: readOnly } };
 }

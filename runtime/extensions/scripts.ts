@@ -1,4 +1,6 @@
+import type { CallOptions } from "../api.js";
 import { isForModel, joinParts } from "../catalogue.js";
+import { unlessAborted } from "../deadline.js";
 import { noSuch } from "../nearest.js";
 import { need } from "../options.js";
 import { findPath } from "../paths.js";
@@ -17,7 +19,9 @@ export interface ScriptResult {
 }
 
 /** Runs one file of a skill. `path` is among `skill.files`, and `args` are the model's, to be passed on as text. */
-export type ScriptRunner = (script: { skill: SkillHandle; path: string; args: string[] }) => Promise<ScriptResult>;
+export type ScriptRunner = (
+  script: { skill: SkillHandle; path: string; args: string[] } & CallOptions,
+) => Promise<ScriptResult>;
 
 const TOOL = "run_skill_script";
 const LONGEST_STREAM = 10_000;
@@ -42,21 +46,23 @@ async function runScript(
   name: string,
   asked: string,
   args: string[],
+  call: CallOptions,
 ): Promise<string | ToolFailure> {
   const { session } = host;
-  if (!(await host.permits(name))) {
-    const known = session.skills.filter(isForModel).map((skill) => skill.name);
+  const skill = await session.openSkill(name, call);
+  if (!skill) {
+    const known = session.skills.filter(isForModel).map((each) => each.name);
     return known.includes(name) ? denied(name) : { error: noSuch("skill", name, known) };
   }
-  const skill = session.getSkill(name);
   const siblings = siblingsOf(skill);
   const path = findPath(asked, siblings);
   if (!path) return noFile(asked, siblings);
   if (args.some((each) => each.includes("\0"))) return { error: "An argument cannot hold a NUL character." };
   try {
-    const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, () =>
-      run({ skill, path, args }),
-    );
+    const start = (): Promise<ScriptResult> => run({ skill, path, args, ...(call.signal && call) });
+    const work = (): Promise<ScriptResult> =>
+      unlessAborted(call.signal, start, "extension-failed", `${path} did not end`);
+    const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, work, call);
     need(result?.exitCode === null || Number.isInteger(result?.exitCode), "run", "a function that gives an exitCode");
     if (result.problem) host.report(new Error(`${path} of the skill "${skill.name}": ${result.problem}`));
     return answerTo(result);
@@ -78,7 +84,7 @@ export function scripts({ run }: { run: ScriptRunner }): Extension {
         path: "The script's path, as the skill lists it",
         args: ["Its arguments, one by one. No shell reads them"],
       },
-      run: ({ name, path, args }) => runScript(run, host, name, path, args),
+      run: ({ name, path, args }, call) => runScript(run, host, name, path, args, call),
     });
   return { tools: (host) => Object.fromEntries(host.session.skills.length > 0 ? [[TOOL, toolFor(host)]] : []) };
 }

@@ -4,7 +4,9 @@ import { need } from "../options.js";
 import type { Extension } from "../seam.js";
 import type { SearchResult } from "../search/rank.js";
 import type { SkillInfo } from "../skill.js";
-import { type Embed, embedAll, inTime, type VectorCache, vectorsOf } from "./vectors.js";
+import type { VectorCache } from "./vector-cache.js";
+import { cosine } from "./vector-math.js";
+import { type Embed, embedAll, inTime, vectorsOf } from "./vectors.js";
 
 interface SemanticOptions {
   embed: Embed;
@@ -27,13 +29,6 @@ function textFor(skill: SkillInfo): string {
     texts.set(skill, [`${words}: ${fullDescription(skill)}`, ...skill.tags, ...skill.examples].join("\n"));
   }
   return texts.get(skill) as string;
-}
-
-function cosine(a: Float32Array, b: Float32Array): number {
-  if (a.length !== b.length) throw new Error("the vectors differ in length; is the cache another model's?");
-  let sum = 0;
-  for (let index = 0; index < a.length; index++) sum += (a[index] as number) * (b[index] as number);
-  return sum;
 }
 
 function fuse(query: string, skills: SkillInfo[], similarities: number[], lexical: SearchResult[]): SearchResult[] {

@@ -1,15 +1,10 @@
 /** Gets the vectors of texts from memory, the host's cache or its embedder, in that order. */
 
 import { withDeadline } from "../deadline.js";
-import { webSha256 } from "../digest.js";
+import { type KeyOf, keysFor, type VectorCache } from "./vector-cache.js";
+import { toUnit } from "./vector-math.js";
 
 export type Embed = (texts: string[]) => Promise<ArrayLike<number>[]>;
-
-/** A store for vectors, such as a `Map`. Keys are digests of the text, so give each model a cache of its own. */
-export interface VectorCache {
-  get(key: string): ArrayLike<number> | null | undefined | Promise<ArrayLike<number> | null | undefined>;
-  set(key: string, vector: number[]): unknown;
-}
 
 export interface Embedder {
   embed: Embed;
@@ -24,16 +19,10 @@ const MOST_KEPT = 50_000;
 /** The vectors in memory, keyed by embedder, so that sessions share them even if each creates its own extension. */
 const memories = new WeakMap<Embed, Map<string, Promise<Float32Array>>>();
 
+const cacheKeys = new WeakMap<Embed, WeakMap<VectorCache, KeyOf>>();
+
 export const inTime = <Value>(timeoutMs: number, work: () => Promise<Value>): Promise<Value> =>
   withDeadline(AbortSignal.timeout(timeoutMs), (limit) => limit(work));
-
-/** Scales a vector to length 1, so that a dot product is a cosine. */
-function toUnit(vector: ArrayLike<number>): Float32Array {
-  const values = Float32Array.from(vector);
-  const length = Math.sqrt(values.reduce((sum, value) => sum + value * value, 0));
-  if (values.length === 0 || !Number.isFinite(length)) throw new Error("a vector is not a list of numbers");
-  return values.map((value) => value / (length || 1));
-}
 
 export async function embedAll(embed: Embed, texts: string[]): Promise<Float32Array[]> {
   const vectors = await embed(texts);
@@ -47,7 +36,11 @@ async function embedBatch(
   report: (error: unknown) => void,
 ): Promise<Float32Array[]> {
   if (!cache) return embedAll(embed, texts);
-  const keys = await Promise.all(texts.map((text) => webSha256(new TextEncoder().encode(text))));
+  const known = cacheKeys.get(embed) ?? new WeakMap<VectorCache, KeyOf>();
+  const keyOf =
+    known.get(cache) ?? (await keysFor(cache, (probes) => embedAll(embed, probes), texts[0] as string, report));
+  cacheKeys.set(embed, known.set(cache, keyOf));
+  const keys = await Promise.all(texts.map(keyOf));
   const cached = await Promise.all(keys.map(async (key) => cache.get(key))).catch((error) => void report(error));
   const vectors = keys.map((_, index) => (cached?.[index] ? toUnit(cached[index]) : undefined));
   const missing = [...keys.keys()].filter((index) => !vectors[index]);

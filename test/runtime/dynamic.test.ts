@@ -33,8 +33,8 @@ test("resolvers get the context of their form, and turns keep what is omitted", 
 
   const session = await agent.session({ id: "t", auth: auth("a"), channel: { on: 1 }, messages: ["hi"] });
   await session.nextTurn({ auth: auth("b") });
-  expect(await said(session, "fn")).toEqual(["t", "b", "a", { on: 1 }, ["hi"], 2]);
-  expect(await said(session, "start")).toEqual(["t", "a", "a", { on: 1 }, ["hi"]]);
+  expect(await said(session, "fn")).toEqual(["t", "b", "a", { on: 1 }, ["hi"], 3]);
+  expect(await said(session, "start")).toEqual(["t", "b", "a", { on: 1 }, ["hi"]]);
   expect(await said(session, "both")).toBe(2);
   expect(await said(await agent.session({ state: session.toJSON(), auth: auth("c") }), "fn")).toEqual([
     "t",
@@ -42,7 +42,7 @@ test("resolvers get the context of their form, and turns keep what is omitted", 
     "a",
     {},
     [],
-    3,
+    4,
   ]);
 });
 

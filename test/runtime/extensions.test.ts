@@ -102,14 +102,22 @@ describe("semanticSearch", () => {
     const [cache, later] = [new Map(), embedder()];
     await (await withSearch({ embed: embedder(), cache })).search("cash");
     expect(names(await (await withSearch({ embed: later, cache })).search("cash"))[0]).toBe("refunds");
-    expect(embedded(later)).toEqual(["cash"]);
+    // Two probes show that the embedder is still the same: a fixed sentence, and the first skill.
+    expect(embedded(later)).toEqual(["cash", expect.stringMatching(/^Which model/), "brewing: Steep tea"]);
+  });
+
+  test("a cache that outlives its embedder is not used", async () => {
+    const [cache, first] = [new Map(), embedder()];
+    await (await withSearch({ embed: first, cache })).search("cash");
+    const mirrored = async (texts) => (await embedder()(texts)).map((vector) => [...vector].reverse());
+    expect(names(await (await withSearch({ embed: mirrored, cache })).search("cash"))[0]).toBe("refunds");
   });
 
   test("a cache that fails is reported and passed over", async () => {
     const [onError, fail] = [vi.fn(), () => Promise.reject(new Error("down"))];
     const session = await withSearch({ embed: embedder(), cache: { get: fail, set: fail } }, { onError });
     expect(names(await session.search("cash"))[0]).toBe("refunds");
-    expect(onError).toHaveBeenCalledTimes(2);
+    expect(onError.mock.calls.map(([error]) => error.code)).toEqual(Array(3).fill("extension-failed"));
   });
 
   test.each([
@@ -258,9 +266,10 @@ test("vectors that come late serve a later search, and a cache that hangs on sav
     [0, 1],
     [1, 0],
   ]);
-  await new Promise(setImmediate);
+  const batches = () => embed.mock.calls.filter(([texts]) => texts[0].startsWith("a:"));
+  await vi.waitFor(() => expect(batches()).toHaveLength(1));
   expect(names(await session.search("other"))).toEqual(["b", "a"]);
-  expect(embed.mock.calls.filter(([texts]) => texts.length > 1)).toHaveLength(1);
+  expect(batches()).toHaveLength(1);
 });
 
 test("no skill can lock the tool that would load it", async () => {

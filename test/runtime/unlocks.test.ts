@@ -30,15 +30,27 @@ test("replacing a skill does not free its tools, and a broken skill keeps its ow
   expect(session.activeTools(TOOLS)).toEqual([]);
 });
 
-test("a dynamic skill's tools are locked again when it goes", async () => {
+test("the tools that a dynamic module declares are locked for every caller, until its skill is loaded", async () => {
   const resolver =
     '({ channel }) => channel.on && { description: "d", markdown: "m", unlocksTools: ["delete"] } || null';
-  const agent = await compileAgent({ cwd: project({ "live.ts": dynamicModule(resolver) }) });
+  const agent = await compileAgent({
+    cwd: project({ "live.ts": dynamicModule(`${resolver}, { unlocksTools: ["delete"] }`) }),
+  });
+  expect((await agent.session()).activeTools(["delete"])).toEqual([]);
   const session = await agent.session({ channel: { on: true } });
   await session.loadSkill("live");
   expect(session.activeTools(["delete"])).toEqual(["delete"]);
   await session.nextTurn({ channel: {} });
   expect(session.activeTools(["delete"])).toEqual([]);
+});
+
+test("a dynamic skill cannot unlock a tool that its module does not declare", async () => {
+  const resolver = '() => ({ description: "d", markdown: "m", unlocksTools: ["refund", "look_up"] })';
+  const agent = await compileAgent({ cwd: project({ ...SKILLS, "live.ts": dynamicModule(resolver) }) });
+  const errors = [];
+  const session = await agent.session({ onError: (error) => errors.push(error.code) });
+  expect([errors, session.skills.map(({ name }) => name)]).toEqual([["invalid-definition"], ["admin", "refunds"]]);
+  expect(session.activeTools(TOOLS)).toEqual([]);
 });
 
 test.each([
