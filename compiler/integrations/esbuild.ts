@@ -2,7 +2,15 @@ import type { PartialMessage, Plugin } from "esbuild";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { visibleLine } from "../util/visible.js";
-import { createEngine, findingsOf, type PluginOptions, watchListsOf } from "./engine.js";
+import {
+  claimOutput,
+  createEngine,
+  findingsOf,
+  isForEdge,
+  NOT_FOR_BROWSERS,
+  type PluginOptions,
+  watchListsOf,
+} from "./engine.js";
 
 function toMessage({ code, message, file, line, column = 1, excerpt = "", hint }: Diagnostic): PartialMessage {
   const lineText = visibleLine(excerpt);
@@ -20,8 +28,10 @@ export default function skillc(options: PluginOptions = {}): Plugin {
   return {
     name: "skillc",
     async setup(build) {
-      const { absWorkingDir = process.cwd(), outdir, outfile } = build.initialOptions;
+      const { absWorkingDir = process.cwd(), outdir, outfile, platform = "browser", conditions } = build.initialOptions;
       const engine = await createEngine(options, absWorkingDir);
+      claimOutput(engine, build.initialOptions);
+      const isRefused = platform === "browser" && !isForEdge(conditions) && options.public !== true;
       build.onStart(async () => {
         const { errors, warnings } = findingsOf(await engine.rebuild(), absWorkingDir);
         return { errors: errors.map(toMessage), warnings: warnings.map(toMessage) };
@@ -34,6 +44,7 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       );
       build.onLoad({ filter: /index\.js$/, namespace: "file" }, ({ path: file }) => {
         if (!engine.isIndex(file)) return undefined;
+        if (isRefused) return { errors: [{ text: NOT_FOR_BROWSERS }] };
         const contents = fs.existsSync(engine.replacement) ? fs.readFileSync(engine.replacement) : "export let agent;";
         const { files, folders, missing } = watchListsOf(engine);
         return { contents, watchFiles: [...files, ...missing], watchDirs: folders };

@@ -2,7 +2,15 @@ import { path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { BuildResult } from "../pipeline/build.js";
 import { watch } from "../pipeline/watch.js";
-import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
+import {
+  asText,
+  claimOutput,
+  createEngine,
+  type Engine,
+  findingsOf,
+  NOT_FOR_BROWSERS,
+  type PluginOptions,
+} from "./engine.js";
 
 /** The parts of a Next.js config that this plugin extends. */
 interface Bundlers {
@@ -42,13 +50,21 @@ async function start(engine: Engine, isDev: boolean): Promise<void> {
  * Adds the loader to server builds only. A browser bundle is public, so an accidental import must not put the agent's
  * text in it.
  */
-function withLoader({ turbopack, webpack }: Bundlers, { index, isIndex, loader }: Engine): Bundlers {
+function withLoader({ turbopack, webpack }: Bundlers, engine: Engine, isPublic: boolean): Bundlers {
+  const { index, isIndex, isBundled, loader } = engine;
+  const forServer = [loader()];
+  const forBrowser = isPublic ? forServer : isBundled && [loader(NOT_FOR_BROWSERS)];
   const glob = `**/${path.basename(path.dirname(index)).replace(/[^\w.-]/g, "*")}/index.js`;
-  const rules = [turbopack?.rules?.[glob] ?? [], { condition: { not: "browser" }, loaders: [loader] }].flat();
+  const rules = [
+    turbopack?.rules?.[glob] ?? [],
+    { condition: { not: "browser" }, loaders: forServer },
+    forBrowser ? { condition: "browser", loaders: forBrowser } : [],
+  ].flat();
   return {
     turbopack: { ...turbopack, rules: { ...turbopack?.rules, [glob]: rules } },
     webpack(config, context) {
-      if (context.isServer) config.module.rules.push({ test: isIndex, use: [loader] });
+      const use = context.isServer ? forServer : forBrowser;
+      if (use) config.module.rules.push({ test: isIndex, use });
       return webpack ? webpack(config, context) : config;
     },
   };
@@ -64,7 +80,9 @@ export function withSkillc<Config extends object>(
     const isDev = phase === "phase-development-server";
     if (!isDev && phase !== "phase-production-build" && phase !== "phase-analyze") return config;
     const engine = await createEngine(options, process.cwd());
+    // A process has one Next.js config, however many times it is wrapped.
+    claimOutput(engine, process);
     await start(engine, isDev);
-    return { ...config, ...withLoader(config, engine) };
+    return { ...config, ...withLoader(config, engine, options.public === true) };
   };
 }

@@ -3,7 +3,15 @@ import { fs } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { BuildResult } from "../pipeline/build.js";
 import { type Listener, watch } from "../pipeline/watch.js";
-import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
+import {
+  asText,
+  claimOutput,
+  createEngine,
+  type Engine,
+  findingsOf,
+  NOT_FOR_BROWSERS,
+  type PluginOptions,
+} from "./engine.js";
 
 const isVitest = ({ plugins }: ResolvedConfig): boolean => plugins.some(({ name }) => name.startsWith("vitest"));
 
@@ -66,8 +74,9 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     sharedDuringBuild: true,
     // Bundle skillc, so that the application's imports of it share the agent's runtime and need no node_modules.
     configEnvironment: () => ({ resolve: { noExternal: ["skillc"] } }),
-    async configResolved({ root }) {
-      engine ??= await createEngine(options, root);
+    async configResolved(config) {
+      engine ??= await createEngine(options, config.root);
+      claimOutput(engine, config);
     },
     async configureServer(server) {
       updates = devServerListener(server, engine);
@@ -88,7 +97,8 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       const isUnderTest = isVitest(this.environment.getTopLevelConfig());
       // A browser bundle is public, so an accidental import must not put the agent's text in it. Tests in jsdom are
       // exempt.
-      if (this.environment.config.consumer !== "server" && !isUnderTest) return undefined;
+      if (this.environment.config.consumer !== "server" && !isUnderTest && options.public !== true)
+        return engine.isBundled ? this.error(NOT_FOR_BROWSERS) : undefined;
       const failure = updates?.failure();
       // A dev server keeps using the last successful build, but a test must not pass against a stale one.
       if (failure && (isUnderTest || !fs.existsSync(engine.replacement))) this.error(failure);

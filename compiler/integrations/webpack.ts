@@ -1,6 +1,19 @@
 import type { Compiler, WebpackPluginInstance } from "webpack";
 import type { BuildResult } from "../pipeline/build.js";
-import { asText, createEngine, type Engine, findingsOf, type PluginOptions, watchListsOf } from "./engine.js";
+import {
+  asText,
+  claimOutput,
+  createEngine,
+  type Engine,
+  findingsOf,
+  isForEdge,
+  NOT_FOR_BROWSERS,
+  type PluginOptions,
+  watchListsOf,
+} from "./engine.js";
+
+/** Stands for every compilation that is running, because a plugin cannot see the other configs of an array. */
+const RUNNING = {};
 
 /** Builds the agent before each webpack compilation, and puts it into the bundle. */
 export default function skillc(options: PluginOptions = {}): WebpackPluginInstance {
@@ -8,17 +21,26 @@ export default function skillc(options: PluginOptions = {}): WebpackPluginInstan
     const { hooks, context, webpack } = compiler;
     let engine: Engine;
     let result: BuildResult;
+    let release = (): void => {};
+    // Read these now, because webpack later adds "worker" by itself for a browser's web worker.
+    const isEdge = isForEdge(compiler.options.resolve.conditionNames);
     async function rebuild(): Promise<void> {
       engine ??= await createEngine(options, context);
+      release = claimOutput(engine, RUNNING);
       result = await engine.rebuild();
     }
     hooks.run.tapPromise("skillc", rebuild);
     hooks.watchRun.tapPromise("skillc", rebuild);
+    for (const hook of [hooks.done, hooks.failed]) hook.tap("skillc", () => release());
     hooks.shutdown.tapPromise("skillc", async () => engine?.dispose());
 
     compiler.options.module.rules.push({
       test: (file) => engine.isIndex(file),
-      use: () => [{ ...engine.loader, ident: `skillc ${engine.index}` }],
+      use() {
+        const { node, web } = compiler.options.externalsPresets;
+        const isAllowed = (node && !web) || isEdge || options.public === true;
+        return [{ ...engine.loader(isAllowed ? undefined : NOT_FOR_BROWSERS), ident: `skillc ${engine.index}` }];
+      },
     });
     hooks.thisCompilation.tap("skillc", (compilation) => {
       const findings = findingsOf(result, context);

@@ -71,6 +71,14 @@ describe.each(Object.entries(BUNDLERS))("%s", (_, { build, watch = [...build, "-
     }
   });
 
+  test("two agents with one out are an error", () => {
+    const twice = FILES[config].replace("skillc()", 'skillc(), skillc({ agent: "other" })');
+    const cwd = application({ ...FILES, [config]: twice, "other/instructions.md": "Be kind." });
+    expect(run(cwd, ...build)).toEqual({ status: 1, output: expect.stringContaining("its own `out`") });
+    write(cwd, { [config]: twice.replace('"other"', '"other", out: ".other"') });
+    expect(run(cwd, ...build).status).toBe(0);
+  });
+
   test("without the plugin, the error names it", () => {
     const cwd = application({ ...FILES, [config]: FILES[config].replace("skillc()", "") });
     run(cwd, PACKED_CLI, "build");
@@ -117,6 +125,44 @@ test("Vite gives a browser's bundle none of the agent's text", () => {
   });
   expect(run(cwd, VITE, "build").status).toBe(0);
   expect(JSON.stringify(snapshot(path.join(cwd, "dist")))).not.toContain("Brew tea");
+});
+
+test("Vite refuses to give a browser a self-contained index.js", () => {
+  const page = '<script type="module">import { agent } from "./.skillc/index.js"; console.log(agent);</script>';
+  const cwd = application({ ...FILES, ...config({ bundle: true }), "index.html": page });
+  expect(run(cwd, VITE, "build")).toEqual({ status: 1, output: expect.stringContaining("`public: true`") });
+});
+
+describe.each([
+  ["esbuild", /platform: "node",/, ["", 'platform: "browser",'], (name) => `conditions: ["${name}"],`],
+  [
+    "webpack",
+    /target: "node",/,
+    ["", 'target: "webworker",'],
+    (name) => `target: "webworker", resolve: { conditionNames: ["${name}", "..."] },`,
+  ],
+])("%s, not for Node", (name, forNode, forBrowsers, withCondition) => {
+  const { build, config } = BUNDLERS[name];
+  function bundle(settings, plugin = "skillc()") {
+    const cwd = application({
+      ...FILES,
+      [config]: FILES[config].replace(forNode, settings).replace("skillc()", plugin),
+      "server.js": 'import { agent } from "./.skillc/index.js"; console.log(agent);',
+      "agent/lib/wait.cjs": "",
+    });
+    const result = run(cwd, ...build);
+    const dist = path.join(cwd, "dist");
+    return { ...result, hasText: fs.existsSync(dist) && JSON.stringify(snapshot(dist)).includes("Brew tea") };
+  }
+
+  test.each(forBrowsers)("a build for the browser (%s) fails with the remedy, which works", (settings) => {
+    expect(bundle(settings)).toEqual({ status: 1, output: expect.stringContaining("`public: true`"), hasText: false });
+    expect(bundle(settings, "skillc({ public: true })")).toMatchObject({ status: 0, hasText: true });
+  });
+
+  test.each(["workerd", "worker", "edge-light"])("a build with the condition %s is a server's", (condition) => {
+    expect(bundle(withCondition(condition))).toMatchObject({ status: 0, hasText: true });
+  });
 });
 
 test("the plugins keep the parts of two builds at most", () => {

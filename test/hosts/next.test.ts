@@ -51,3 +51,14 @@ test("next build fails at a broken skill's line, and without the plugin names it
     expect(run(cwd, NEXT, "build", bundler)).toEqual({ status: 1, output: expect.stringMatching(NAMES_THE_CURE) });
   }
 });
+
+test.each(BUNDLERS)("next build %s refuses to give a browser a self-contained index.js", (bundler) => {
+  const cwd = nextApplication({
+    "skillc.config.json": '{ "bundle": true }',
+    "app/route.js": "export const GET = () => new Response();",
+    "app/chat/layout.js": "export default ({ children }) => <html><body>{children}</body></html>;",
+    "app/chat/page.js":
+      '"use client";\nimport { agent } from "../../.skillc/index.js";\nexport default () => agent.subagents.length;',
+  });
+  expect(run(cwd, NEXT, "build", bundler)).toEqual({ status: 1, output: expect.stringContaining("`public: true`") });
+});
