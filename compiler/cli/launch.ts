@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 /** The `skillc` executable: a small `require` that runs the files in dist/cli/ from V8's code cache. */
-import { fs, path, url } from "../../runtime/adapters/node-builtins.js";
+import { fs, path, sha256, url } from "../../runtime/adapters/node-builtins.js";
 import { codeCacheFolder, compileWithCache } from "./code-cache.js";
 
 const cacheFolder = codeCacheFolder(__dirname, SKILLC_CLI_DIGEST);
@@ -16,7 +16,8 @@ function load(specifier: string): unknown {
   modules.set(specifier, module);
   const file = path.join(__dirname, "cli", specifier);
   const source = `(function (module, require, moduleUrl, importModule) {${fs.readFileSync(file, "utf8")}\n})`;
-  const cacheName = [process.version, process.arch, command, path.basename(file, ".cjs")].join("-");
+  // V8 compares only the length of the source, so the name has its digest.
+  const cacheName = [process.version, process.arch, command, sha256(source).slice(0, 16)].join("-");
   const script = compileWithCache(source, file, cacheFolder && path.join(cacheFolder, cacheName));
   // `import()` does not work inside cached code, so it is passed in.
   script.runInThisContext()(module, load, url.pathToFileURL(file).href, (name: string) => import(name));

@@ -36,11 +36,19 @@ test.each([
 ])("a cache file that was %s is replaced", (_, damage) => {
   const { run, cached } = installed();
   run();
-  const file = cached().find((each) => each.endsWith("-main"));
+  const file = cached()[0];
   const damaged = damage(fs.readFileSync(file));
   fs.writeFileSync(file, damaged);
   expect(run()).toEqual(BUILT);
   expect(fs.readFileSync(file).equals(damaged)).toBe(false);
+});
+
+test("a file that is patched to the same length runs as patched", () => {
+  const { cwd, run } = installed();
+  run();
+  for (const file of glob.sync("node_modules/skillc/dist/cli/*", { cwd, absolute: true }))
+    fs.writeFileSync(file, read(file).replace(/\bBuilt\b/g, "Baked"));
+  expect(run().stdout).toContain("Baked 1 skill");
 });
 
 test("a cache that cannot be written is no error", () => {
