@@ -1,5 +1,5 @@
 import { type DynamicOptions, type Helper, helperOf } from "./define.js";
-import { asData, asText, FIELDS, isRecord, isText, readFields } from "./fields.js";
+import { asData, asText, FIELDS, frontmatterKey, isRecord, isText, readFields } from "./fields.js";
 import { type Role, SKILL_FILE, type SkillHeader } from "./manifest.js";
 import { checkKeys } from "./nearest.js";
 import { byPath, isSafePath, tidyPath } from "./paths.js";
@@ -102,6 +102,8 @@ export function readSkillDefinition(
   const fields = readFields(written, (field, expected) => reject(`"${field}" must be ${expected}.`, field));
   const extra = asData(written.extra ?? {});
   if (!extra) reject('"extra" must be a map of JSON values.', "extra");
+  for (const field of ["unlocksTools", "disableModelInvocation"])
+    if (extra?.[frontmatterKey(field)]) reject(`In "extra", this restricts nothing. Use "${field}".`, "extra");
   const header: SkillHeader = { name, description, ...(alias && alias !== name && { alias }), ...fields };
   if (extra && Object.keys(extra).length > 0) header.extra = extra;
   return { header, body, files: readFiles(written.files ?? {}, reject) };

@@ -106,7 +106,7 @@ export const ECHO_KEYS: Partial<Record<Field, string>> = {
  */
 export function readFields(
   written: Partial<Record<Field, unknown>>,
-  reject: (field: Field, expected: string) => void,
+  reject: (field: Field, expected: string, badTool?: string) => void,
 ): SkillFields {
   const read = (field: Field, value: unknown): unknown => {
     if (value == null) return undefined;
@@ -127,9 +127,8 @@ export function readFields(
     if (value) fields[field] = value;
   }
   // A lock on a name that no tool can have would leave the tool that was meant open.
-  const odd = (fields as SkillFields).unlocksTools?.find((name) => !isToolName(name));
-  if (odd)
-    reject("unlocksTools", `exact tool names, with no patterns or curly quotes, but it has ${JSON.stringify(odd)}`);
+  for (const name of (fields as SkillFields).unlocksTools ?? [])
+    if (!isToolName(name)) reject("unlocksTools", `exact tool names, but it has ${JSON.stringify(name)}`, name);
   return fields;
 }
 

@@ -87,6 +87,13 @@ test("only the CLI prints or exits", () => {
   ]);
 });
 
+test("only the session and its access check can reach a skill's text", () => {
+  const readers = glob
+    .sync("runtime/**/*.ts", { cwd: REPOSITORY })
+    .filter((file) => /\b(handleOf|getSkill)\(/.test(read(REPOSITORY, file)));
+  expect(readers.sort()).toEqual(["runtime/access.ts", "runtime/api.ts", "runtime/session.ts", "runtime/skill.ts"]);
+});
+
 test("the package root bundles for a neutral platform, alone, within 15 KB", () => {
   const options = { bundle: true, minify: true, format: "esm", platform: "neutral", write: false, metafile: true };
   const { outputFiles, metafile } = buildSync({

@@ -110,7 +110,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
     .option("--model <name>", "ask this model instead of ranking offline")
     .option("--base-url <url>", "its OpenAI-compatible endpoint")
-    .option("--api-key-env <name>", "the variable that holds the key (default: OPENAI_API_KEY)")
+    .option("--api-key-env <name>", "the variable that holds the key (default: OPENAI_API_KEY, for OpenAI's host only)")
     .option("--timeout <seconds>", "the time limit for each request", numberBetween(0.01, 3600), 60)
     .option("--repeat <count>", "run each case this many times, and give its pass rate", integerUpTo(1000), 1)
     .option("--min-pass-rate <share>", "the share of its runs that a case must pass", numberBetween(0.01, 1), 1)

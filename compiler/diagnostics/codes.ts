@@ -21,9 +21,9 @@ export const CODES = {
     `The skill folder ${folder} does not exist.`,
     "Create it, or take it out of skillDirs, sources or SKILLC_SKILLS_DIR.",
   ]),
-  "unused-exclude": info((pattern: string) => [
+  "unused-exclude": warning((pattern: string) => [
     `The pattern "${pattern}" excludes no file.`,
-    "Patterns are relative to the project folder and to each skill folder. Correct it, or remove it.",
+    'Patterns are relative to the project folder and to each skill folder. Correct it. If it is a precaution, set this rule to "off".',
   ]),
   "wrong-folder": error((what: string) => [
     `Nothing to compile: this is ${what}, not an agent folder.`,
@@ -80,6 +80,10 @@ export const CODES = {
     `${path} looks like a secret, and is left out.`,
     "Move it out of the skill. A template may be named .env.example.",
   ]),
+  "ignored-file": warning((path: string, rule: string) => [
+    `${path} is left out, because git ignores it (${rule}).`,
+    "List it under `include` to ship it, or under `exclude` to silence this.",
+  ]),
   "broken-link": warning((problem: string) => [`This symlink ${problem}, and is left out.`, "Repair it or remove it."]),
   "link-outside": fatal((target: string) => [
     `This symlink leads out of the repository, to ${target}.`,
@@ -121,6 +125,10 @@ export const CODES = {
     `The key "${key}" is not recognised here.`,
     `Did you mean ${meant}?`,
   ]),
+  "misspelt-restriction": error((key: string, meant: string) => [
+    `The key "${key}" has no effect here, so what it should restrict is open.`,
+    `Write ${meant}, as a key of the skill itself.`,
+  ]),
   "invalid-field": fatal((key: string, expected: string) => [
     `"${key}" must be ${expected}.`,
     expected === "text" ? "Put the value in quotes." : "Correct the value.",
@@ -129,8 +137,8 @@ export const CODES = {
     `"${key}" is not ${expected}. It is kept as written, and has no effect.`,
     `Make it ${expected}.`,
   ]),
-  "tool-pattern": warning((tool: string) => [
-    `"${tool}" locks nothing: unlocks-tools takes whole tool names, without patterns or arguments.`,
+  "tool-pattern": error((tool: string) => [
+    `"${tool}" locks nothing: unlocks-tools takes exact tool names, without patterns, arguments or curly quotes.`,
     "List each tool by its name.",
   ]),
   "missing-description": error(() => [
@@ -317,6 +325,9 @@ export const SAFETY_CODES: readonly Code[] = [
   "credential",
   "hidden-unicode",
   "secret-file",
+  "ignored-file",
+  "tool-pattern",
+  "misspelt-restriction",
   "merge-conflict",
   "lfs-pointer",
   "link-as-file",

@@ -73,7 +73,9 @@ export const isFetched = ({ file, source }: Pick<Diagnostic, "file" | "source">)
 function hintInSource(code: Code, hint: string | undefined, isFromGit: boolean): string | undefined {
   if (isFromGit && (code === "lfs-pointer" || code === "link-as-file"))
     return `A git source is read as it was committed, without LFS. List the file under \`exclude\`. ${LEAVE_OUT_HINT}`;
-  return /^(invalid-|misplaced-|too-|not-utf8|merge-conflict)/.test(code) ? `${hint} ${LEAVE_OUT_HINT}` : hint;
+  return /^(invalid-|misplaced-|too-|not-utf8|merge-conflict|credential|tool-pattern|misspelt-restriction)/.test(code)
+    ? `${hint} ${LEAVE_OUT_HINT}`
+    : hint;
 }
 
 /** Turns findings into diagnostics: applies `rules`, drops duplicates, sorts by position and adds excerpts. */

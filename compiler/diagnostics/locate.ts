@@ -1,7 +1,15 @@
-import type { Place } from "../diagnostics/report.js";
-import { sourceText } from "../diagnostics/source-text.js";
 import { positionAt } from "../util/text.js";
-import type { LocatedText } from "./text-rules.js";
+import type { Place } from "./report.js";
+import { sourceText } from "./source-text.js";
+
+/** Compiled text, with a function that maps an offset in it to a place in the author's file. */
+export interface LocatedText {
+  text: string;
+  at(offset: number): Place;
+}
+
+/** Each rule reports at most this many findings in one file. */
+export const MOST_PER_FILE = 20;
 
 /**
  * Maps offsets in compiled text back to the source file, by searching for the text of the line. Repeated lines are

@@ -1,5 +1,6 @@
 import { sha256 } from "../../runtime/adapters/node-builtins.js";
 import { FORMAT_VERSION } from "../../runtime/manifest.js";
+import { maskCredentials } from "../diagnostics/credentials.js";
 import type { Level } from "../diagnostics/diagnostic.js";
 import type { Plan } from "../model/plan.js";
 
@@ -96,6 +97,17 @@ export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"
 
 const BREAKING = /^(skill|file|subagent)-(removed|renamed)$/;
 
+/** A report is often posted in public. Text that stays is never masked, because the reviewer must see all of it. */
+function withoutRemovedCredentials<Shown extends Pick<Change, "hunks" | "words">>(shown: Shown): Shown {
+  const maskLine = (line: string): string => (line.startsWith("-") ? maskCredentials(line) : line);
+  const hunks = shown.hunks?.map((hunk) => ({ ...hunk, lines: hunk.lines.map(maskLine) }));
+  const words = shown.words?.map(({ change, text }) => ({
+    change,
+    text: change === "removed" ? maskCredentials(text) : text,
+  }));
+  return { ...shown, ...(hunks && { hunks }), ...(words && { words }) };
+}
+
 export function classify({ kind, reasons = [], tokens = 0, content, ...rest }: Fact): Change {
   let level: Level = rest.exposure === "none" ? "info" : "review";
   if (reasons.length > 0) level = "sensitive";
@@ -103,7 +115,7 @@ export function classify({ kind, reasons = [], tokens = 0, content, ...rest }: F
   const { subagent, skill, path, field, from } = rest;
   // 128 bits, so that nobody can prepare a harmless change and a harmful one with the same id.
   const id = sha256(JSON.stringify([kind, subagent, skill, path, field, from, content])).slice(0, 32);
-  return { id, kind, level, ...rest, reasons, tokens };
+  return { id, kind, level, ...withoutRemovedCredentials(rest), reasons, tokens };
 }
 
 export const NO_BUILD: Side = {

@@ -10,7 +10,7 @@ import { hunksOf, reasonsIn } from "./text.js";
 /** These texts are the same for every agent, so a difference in one of them is always reported. */
 const FIXED_TEXTS = [DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON];
 
-/** Returns dynamic.js without its fingerprints, because those also change when only comments or types do. */
+/** Returns dynamic.js without its fingerprints, because those also change when only unused code does. */
 export function dynamicCodeOf(side: Side): string | undefined {
   const known = new Set(
     everyAgent(side.manifest).flatMap(({ agent }) => agent.dynamic.map((each) => each.fingerprint)),

@@ -1,8 +1,9 @@
 import { FIELDS, RISK_LEVELS, readFields } from "../../runtime/fields.js";
 import { SKILL_FILE, type SkillEntry } from "../../runtime/manifest.js";
-import { type BuiltSkill, bodyIn, listedText, loadedText, textIn, textsIn, tokensOf } from "../model/exposure.js";
+import { type BuiltSkill, bodyIn, listedText, loadedText, textIn, tokensOf } from "../model/exposure.js";
 import { BEHAVIOUR_KEYS } from "../model/keys.js";
 import type { PlannedFile } from "../model/plan.js";
+import { textsIn } from "../util/text.js";
 import type { Exposure, Fact } from "./change.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
 import { newCommands, reasonsIn, textChange, valueChange } from "./text.js";

@@ -10,7 +10,7 @@ import { callerShape, keysWithCaller } from "../model/caller.js";
 import { attempt } from "../util/attempt.js";
 import { text, validate } from "../util/schema-issues.js";
 import { offsetOfKey, positionAt } from "../util/text.js";
-import { parseYaml, withPlainBlanks, yamlProblem } from "../util/yaml.js";
+import { cutsByComment, parseYaml, withPlainBlanks, yamlProblem } from "../util/yaml.js";
 
 const listOfOne = z.transform((value) => (typeof value === "string" ? [value] : value));
 const texts = () => z.optional(z.pipe(listOfOne, z.array(text())));
@@ -74,6 +74,8 @@ export async function readCases(
     report("invalid-evals", { file, ...positionAt(yaml, offset) }, `This is not valid YAML: ${reason}.`);
     return [];
   }
+  for (const { offset, cut } of cutsByComment(withPlainBlanks(yaml), "input"))
+    report("cut-by-comment", { file, ...positionAt(yaml, offset) }, cut);
   const schema = z.array(caseSchema, "expected a list of cases").check(z.minLength(1, "expected at least one case"));
   const { value: cases = [], problems } = validate(schema, data, keysWithCaller(caseSchema.shape));
   for (const { path, message } of problems) reportAt(path, message);

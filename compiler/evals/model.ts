@@ -8,6 +8,7 @@ export interface Endpoint {
   model: string;
   baseUrl: string;
   apiKey: string | undefined;
+  isOpenAi: boolean;
   timeoutMs: number;
 }
 
@@ -30,10 +31,20 @@ function messageIn(reply: OpenAI.ChatCompletion): OpenAI.ChatCompletionMessage {
   return choice.message;
 }
 
-/** Answers a case by asking a model, with the session's real prompt and tools. */
-export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respondent {
+function clientFor({ baseUrl, apiKey, isOpenAi, timeoutMs }: Endpoint): OpenAI {
   // The client insists on a key, which a local server does not need.
-  const client = new OpenAI({ baseURL: baseUrl, apiKey: apiKey || "none", timeout: timeoutMs, logLevel: "off" });
+  const key = apiKey || "none";
+  // The client also makes headers of other OPENAI_ variables, which are not meant for another host.
+  const headers = { accept: "application/json", "content-type": "application/json", authorization: `Bearer ${key}` };
+  const toOtherHost: typeof fetch = (url, init) => fetch(url, { ...init, headers });
+  const options = { baseURL: baseUrl, apiKey: key, timeout: timeoutMs, logLevel: "off" } as const;
+  return new OpenAI({ ...options, fetch: isOpenAi ? undefined : toOtherHost });
+}
+
+/** Answers a case by asking a model, with the session's real prompt and tools. */
+export function modelAt(endpoint: Endpoint): Respondent {
+  const { model, timeoutMs } = endpoint;
+  const client = clientFor(endpoint);
   return async ({ input }, session) => {
     const tools = chatTools(session);
     const messages: OpenAI.ChatCompletionMessageParam[] = [
@@ -46,7 +57,11 @@ export function modelAt({ model, baseUrl, apiKey, timeoutMs }: Endpoint): Respon
       const request = { model, messages, ...(definitions.length > 0 && { tools: definitions }) };
       // The client's own timeout stops once the headers arrive. This signal also covers a body that stalls.
       const signal = AbortSignal.timeout(4 * timeoutMs);
-      const message = messageIn(await client.chat.completions.create(request, { signal }));
+      const reply = await client.chat.completions.create(request, { signal }).catch((error: unknown) => {
+        if (endpoint.apiKey || !(error instanceof OpenAI.AuthenticationError)) throw error;
+        throw new Error(`${error.message}. No key was sent; name its variable with --api-key-env`, { cause: error });
+      });
+      const message = messageIn(reply);
       const { content, tool_calls: calls } = message;
       if (!calls?.length) return { loaded: [...session.loaded], tools: called, answer: content as string };
       messages.push(message);

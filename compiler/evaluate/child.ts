@@ -70,7 +70,9 @@ function describe(value: unknown, isSettings: boolean): Outcome {
   }
   if (helper === "defineDynamic" && !isSettings) {
     const fault = dynamicProblem(value);
-    return fault ? { type: "invalid", ...fault } : { type: "value", helper, value: null };
+    if (fault) return { type: "invalid", ...fault };
+    if (isCloneable(value.options)) return { type: "value", helper, value: value.options };
+    return { type: "invalid", problem: "The options of defineDynamic must be lists of names." };
   }
   // The other keys of agent.ts belong to the host framework, and may hold anything.
   const data = isSettings ? { description: value.description } : value;

@@ -8,6 +8,7 @@ import {
 } from "../../runtime/definition.js";
 import { toFrontmatter } from "../../runtime/fields.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
+import { checkCredentials } from "../diagnostics/credentials.js";
 import type { Report } from "../diagnostics/report.js";
 import { placeOfKey, placeOfText } from "../diagnostics/source-text.js";
 import { withCodexPolicy } from "../model/codex-settings.js";
@@ -26,7 +27,7 @@ export type Definition =
   | { type: "skill"; skill: Skill }
   | { type: "instructions"; entry: InstructionsEntry }
   | { type: "settings"; description: string | undefined }
-  | { type: "dynamic"; fingerprint: string };
+  | { type: "dynamic"; fingerprint: string; replaces: readonly string[] };
 
 const HELPER_FOR: Record<Slot, Helper> = {
   skill: "defineSkill",
@@ -65,9 +66,12 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
       { file },
       reportingAt(() => placeOfKey(file, path), report),
     );
-    if (!isPrivateKey(path, buffer.subarray(0, 1 << 20))) return { ...plannedContent(path, bytes, file), executable };
-    report("secret-file", placeOfKey(source.file, path), path);
-    return [];
+    if (isPrivateKey(path, buffer.subarray(0, 1 << 20))) {
+      report("secret-file", placeOfKey(file, path), path);
+      return [];
+    }
+    checkCredentials(buffer, file, report);
+    return { ...plannedContent(path, bytes, file), executable };
   });
   return isWithinLimits ? withCodexPolicy({ header, body, siblings }) : undefined;
 }
@@ -92,12 +96,13 @@ export function toDefinition(
   if (slot === "skill") {
     const skill = toSkill(source, value, reject, report);
     if (!skill || !isValid) return undefined;
-    checkSkill(skill, (key) => placeOfKey(source.file, key), report);
+    checkSkill(skill, source.file, (key) => placeOfKey(source.file, key), report);
     return { type: "skill", skill };
   }
   if (slot === "instructions") {
     const { role, text } = readInstructionsDefinition(value, reject);
     checkGenerated(text, source, report);
+    checkCredentials(text, source.file, report);
     if (isValid && !text) report("empty-body", placeOfKey(source.file));
     if (Buffer.byteLength(text) > LIMITS.textBytes)
       report("too-large", placeOfKey(source.file), "The text", LIMITS.textBytes);
@@ -107,5 +112,6 @@ export function toDefinition(
   if (description !== undefined && typeof description !== "string")
     reject('"description" must be text.', "description");
   checkControls({ description }, (key) => placeOfKey(source.file, key), report);
+  checkCredentials(String(description), source.file, report);
   return { type: "settings", description: isValid ? (description as string | undefined)?.trim() : undefined };
 }

@@ -2,6 +2,8 @@ import { path, sha256, url } from "../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../runtime/definition.js";
 import { messageOf, SkillcError } from "../../runtime/errors.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
+import { checkCredentials } from "../diagnostics/credentials.js";
+import type { Report } from "../diagnostics/report.js";
 import { GENERATED_MARK } from "../model/output-files.js";
 import type { Source } from "../model/skill.js";
 import type { Project } from "../project/project.js";
@@ -12,6 +14,7 @@ import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf } from
 import { deployedPackagesPlugin } from "./deployed-packages.js";
 import { reportBundlingProblems } from "./dynamic-advice.js";
 import { packagesPlugin } from "./imports.js";
+import { loaderFor } from "./sources.js";
 
 export interface DynamicCode {
   code: string;
@@ -35,6 +38,20 @@ export async function isWrittenAsDynamic({ real }: Source, context: Context): Pr
   let value = /^ +([\w$]+) as default\n};/m.exec(code)?.[1]?.concat(";");
   for (let hops = 0; value?.endsWith(";") && hops < 10; hops++) value = initialiser(value.slice(0, -1));
   return value === "defineDynamic(";
+}
+
+/** Checks one input of dynamic.js, and returns a digest of it that comments, types and layout do not change. */
+async function digestOfCode(file: string, isText: boolean, report: Report): Promise<string> {
+  const text = unixLines(rawTextOf(file) ?? "").replace(/^\ufeff/, "");
+  checkCredentials(text, file, report);
+  const loader = isText ? undefined : loaderFor(file);
+  if (!loader) return sha256(text);
+  const options = { loader, minifyWhitespace: true, legalComments: "none", logLevel: "silent" } as const;
+  // Syntax that only the project's tsconfig.json allows cannot be stripped here, so such a file counts as written.
+  const { code } = await esbuild()
+    .transform(text, options)
+    .catch(() => ({ code: text }));
+  return sha256(code);
 }
 
 /** Bundles dynamic.js, which has only these modules and what they import. */
@@ -61,11 +78,17 @@ export async function bundleDynamic(
   if (!bundled) return undefined;
 
   let { code } = bundled;
+  const digests = new Map<string, Promise<string>>();
+  function digestOf(input: string): Promise<string> {
+    const isText = input.endsWith("?raw") || bundled?.metafile.inputs[input]?.with?.type === "text";
+    const digest = digests.get(input) ?? digestOfCode(fileOf(root, input), isText, report);
+    digests.set(input, digest);
+    return digest;
+  }
   const fingerprints = new Map<Source, string>();
   for (const module of modules) {
-    const inputs = importsOf(root, [module], bundled.metafile).inputs;
-    const texts = inputs.map((input) => unixLines(rawTextOf(fileOf(root, input)) ?? ""));
-    const fingerprint = sha256(JSON.stringify(texts.map((text) => text.replace(/^\ufeff/, ""))));
+    const { inputs } = importsOf(root, [module], bundled.metafile);
+    const fingerprint = sha256(JSON.stringify(await Promise.all(inputs.map(digestOf))));
     fingerprints.set(module, fingerprint);
     code = code.replace(placeholder(module), fingerprint);
   }

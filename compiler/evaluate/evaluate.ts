@@ -1,3 +1,4 @@
+import { readDynamicOptions } from "../../runtime/definition.js";
 import type { Report } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import type { ModuleReads } from "../model/plan.js";
@@ -21,16 +22,22 @@ export interface Evaluation {
   reads?: ModuleReads;
 }
 
+/** A dynamic module, before bundling gives it a fingerprint. */
+type Unbundled = { type: "unbundled"; replaces: readonly string[] };
+
 /** What a module turned out to be. Everything that is wrong with it is reported. */
 async function interpret(
   { source, slot }: Module,
   { outcome, place }: Result,
   context: Context,
-): Promise<Definition | "dynamic" | undefined> {
+): Promise<Definition | Unbundled | undefined> {
   const { report } = context;
   if (outcome.type === "value") {
-    const isDynamic = outcome.helper === "defineDynamic" && slot !== "settings";
-    return isDynamic ? "dynamic" : toDefinition(source, slot, outcome, report);
+    if (outcome.helper !== "defineDynamic" || slot === "settings") return toDefinition(source, slot, outcome, report);
+    const { replaces } = readDynamicOptions(outcome.value, (problem, key) =>
+      report("invalid-definition", placeOfKey(source.file, key), problem),
+    );
+    return { type: "unbundled", replaces };
   }
   if (outcome.type === "invalid") {
     report("invalid-definition", placeOfKey(source.file, outcome.key), outcome.problem);
@@ -40,7 +47,7 @@ async function interpret(
   if (outcome.isEnvironmental && slot !== "settings" && (await isWrittenAsDynamic(source, context))) {
     const problem = outcome.type === "threw" ? outcome.message : `It ${outcome.what}.`;
     report("dynamic-unchecked", place ?? source, source.source, problem);
-    return "dynamic";
+    return { type: "unbundled", replaces: [] };
   }
   if (outcome.type === "threw")
     report("module-failed", place ?? placeOfKey(source.file), outcome.message, source.source);
@@ -66,17 +73,18 @@ export async function evaluate(
   if (!run) return { definitions };
 
   const ran: Ran[] = [];
+  const dynamic = new Map<Source, Unbundled>();
   for (const module of modules) {
     const result = run.results.get(module);
     if (!result) continue;
     const definition = await interpret(module, result, { ...context, report: reportOnce });
-    ran.push({ source: module.source, isDynamic: definition === "dynamic", reads: result.outcome.reads });
-    if (definition && definition !== "dynamic") definitions.set(module.source, definition);
+    ran.push({ source: module.source, isDynamic: definition?.type === "unbundled", reads: result.outcome.reads });
+    if (definition?.type === "unbundled") dynamic.set(module.source, definition);
+    else if (definition) definitions.set(module.source, definition);
   }
-  const dynamic = ran.filter(({ isDynamic }) => isDynamic).map(({ source }) => source);
-  const deployed = dynamic.length > 0 ? await bundleDynamic(dynamic, project, context) : undefined;
+  const deployed = dynamic.size > 0 ? await bundleDynamic([...dynamic.keys()], project, context) : undefined;
   for (const [source, fingerprint] of deployed?.fingerprints ?? []) {
-    definitions.set(source, { type: "dynamic", fingerprint });
+    definitions.set(source, { type: "dynamic", fingerprint, replaces: dynamic.get(source)?.replaces ?? [] });
   }
   return { definitions, dynamicCode: deployed?.code, inputs, reads: moduleReadsOf(root, ran, run.metafile) };
 }

@@ -46,7 +46,8 @@ function relocate(text: string, file: string, { computedImports, shifts }: Reloc
   return lines.join("");
 }
 
-const LOADERS: Record<string, Loader> = { ts: "ts", js: "js", tsx: "tsx", jsx: "jsx" };
+export const loaderFor = (file: string): Loader | undefined =>
+  /\.[cm]?([jt]sx?)$/.exec(file)?.[1] as Loader | undefined;
 
 /** Reads authors' code and `?raw` text with the same decoding as every other source. */
 export const sourcesPlugin = (disk: Disk, relocation?: Relocation): Plugin => ({
@@ -56,7 +57,7 @@ export const sourcesPlugin = (disk: Disk, relocation?: Relocation): Plugin => ({
       // This records the file, so that watch mode follows it.
       disk.stat(path);
       const isText = suffix === "?raw" || attributes.type === "text";
-      const loader = isText ? "text" : LOADERS[/\.[cm]?([jt]sx?)$/.exec(path)?.[1] ?? ""];
+      const loader = isText ? "text" : loaderFor(path);
       if (!loader) return undefined;
       const bytes = fs.readFileSync(path);
       const text = attempt(() => decodeText(bytes));

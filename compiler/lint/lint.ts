@@ -2,35 +2,21 @@ import { path } from "../../runtime/adapters/node-builtins.js";
 import { fullDescription, isForModel, oneLine } from "../../runtime/catalogue.js";
 import { type AgentEntry, DYNAMIC_FILE, everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
 import { bodyOf } from "../../runtime/skill-file.js";
+import { type LocatedText, locateText } from "../diagnostics/locate.js";
 import type { Report } from "../diagnostics/report.js";
 import { placeOfKey, sourceText } from "../diagnostics/source-text.js";
 import { deriveDescription } from "../model/derive-description.js";
-import {
-  alwaysOnTokens,
-  type BuiltSkill,
-  loadedText,
-  skillsFrom,
-  textIn,
-  textsIn,
-  tokensOf,
-} from "../model/exposure.js";
+import { alwaysOnTokens, type BuiltSkill, loadedText, skillsFrom, textIn, tokensOf } from "../model/exposure.js";
 import { fileAt, type Plan } from "../model/plan.js";
 import { CONTROL, specProblems } from "../model/spec.js";
 import type { Project } from "../project/project.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
+import { textsIn } from "../util/text.js";
 import { hiddenCharacters } from "../util/visible.js";
-import { locateText } from "./locate.js";
 import { checkMarkdown, type Scope } from "./markdown-rules.js";
 import type { SkillFiles } from "./references.js";
 import { similarDescriptions } from "./similar.js";
-import {
-  checkArguments,
-  checkCredentials,
-  checkHidden,
-  checkHomePaths,
-  checkInterpolation,
-  type LocatedText,
-} from "./text-rules.js";
+import { checkArguments, checkHidden, checkHomePaths, checkInterpolation } from "./text-rules.js";
 
 interface Context {
   project: Project;
@@ -126,7 +112,6 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
   const checkText = (text: string, file: string): LocatedText => {
     const located = locateText(text, file);
     checkHidden(located, report);
-    checkCredentials(located, report);
     checkHomePaths(located, report);
     if (!/\.md$/i.test(file) && !copied.has(file)) checkInterpolation(located, moduleSource, report);
     return located;
@@ -139,8 +124,6 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
   const dynamic = textIn(fileAt(plan, DYNAMIC_FILE));
   for (const file of dynamic ? plan.moduleInputs : []) {
     if (!dynamic?.includes(`${path.basename(file)}\n`)) continue;
-    const located = locateText(sourceText(file), file);
-    checkHidden(located, report);
-    checkCredentials(located, report);
+    checkHidden(locateText(sourceText(file), file), report);
   }
 }

@@ -1,9 +1,9 @@
 import MarkdownIt from "markdown-it";
 import { suggest } from "../../runtime/nearest.js";
+import { type LocatedText, MOST_PER_FILE } from "../diagnostics/locate.js";
 import type { Report } from "../diagnostics/report.js";
 import { escapeRegExp, lineStartsOf } from "../util/text.js";
 import { problemWithReference, type Reference, referencesIn, type SkillFiles, type Token } from "./references.js";
-import { type LocatedText, MOST_PER_FILE } from "./text-rules.js";
 
 /**
  * A text with more characters than this is not parsed, because its tree can take several hundred times as much memory.

@@ -1,15 +1,6 @@
-import { CREDENTIALS } from "../diagnostics/credentials.js";
-import type { Place, Report } from "../diagnostics/report.js";
+import { type LocatedText, MOST_PER_FILE } from "../diagnostics/locate.js";
+import type { Report } from "../diagnostics/report.js";
 import { codePointOf, hiddenCharacters } from "../util/visible.js";
-
-/** Compiled text, with a function that maps an offset in it to a place in the author's file. */
-export interface LocatedText {
-  text: string;
-  at(offset: number): Place;
-}
-
-/** Each rule reports at most this many findings in one file. */
-export const MOST_PER_FILE = 20;
 
 export function checkHidden({ text, at }: LocatedText, report: Report): void {
   let lineEnd = -1;
@@ -18,17 +9,6 @@ export function checkHidden({ text, at }: LocatedText, report: Report): void {
     if (offset <= lineEnd || ++count > MOST_PER_FILE) continue;
     lineEnd = `${text}\n`.indexOf("\n", offset);
     report("hidden-unicode", at(offset), `the character ${codePointOf(char)}`);
-  }
-}
-
-// Matches the fake secrets of documentation: a word such as "example", a repeated character, or a run such as "abc123".
-const PLACEHOLDER =
-  /example|your|placeholder|redacted|dummy|fake|replace|change.?me|insert|sample|secret|token|[-_](key|here|test|real)\b|(.)\2{5}|abcdefg|1234567|abc123|123abc|a1b2c3|1a2b3c/i;
-
-export function checkCredentials({ text, at }: LocatedText, report: Report): void {
-  for (const [kind, pattern] of CREDENTIALS) {
-    const real = [...text.matchAll(pattern)].filter(([secret]) => !PLACEHOLDER.test(secret));
-    for (const { index } of real.slice(0, MOST_PER_FILE)) report("credential", at(index), kind);
   }
 }
 

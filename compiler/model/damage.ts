@@ -10,11 +10,14 @@ import { LARGEST_POINTER, lfsIdIn } from "../util/lfs.js";
 import { checkConflict } from "./merge-conflict.js";
 import type { Located } from "./skill.js";
 
-/** Rules for building an old commit, which must still build when the change under review repairs a damaged file. */
+/** Rules for building an old commit, which must still build when the change under review is the repair of a fault. */
 export const ACCEPT_DAMAGE: Partial<Record<Code, "off">> = {
   "merge-conflict": "off",
   "lfs-pointer": "off",
   "link-as-file": "off",
+  credential: "off",
+  "tool-pattern": "off",
+  "misspelt-restriction": "off",
 };
 
 const TEXT_FILE = /\.(md|mdx|markdown|txt|rst|csv|tsv|json|jsonl|ya?ml|toml|xml|html?|css|sql|py|sh|[cm]?[jt]s)$/i;

@@ -40,10 +40,6 @@ export function skillsFrom(files: readonly PlannedFile[]): (agent: AgentEntry, f
 export const textIn = (file: PlannedFile | undefined): string | undefined =>
   file && file.size <= 2 * LIMITS.textBytes ? textOf(file.read()) : undefined;
 
-/** Collects every string in nested data. */
-export const textsIn = (data: unknown): string[] =>
-  typeof data === "string" ? [data] : typeof data === "object" && data ? Object.values(data).flatMap(textsIn) : [];
-
 export const bodyIn = ({ files }: BuiltSkill): string =>
   bodyOf(new TextDecoder().decode(files.get(SKILL_FILE)?.read()));
 

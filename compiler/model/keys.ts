@@ -28,8 +28,8 @@ const KEYS = ["name", "description", ...FIELD_OF.keys(), ...BEHAVIOUR_KEYS, "arg
 /** These keys of other tools are each one letter away from a known key, but are not typos. */
 const OTHER_TOOLS_KEYS = ["agents", "content", "contexts", "models"];
 
-/** Matches the keys that restrict a skill or a tool. A typo in one exposes what the author meant to restrict. */
-const RESTRICTING_KEY = /risk_level|requires_env|disable-model-invocation|(unlocks|disallowed)-tools/;
+/** These keys restrict a skill or a tool. A typo in one exposes what the author meant to restrict. */
+const RESTRICTIONS = ["disable-model-invocation", "unlocks-tools", "disallowed-tools"];
 
 const sortedLetters = (key: string): string => [...key.toLowerCase().replace(/[-_ ]/g, "")].sort().join("");
 
@@ -41,30 +41,36 @@ function misplacedEchoKey(key: string): string | undefined {
   return echoKey && `metadata.echo.${echoKey}`;
 }
 
+const nearestKey = (key: string, known: string[]): string | undefined =>
+  known.find((each) => each[0] === key[0]?.toLowerCase() && sortedLetters(each) === sortedLetters(key)) ??
+  // Shorter keys allow fewer typos, because short words such as "name" and "game" differ by one letter.
+  suggest(key.replace(/(?<=[a-z])[A-Z]/g, "-$&"), known, key.length > 8 ? 2 : key.length > 5 ? 1 : 0);
+
 function intendedKey(key: string, data: Record<string, unknown>): string | undefined {
   if (KEYS.includes(key) || OTHER_TOOLS_KEYS.includes(key)) return undefined;
-  const absent = KEYS.filter((known) => !Object.hasOwn(data, known));
-  return (
-    misplacedEchoKey(key) ??
-    absent.find((known) => known[0] === key[0]?.toLowerCase() && sortedLetters(known) === sortedLetters(key)) ??
-    // Shorter keys allow fewer typos, because short words such as "name" and "game" differ by one letter.
-    suggest(key.replace(/(?<=[a-z])[A-Z]/g, "-$&"), absent, key.length > 8 ? 2 : key.length > 5 ? 1 : 0)
-  );
+  const candidates = KEYS.filter((known) => !Object.hasOwn(data, known) || RESTRICTIONS.includes(known));
+  return misplacedEchoKey(key) ?? nearestKey(key, candidates);
 }
 
 export function checkKeySpelling(data: Record<string, unknown>, placeOf: (key: string) => Place, report: Report): void {
   function check(map: unknown, guess: (key: string) => string | undefined): void {
-    for (const key of isRecord(map) ? Object.keys(map) : []) {
+    for (const [key, value] of isRecord(map) ? Object.entries(map) : []) {
       const meant = guess(key);
-      if (meant && meant !== key)
-        report("misspelt-key", { ...placeOf(key), isUnsafe: RESTRICTING_KEY.test(meant) }, key, meant);
+      if (!meant) continue;
+      const restricts = RESTRICTIONS.includes(meant) && !/^(false|no|off|null|)$/i.test(String(value));
+      if (restricts) report("misspelt-restriction", placeOf(key), key, meant);
+      else if (meant !== key)
+        report("misspelt-key", { ...placeOf(key), isUnsafe: /risk_level|requires_env/.test(meant) }, key, meant);
     }
   }
   check(data, (key) => intendedKey(key, data));
   // Other tools keep a risk level of their own in `metadata`, on another scale.
   const isOurs = (key: string): boolean => /^req/i.test(key) || RISK_LEVELS.includes(Object(data.metadata)[key]);
-  check(data.metadata, (key) => (isOurs(key) ? misplacedEchoKey(key) : undefined));
-  check(Object(data.metadata).echo, (key) =>
-    suggest(key, ["tags", ...Object.values(ECHO_KEYS)], key.length > 8 ? 2 : 0),
+  // `disallowed-tools` is not looked for here, because `export` itself moves it into `metadata`.
+  const nested = (key: string): string | undefined => nearestKey(key, ["disable-model-invocation", "unlocks-tools"]);
+  check(data.metadata, (key) => (isOurs(key) ? misplacedEchoKey(key) : nested(key)));
+  check(
+    Object(data.metadata).echo,
+    (key) => nested(key) ?? suggest(key, ["tags", ...Object.values(ECHO_KEYS)], key.length > 8 ? 2 : 0),
   );
 }

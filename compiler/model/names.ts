@@ -5,9 +5,18 @@ import { isPortableName, isRomanised, SPEC } from "./spec.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Windows forbids them
 const NOT_ON_WINDOWS = /[<>:"\\|?*\x00-\x1f]|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
-const SECRET =
-  /(^|[/\\])(\.env(\.(?!(.*\.)?(example|sample|template|dist)$)[^/\\]*)?|id_(rsa|dsa|ecdsa|ed25519))$|\.(p12|pfx)$/i;
+const SECRET_NAMES = [
+  String.raw`\.env(\.[^/\\]*)?|[^/\\]*\.env|\.envrc|\.dev\.vars`,
+  String.raw`[._]netrc|\.(pgpass|pypirc|htpasswd|git-credentials)|\.aws[/\\]credentials`,
+  String.raw`id_(rsa|dsa|ecdsa|ed25519)|[^/\\]*\.(p12|pfx)`,
+];
+const SECRET = new RegExp(String.raw`(^|[/\\])(${SECRET_NAMES.join("|")})$`, "i");
+const TEMPLATE = /(^|[/\\._-])(example|sample|template|dist)(\.env)?$/i;
+const isSecretName = (path: string): boolean => SECRET.test(path) && !TEMPLATE.test(path);
 const GIT_FILE = /(^|\/)\.git(ignore|attributes)$|(^|\/)\.git(\/|$)/i;
+
+/** Whether `admitSiblings` refuses this file for its name alone. */
+export const isNeverShipped = (path: string): boolean => GIT_FILE.test(path) || isSecretName(path);
 
 export function checkWindowsName(path: string, place: Place, report: Report): void {
   if (NOT_ON_WINDOWS.test(path)) report("windows-name", place, path);
@@ -53,7 +62,7 @@ export function admitSiblings<Sibling extends Place & { path: string; real?: str
     const { path, real = path } = sibling;
     const other = clashOf(path);
     if (GIT_FILE.test(path)) report("git-file", sibling, path);
-    else if (SECRET.test(path) || (real !== sibling.file && SECRET.test(real))) report("secret-file", sibling, path);
+    else if (isSecretName(path) || (real !== sibling.file && isSecretName(real))) report("secret-file", sibling, path);
     else if (!isSafePath(path)) report("invalid-name", sibling, path);
     else if (other) report("name-clash", sibling, path, other);
     else {

@@ -1,5 +1,7 @@
 import type { SkillHeader } from "../../runtime/manifest.js";
+import { checkCredentials } from "../diagnostics/credentials.js";
 import type { Place, Report } from "../diagnostics/report.js";
+import { textsIn } from "../util/text.js";
 import { codePointOf } from "../util/visible.js";
 import type { Skill } from "./skill.js";
 
@@ -38,7 +40,12 @@ export function checkControls(values: Record<string, unknown>, placeOf: (key: st
 }
 
 /** Runs the checks that apply to Markdown skills and module skills alike. `placeOf` finds a key in the source file. */
-export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => Place, report: Report): void {
+export function checkSkill(
+  { header, body }: Skill,
+  file: string,
+  placeOf: (key?: string) => Place,
+  report: Report,
+): void {
   const { name, alias, description } = header;
   if (alias && !isRomanised(name, alias)) report("name-mismatch", placeOf("name"), alias, name);
   if (description.length > SPEC.description && lengthOf(description) > SPEC.description) {
@@ -46,7 +53,6 @@ export function checkSkill({ header, body }: Skill, placeOf: (key?: string) => P
   }
   const { category, tags, extra } = header;
   checkControls({ description, when_to_use: extra?.when_to_use, category, tags }, placeOf, report);
-  for (const tool of header.unlocksTools?.filter((each) => /[*?()]/.test(each)) ?? [])
-    report("tool-pattern", placeOf("unlocks-tools"), tool);
+  for (const text of [textsIn(header).join("\n"), body]) checkCredentials(text, file, report);
   if (!/\S/.test(body)) report("empty-body", placeOf());
 }

@@ -5,8 +5,8 @@ import { checkConflict } from "../model/merge-conflict.js";
 import { splitFrontmatter } from "../util/frontmatter.js";
 import { exceeds, LIMITS } from "../util/limits.js";
 import { positionAt } from "../util/text.js";
-import { withPlainBlanks } from "../util/yaml.js";
-import { cutsByComment, parseLeniently } from "./repair-yaml.js";
+import { cutsByComment, withPlainBlanks } from "../util/yaml.js";
+import { parseLeniently } from "./repair-yaml.js";
 
 export interface Document {
   data: Record<string, unknown>;
@@ -83,7 +83,8 @@ export function readDocument(text: string, file: string, report: Report): Docume
     const kind = Array.isArray(data) ? "a list" : "plain text";
     return fail(start, `The frontmatter is ${kind}, not a map.`, "Write `key: value`, with a space after the colon.");
   }
-  for (const { offset, cut } of cutsByComment(parsed.yaml)) report("cut-by-comment", within(parsed.yaml, offset), cut);
+  for (const { offset, cut } of cutsByComment(parsed.yaml, "description"))
+    report("cut-by-comment", within(parsed.yaml, offset), cut);
   // One blank line after the fence is layout, not text.
   return { data, body: body.replace(/^[ \t]*\n/, ""), placeOf: (key) => placeOfKeyIn(text, file, key) };
 }

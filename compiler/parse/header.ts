@@ -1,4 +1,4 @@
-import { asText, ECHO_KEYS, type Field, frontmatterKey, readFields } from "../../runtime/fields.js";
+import { asText, ECHO_KEYS, type Field, frontmatterKey, isRecord, readFields } from "../../runtime/fields.js";
 import type { SkillHeader } from "../../runtime/manifest.js";
 import type { Report } from "../diagnostics/report.js";
 import { deriveDescription } from "../model/derive-description.js";
@@ -12,11 +12,19 @@ import type { Document } from "./frontmatter.js";
  */
 const RESTRICTING_FIELDS: Field[] = ["deferred", "disableModelInvocation", "unlocksTools", "requiresEnv", "riskLevel"];
 
+/** Moves `unlocks-tools` back out of `metadata`, where the portable form of `export` and `serve` keeps it. */
+function withExportedLock(data: Document["data"]): Document["data"] {
+  if (!isRecord(data.metadata) || !("unlocks-tools" in data.metadata) || "unlocks-tools" in data) return data;
+  const { "unlocks-tools": tools, ...others } = data.metadata;
+  return { ...data, "unlocks-tools": tools, metadata: Object.keys(others).length > 0 ? others : undefined };
+}
+
 export function readHeader(
   source: Pick<SkillSource, "name" | "form" | "category" | "formerName">,
-  { data, body, placeOf }: Document,
+  { data: asWritten, body, placeOf }: Document,
   report: Report,
 ): SkillHeader {
+  const data = withExportedLock(asWritten);
   const written: Partial<Record<Field, unknown>> = {};
   const extra: [string, unknown][] = [];
   for (const key of Object.keys(data)) {
@@ -26,8 +34,9 @@ export function readHeader(
   }
   checkKeySpelling(data, placeOf, report);
   if (source.category) written.category = source.category;
-  const fields = readFields(written, (field, expected) => {
+  const fields = readFields(written, (field, expected, badTool) => {
     const key = ECHO_KEYS[field] ?? frontmatterKey(field);
+    if (badTool) return report("tool-pattern", placeOf(key), badTool);
     report(RESTRICTING_FIELDS.includes(field) ? "invalid-field" : "ignored-field", placeOf(key), key, expected);
     if (written[field] != null) extra.push([key, written[field]]);
   });

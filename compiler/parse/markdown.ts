@@ -1,6 +1,7 @@
 import { fs, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { trimLines } from "../../runtime/definition.js";
 import type { InstructionsEntry } from "../../runtime/manifest.js";
+import { checkCredentials } from "../diagnostics/credentials.js";
 import type { Report } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
 import { withCodexPolicy } from "../model/codex-settings.js";
@@ -22,6 +23,8 @@ import { readHeader } from "./header.js";
 const LARGEST_CHECKED = 4 * LIMITS.textBytes;
 /** A file up to this size is kept in memory for a moment, so that a first build need not read it twice. */
 const LARGEST_HELD = 16 << 10;
+/** A large file is read in chunks. They are searched with this overlap, which is enough to recognise a credential. */
+const OVERLAP = 256;
 
 function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, report: Report): PlannedFile | [] {
   const { path, real } = sibling;
@@ -32,11 +35,18 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
     try {
       let isSecret = false;
       let held: Uint8Array | undefined;
-      const hashed = hashFile(real, stats.size, (head) => {
-        isSecret = isPrivateKey(path, head);
-        if (head.length === stats.size && stats.size <= LARGEST_HELD) held = Buffer.from(head);
-        if (head.length === stats.size) checkBytes(path, head, sibling, report);
-        else if (isTextFile(path) && stats.size <= LARGEST_CHECKED)
+      let tail = Buffer.alloc(0);
+      const hashed = hashFile(real, stats.size, (chunk, offset) => {
+        const isWhole = chunk.length === stats.size;
+        isSecret ||= offset === 0 && isPrivateKey(path, chunk);
+        if (!isSecret) checkCredentials(offset > 0 ? Buffer.concat([tail, chunk]) : chunk, sibling.file, report);
+        if (isWhole) {
+          if (stats.size <= LARGEST_HELD) held = Buffer.from(chunk);
+          checkBytes(path, chunk, sibling, report);
+          return;
+        }
+        tail = Buffer.from(chunk.subarray(-OVERLAP));
+        if (offset === 0 && isTextFile(path) && stats.size <= LARGEST_CHECKED)
           checkBytes(path, fs.readFileSync(real), sibling, report);
       });
       if (!isSecret) return plannedCopy({ path, ...hashed, executable: isExecutable(stats.mode) }, sibling, held);
@@ -85,7 +95,7 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
     report("too-large", document.placeOf(), what, LIMITS.frontmatterBytes);
     return undefined;
   }
-  checkSkill(skill, document.placeOf, report);
+  checkSkill(skill, source.file, document.placeOf, report);
   return skill;
 }
 
@@ -94,6 +104,7 @@ export function parseInstructions(source: Source, disk: Disk, report: Report): I
   if (text === undefined) return [];
   checkStandIn(text, source, report);
   checkConflict(text, source.file, report);
+  checkCredentials(text, source.file, report);
   if (!/\S/.test(text)) report("empty-body", source);
   if (/^[\w-]+:/.test(splitFrontmatter(text)?.yaml ?? ""))
     report("instructions-frontmatter", { file: source.file, line: 1 });

@@ -1,4 +1,3 @@
-import { EVENT_ID, parseEvents, SCALAR_STYLE } from "js-yaml";
 import { attempt } from "../util/attempt.js";
 import { readPlainYaml } from "../util/plain-yaml.js";
 import { parseYaml, yamlProblem } from "../util/yaml.js";
@@ -76,25 +75,4 @@ export function parseLeniently(written: string): ReturnType<typeof quoteInvalidL
       return { ...quoted, problem: { reason, offset: unclosedBefore(quoted.yaml, offset) } };
     }
   }
-}
-
-/**
- * Finds YAML comments that were probably meant as text: any after a description, and elsewhere those like `#42`, with
- * no space after the `#`.
- */
-export function cutsByComment(yaml: string): { offset: number; cut: string }[] {
-  if (!/[ \t]#/.test(yaml)) return [];
-  const cuts: { offset: number; cut: string }[] = [];
-  const comment = /(:?[ \t]+)(#.*)/y;
-  let previous = "";
-  for (const event of parseEvents(yaml, {})) {
-    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || event.valueStart < 0) continue;
-    comment.lastIndex = event.valueEnd;
-    const [, gap = "", cut] = comment.exec(yaml) ?? [];
-    if (cut && (/^#\S/.test(cut) || (previous === "description" && !gap.startsWith(":")))) {
-      cuts.push({ offset: event.valueEnd + gap.length, cut: cut.trimEnd() });
-    }
-    previous = yaml.slice(event.valueStart, event.valueEnd);
-  }
-  return cuts;
 }

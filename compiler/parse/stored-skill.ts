@@ -27,14 +27,28 @@ function read(text: string, findings: Finding[]): SkillDefinition | undefined {
   return { ...(alias && { name: alias }), ...header, markdown: document.body };
 }
 
-/** Turns the text of a SKILL.md into an inline skill, which is plain JSON. Throws where a build would have an error. */
-export function parseSkill(text: string): SkillDefinition {
-  if (typeof text !== "string")
-    throw new SkillcError("invalid-definition", `parseSkill takes the text of a ${SKILL_FILE}.`);
+/**
+ * Turns the text of a SKILL.md into an inline skill, which is plain JSON. Throws where a build would have an error.
+ * Nobody has reviewed such text, so it can lock and unlock only the tools that `unlocksTools` lists.
+ */
+export function parseSkill(
+  text: string,
+  { unlocksTools: permitted = [] }: { unlocksTools?: readonly string[] } = {},
+): SkillDefinition {
+  if (typeof text !== "string" || !Array.isArray(permitted)) {
+    const usage = `parseSkill takes the text of a ${SKILL_FILE}, and optionally { unlocksTools: [ … ] }.`;
+    throw new SkillcError("invalid-definition", usage);
+  }
   const findings: Finding[] = [];
-  const skill = read(text, findings);
-  const errors = findings.filter(({ code }) => CODES[code].severity === "error");
-  if (skill && errors.length === 0) return skill;
-  const lines = errors.map(({ file, line, message, hint }) => `${file}${line ? `:${line}` : ""}: ${message} ${hint}`);
-  throw new SkillcError("invalid-definition", lines.join("\n"));
+  const written = read(text, findings);
+  const errors = findings.filter(
+    ({ code }) => CODES[code].severity === "error" && (code !== "tool-pattern" || permitted.length > 0),
+  );
+  if (!written || errors.length > 0) {
+    const lines = errors.map(({ file, line, message, hint }) => `${file}${line ? `:${line}` : ""}: ${message} ${hint}`);
+    throw new SkillcError("invalid-definition", lines.join("\n"));
+  }
+  const { unlocksTools: claimed = [], ...skill } = written;
+  const unlocksTools = claimed.filter((tool) => permitted.includes(tool));
+  return { ...skill, ...(unlocksTools.length > 0 && { unlocksTools }) };
 }

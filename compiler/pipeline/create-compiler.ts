@@ -1,11 +1,8 @@
-import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { path } from "../../runtime/adapters/node-builtins.js";
 import type { Cache } from "../project/cache.js";
-import { CONFIG_FILE, LOCK_FILE, type Project } from "../project/project.js";
-import { attempt } from "../util/attempt.js";
-import { type Disk, recordingDisk } from "../util/disk.js";
+import { recordIndirectInputs } from "../project/inputs.js";
+import { recordingDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
-import { isJunk } from "../util/junk.js";
-import { realPath } from "../util/paths.js";
 import { type BuildOptions, type BuildResult, buildWith } from "./build.js";
 
 export interface Compiler {
@@ -18,26 +15,6 @@ export interface Compiler {
   inputs(): string[];
   /** Waits for pending builds, and frees the in-memory cache. */
   dispose(): Promise<void>;
-}
-
-/**
- * Records the inputs that the compiler does not read through `disk`: config files, and files that modules may read from
- * lib/.
- */
-function recordIndirectInputs({ root, agent, globbed }: Project, disk: Disk): void {
-  for (const file of [...globbed, path.join(root, LOCK_FILE)]) disk.stat(file);
-  const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));
-  for (const file of settings) {
-    const bases = disk.stat(file) && /"extends"\s*:\s*(\[[^\]]*|"[^"]*")/.exec(fs.readFileSync(file, "utf8"))?.[1];
-    for (const [, base] of (bases ?? "").matchAll(/"(\.[^"]*?)(\.json)?"/g))
-      settings.add(path.join(file, "..", `${base}.json`));
-  }
-  const recordFolder = (folder: string): void => {
-    for (const entry of attempt(() => disk.list(folder)) ?? []) {
-      if (!isJunk(entry.name)) (entry.isDirectory() ? recordFolder : disk.stat)(path.join(folder, entry.name));
-    }
-  };
-  recordFolder(path.join(realPath(agent.path), "lib"));
 }
 
 /**

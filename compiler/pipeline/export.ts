@@ -1,13 +1,10 @@
-/** Orders the steps of `export`: choose the skills, look for credentials, plan the folder, write it. */
+/** Orders the steps of `export`: refuse leaks, choose the skills, plan the folder, write it. */
 
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { isRecord } from "../../runtime/fields.js";
 import { type AgentEntry, everyAgent } from "../../runtime/manifest.js";
 import { CompileError } from "../diagnostics/diagnostic.js";
-import { type Finding, reportTo } from "../diagnostics/report.js";
 import { sourceText } from "../diagnostics/source-text.js";
-import { locateText } from "../lint/locate.js";
-import { checkCredentials } from "../lint/text-rules.js";
 import { skillsFrom } from "../model/exposure.js";
 import type { PlannedFile } from "../model/plan.js";
 import { toPortableName } from "../model/portable.js";
@@ -29,7 +26,7 @@ import { attempt } from "../util/attempt.js";
 import { UsageError } from "../util/errors.js";
 import { isInside, realPath } from "../util/paths.js";
 import { someOf } from "../util/text.js";
-import { type Compiled, conclude } from "./compile.js";
+import type { Compiled } from "./compile.js";
 
 export interface ExportOptions {
   as: "site" | "plugin" | "zip";
@@ -60,13 +57,14 @@ function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagent
   throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
 }
 
-function refuseCredentials(files: PlannedFile[], { project, plan }: Compiled): void {
-  const findings: Finding[] = [];
-  for (const file of files) {
-    checkCredentials(locateText(Buffer.from(file.read()).toString(), file.origin as string), reportTo(findings));
-  }
-  const { diagnostics } = conclude(project, plan, findings);
-  if (diagnostics.length > 0) throw new CompileError(diagnostics, project.root);
+/** An export is public and cannot be taken back, so it stops at these findings even if they are only warnings. */
+function refuseLeaks({ project, diagnostics }: Compiled): void {
+  const leaks = diagnostics.filter(({ code }) => code === "credential" || code === "unused-exclude");
+  if (leaks.length === 0) return;
+  throw new CompileError(
+    leaks.map((leak) => ({ ...leak, severity: "error" })),
+    project.root,
+  );
 }
 
 function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
@@ -95,6 +93,8 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   else if (isInside(real, realPath(project.out)))
     throw new UsageError("unsafe-output", `${folder} is in the build's output. Choose another place.`);
 
+  refuseLeaks(run);
+
   const chosen = everyAgent(plan.manifest).find(({ names }) => names.join("/") === subagent);
   if (!chosen) throw new UsageError("bad-call", `There is no subagent "${subagent}".`);
   const { agent } = chosen;
@@ -108,7 +108,6 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   }
   const names = new Set(skills.map(({ info }) => info.name));
   const built = skillsFrom(plan.files)(agent, chosen.folder).filter(({ entry }) => names.has(entry.name));
-  refuseCredentials([...built.flatMap(({ files }) => [...files.values()]), ...subagents], run);
 
   const ok = !strict || refusals.length + warnings.length === 0;
   if (ok) {

@@ -10,10 +10,12 @@ import {
   subagentFolder,
   TERMS_FILE,
 } from "../../runtime/manifest.js";
+import { noSuch } from "../../runtime/nearest.js";
 import { byName } from "../../runtime/paths.js";
 import { type Finding, reportTo } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import { discover } from "../discover/agent.js";
+import { leaveOutIgnored } from "../discover/ignored.js";
 import { createWalker } from "../discover/walk.js";
 import { embeddedIndex, indexTypes } from "../emit/entry-points.js";
 import { renderManifest } from "../emit/manifest.js";
@@ -23,13 +25,14 @@ import type { Module } from "../evaluate/run-modules.js";
 import { checkClashes, checkSkillName } from "../model/names.js";
 import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON } from "../model/output-files.js";
 import { type Plan, type PlannedFile, plannedContent } from "../model/plan.js";
-import type { AgentSources, Source } from "../model/skill.js";
+import type { AgentSources, SkillSource, Source } from "../model/skill.js";
 import { parseInstructions } from "../parse/markdown.js";
 import { type Cache, nextCache } from "../project/cache.js";
 import { CONFIG_FILE, type Project } from "../project/project.js";
 import { hasSources } from "../project/source-places.js";
 import { type Disk, realDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
+import { watchForGitFiles } from "../util/gitignore.js";
 import { relativeTo } from "../util/paths.js";
 import { compileMarkdown } from "./compile-markdown.js";
 
@@ -49,6 +52,8 @@ interface Context extends Evaluation, PlanOptions {
   files: PlannedFile[];
 }
 
+const skillsOf = (agent: AgentSources): SkillSource[] => [...agent.skills, ...agent.subagents.flatMap(skillsOf)];
+
 function modulesOf(agent: AgentSources): Module[] {
   const inSlot = (slot: Module["slot"], sources: Source[]): Module[] =>
     sources.filter(({ form }) => form === "module").map((source) => ({ source, slot }));
@@ -58,6 +63,18 @@ function modulesOf(agent: AgentSources): Module[] {
     ...inSlot("settings", agent.settings ? [agent.settings] : []),
     ...agent.subagents.flatMap(modulesOf),
   ];
+}
+
+/** A name in `replaces` that no static skill has would hide nothing when the resolver fails. */
+function checkReplaced(modules: Source[], skills: Source[], { definitions, findings }: Context): void {
+  for (const module of modules) {
+    const definition = definitions.get(module);
+    for (const name of definition?.type === "dynamic" ? definition.replaces : []) {
+      const known = skills.map((skill) => skill.name);
+      const problem = `"replaces" must name this agent's static skills. ${noSuch("skill", name, known)}`;
+      if (!known.includes(name)) reportTo(findings)("invalid-definition", placeOfKey(module.file, "replaces"), problem);
+    }
+  }
 }
 
 function assemble(sources: AgentSources, folder: string, context: Context): AgentEntry {
@@ -96,6 +113,7 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
   }
   checkClashes(named.static, report);
   checkClashes(named.dynamic, report);
+  checkReplaced([...sources.instructions, ...named.dynamic], named.static, context);
 
   for (const sub of sources.subagents) {
     const settings = sub.settings && definitions.get(sub.settings);
@@ -124,7 +142,8 @@ export async function planProject(
     throw new UsageError("no-agent", `There is no agent folder at ${where}. Name one, or run \`skillc init\`.`);
   }
   const report = reportTo(findings);
-  const walker = createWalker(project, disk, report);
+  const gitFiles = watchForGitFiles(disk);
+  const walker = createWalker(project, gitFiles.disk, report);
   const agent = discover(project, walker, disk);
   const opening = { project, disk, walker, findings, expectFiles: (count: number) => onFiles?.([], count) };
   const sources =
@@ -134,6 +153,7 @@ export async function planProject(
   for (const { pattern } of project.exclude.filter((each) => !walker.usedPatterns.has(each.pattern))) {
     report("unused-exclude", placeOfKey(path.join(project.root, CONFIG_FILE), "exclude"), pattern);
   }
+  await leaveOutIgnored(skillsOf(agent), project, gitFiles, report);
   // Agents that share a source share its modules.
   const modules = [...new Map(modulesOf(agent).map((module) => [module.source, module])).values()];
   const evaluation: Evaluation =

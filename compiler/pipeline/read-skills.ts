@@ -4,6 +4,7 @@ import { byName, byPath } from "../../runtime/paths.js";
 import { type Diagnostic, passes, type Rules, toDiagnostics } from "../diagnostics/diagnostic.js";
 import { type Finding, type Report, reportTo } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
+import { leaveOutIgnored } from "../discover/ignored.js";
 import { packageIn, skillsIn } from "../discover/skills.js";
 import { createWalker, type Entry, type Walker } from "../discover/walk.js";
 import { checkClashes, checkSkillName } from "../model/names.js";
@@ -14,6 +15,7 @@ import { parseSkill } from "../parse/markdown.js";
 import { defaultProject } from "../project/project.js";
 import { realDisk } from "../util/disk.js";
 import { UsageError } from "../util/errors.js";
+import { watchForGitFiles } from "../util/gitignore.js";
 import { type CompiledFile, publicFile } from "./compile.js";
 
 export interface ParsedSkill extends SkillHeader {
@@ -24,12 +26,19 @@ export interface ParsedSkill extends SkillHeader {
   files: CompiledFile[];
 }
 
-function open(dir: string, findings: Finding[]): { walker: Walker; folder: Entry } {
+interface Opened {
+  walker: Walker;
+  folder: Entry;
+  dropIgnored(skills: SkillSource[]): Promise<void>;
+}
+
+function open(dir: string, findings: Finding[]): Opened {
   const root = path.resolve(dir);
-  const walker = createWalker(defaultProject(root), realDisk, reportTo(findings));
+  const [project, gitFiles] = [defaultProject(root), watchForGitFiles(realDisk)];
+  const walker = createWalker(project, gitFiles.disk, reportTo(findings));
   const folder = walker.root({ path: root, label: "." });
   if (!folder) throw new UsageError("bad-call", `${dir} is not a folder.`);
-  return { walker, folder };
+  return { walker, folder, dropIgnored: (skills) => leaveOutIgnored(skills, project, gitFiles, walker.report) };
 }
 
 /** Parses a skill. Returns `undefined` if it has errors. */
@@ -63,12 +72,13 @@ const SPEC_RULES: Rules = {
 /** Reads the Markdown skills of a skill folder. Modules are reported, but not run. Paths are relative to `dir`. */
 export async function discoverSkills(dir: string): Promise<{ skills: ParsedSkill[]; diagnostics: Diagnostic[] }> {
   const findings: Finding[] = [];
-  const { walker, folder } = open(dir, findings);
+  const { walker, folder, dropIgnored } = open(dir, findings);
   const found = skillsIn(walker, folder).sort(byName);
   for (const source of found)
     if (source.form === "module") walker.report("module-not-run", source, "Use compile() to evaluate modules.");
   const sources = found.filter(({ form }) => form !== "module");
   checkClashes(sources, walker.report);
+  await dropIgnored(sources);
   const countByName = new Map<string, number>();
   for (const { name } of sources) countByName.set(name.toLowerCase(), (countByName.get(name.toLowerCase()) ?? 0) + 1);
   const skills = sources
@@ -83,9 +93,10 @@ export async function readSkill(
   { spec = false }: { spec?: boolean } = {},
 ): Promise<{ skill: ParsedSkill | undefined; diagnostics: Diagnostic[] }> {
   const findings: Finding[] = [];
-  const { walker, folder } = open(dir, findings);
+  const { walker, folder, dropIgnored } = open(dir, findings);
   const source = packageIn(walker, folder, walker.children(folder));
   if (!source) throw new UsageError("bad-call", `${dir} has no ${SKILL_FILE}.`);
+  await dropIgnored([source]);
   const rules = spec ? SPEC_RULES : undefined;
   const skill = read(source, findings, rules);
   const diagnostics = toDiagnostics(findings, folder.file, rules);

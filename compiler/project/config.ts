@@ -115,6 +115,10 @@ export const configSchema = z.strictObject({
     paths,
   ),
   exclude: optionalField("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
+  include: optionalField(
+    "Globs of files in skills to ship although git ignores them, relative like `exclude`.",
+    z.array(glob),
+  ),
   allowRoots: optionalField("Folders outside the repository that symlinks may point to.", paths),
   rules: optionalField("The level of a diagnostic, by its code.", rules),
   ignore: optionalField(

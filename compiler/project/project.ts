@@ -62,6 +62,10 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   targets: Target[];
   allowRoots: string[];
   exclude: Glob[];
+  /** The files that are shipped although git ignores them. */
+  include: Glob[];
+  /** A folder that holds a copy of a commit. Git tracks all that is in it, whatever its .gitignore files say. */
+  committed?: string;
   rules: Rules;
   /** For each diagnostic code, the skills and paths for which it is silenced. */
   ignore: Map<string, Glob[]>;
@@ -159,6 +163,7 @@ export function defaultProject(root: string): Project {
     targets: [],
     allowRoots: [],
     exclude: [],
+    include: [],
     rules: {},
     ignore: new Map(),
     budgets: { alwaysOn: 50_000, skill: 20_000 },
@@ -208,6 +213,7 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
     targets: options.targets === false ? [] : (config.targets ?? []).map((label) => toTarget(label, root)),
     allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
     exclude: await compileGlobs(config.exclude),
+    include: await compileGlobs(config.include),
     rules: config.rules ?? {},
     ignore,
     budgets: { ...defaults.budgets, ...config.budgets },

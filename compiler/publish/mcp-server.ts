@@ -37,17 +37,34 @@ const instructionsOf = (session: Session): string =>
     ),
   );
 
-/** Serves one session in two ways: through MCP's skills extension, and as tools for hosts that lack the extension. */
-export function mcpServerFor(session: Session, onRefusal?: (refusal: Refusal) => void): McpServer {
-  const extensions = [new SkillsExtension({ source: skillSource(session, onRefusal) })];
+/**
+ * Serves a session in two ways: through MCP's skills extension, and as tools for hosts that lack the extension.
+ * `switchTo` puts another session in its place, and tells the client that the tools have changed.
+ */
+export function mcpServerFor(
+  first: Session,
+  onRefusal?: (refusal: Refusal) => void,
+): { server: McpServer; switchTo(next: Session): void } {
+  let session = first;
+  const extensions = [new SkillsExtension({ source: skillSource(() => session, onRefusal) })];
   const instructions = instructionsOf(session) || undefined;
-  const server = new McpServer({ name: "skillc", version: SKILLC_VERSION }, { extensions, instructions });
-  for (const [name, tool] of describedTools(session)) {
-    const { description, inputSchema, annotations } = tool;
-    server.registerTool(name, { description, inputSchema, annotations }, async (input) => {
-      const { text, isError } = await callTool(tool, input);
-      return { content: [{ type: "text", text }], ...(isError && { isError }) };
+  const capabilities = { tools: { listChanged: true } };
+  const server = new McpServer({ name: "skillc", version: SKILLC_VERSION }, { extensions, instructions, capabilities });
+  const registerTools = () =>
+    describedTools(session).map(([name, tool]) => {
+      const { description, inputSchema, annotations } = tool;
+      return server.registerTool(name, { description, inputSchema, annotations }, async (input, { mcpReq }) => {
+        const { text, isError } = await callTool(tool, input, { signal: mcpReq.signal });
+        return { content: [{ type: "text", text }], ...(isError && { isError }) };
+      });
     });
-  }
-  return server;
+  let registered = registerTools();
+  return {
+    server,
+    switchTo(next) {
+      for (const tool of registered) tool.remove();
+      session = next;
+      registered = registerTools();
+    },
+  };
 }

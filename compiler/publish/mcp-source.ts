@@ -31,17 +31,17 @@ async function entryOf({ name, info, files }: PortableSkill): Promise<Entry> {
  * Adapts a session to MCP's skills extension (SEP-2640). `onRefusal` is called for each skill that a listing leaves
  * out.
  */
-export function skillSource(session: Session, onRefusal?: (refusal: Refusal) => void) {
+export function skillSource(current: () => Session, onRefusal?: (refusal: Refusal) => void) {
   const served = (skill: PortableSkill): Promise<Entry | undefined> =>
     entryOf(skill).catch((error: unknown) => void onRefusal?.({ skill: skill.info.name, reason: messageOf(error) }));
   function locate(uri: string): { skill: PortableSkill | undefined; path: string | undefined } {
     const [, name, path = ""] = /^skill:\/\/([^/]+)\/(.+)$/.exec(uri) ?? [];
-    const skill = toPortable(session).skills.find((each) => each.name === name);
+    const skill = toPortable(current()).skills.find((each) => each.name === name);
     return { skill, path: attempt(() => decodeURIComponent(path)) };
   }
   return {
     async list() {
-      const { skills, refusals } = toPortable(session);
+      const { skills, refusals } = toPortable(current());
       for (const refusal of refusals) onRefusal?.(refusal);
       const listed: Entry[] = [];
       for (const skill of skills) listed.push(...[await served(skill)].filter((entry) => entry !== undefined));
@@ -53,11 +53,14 @@ export function skillSource(session: Session, onRefusal?: (refusal: Refusal) => 
     },
     async read(uri) {
       const { skill, path } = locate(uri);
-      const file = (await skill?.files())?.find((each) => each.path === path);
-      if (!skill || !file) return undefined;
+      const session = current();
+      const isWanted = (file: { path: string }): boolean => file.path === path;
+      if (!skill || !(path === "SKILL.md" || session.getSkill(skill.info.name).files.some(isWanted))) return undefined;
       // Reading a skill's file counts as loading the skill, so the host's onLoad can deny it.
       if (!session.loaded.includes(skill.info.name)) await session.loadSkill(skill.info.name);
-      const bytes = await file.bytes();
+      const opened = await session.openSkill(skill.info.name);
+      const bytes = opened && (await (await skill.files(opened)).find(isWanted)?.bytes());
+      if (!bytes) return undefined;
       const text = textOf(bytes);
       // Send bytes if decoding dropped a byte-order mark, because the text would no longer match its digest.
       const isExact = text !== undefined && Buffer.byteLength(text) === bytes.length;

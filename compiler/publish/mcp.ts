@@ -23,7 +23,7 @@ export function mcpHandler(
   const exchange = new AsyncLocalStorage<{ thrown?: Response }>();
   const handler = createMcpHandler(async ({ requestInfo }) => {
     try {
-      return mcpServerFor(await sessionFor(requestInfo as Request), onRefusal);
+      return mcpServerFor(await sessionFor(requestInfo as Request), onRefusal).server;
     } catch (error) {
       if (error instanceof Response) Object.assign(exchange.getStore() ?? {}, { thrown: error });
       throw error;

@@ -1,6 +1,6 @@
 import type { Session } from "../../runtime/api.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
-import type { SkillFile, SkillInfo } from "../../runtime/skill.js";
+import type { SkillFile, SkillHandle, SkillInfo } from "../../runtime/skill.js";
 import { joinSkillFile } from "../../runtime/skill-file.js";
 import { portableFrontmatter, withPortableNames } from "../model/portable.js";
 import { lengthOf, SPEC } from "../model/spec.js";
@@ -10,8 +10,8 @@ import { blockYaml } from "../util/block-yaml.js";
 export interface PortableSkill {
   name: string;
   info: SkillInfo;
-  /** Lists the skill's files. SKILL.md comes first. */
-  files(): Promise<Omit<SkillFile, "text">[]>;
+  /** Lists the skill's files, with SKILL.md first. Without `opened`, they are read with the host's own access. */
+  files(opened?: SkillHandle): Promise<Omit<SkillFile, "text">[]>;
 }
 
 export interface Refusal {
@@ -26,8 +26,7 @@ function whyNotPortable({ disableModelInvocation, description }: SkillInfo): str
     : undefined;
 }
 
-async function filesOf(session: Session, name: string, info: SkillInfo): ReturnType<PortableSkill["files"]> {
-  const skill = session.getSkill(info.name);
+async function filesOf(skill: SkillHandle, name: string, info: SkillInfo): ReturnType<PortableSkill["files"]> {
   const text = joinSkillFile(blockYaml(portableFrontmatter(name, info)), await skill.body());
   const bytes = new TextEncoder().encode(text);
   const main = { path: SKILL_FILE, size: bytes.length, executable: false, bytes: async () => bytes };
@@ -41,7 +40,7 @@ export function toPortable(session: Session): { skills: PortableSkill[]; refusal
   for (const { item: info, name = "", problem } of withPortableNames(session.skills)) {
     const reason = whyNotPortable(info) ?? problem;
     if (reason) refusals.push({ skill: info.name, reason });
-    else skills.push({ name, info, files: () => filesOf(session, name, info) });
+    else skills.push({ name, info, files: (opened) => filesOf(opened ?? session.getSkill(info.name), name, info) });
   }
   return { skills, refusals };
 }

@@ -16,7 +16,7 @@ export const realDisk: Disk = {
 };
 
 /** Wraps the real disk, and adds each path that it is asked about to `seen`. */
-export function recordingDisk(seen: Set<string>): Disk {
+export function recordingDisk(seen: { add(file: string): unknown }): Disk {
   const recording =
     <Result>(call: (file: string) => Result) =>
     (file: string): Result => {
@@ -37,23 +37,24 @@ export const isExecutable = (mode: number): boolean => (mode & 0o100) !== 0;
 const chunk = Buffer.allocUnsafeSlow(1 << 20);
 
 /**
- * Hashes a file of any size in constant memory. `peek` sees the first chunk, and must not keep it. Knowing the size
+ * Hashes a file of any size in constant memory. `peek` sees each chunk, and must not keep it. Knowing the size
  * from `stat` saves the read that finds the end.
  */
 export function hashFile(
   file: string,
   knownSize?: number,
-  peek?: (head: Buffer) => void,
+  peek?: (chunk: Buffer, offset: number) => void,
 ): { size: number; sha256: string } {
   const handle = fs.openSync(file, "r");
   try {
     const next = (): Buffer => chunk.subarray(0, fs.readSync(handle, chunk, 0, chunk.length, null));
     let part = next();
-    peek?.(part);
+    peek?.(part, 0);
     if (part.length === knownSize) return { size: knownSize, sha256: sha256(part) };
     const hash = process.getBuiltinModule("node:crypto").createHash("sha256");
     let size = 0;
     for (; part.length > 0; part = next()) {
+      if (size > 0) peek?.(part, size);
       hash.update(part);
       size += part.length;
     }

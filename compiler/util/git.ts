@@ -87,6 +87,12 @@ export const ignoredIn = ({ top, ask }: Repository): string[] =>
     path.resolve(top, name),
   );
 
+/** Lists the files that the repository at `top` tracks, as absolute paths in NFC. Without git, there are none. */
+export const trackedIn = (top: string): Set<string> =>
+  new Set(
+    fieldsOf(attempt(() => git(["ls-files", "-z"], top, {}).output)).map((name) => path.join(top, name).normalize()),
+  );
+
 /** Whether git ignores a file, which is given as a real path. */
 export const isIgnoredBy = ({ ask }: Repository, file: string): boolean =>
   ask("check-ignore", "--", file) !== undefined;

@@ -49,3 +49,7 @@ export function hashText(text: string): number {
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return hash;
 }
+
+/** Collects every string in nested data. */
+export const textsIn = (data: unknown): string[] =>
+  typeof data === "string" ? [data] : typeof data === "object" && data ? Object.values(data).flatMap(textsIn) : [];

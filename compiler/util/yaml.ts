@@ -2,11 +2,14 @@ import {
   boolCoreTag,
   CORE_SCHEMA,
   defineScalarTag,
+  EVENT_ID,
   floatCoreTag,
   intCoreTag,
   loadAll,
   mergeTag,
   NOT_RESOLVED,
+  parseEvents,
+  SCALAR_STYLE,
   type ScalarTagDefinition,
   YAMLException,
 } from "js-yaml";
@@ -59,4 +62,25 @@ export function parseYaml(text: string): unknown {
 export function yamlProblem(error: unknown): { reason: string; offset: number } {
   if (!(error instanceof YAMLException)) throw error;
   return { reason: error.reason, offset: error.mark?.position ?? 0 };
+}
+
+/**
+ * Finds YAML comments that were probably meant as text: any after the value of `proseKey`, and elsewhere those like `#42`, with
+ * no space after the `#`.
+ */
+export function cutsByComment(yaml: string, proseKey: string): { offset: number; cut: string }[] {
+  if (!/[ \t]#/.test(yaml)) return [];
+  const cuts: { offset: number; cut: string }[] = [];
+  const comment = /(:?[ \t]+)(#.*)/y;
+  let previous = "";
+  for (const event of parseEvents(yaml, {})) {
+    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || event.valueStart < 0) continue;
+    comment.lastIndex = event.valueEnd;
+    const [, gap = "", cut] = comment.exec(yaml) ?? [];
+    if (cut && (/^#\S/.test(cut) || (previous === proseKey && !gap.startsWith(":")))) {
+      cuts.push({ offset: event.valueEnd + gap.length, cut: cut.trimEnd() });
+    }
+    previous = yaml.slice(event.valueStart, event.valueEnd);
+  }
+  return cuts;
 }

@@ -117,6 +117,21 @@ test("dynamic.js must be given, and be of the same build", async () => {
   await expect(loadAgent(path.join(write(out, { "dynamic.js": null })))).rejects.toThrow(/dynamic\.js/);
 });
 
+test("comments, types and layout do not make dynamic.js another build's, but imported text does", async () => {
+  const sources = (code, text) => ({
+    "agent/skills/a.ts": dynamicModule(code, 'import text from "../lib/text.js?raw";'),
+    "agent/lib/text.js": text,
+  });
+  const cwd = project({}, sources('() => ({ description: "d", markdown: text })', "// One"));
+  const { out } = await build({ cwd });
+  const deployed = { "dynamic.js": read(out, "dynamic.js") };
+  const commented = "/** Why. */\n(): object => ({\n // Because.\n description: 'd', markdown: text })";
+  await build({ cwd: write(cwd, sources(commented, "// One")) });
+  expect(await (await (await loadAgent(write(out, deployed))).session()).loadSkill("a")).toBe("// One");
+  await build({ cwd: write(cwd, sources('() => ({ description: "d", markdown: text })', "// Two")) });
+  await expect(loadAgent(write(out, deployed))).rejects.toThrow(/another build/);
+});
+
 test("1,000 concurrent tenants see only their own skills, through every method", async () => {
   const resolver = `async (ctx) => {
     const id = await ctx.memo("id", async () => ctx.session.auth.current.principalId);

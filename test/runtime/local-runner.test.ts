@@ -1,10 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test, vi } from "vitest";
 import { localRunner } from "../../runtime/adapters/node.js";
 import { scripts } from "../../runtime/extensions/index.js";
 import { createAgent } from "../../runtime/index.js";
-import { emptyFolder, read, until } from "../support.js";
+import { emptyFolder, project, read, until, WITH_SKILLC } from "../support.js";
 
 async function run(name, content, { args = [], ...options } = {}) {
   const onError = vi.fn();
@@ -64,4 +66,21 @@ test.each([
   expect(text.length).toBeLessThan(11_000);
   expect(reported).toEqual([expect.stringMatching(expected)]);
   await until(() => isGone(read(file).trim()), "the child to end");
+});
+
+test.each(["SIGTERM", "SIGINT", "SIGKILL"])("a script and its copy end with a host that gets %s", async (signal) => {
+  const file = path.join(emptyFolder(), "started");
+  const host = `import { createAgent } from "skillc";
+import { scripts } from "skillc/extensions";
+import { localRunner } from "skillc/node";
+const files = { "a.sh": "trap '' TERM INT; sleep 600 & echo $! $PWD > $1; wait" };
+const options = { skills: { tea: { description: "d", markdown: "m", files } }, extensions: [scripts({ run: localRunner() })] };
+const { run_skill_script: run } = (await createAgent().session(options)).tools();
+await run.execute({ name: "tea", path: "a.sh", args: [${JSON.stringify(file)}] });`;
+  const child = spawn(process.execPath, ["host.js"], { cwd: project({}, { ...WITH_SKILLC, "host.js": host }) });
+  await until(() => fs.existsSync(file) && read(file).endsWith("\n"));
+  const [pid, copy] = read(file).trim().split(" ");
+  child.kill(signal);
+  expect(await once(child, "exit")).toEqual([null, signal]);
+  await until(() => isGone(pid) && !fs.existsSync(copy), "the script and its copy to go");
 });

@@ -55,7 +55,7 @@ test("a dynamic skill cannot unlock a tool that its module does not declare", as
 
 test.each([
   ["unlocks-tools: { a: b }", "error invalid-field a.md:3"],
-  ["unlock-tools: a", "warning misspelt-key a.md:3"],
+  ["unlock-tools: a", "error misspelt-restriction a.md:3"],
 ])("%s is not passed over", async (line, expected) => {
   expect(brief(await build({ cwd: project({ "a.md": skill("d", "b", `${line}\n`) }) }))).toEqual([expected]);
 });

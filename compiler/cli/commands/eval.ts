@@ -36,13 +36,16 @@ async function modelOf({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promi
     const message = "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.";
     throw new UsageError("bad-call", message);
   }
-  const apiKey = process.env[apiKeyEnv ?? "OPENAI_API_KEY"];
+  // A key that the user did not name goes only to the host that issued it.
+  const isOpenAi = /^https:\/\/([a-z]+\.)?api\.openai\.com(\/|$)/i.test(baseUrl);
+  const keyName = apiKeyEnv ?? (isOpenAi ? "OPENAI_API_KEY" : undefined);
+  const apiKey = keyName === undefined ? undefined : process.env[keyName];
   // The message does not print the value, because the most common mistake is to pass the key itself.
   if (apiKeyEnv !== undefined && !apiKey) {
     throw new UsageError("bad-call", "The variable that --api-key-env names is not set. Give its name, not its value.");
   }
   const { modelAt } = await import("../../evals/model.js");
-  return modelAt({ model, baseUrl, apiKey, timeoutMs: timeout * 1000 });
+  return modelAt({ model, baseUrl, apiKey, isOpenAi, timeoutMs: timeout * 1000 });
 }
 
 function showResult(result: CaseResult): void {

@@ -3,14 +3,16 @@ import type { AddressInfo } from "node:net";
 import { Writable } from "node:stream";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { loadAgent } from "../../../runtime/adapters/node.js";
-import type { Agent } from "../../../runtime/api.js";
-import { compileAgent } from "../../pipeline/compile-agent.js";
+import type { Agent, Session, SessionOptions } from "../../../runtime/api.js";
+import { messageOf } from "../../../runtime/errors.js";
+import { CompileError } from "../../diagnostics/diagnostic.js";
+import { fromOutput, fromSources, keepCurrent } from "../../pipeline/current-agent.js";
 import { mcpHandler } from "../../publish/mcp.js";
 import { mcpServerFor } from "../../publish/mcp-server.js";
 import { skillSource } from "../../publish/mcp-source.js";
-import { BoundedStdio } from "../../publish/mcp-stdio.js";
+import { boundedStdio } from "../../publish/mcp-stdio.js";
 import { plural } from "../../util/text.js";
+import { showDiagnostics } from "../findings.js";
 import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { exit, note, writeOut } from "../terminal.js";
 
@@ -21,27 +23,58 @@ interface ServeFlags extends AgentFlags {
   allowHost?: string[];
 }
 
+const onError = (error: unknown): void => note(`error: ${messageOf(error)}`);
+
+function onFailedRebuild(error: unknown): void {
+  if (error instanceof CompileError) showDiagnostics(error);
+  else onError(error);
+  note("The last good build is still being served.");
+}
+
+const sessionOf = (agent: Agent, state?: SessionOptions["state"]): Promise<Session> =>
+  agent.session({ state, onError });
+
 /** Starts the HTTP server, and returns the URL of its MCP endpoint. */
-async function listen(agent: Agent, { http, host, allowHost = [] }: ServeFlags): Promise<string> {
+async function listen(current: () => Promise<Agent>, { http, host, allowHost = [] }: ServeFlags): Promise<string> {
   const shownHost = host.includes(":") ? `[${host}]` : host;
   const allowedHosts = ["localhost", "127.0.0.1", "[::1]", shownHost, ...allowHost];
-  const server = createServer(toNodeHandler(mcpHandler(() => agent.session(), { allowedHosts })));
+  const server = createServer(toNodeHandler(mcpHandler(async () => sessionOf(await current()), { allowedHosts })));
   await new Promise<void>((resolve, reject) => server.on("error", reject).listen(http, host, resolve));
   return `http://${shownHost}:${(server.address() as AddressInfo).port}/mcp`;
 }
 
-export async function serveCommand(flags: ServeFlags): Promise<undefined> {
-  const agent = await chosenAgent(() => (flags.from ? loadAgent(flags.from) : compileAgent(flags)), flags);
-  const session = await agent.session();
-  const { skills } = await skillSource(session, ({ skill, reason }) =>
-    note(`warning: "${skill}" is not served by the skills extension: ${reason}.`),
-  ).list();
-  const where = flags.http === undefined ? "stdio" : await listen(agent, flags);
-  if (flags.http === undefined) {
-    const stdout = new Writable({ write: (chunk: Uint8Array, _, done) => writeOut(chunk, done) });
-    serveStdio(() => mcpServerFor(session), { transport: new BoundedStdio(process.stdin, stdout) });
-    // A timer in an author's module must not keep the server alive after its client has gone.
-    process.stdin.on("end", () => setTimeout(exit, 2000, 0).unref());
+/** Serves one session for as long as the client stays, and moves it to each new build. */
+async function serveOnStdio(current: () => Promise<Agent>): Promise<string> {
+  let agent = await current();
+  let session = await sessionOf(agent);
+  let served: ReturnType<typeof mcpServerFor> | undefined;
+  async function beforeRequest(): Promise<void> {
+    const newest = await current();
+    if (newest === agent) return;
+    [agent, session] = [newest, await sessionOf(newest, session.toJSON())];
+    served?.switchTo(session);
   }
+  function serverForClient() {
+    served = mcpServerFor(session);
+    return served.server;
+  }
+  const stdout = new Writable({ write: (chunk: Uint8Array, _, done) => writeOut(chunk, done) });
+  const hooks = { beforeRequest: () => beforeRequest().catch(onError), onDropped: onError };
+  serveStdio(serverForClient, { transport: boundedStdio(process.stdin, stdout, hooks) });
+  // A timer in an author's module must not keep the server alive after its client has gone.
+  process.stdin.on("end", () => setTimeout(exit, 2000, 0).unref());
+  return "stdio";
+}
+
+export async function serveCommand(flags: ServeFlags): Promise<undefined> {
+  const open = flags.from ? fromOutput(flags.from) : fromSources(flags);
+  const current = await keepCurrent((disk) => chosenAgent(() => open(disk), flags), onFailedRebuild);
+  // This session has no `onError`, so that a resolver that cannot work at all stops the command.
+  const session = await (await current()).session();
+  const { skills } = await skillSource(
+    () => session,
+    ({ skill, reason }) => note(`warning: "${skill}" is not served by the skills extension: ${reason}.`),
+  ).list();
+  const where = await (flags.http === undefined ? serveOnStdio(current) : listen(current, flags));
   note(`Serving ${plural(skills.length, "skill")} over MCP on ${where}`);
 }

@@ -23,7 +23,7 @@ import { COMMIT_OUTPUT, uncertainInputs } from "./uncertain.js";
 async function pastProject(
   former: FormerLocation,
   project: Project,
-  { toCopy }: Copy,
+  { toCopy, folder: committed }: Copy,
   report: Report,
 ): Promise<Project> {
   const agent = former.agent && fs.existsSync(toCopy(former.agent)) ? toCopy(former.agent) : undefined;
@@ -36,7 +36,13 @@ async function pastProject(
   // A symlink in the copy may point out of it, for example to an installed package.
   const allowRoots = [...old.allowRoots, ...project.allowRoots, repositoryOf(project.root) ?? project.root];
   // A skill folder that the copy lacks is no error here, because `uncertainInputs` reports it.
-  return { ...old, skillDirs, allowRoots, rules: { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" } };
+  return {
+    ...old,
+    skillDirs,
+    allowRoots,
+    committed,
+    rules: { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" },
+  };
 }
 
 /**

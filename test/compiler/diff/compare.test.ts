@@ -109,9 +109,10 @@ test.each([
     { "a.ts": dynamicModule("() => undefined") },
     ["sensitive dynamic-changed dynamic.js", "sensitive dynamic-changed a agent/skills/a.ts"],
   ],
+  [{ "a.ts": dynamicModule("() => null") }, { "a.ts": dynamicModule("() => null", "// Why.\ntype Unused = 1;") }, []],
   [
     { "a.ts": dynamicModule("() => null") },
-    { "a.ts": dynamicModule("() => null", "// Why.\ntype Unused = 1;") },
+    { "a.ts": dynamicModule("() => null", "const unused = 1;") },
     ["info dynamic-changed a agent/skills/a.ts"],
   ],
   [

@@ -7,6 +7,7 @@ import {
   launch,
   project,
   REPOSITORY,
+  serve,
   serveJson,
   skill,
   skillc,
@@ -54,6 +55,27 @@ test.each([
   ["", 1],
 ])("%j is refused at line %i", (yaml, line) => {
   expect(brief(skillcJson(withCases(yaml), "eval"))).toEqual([`error invalid-evals agent/evals.yaml:${line}`]);
+});
+
+test.each(["input: Ticket #123 is damaged", "input: Ticket # 123 is damaged"])("%s is not cut in silence", (line) => {
+  const { status, diagnostics } = skillcJson(withCases(`- id: a # first\n  ${line}\n  expected_skills: []`), "eval");
+  expect([status, brief({ diagnostics })]).toEqual([1, ["warning cut-by-comment agent/evals.yaml:2"]]);
+});
+
+test.each([
+  [[], "Bearer none"],
+  [["--api-key-env", "OPENAI_API_KEY"], "Bearer private-key"],
+])("with %j, a host that is not OpenAI's gets %s and no other OPENAI_ variable", async (flags, expected) => {
+  const seen = [];
+  const server = await serve(({ headers }, response) => response.writeHead(401).end(void seen.push(headers)));
+  onTestFinished(server.close);
+  const env = { OPENAI_API_KEY: "private-key", OPENAI_ORG_ID: "private-org", OPENAI_CUSTOM_HEADERS: "X-Key: private" };
+  const cwd = withCases("- { id: a, input: tea, expected_skills: [tea] }");
+  const run = launch(cwd, ["eval", "--model", "llama", "--base-url", server.url, ...flags], { env });
+  expect(await run.ended).toBe(2);
+  const { authorization, ...others } = seen[0];
+  expect([authorization, JSON.stringify(others).includes("private")]).toEqual([expected, false]);
+  expect(run.stdout.includes("--api-key-env")).toBe(flags.length === 0);
 });
 
 async function withModel(answer, ...args) {

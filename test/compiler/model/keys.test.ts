@@ -15,7 +15,6 @@ test.each([
   ["whenToUse", "when_to_use"],
   ["user-invokable", "user-invocable"],
   ["argument_hint", "argument-hint"],
-  ["disalowed-tools", "disallowed-tools"],
   ["modle", "model"],
   ["Hooks", "hooks"],
 ])("the key %s is a warning that names %s, in Markdown and in a module's extra", async (key, meant) => {
@@ -85,7 +84,7 @@ test.each([
 });
 
 test("a misplaced guard is a warning in a source too, where other misspellings are notes", async () => {
-  const keys = "risk-level: exec\nunlock-tools: a\nlicence: MIT\nmetadata:\n  requires_env: A\n  risk_level: low\n";
+  const keys = "risk-level: exec\nrequires-env: a\nlicence: MIT\nmetadata:\n  requires_env: A\n  risk_level: low\n";
   const cwd = project({}, { "team/a.md": skill("d", "b", keys), ...config({ sources: { team: { path: "team" } } }) });
   expect(brief(await compile({ cwd }))).toEqual(
     ["warning", "warning", "info", undefined, "warning"].flatMap((level, index) =>

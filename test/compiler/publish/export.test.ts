@@ -115,14 +115,11 @@ test.each([
 });
 
 test.each([
-  [
-    "in what is not exported",
-    { "../instructions.md": TOKEN, "a.md": skill("d", TOKEN, "disable-model-invocation: true\n") },
-    {},
-  ],
-  ["with the rule off", { "a.md": skill("d", TOKEN) }, config({ rules: { credential: "off" } })],
-])("a credential %s stops nothing", (_, skills, others) => {
-  expect(exportAs(project(skills, others), "site").ok).toBe(true);
+  ["warn", false],
+  ["off", true],
+])("with the rule on credentials set to %s, an export passes: %s", (credential, ok) => {
+  const [skills, others] = [{ "a.md": skill("d", TOKEN) }, config({ rules: { credential } })];
+  expect(exportAs(project(skills, others), "site").ok).toBe(ok);
 });
 
 test("a site leaves out a skill of more than 1,000 files", () => {
