@@ -1,10 +1,9 @@
 import type { ToolNames } from "./catalogue.js";
 import type { HostContext, InlineSkill, Principal } from "./define.js";
 import type { SkillcError } from "./errors.js";
-import type { Extension } from "./seam.js";
 import type { SearchResult } from "./search/rank.js";
 import type { SkillHandle, SkillInfo } from "./skill.js";
-import type { Tool } from "./tools.js";
+import type { ToolJsonSchema, ToolSchema } from "./tool-schema.js";
 
 /** A built agent. It is immutable, so all requests can share it. */
 export interface Agent<Name extends string = string, Subagents = AnySubagents> {
@@ -99,4 +98,46 @@ export interface Session<Name extends string = string> {
   /** Filters tool names. A tool that a skill lists in `unlocks-tools` is kept only while such a skill is loaded. */
   activeTools<ToolName extends string>(names: readonly ToolName[]): ToolName[];
   toJSON(): SessionState;
+}
+
+export interface Tool {
+  description: string;
+  inputSchema: ToolSchema;
+  annotations: { readOnlyHint: boolean };
+  /** The input schema as plain JSON Schema. */
+  jsonSchema(): ToolJsonSchema;
+  /** Runs the tool. Invalid input from the model gives an explanatory result, never an exception. */
+  execute(input: unknown, options?: { abortSignal?: AbortSignal }): Promise<string>;
+}
+
+/** Something that a session does. An extension may add types of its own. */
+export interface SkillEvent {
+  type: "load" | "read" | "search" | "script" | (string & {});
+  /** The tool that does this when the model asks. */
+  tool: string;
+  skill?: string;
+  /** A file of the skill. */
+  path?: string;
+  query?: string;
+}
+
+/** What a session gives to its extensions. */
+export interface ExtensionHost {
+  session: Session;
+  /** Whether the model may use this skill now: the session has it enabled, and `onLoad` does not deny it. */
+  permits(name: string): Promise<boolean>;
+  /** Runs `work` under every extension's `observe`. */
+  observe<Result>(event: SkillEvent, work: () => Promise<Result>, options?: CallOptions): Promise<Result>;
+  /** Reports a failure that does not end the session, to `onError` or else the console. */
+  report(error: unknown): void;
+}
+
+/** Sessions can share an extension, so it must not keep state for any one session. */
+export interface Extension {
+  /** More tools, by name. */
+  tools?(host: ExtensionHost): Record<string, Tool>;
+  /** Runs around each event. `work` does it and gives its result, which an observer cannot change. */
+  observe?(event: SkillEvent, work: () => Promise<unknown>, host: ExtensionHost): unknown;
+  /** Returns a new ranking. `ranking` has every match so far, best first, and is kept if this throws. */
+  rank?(query: string, ranking: SearchResult[], host: ExtensionHost): SearchResult[] | Promise<SearchResult[]>;
 }

@@ -1,6 +1,6 @@
 export { fetchAgent } from "./adapters/fetch.js";
 export { createAgent } from "./agent.js";
-export type { Agent, Session, SessionOptions, SessionState, TurnOptions } from "./api.js";
+export type { Agent, Session, SessionOptions, SessionState, Tool, TurnOptions } from "./api.js";
 export type {
   InlineSkill,
   InstructionsDefinition,
@@ -14,4 +14,3 @@ export { type ErrorCode, SkillcError } from "./errors.js";
 export type { Manifest } from "./manifest.js";
 export type { SearchResult } from "./search/rank.js";
 export type { SkillHandle, SkillInfo } from "./skill.js";
-export type { Tool } from "./tools.js";

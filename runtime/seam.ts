@@ -1,45 +1,11 @@
 /**
- * The interface between a session and its extensions. The extensions are in extensions/, which the package root does
+ * Calls a session's extensions. Our own are in extensions/, which the package root does
  * not import.
  */
 
-import type { CallOptions, Session, SessionOptions } from "./api.js";
+import type { Extension, ExtensionHost, Session, SessionOptions, SkillEvent } from "./api.js";
 import { unlessAborted } from "./deadline.js";
 import { messageOf, SkillcError } from "./errors.js";
-import type { SearchResult } from "./search/rank.js";
-import type { Tool } from "./tools.js";
-
-/** Something that a session does. An extension may add types of its own. */
-export interface SkillEvent {
-  type: "load" | "read" | "search" | "script" | (string & {});
-  /** The tool that does this when the model asks. */
-  tool: string;
-  skill?: string;
-  /** A file of the skill. */
-  path?: string;
-  query?: string;
-}
-
-/** What a session gives to its extensions. */
-export interface ExtensionHost {
-  session: Session;
-  /** Whether the model may use this skill now: the session has it enabled, and `onLoad` does not deny it. */
-  permits(name: string): Promise<boolean>;
-  /** Runs `work` under every extension's `observe`. */
-  observe<Result>(event: SkillEvent, work: () => Promise<Result>, options?: CallOptions): Promise<Result>;
-  /** Reports a failure that does not end the session, to `onError` or else the console. */
-  report(error: unknown): void;
-}
-
-/** Sessions can share an extension, so it must not keep state for any one session. */
-export interface Extension {
-  /** More tools, by name. */
-  tools?(host: ExtensionHost): Record<string, Tool>;
-  /** Runs around each event. `work` does it and gives its result, which an observer cannot change. */
-  observe?(event: SkillEvent, work: () => Promise<unknown>, host: ExtensionHost): unknown;
-  /** Returns a new ranking. `ranking` has every match so far, best first, and is kept if this throws. */
-  rank?(query: string, ranking: SearchResult[], host: ExtensionHost): SearchResult[] | Promise<SearchResult[]>;
-}
 
 /**
  * Runs the work exactly once and returns its outcome, even if the observer throws, calls it twice or never calls it.

@@ -1,24 +1,13 @@
-import type { CallOptions } from "./api.js";
+import type { CallOptions, ExtensionHost, Tool } from "./api.js";
 import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
 import { SKILL_FILE } from "./manifest.js";
 import { choices, noSuch, quote } from "./nearest.js";
 import { findPath, skillsAndFiles, tidyPath } from "./paths.js";
-import type { ExtensionHost } from "./seam.js";
 import { type Skill, siblingsOf } from "./skill.js";
 import { textOf } from "./skill-file.js";
-import { type ToolInput, type ToolJsonSchema, type ToolSchema, toolSchema } from "./tool-schema.js";
+import { type ToolInput, type ToolSchema, toolSchema } from "./tool-schema.js";
 import type { View } from "./view.js";
-
-export interface Tool {
-  description: string;
-  inputSchema: ToolSchema;
-  annotations: { readOnlyHint: boolean };
-  /** The input schema as plain JSON Schema. */
-  jsonSchema(): ToolJsonSchema;
-  /** Runs the tool. Invalid input from the model gives an explanatory result, never an exception. */
-  execute(input: unknown, options?: { abortSignal?: AbortSignal }): Promise<string>;
-}
 
 /**
  * What the tools need from their session. They read it on every call, so they follow `disable`, `enable` and each turn.

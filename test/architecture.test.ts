@@ -4,65 +4,62 @@ import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import glob from "fast-glob";
 import { expect, test } from "vitest";
-import { CODES } from "../compiler/diagnostics/codes.js";
+import { CODES } from "../compiler/core/diagnostics/codes.js";
 import { REPOSITORY, read } from "./support.js";
 
 const sources = glob.sync("{compiler,runtime}/**/*.ts", { cwd: REPOSITORY });
 const imports = sources.flatMap((from) =>
   [...read(REPOSITORY, from).matchAll(/(?:from |import[ (])"(\.[^"]+\.js)"/g)].map(([, to]) => [
     from,
-    path.posix.join(from, "..", to),
+    path.posix.join(from, "..", to.replace(/\.js$/, ".ts")),
   ]),
 );
 
-const STAGES = [
-  "discover",
-  "parse",
-  "evaluate",
-  "emit",
-  "output",
-  "sources",
-  "targets",
-  "lint",
-  "diff",
-  "inspect",
-  "evals",
-  "publish",
+const within = (layer, folders) => folders.split(" ").map((folder) => `compiler/${layer}/${folder}/`);
+
+/** A folder may import itself and the folders before it. */
+const FOLDERS = [
+  "runtime/",
+  ...within("base", "fs git text"),
+  ...within("core", "diagnostics model project"),
+  ...within("stages", "discover parse evaluate emit output sources targets"),
+  "compiler/build/",
+  ...within("tools", "lint evals review inspect publish update"),
+  ...["cli/", "integrations/", "packaging/", "index.ts"].map((name) => `compiler/${name}`),
 ];
 
-/** A part may import itself and the rows above it, but not the other parts in its row. */
-const LAYERS = [
-  ["runtime"],
-  ["util"],
-  ["diagnostics"],
-  ["model"],
-  ["project"],
-  STAGES,
-  ["pipeline"],
-  ["cli", "integrations", "packaging"],
-  ["index.ts"],
-];
+const rankOf = (file) => FOLDERS.findIndex((folder) => file.startsWith(folder));
+const rankOrder = (files) => [...new Set(files.map(rankOf))].sort((a, b) => a - b);
 
-const partOf = (file) => (file.startsWith("runtime/") ? "runtime" : file.split("/")[1].replace(/\.js$/, ".ts"));
-const layerOf = (file) => LAYERS.findIndex((parts) => parts.includes(partOf(file)));
-const namesIn = (folder) => fs.readdirSync(path.join(REPOSITORY, folder));
-
-test("the table of layers has exactly what is at the top of compiler/", () => {
-  expect([...namesIn("compiler"), "runtime"].sort()).toEqual(LAYERS.flat().sort());
+test("every source file is in one of the folders, and none of them is empty", () => {
+  expect(rankOrder(sources)).toEqual([...FOLDERS.keys()]);
 });
 
-test("each layer imports only those before it, and stages never import each other", () => {
+test("a folder imports only those before it", () => {
   expect(imports.length).toBeGreaterThan(300);
-  expect(imports.filter(([from, to]) => partOf(from) !== partOf(to) && layerOf(to) >= layerOf(from))).toEqual([]);
+  expect(imports.filter(([from, to]) => rankOf(to) > rankOf(from))).toEqual([]);
 });
 
-test("docs/architecture.md names the folders in the order of the layers", () => {
-  const table = read(REPOSITORY, "docs/architecture.md").matchAll(/^\| (?:\d+ )?\| `(?:compiler\/)?([\w.]+)\/?` \|/gm);
-  expect([...table].map(([, part]) => part)).toEqual(LAYERS.flat());
+test("no imports go in a circle, even of types", () => {
+  let left = imports;
+  for (let count = -1; count !== left.length; ) {
+    count = left.length;
+    const [importers, imported] = [0, 1].map((side) => new Set(left.map((pair) => pair[side])));
+    left = left.filter(([from, to]) => imported.has(from) && importers.has(to));
+  }
+  expect(left).toEqual([]);
+});
+
+test("docs/architecture.md names the folders in their order", () => {
+  const [, map] = /```text\n(runtime\/.*?)```/s.exec(read(REPOSITORY, "docs/architecture.md"));
+  const named = map.split("\n").flatMap((line) => /^ *([\w.]+\/?)/.exec(line)?.[1] ?? []);
+  const layers = ["compiler/", "base/", "core/", "stages/", "tools/"];
+  expect(named.filter((name) => !layers.includes(name))).toEqual(FOLDERS.map((folder) => /[^/]+\/?$/.exec(folder)[0]));
 });
 
 test("the tests' folders mirror the compiler's", () => {
-  expect(namesIn("test/compiler").filter((name) => !namesIn("compiler").includes(name))).toEqual([]);
+  const tests = glob.sync("compiler/**/*.ts", { cwd: path.join(REPOSITORY, "test") });
+  expect(tests.filter((file) => rankOf(file) < 0 || !fs.existsSync(path.join(REPOSITORY, file, "..")))).toEqual([]);
 });
 
 test.each([
@@ -78,10 +75,10 @@ test("only the CLI prints or exits", () => {
   const loud = sources.filter((file) =>
     /console\.\w+[()]|process\.(stdout|stderr|exit\b(?!\(\$|\.code"))/.test(read(REPOSITORY, file)),
   );
-  expect(loud.filter((file) => partOf(file) !== "cli").sort()).toEqual([
-    "compiler/evaluate/child.ts",
+  expect(loud.filter((file) => !file.startsWith("compiler/cli/")).sort()).toEqual([
     // Next.js gives a config no logger.
     "compiler/integrations/next.ts",
+    "compiler/stages/evaluate/child.ts",
     // Where the host gave no onError, an extension's failure would otherwise go unseen.
     "runtime/seam.ts",
   ]);

@@ -2,12 +2,12 @@
 
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../runtime/manifest.js";
-import { TARGET_RECORD } from "../model/output-files.js";
-import { CONFIG_FILE, type Project } from "../project/project.js";
-import { hasMarker } from "../targets/block.js";
-import { lstatOf, namesIn, rawTextOf } from "../util/disk.js";
-import { groupBy } from "../util/lists.js";
-import { relativeTo } from "../util/paths.js";
+import { lstatOf, namesIn, rawTextOf } from "../base/fs/disk.js";
+import { relativeTo } from "../base/fs/paths.js";
+import { groupBy } from "../base/text/lists.js";
+import { TARGET_RECORD } from "../core/model/output-files.js";
+import { CONFIG_FILE, type Project } from "../core/project/project.js";
+import { hasMarker } from "../stages/targets/block.js";
 
 const SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".github/skills", ".cursor/skills", ".gemini/skills"];
 const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];

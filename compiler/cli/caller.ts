@@ -2,11 +2,11 @@ import * as z from "zod/mini";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import type { TurnOptions } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
-import { callerShape, keysWithCaller } from "../model/caller.js";
-import { UsageError } from "../util/errors.js";
-import { importDefault } from "../util/import-default.js";
-import { validate } from "../util/schema-issues.js";
-import { decodeText } from "../util/text.js";
+import { UsageError } from "../base/fs/errors.js";
+import { importDefault } from "../base/fs/import-default.js";
+import { validate } from "../base/text/schema-issues.js";
+import { decodeText } from "../base/text/text.js";
+import { callerShape, keysWithCaller } from "../core/model/caller.js";
 import { keepStdoutClean } from "./terminal.js";
 
 const schema = z.strictObject({ ...callerShape, context: z.optional(z.any()) });

@@ -4,10 +4,10 @@
  */
 import type { Script } from "node:vm";
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import { attempt } from "../util/attempt.js";
-import { namesIn } from "../util/disk.js";
-import { findUp } from "../util/paths.js";
-import { replaceFile } from "../util/replace-file.js";
+import { namesIn } from "../base/fs/disk.js";
+import { attempt } from "../base/fs/errors.js";
+import { findUp } from "../base/fs/paths.js";
+import { replaceFile } from "../base/fs/replace-file.js";
 
 const DIGEST_LENGTH = 64;
 

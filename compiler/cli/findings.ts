@@ -1,7 +1,7 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { formatAll, formatGithub, isNoteOnSource, seenFrom } from "../diagnostics/formats.js";
-import { repositoryOf } from "../util/paths.js";
-import { plural } from "../util/text.js";
+import { repositoryOf } from "../base/fs/paths.js";
+import { plural } from "../base/text/text.js";
+import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
+import { formatAll, formatGithub, isNoteOnSource, seenFrom } from "../core/diagnostics/formats.js";
 import { colorsFor, note, print, printTo, type Stream } from "./terminal.js";
 
 export type Format = "text" | "json" | "github";

@@ -1,9 +1,9 @@
 import { CommanderError } from "commander";
 import { messageOf } from "../../runtime/errors.js";
-import { CompileError } from "../diagnostics/diagnostic.js";
-import { tally } from "../diagnostics/formats.js";
-import { UsageError } from "../util/errors.js";
-import { visible } from "../util/visible.js";
+import { UsageError } from "../base/fs/errors.js";
+import { visible } from "../base/text/visible.js";
+import { CompileError } from "../core/diagnostics/diagnostic.js";
+import { tally } from "../core/diagnostics/formats.js";
 import { failureCodeOf, showDiagnostics } from "./findings.js";
 import { createProgram } from "./program.js";
 import { colorsFor, exit, printError, printJson } from "./terminal.js";

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { LEVELS } from "../diagnostics/diagnostic.js";
+import { LEVELS } from "../core/diagnostics/diagnostic.js";
 import { buildCommand } from "./commands/build.js";
 import { progress } from "./terminal.js";
 

@@ -1,9 +1,9 @@
-import { diffAsMarkdown } from "../diff/as-markdown.js";
-import { diffAsText } from "../diff/as-text.js";
-import type { Change, DiffReport } from "../diff/change.js";
-import { failsGate, type Gate } from "../diff/gate.js";
-import { UsageError } from "../util/errors.js";
-import { plural } from "../util/text.js";
+import { UsageError } from "../base/fs/errors.js";
+import { plural } from "../base/text/text.js";
+import { diffAsMarkdown } from "../tools/review/as-markdown.js";
+import { diffAsText } from "../tools/review/as-text.js";
+import type { Change, DiffReport } from "../tools/review/change.js";
+import { failsGate, type Gate } from "../tools/review/gate.js";
 import { colorsFor, note, print, printJson } from "./terminal.js";
 
 export interface ReportFlags extends Partial<Gate> {

@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
 import type { Colors } from "picocolors/types.js";
-import { visibleLine } from "../util/visible.js";
+import { visibleLine } from "../base/text/visible.js";
 
 /** Writes to the real stdout, even after `keepStdoutClean`. */
 export function writeOut(text: string | Uint8Array, done?: (error?: Error | null) => void): void {

@@ -5,13 +5,13 @@
 
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, type FileEntry, type Manifest, TERMS_FILE } from "../../runtime/manifest.js";
-import { returnDecoded } from "../emit/entry-points.js";
-import { hasDynamicModules, skillFilesIn } from "../model/output-files.js";
-import { plannedCopy } from "../model/plan.js";
-import { hashFile, namesIn, rawTextOf } from "../util/disk.js";
-import { distFile } from "../util/package-files.js";
-import { realPath, relativeTo } from "../util/paths.js";
-import { replaceFile } from "../util/replace-file.js";
+import { hashFile, namesIn, rawTextOf } from "../base/fs/disk.js";
+import { distFile } from "../base/fs/package-files.js";
+import { realPath, relativeTo } from "../base/fs/paths.js";
+import { replaceFile } from "../base/fs/replace-file.js";
+import { hasDynamicModules, skillFilesIn } from "../core/model/output-files.js";
+import { plannedCopy } from "../core/model/plan.js";
+import { returnDecoded } from "../stages/emit/entry-points.js";
 
 /** Files are grouped into modules of about this size. Only the first group is loaded when the server starts. */
 const PACK_BYTES = 256 * 1024;
@@ -78,7 +78,7 @@ export async function embed(manifest: Manifest, { index, replacement }: Embeddin
   }
   let dynamic = "undefined";
   if (hasDynamicModules(manifest)) {
-    const { withoutRequire } = await import("../evaluate/self-contained.js");
+    const { withoutRequire } = await import("../stages/evaluate/self-contained.js");
     const code = await withoutRequire(fs.readFileSync(path.join(out, DYNAMIC_FILE), "utf8"), folder);
     // This is imported at the first session, because frameworks run a route's imports at build time, when secrets are
     // not set.

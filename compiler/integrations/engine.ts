@@ -3,16 +3,16 @@
 import picocolors from "picocolors";
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { checkKeys } from "../../runtime/nearest.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { formatText, isNoteOnSource, seenFrom } from "../diagnostics/formats.js";
-import type { BuildResult } from "../pipeline/build.js";
-import type { CompileOptions } from "../pipeline/compile.js";
-import { type Compiler, createCompiler } from "../pipeline/create-compiler.js";
-import { loadProject } from "../project/project.js";
-import { realDisk } from "../util/disk.js";
-import { UsageError, writingTo } from "../util/errors.js";
-import { distFile } from "../util/package-files.js";
-import { realPath } from "../util/paths.js";
+import { realDisk } from "../base/fs/disk.js";
+import { UsageError, writingTo } from "../base/fs/errors.js";
+import { distFile } from "../base/fs/package-files.js";
+import { realPath } from "../base/fs/paths.js";
+import type { BuildResult } from "../build/build.js";
+import type { CompileOptions } from "../build/compile.js";
+import { type Compiler, createCompiler } from "../build/create-compiler.js";
+import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
+import { formatText, isNoteOnSource, seenFrom } from "../core/diagnostics/formats.js";
+import { loadProject } from "../core/project/project.js";
 import { type Embedding, embed, embeddingOf } from "./embed.js";
 import type { LoaderOptions } from "./loader.js";
 

@@ -1,7 +1,7 @@
 import type { PartialMessage, Plugin } from "esbuild";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { visibleLine } from "../util/visible.js";
+import { visibleLine } from "../base/text/visible.js";
+import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
 import {
   claimOutput,
   createEngine,

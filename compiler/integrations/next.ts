@@ -1,7 +1,7 @@
 import { path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
-import type { BuildResult } from "../pipeline/build.js";
-import { watch } from "../pipeline/watch.js";
+import type { BuildResult } from "../build/build.js";
+import { watch } from "../build/watch.js";
 import {
   asText,
   claimOutput,

@@ -1,8 +1,8 @@
 import type { Plugin, ResolvedConfig, ViteDevServer } from "vite";
 import { fs } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
-import type { BuildResult } from "../pipeline/build.js";
-import { type Listener, watch } from "../pipeline/watch.js";
+import type { BuildResult } from "../build/build.js";
+import { type Listener, watch } from "../build/watch.js";
 import {
   asText,
   claimOutput,

@@ -1,5 +1,5 @@
 import type { Compiler, WebpackPluginInstance } from "webpack";
-import type { BuildResult } from "../pipeline/build.js";
+import type { BuildResult } from "../build/build.js";
 import {
   asText,
   claimOutput,

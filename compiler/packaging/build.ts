@@ -2,8 +2,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import * as z from "zod/mini";
-import { manifestSchema } from "../model/manifest-schema.js";
-import { configSchema } from "../project/config.js";
+import { manifestSchema } from "../core/model/manifest-schema.js";
+import { configSchema } from "../core/project/config.js";
 import { buildCli } from "./cli.js";
 import { noticesFor } from "./notices.js";
 import { common, forAnywhere, forNode, forStart } from "./options.js";
@@ -12,7 +12,7 @@ import { keepBuildTogether, requirablePlugins, shareRuntime, trimLibraries, whol
 const adapters = ["node", "openai", "anthropic"].map((name) => `runtime/adapters/${name}.ts`);
 const entryPoints = {
   compiler: "compiler/index.ts",
-  mcp: "compiler/publish/mcp.ts",
+  mcp: "compiler/tools/publish/mcp.ts",
   ...Object.fromEntries(
     ["esbuild", "next", "vite", "webpack"].map((name) => [name, `compiler/integrations/${name}.ts`]),
   ),
@@ -26,15 +26,15 @@ const results = await Promise.all([
   build({ ...forAnywhere, entryPoints: { extensions: "runtime/extensions/index.ts" }, plugins: [shareRuntime] }),
   build({
     ...forAnywhere,
-    entryPoints: { markdown: "compiler/parse/stored-skill.ts" },
+    entryPoints: { markdown: "compiler/stages/parse/stored-skill.ts" },
     mainFields: ["module", "main"],
     // gray-matter keeps a Buffer of its input, which nothing reads.
     define: { "Buffer.from": "String" },
     plugins: [trimLibraries, shareRuntime],
   }),
   // These are copied into authors' bundles, or start a process or a thread, so each is one small file.
-  build({ ...forAnywhere, entryPoints: ["compiler/evaluate/helpers.ts"] }),
-  build({ ...forStart, entryPoints: ["compiler/evaluate/child.ts", "compiler/output/writer-thread.ts"] }),
+  build({ ...forAnywhere, entryPoints: ["compiler/stages/evaluate/helpers.ts"] }),
+  build({ ...forStart, entryPoints: ["compiler/stages/evaluate/child.ts", "compiler/stages/output/writer-thread.ts"] }),
   build({
     ...common,
     platform: "node",
@@ -46,7 +46,7 @@ const results = await Promise.all([
     ...forNode,
     entryPoints,
     splitting: true,
-    plugins: [trimLibraries, shareRuntime, keepBuildTogether("compiler/pipeline/build.js"), requirablePlugins],
+    plugins: [trimLibraries, shareRuntime, keepBuildTogether("compiler/build/build.js"), requirablePlugins],
   }),
 ]);
 

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Plugin } from "esbuild";
-import { relativeTo } from "../util/paths.js";
+import { relativeTo } from "../base/fs/paths.js";
 
 /** Drops what libraries load and we never use. */
 export const trimLibraries: Plugin = {

@@ -1,6 +1,6 @@
-import type { CallOptions } from "../api.js";
+import type { CallOptions, Tool } from "../api.js";
 import { type ToolInput, type ToolKeys, toolSchema } from "../tool-schema.js";
-import { type Tool, type ToolFailure, tool } from "../tools.js";
+import { type ToolFailure, tool } from "../tools.js";
 
 interface ToolDefinition<Keys extends ToolKeys> {
   description: string;

@@ -1,4 +1,4 @@
-export type { Extension, ExtensionHost, SkillEvent } from "../seam.js";
+export type { Extension, ExtensionHost, SkillEvent } from "../api.js";
 export { defineTool } from "./define-tool.js";
 export { type ScriptResult, type ScriptRunner, scripts } from "./scripts.js";
 export { semanticSearch } from "./semantic-search.js";

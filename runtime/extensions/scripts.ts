@@ -1,10 +1,9 @@
-import type { CallOptions } from "../api.js";
+import type { CallOptions, Extension, ExtensionHost } from "../api.js";
 import { isForModel, joinParts } from "../catalogue.js";
 import { unlessAborted } from "../deadline.js";
 import { noSuch } from "../nearest.js";
 import { need } from "../options.js";
 import { findPath } from "../paths.js";
-import type { Extension, ExtensionHost } from "../seam.js";
 import { type SkillHandle, siblingsOf } from "../skill.js";
 import { denied, noFile, type ToolFailure } from "../tools.js";
 import { defineTool } from "./define-tool.js";

@@ -1,7 +1,7 @@
+import type { Extension } from "../api.js";
 import { fullDescription, isForModel } from "../catalogue.js";
 import { messageOf } from "../errors.js";
 import { need } from "../options.js";
-import type { Extension } from "../seam.js";
 import type { SearchResult } from "../search/rank.js";
 import type { SkillInfo } from "../skill.js";
 import type { VectorCache } from "./vector-cache.js";

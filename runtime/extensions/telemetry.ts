@@ -1,5 +1,5 @@
+import type { Extension } from "../api.js";
 import { need } from "../options.js";
-import type { Extension } from "../seam.js";
 import type { ScriptResult } from "./scripts.js";
 
 /** These names follow OpenTelemetry's GenAI conventions. The ones for skills are not stable yet. */

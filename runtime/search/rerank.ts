@@ -1,6 +1,6 @@
+import type { Extension, ExtensionHost } from "../api.js";
 import { unlessAborted } from "../deadline.js";
 import { isText } from "../fields.js";
-import type { Extension, ExtensionHost } from "../seam.js";
 import type { SearchResult } from "./rank.js";
 
 /** Returns an extension's ranking. If it gives none that is valid, that is reported and the last ranking stays. */

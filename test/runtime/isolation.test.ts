@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { build, compileAgent } from "../../compiler/index.js";
-import { mcpHandler } from "../../compiler/publish/mcp.js";
+import { mcpHandler } from "../../compiler/tools/publish/mcp.js";
 import { writeWorkspace } from "../../runtime/adapters/node.js";
 import { scripts } from "../../runtime/extensions/index.js";
 import { dynamicModule, emptyFolder, node, project, skill, snapshot, WITH_SKILLC } from "../support.js";

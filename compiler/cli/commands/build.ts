@@ -1,11 +1,11 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { everyAgent, type Manifest } from "../../../runtime/manifest.js";
-import { tally } from "../../diagnostics/formats.js";
-import type { Written } from "../../output/write.js";
-import { type BuildOptions, type BuildResult, build } from "../../pipeline/build.js";
-import { relativeTo } from "../../util/paths.js";
-import { plural } from "../../util/text.js";
-import { visibleLine } from "../../util/visible.js";
+import { relativeTo } from "../../base/fs/paths.js";
+import { plural } from "../../base/text/text.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { type BuildOptions, type BuildResult, build } from "../../build/build.js";
+import { tally } from "../../core/diagnostics/formats.js";
+import type { Written } from "../../stages/output/write.js";
 import { type Format, failureCodeOf, showBriefly } from "../findings.js";
 import { colorsFor, printError, printJson, printTo, progress, type Stream } from "../terminal.js";
 

@@ -1,12 +1,11 @@
 import spawn from "cross-spawn";
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE } from "../../../runtime/manifest.js";
-import type { CompileOptions } from "../../pipeline/compile.js";
-import { createCompiler } from "../../pipeline/create-compiler.js";
-import { watch } from "../../pipeline/watch.js";
-import { loadProject } from "../../project/project.js";
-import { UsageError } from "../../util/errors.js";
-import { reasonOf } from "../../util/text.js";
+import { reasonOf, UsageError } from "../../base/fs/errors.js";
+import type { CompileOptions } from "../../build/compile.js";
+import { createCompiler } from "../../build/create-compiler.js";
+import { watch } from "../../build/watch.js";
+import { loadProject } from "../../core/project/project.js";
 import { note } from "../terminal.js";
 import { showBuilds } from "./watch.js";
 

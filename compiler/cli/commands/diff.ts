@@ -1,10 +1,10 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { ACCEPTED_FILE, openAccepted } from "../../diff/accepted.js";
-import type { DiffReport } from "../../diff/change.js";
-import { diffAgainst, diffOutputs } from "../../pipeline/review.js";
-import { loadProject, type Project } from "../../project/project.js";
-import { UsageError } from "../../util/errors.js";
-import { plural } from "../../util/text.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { plural } from "../../base/text/text.js";
+import { loadProject, type Project } from "../../core/project/project.js";
+import { ACCEPTED_FILE, openAccepted } from "../../tools/review/accepted.js";
+import type { DiffReport } from "../../tools/review/change.js";
+import { diffAgainst, diffOutputs } from "../../tools/review/review.js";
 import { checkGate, failingChanges, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, progress } from "../terminal.js";
 

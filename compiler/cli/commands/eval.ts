@@ -1,18 +1,18 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import type { Session } from "../../../runtime/api.js";
-import { CompileError, toDiagnostics } from "../../diagnostics/diagnostic.js";
-import { type Finding, reportTo } from "../../diagnostics/report.js";
-import { type Case, knownSkills, readCases } from "../../evals/cases.js";
-import { lexical } from "../../evals/lexical.js";
-import { asJunit, explain } from "../../evals/report.js";
-import { type CaseResult, countWithStatus, type Respondent, type RunOptions, runCases } from "../../evals/run.js";
-import { compileOrThrow } from "../../pipeline/compile.js";
-import { agentOf } from "../../pipeline/compile-agent.js";
-import { evalsFile } from "../../project/source-places.js";
-import { UsageError } from "../../util/errors.js";
-import { relativeTo } from "../../util/paths.js";
-import { plural } from "../../util/text.js";
-import { visibleLine } from "../../util/visible.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { relativeTo } from "../../base/fs/paths.js";
+import { plural } from "../../base/text/text.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { compileOrThrow } from "../../build/compile.js";
+import { agentOf } from "../../build/compile-agent.js";
+import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import { evalsFile } from "../../core/project/source-places.js";
+import { type Case, knownSkills, readCases } from "../../tools/evals/cases.js";
+import { lexical } from "../../tools/evals/lexical.js";
+import { asJunit, explain } from "../../tools/evals/report.js";
+import { type CaseResult, countWithStatus, type Respondent, type RunOptions, runCases } from "../../tools/evals/run.js";
 import { readCaller } from "../caller.js";
 import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
@@ -44,7 +44,7 @@ async function modelOf({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promi
   if (apiKeyEnv !== undefined && !apiKey) {
     throw new UsageError("bad-call", "The variable that --api-key-env names is not set. Give its name, not its value.");
   }
-  const { modelAt } = await import("../../evals/model.js");
+  const { modelAt } = await import("../../tools/evals/model.js");
   return modelAt({ model, baseUrl, apiKey, isOpenAi, timeoutMs: timeout * 1000 });
 }
 

@@ -1,8 +1,8 @@
-import { compileOrThrow } from "../../pipeline/compile.js";
-import { type ExportOptions, exportAgent } from "../../pipeline/export.js";
-import { UsageError } from "../../util/errors.js";
-import { plural } from "../../util/text.js";
-import { visibleLine } from "../../util/visible.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { plural } from "../../base/text/text.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { compileOrThrow } from "../../build/compile.js";
+import { type ExportOptions, exportAgent } from "../../tools/publish/export.js";
 import type { AgentFlags } from "../open-agent.js";
 import { note, print, printJson, progress } from "../terminal.js";
 

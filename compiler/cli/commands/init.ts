@@ -1,8 +1,8 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { loadProject } from "../../project/project.js";
-import { UsageError, writingTo } from "../../util/errors.js";
-import { relativeTo } from "../../util/paths.js";
-import { visibleLine } from "../../util/visible.js";
+import { UsageError, writingTo } from "../../base/fs/errors.js";
+import { relativeTo } from "../../base/fs/paths.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { loadProject } from "../../core/project/project.js";
 import { adoptionAdvice } from "../adoption.js";
 import { print } from "../terminal.js";
 

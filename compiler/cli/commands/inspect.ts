@@ -1,16 +1,16 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
-import { type Finding, reportTo } from "../../diagnostics/report.js";
-import { resolvedPlan } from "../../inspect/resolved.js";
-import { survey } from "../../inspect/survey.js";
-import { surveyAsText } from "../../inspect/table.js";
-import { guardSources } from "../../output/guard.js";
-import { compileOrThrow } from "../../pipeline/compile.js";
-import { agentOf } from "../../pipeline/compile-agent.js";
-import { diagnose } from "../../pipeline/diagnose.js";
-import { UsageError, writingTo } from "../../util/errors.js";
-import { visible, visibleLine } from "../../util/visible.js";
+import { UsageError, writingTo } from "../../base/fs/errors.js";
+import { visible, visibleLine } from "../../base/text/visible.js";
+import { compileOrThrow } from "../../build/compile.js";
+import { agentOf } from "../../build/compile-agent.js";
+import { diagnose } from "../../build/diagnose.js";
+import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import { guardSources } from "../../stages/output/guard.js";
+import { resolvedPlan } from "../../tools/inspect/resolved.js";
+import { survey } from "../../tools/inspect/survey.js";
+import { surveyAsText } from "../../tools/inspect/table.js";
 import { type AgentFlags, chosenAgent } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
@@ -36,7 +36,7 @@ export async function inspectCommand(
   }
 
   const findings: Finding[] = [];
-  if (flags.html) (await import("../../lint/lint.js")).lintPlan(plan, project, reportTo(findings));
+  if (flags.html) (await import("../../tools/lint/lint.js")).lintPlan(plan, project, reportTo(findings));
   const linted = diagnose(findings, project, plan);
   const shown = caller
     ? await resolvedPlan(plan, await chosenAgent(() => agentOf(run), {}), caller, flags.subagent)
@@ -52,7 +52,7 @@ export async function inspectCommand(
       throw new UsageError("unsafe-output", `${flags.html} exists and is not an HTML file. Choose another name.`);
     }
     const file = flags.html;
-    const page = (await import("../../inspect/page.js")).surveyAsHtml(found);
+    const page = (await import("../../tools/inspect/page.js")).surveyAsHtml(found);
     await writingTo(file, () => {
       fs.mkdirSync(path.dirname(file), { recursive: true });
       fs.writeFileSync(file, page);

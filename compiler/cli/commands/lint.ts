@@ -1,11 +1,11 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { seenFrom, tally } from "../../diagnostics/formats.js";
-import { asSarif } from "../../diagnostics/sarif.js";
-import { lint } from "../../pipeline/lint.js";
-import { LOCK_FILE } from "../../project/project.js";
-import { relativeTo, repositoryOf } from "../../util/paths.js";
-import { plural } from "../../util/text.js";
-import { visibleLine } from "../../util/visible.js";
+import { relativeTo, repositoryOf } from "../../base/fs/paths.js";
+import { plural } from "../../base/text/text.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { seenFrom, tally } from "../../core/diagnostics/formats.js";
+import { asSarif } from "../../core/diagnostics/sarif.js";
+import { LOCK_FILE } from "../../core/project/project.js";
+import { lint } from "../../tools/lint/run.js";
 import { type Format, failureCodeOf, showDiagnostics } from "../findings.js";
 import { print, printJson, progress } from "../terminal.js";
 

@@ -1,7 +1,7 @@
-import { openSettings } from "../../pipeline/sources/settings.js";
-import { removeProperty } from "../../project/edit-config.js";
-import type { ProjectOptions } from "../../project/project.js";
-import { plural } from "../../util/text.js";
+import { plural } from "../../base/text/text.js";
+import type { ProjectOptions } from "../../core/project/project.js";
+import { removeProperty } from "../../tools/update/edit-config.js";
+import { openSettings } from "../../tools/update/settings.js";
 import { print } from "../terminal.js";
 
 /**

@@ -1,6 +1,6 @@
-import { reviewSources } from "../../pipeline/sources/review.js";
-import { openSettings } from "../../pipeline/sources/settings.js";
-import { LOCK_FILE, type ProjectOptions } from "../../project/project.js";
+import { LOCK_FILE, type ProjectOptions } from "../../core/project/project.js";
+import { reviewSources } from "../../tools/update/review.js";
+import { openSettings } from "../../tools/update/settings.js";
 import { showDiagnostics } from "../findings.js";
 import { checkGate, failingChanges, type ReportFlags, showDiff } from "../show-diff.js";
 import { note } from "../terminal.js";

@@ -1,9 +1,9 @@
 import { messageOf } from "../../../runtime/errors.js";
 import { MANIFEST_FILE, type Manifest } from "../../../runtime/manifest.js";
-import { changedParts } from "../../model/output-files.js";
-import { createCompiler } from "../../pipeline/create-compiler.js";
-import { type Listener, watch } from "../../pipeline/watch.js";
-import { visibleLine } from "../../util/visible.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { createCompiler } from "../../build/create-compiler.js";
+import { type Listener, watch } from "../../build/watch.js";
+import { changedParts } from "../../core/model/output-files.js";
 import { note, print, printTo, type Stream } from "../terminal.js";
 import { type BuildFlags, buildDocument, showBuild } from "./build.js";
 

@@ -1,0 +1,54 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
+import { recordingDisk } from "../base/fs/disk.js";
+import { UsageError } from "../base/fs/errors.js";
+import type { Cache } from "../core/project/cache.js";
+import { recordIndirectInputs } from "../core/project/inputs.js";
+import { type BuildOptions, type BuildResult, buildWith } from "./build.js";
+
+export interface Compiler {
+  /** Builds as `build` does, redoing only what changed on disk. Calls that overlap run one after the other. */
+  rebuild(): Promise<BuildResult>;
+  /**
+   * Returns the sorted absolute paths that the last build depended on, even if it failed: files, folders that were
+   * listed, and paths that were looked for but do not exist.
+   */
+  inputs(): string[];
+  /** Waits for pending builds, and frees the in-memory cache. */
+  dispose(): Promise<void>;
+}
+
+/**
+ * Creates an incremental compiler. It checks every input on each rebuild, so a missed file event cannot leave it stale.
+ */
+export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compiler {
+  const options = { ...given, cwd: path.resolve(given.cwd ?? ".") };
+  let inputs = new Set<string>();
+  let queue: Promise<unknown> = Promise.resolve();
+  let cache: Cache | undefined;
+  let isDisposed = false;
+
+  async function run(): Promise<BuildResult> {
+    const seen = new Set<string>();
+    const memory = { disk: recordingDisk(seen), cache };
+    try {
+      return await buildWith(memory, options, (project) => recordIndirectInputs(project, memory.disk));
+    } finally {
+      [inputs, cache] = [seen, memory.cache];
+    }
+  }
+
+  return {
+    async rebuild() {
+      if (isDisposed) throw new UsageError("bad-call", "This compiler has been disposed of.");
+      const result = queue.then(run);
+      queue = result.catch(() => {});
+      return result;
+    },
+    inputs: () => [...inputs].sort(),
+    async dispose() {
+      isDisposed = true;
+      await queue;
+      cache = undefined;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { isInside, realPath } from "../base/fs/paths.js";
+import { watchPaths } from "../base/fs/watch-paths.js";
+import type { BuildResult } from "./build.js";
+import type { Compiler } from "./create-compiler.js";
+
+/** Wait this long after a file event, so that the several events of one save cause one build. */
+const SETTLE_MS = 10;
+/**
+ * Retry this often while an import does not resolve. Its fix, such as `npm install`, could come in too many places to
+ * watch.
+ */
+const RETRY_MS = 1000;
+
+export interface Listener {
+  /** `isRepeat` is true if the build wrote nothing and has the same diagnostics as the one before. */
+  built(result: BuildResult, details: { milliseconds: number; isRepeat: boolean }): void;
+  failed(error: unknown): void;
+}
+
+/**
+ * Builds now and after every change, one build at a time, and returns a function that stops watching. If the first
+ * build throws, so does this. Unless `persistent`, watching does not keep the process alive.
+ */
+export async function watch(compiler: Compiler, listener: Listener, persistent: boolean): Promise<() => Promise<void>> {
+  let out = "";
+  let lastFindings: string | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let queue: Promise<void>;
+  let isStopped = false;
+  function schedule(delay: number): void {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      timer = undefined;
+      queue = queue.then(rebuild).catch(listener.failed);
+    }, delay);
+    if (!persistent) timer.unref();
+  }
+  const paths = watchPaths((file) => isInside(file, out) || schedule(SETTLE_MS), persistent);
+
+  async function rebuild(): Promise<void> {
+    if (isStopped) return;
+    const start = Date.now();
+    const before = lastFindings;
+    lastFindings = undefined;
+    try {
+      const result = await compiler.rebuild();
+      out = realPath(result.out);
+      lastFindings = JSON.stringify(result.diagnostics);
+      if (!timer && result.diagnostics.some(({ code }) => code === "module-not-found")) schedule(RETRY_MS);
+      const isIdle = [result, ...(result.targets ?? [])].every(
+        ({ written, removed }) => written.length + removed.length === 0,
+      );
+      const isRepeat = isIdle && lastFindings === before;
+      listener.built(result, { milliseconds: Date.now() - start, isRepeat });
+    } finally {
+      paths.follow(compiler.inputs(), start);
+    }
+  }
+
+  async function stop(): Promise<void> {
+    isStopped = true;
+    await queue.catch(() => {});
+    clearTimeout(timer);
+    paths.close();
+  }
+
+  queue = rebuild();
+  await queue.catch((error: unknown) => stop().then(() => Promise.reject(error)));
+  return stop;
+}

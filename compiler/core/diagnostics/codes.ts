@@ -1,0 +1,337 @@
+import { formatBytes } from "../../base/text/limits.js";
+import { someOf } from "../../base/text/text.js";
+
+export type Severity = "error" | "warning" | "info";
+export type Wording = [message: string, hint?: string];
+
+const withSeverity =
+  (severity: Severity, isFatal = false) =>
+  <Args extends unknown[]>(say: (...args: Args) => Wording) => ({ severity, isFatal, say });
+
+/** A fatal error prevents a correct manifest, so the config's `rules` cannot lower it. */
+const fatal = withSeverity("error", true);
+const error = withSeverity("error");
+const warning = withSeverity("warning");
+const info = withSeverity("info");
+
+/** Every diagnostic code, with its default severity and a function that words its message and hint. */
+export const CODES = {
+  "invalid-config": fatal((problem: string) => [problem, "Correct skillc.config.json; docs/cli.md lists its keys."]),
+  "missing-folder": error((folder: string) => [
+    `The skill folder ${folder} does not exist.`,
+    "Create it, or take it out of skillDirs, sources or SKILLC_SKILLS_DIR.",
+  ]),
+  "unused-exclude": warning((pattern: string) => [
+    `The pattern "${pattern}" excludes no file.`,
+    'Patterns are relative to the project folder and to each skill folder. Correct it. If it is a precaution, set this rule to "off".',
+  ]),
+  "wrong-folder": error((what: string) => [
+    `Nothing to compile: this is ${what}, not an agent folder.`,
+    "Name the folder that holds instructions.md and skills/, or list a skill folder in SKILLC_SKILLS_DIR.",
+  ]),
+  unreadable: fatal((reason: string) => [
+    `This file or folder cannot be read (${reason}).`,
+    "Check its permissions, and that its name is valid UTF-8.",
+  ]),
+  "too-large": fatal((what: string, limit: number) => [
+    `${what} is over the limit of ${formatBytes(limit)}.`,
+    "Split it, or list it under `exclude`.",
+  ]),
+  "too-deep": fatal((what: string, limit: number) => [
+    `This exceeds the limit of ${limit} ${what}.`,
+    "Flatten the tree, or list the folder under `exclude`.",
+  ]),
+  "not-utf8": fatal(() => ["This file is not UTF-8.", "Save it again with the encoding UTF-8."]),
+  "unreadable-text": warning((path: string) => [
+    `${path} is not UTF-8, so the model is told that it is binary and cannot read it.`,
+    "Save it again with the encoding UTF-8.",
+  ]),
+  "merge-conflict": error(() => [
+    "A merge conflict starts here, and the model would get both sides with their markers.",
+    "Resolve it. If it is an example, put it in a code fence.",
+  ]),
+  "lfs-pointer": error(() => [
+    "This file is a Git LFS pointer: its content has not been fetched.",
+    "Run `git lfs pull`. In CI, turn on LFS in the checkout.",
+  ]),
+  "link-as-file": error((target: string) => [
+    `This file holds only the path ${target}. It is a symlink that git wrote as a plain file, as it does with core.symlinks=false.`,
+    "Run `git config core.symlinks true` and check it out again (Windows needs Developer Mode), or replace it with a copy of its target.",
+  ]),
+
+  "no-instructions": warning(() => ["This agent has no instructions.", "Add instructions.md."]),
+  "instructions-conflict": fatal((other: string) => [
+    `This and ${other} cannot both exist.`,
+    "Keep one. Further parts of the prompt go in instructions/.",
+  ]),
+  "near-miss": warning((name: string, meant: string) => [`${name} is not read.`, `Did you mean ${meant}?`]),
+  "host-subagent": info(() => [
+    "A single-file subagent belongs to the host framework, and is not compiled.",
+    "To compile it, make it a folder with instructions.md.",
+  ]),
+  "not-compiled": warning((why: string, fix: string) => [`${why}, so it is not compiled.`, fix]),
+  "skill-file-case": warning((name: string) => [`Other clients will not find ${name}.`, "Rename it to SKILL.md."]),
+  "nested-skill": info((owner: string) => [
+    `This is a file of the skill "${owner}", not a skill of its own.`,
+    "To make it one, move its folder out of the package.",
+  ]),
+  "git-file": info((path: string) => [`${path} is left out: in committed output it would hide or alter files.`]),
+  "secret-file": warning((path: string) => [
+    `${path} looks like a secret, and is left out.`,
+    "Move it out of the skill. A template may be named .env.example.",
+  ]),
+  "ignored-file": warning((path: string, rule: string) => [
+    `${path} is left out, because git ignores it (${rule}).`,
+    "List it under `include` to ship it, or under `exclude` to silence this.",
+  ]),
+  "broken-link": warning((problem: string) => [`This symlink ${problem}, and is left out.`, "Repair it or remove it."]),
+  "link-outside": fatal((target: string) => [
+    `This symlink leads out of the repository, to ${target}.`,
+    "Copy the target in, or list its folder under `allowRoots`.",
+  ]),
+  "invalid-name": fatal((name: string) => [
+    `"${name}" cannot be a name.`,
+    "Rename it, with letters, digits and hyphens.",
+  ]),
+  "unportable-name": warning((name: string, limit: number) => [
+    `Other clients may refuse the name "${name}".`,
+    `Use up to ${limit} of a-z, 0-9 and single hyphens between them. To keep a name in a non-Latin script, add such a \`name\` to the frontmatter; the skill is published under it.`,
+  ]),
+  "windows-name": warning((path: string) => [
+    `Windows cannot hold a file named "${path}".`,
+    'Avoid < > : " \\ | ? *, a final dot or space, and device names such as CON and AUX.',
+  ]),
+  "name-clash": fatal((one: string, other: string) => [
+    `${one} and ${other} have the same name, ignoring letter case.`,
+    "Rename or remove one of them.",
+  ]),
+  shadowed: info((name: string, winner: string) => [`The skill "${name}" is shadowed by ${winner}.`]),
+  "linked-twice": info((name: string, other: string) => [`This is a symlink to ${other}, so "${name}" is built once.`]),
+
+  "invalid-frontmatter": fatal((problem: string, fix: string) => [problem, fix]),
+  "misplaced-frontmatter": fatal((cause: string) => [
+    `The frontmatter is not read, because ${cause}.`,
+    "Make --- the first line of the file.",
+  ]),
+  "unquoted-value": warning((quoted: string) => [
+    "This line is not valid YAML. It is read as text here, but other clients may drop the skill.",
+    `Write: ${quoted}`,
+  ]),
+  "cut-by-comment": warning((cut: string) => [
+    `YAML takes "${cut}" as a comment, so it is cut from the value.`,
+    "Put the whole value in quotes.",
+  ]),
+  "misspelt-key": warning((key: string, meant: string) => [
+    `The key "${key}" is not recognised here.`,
+    `Did you mean ${meant}?`,
+  ]),
+  "misspelt-restriction": error((key: string, meant: string) => [
+    `The key "${key}" has no effect here, so what it should restrict is open.`,
+    `Write ${meant}, as a key of the skill itself.`,
+  ]),
+  "invalid-field": fatal((key: string, expected: string) => [
+    `"${key}" must be ${expected}.`,
+    expected === "text" ? "Put the value in quotes." : "Correct the value.",
+  ]),
+  "ignored-field": warning((key: string, expected: string) => [
+    `"${key}" is not ${expected}. It is kept as written, and has no effect.`,
+    `Make it ${expected}.`,
+  ]),
+  "tool-pattern": error((tool: string) => [
+    `"${tool}" locks nothing: unlocks-tools takes exact tool names, without patterns, arguments or curly quotes.`,
+    "List each tool by its name.",
+  ]),
+  "missing-description": error(() => [
+    "This skill has no description, so the model cannot tell when to load it.",
+    "Add `description: Use when …` to the frontmatter, between two --- lines at the top.",
+  ]),
+  "long-description": warning((length: number, limit: number) => [
+    `The description has ${length} characters; other clients stop at ${limit}.`,
+    "Move the details into the body.",
+  ]),
+  "control-character": warning((key: string, char: string) => [
+    `"${key}" holds the control character ${char}.`,
+    "Delete it. Inside double quotes a backslash starts an escape, so write \\\\ for a backslash.",
+  ]),
+  "name-mismatch": warning((alias: string, name: string) => [
+    `The path names this skill "${name}"; "${alias}" is only an alias.`,
+    "Change `name` to match the path, or rename the file or folder.",
+  ]),
+  "instructions-frontmatter": warning(() => [
+    "Frontmatter is not parsed in instructions, so the model gets these lines as text.",
+    "Remove them. For a role, use a defineInstructions module.",
+  ]),
+  "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
+
+  "module-syntax": fatal((problem: string, fix?: string) => [problem, fix ?? "Correct the code at this line."]),
+  "module-not-found": fatal((problem: string) => [problem, "Correct the import, or install the package."]),
+  "module-failed": fatal((problem: string, module: string) => [
+    problem,
+    `This was thrown while the build ran ${module}. Correct the code, or set the variables that it reads.`,
+  ]),
+  "module-stalled": fatal((what: string) => [
+    `This module ${what}.`,
+    "Its top level must finish by itself. `moduleTimeoutMs` sets the time allowed.",
+  ]),
+  "invalid-definition": fatal((problem: string) => [problem, "docs/authoring.md shows what a module may export."]),
+  "dynamic-location": warning((what: string) => [
+    `In a deployed agent this code is part of dynamic.js, where ${what} does not lead to this file.`,
+    'Import what you need statically; text can come from "./file.md?raw".',
+  ]),
+  "dynamic-unchecked": info((module: string, problem: string) => [
+    `${module} is dynamic and does not load in this environment, so it is deployed unchecked. ${problem}`,
+    "If it only lacks environment variables or servers that production has, nothing is wrong.",
+  ]),
+  "dynamic-copy": info((files: string[]) => [
+    `dynamic.js gets its own copy of ${someOf(files)}, which shares no state with the application's.`,
+    "Pass a database or other shared object as the session's `context`, and read it from ctx.context.",
+  ]),
+  "unlisted-package": info((name: string) => [
+    `dynamic.js imports "${name}" where it is deployed, and it is not among the project's dependencies.`,
+    "Unless a bundler includes it, list it under `dependencies` in package.json.",
+  ]),
+  "undeployed-package": warning((name: string) => [
+    `dynamic.js will not find this "${name}": the project does not depend on it, and it cannot be compiled in, since it loads native code or files beside itself.`,
+    "Add it, in the same version, to the `dependencies` of the project's package.json.",
+  ]),
+  "module-not-run": info((fix: string) => ["This module is not run here.", fix]),
+
+  "source-unavailable": fatal((label: string, problem: string, fix: string) => [`Source "${label}": ${problem}`, fix]),
+  "no-such-skill": fatal((label: string, problem: string) => [
+    `Source "${label}": ${problem}`,
+    "Correct the name. If upstream has dropped the skill, take it out of `skills` and `rename` in skillc.config.json.",
+  ]),
+  "source-clash": fatal((name: string, one: string, other: string) => [
+    `${one} and ${other} are both named "${name}".`,
+    `Give one another name, with "rename": { "${name}": "…" } in its source, or leave it out with \`skills\`.`,
+  ]),
+  "unsafe-source": fatal((why: string) => [
+    `${why}.`,
+    "Leave the skill out with `skills`, or the path with `exclude`.",
+  ]),
+  "invalid-lock": fatal((problem: string, fix?: string) => [
+    `skillc.lock ${problem}.`,
+    fix ?? "Run `skillc update --keep-pins`, which writes it again and keeps every pin that still applies.",
+  ]),
+  "changed-cache": fatal((label: string, folder: string) => [
+    `The cached files of the source "${label}" differ from its pinned commit.`,
+    `Delete ${folder}, and the next build fetches them again.`,
+  ]),
+
+  "invalid-target": fatal((target: string, problem: string) => [
+    `The target ${target} ${problem}.`,
+    problem.includes("source")
+      ? "Move the sources into the agent folder, as files and not symlinks, or take this out of `targets`."
+      : "Choose another path, or take it out of `targets`.",
+  ]),
+  "target-clash": fatal((what: string, source?: string) => [
+    `skillc did not write this, and needs ${what} for what it generates${source ? ` from ${source}` : ""}.`,
+    "If this is a copy or a symlink that you no longer need, delete it. Otherwise rename one of the two.",
+  ]),
+  "target-edited": fatal((what: string, source?: string) => [
+    `${what} was generated, and has since been edited by hand.`,
+    `${source ? `Make the edit in ${source}` : "Its source is gone. Keep the edit elsewhere"}, then run \`skillc build --force\`, which discards it here.`,
+  ]),
+  "target-markers": fatal((problem: string, fix?: string) => [
+    `${problem}.`,
+    fix ?? "Leave one `<!-- skillc:begin -->` line and, below it, one `<!-- skillc:end -->` line.",
+  ]),
+  "target-taken": fatal((agent: string) => [
+    `This target was written from another agent folder, ${agent}.`,
+    "Give each agent its own targets. To hand this one over, run `skillc build --force`.",
+  ]),
+  "target-grants": warning((targets: string, skill: string, source: string, what: string) => [
+    `In ${targets}, the skill "${skill}" of the source "${source}" may ${what} without asking.`,
+    'Leave it out with "skills": ["!its-name"] in its source, or if you trust it, turn this rule off.',
+  ]),
+  "not-in-target": info((targets: string, what: string) => [`Left out of ${targets}: ${what}.`]),
+
+  "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
+  "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
+  "ignored-output": warning((rule: string, folder: string) => [
+    `Git ignores this generated file, because of ${rule}, so a commit of ${folder} will lack it.`,
+    `Narrow that rule, or add the line !${folder}/** below it.`,
+  ]),
+  "invalid-evals": fatal((problem: string) => [problem, "docs/evals.md shows the format."]),
+
+  "spec-violation": warning((problem: string) => [
+    `The Agent Skills specification ${problem}.`,
+    "Correct it, or clients that follow the specification may drop the skill.",
+  ]),
+  "missing-reference": warning((target: string, meant?: string, isOutside?: boolean) =>
+    isOutside
+      ? [
+          `${target} is not in the build, so the model cannot read it.`,
+          "Copy or symlink it into the skill, or remove the reference.",
+        ]
+      : [
+          `${target} is not among this skill's files.`,
+          meant ? `Did you mean ${meant}?` : "Add the file to the skill, or remove the reference.",
+        ],
+  ),
+  "unknown-skill": warning((name: string, meant?: string) => [
+    `This agent has no skill "${name}" for the model to load.`,
+    meant ? `Did you mean ${meant}?` : "Add that skill, or remove the reference.",
+  ]),
+  "unfilled-argument": info((placeholder: string) => [
+    `A coding agent fills in ${placeholder} for a slash command. The runtime does not, so the model reads it as it is.`,
+    'If a deployed agent uses this skill, write "the user\'s request" instead.',
+  ]),
+  "unused-ignore": info((code: string, pattern: string) => [
+    `"${pattern}" in \`ignore\` matches no ${code} finding.`,
+    "Correct it, or remove it.",
+  ]),
+  "unclosed-fence": warning(() => [
+    "This code fence is never closed, so the rest of the file reads as code.",
+    "Close it. A block that holds fences needs a longer fence of its own.",
+  ]),
+  "hidden-unicode": warning((what: string) => [
+    `The model reads ${what} here, which a reviewer cannot see.`,
+    "Delete it.",
+  ]),
+  credential: error((kind: string) => [
+    `This looks like ${kind}.`,
+    "Revoke it, and have the host supply it through the environment.",
+  ]),
+  "home-path": warning((path: string) => [
+    `${path} exists on one person's machine only.`,
+    "Use a path relative to the skill, or ~.",
+  ]),
+  "bad-interpolation": warning((text: string) => [
+    `The generated text holds "${text}", which the module did not write.`,
+    "Check the values in its template. A constant that is read before its definition is undefined.",
+  ]),
+  "derived-description": warning((description: string) => [
+    `The description is taken from the body: "${description}".`,
+    "Add a description that says when to use the skill.",
+  ]),
+  "similar-description": warning((other: string, isSame: boolean) => [
+    `The description is ${isSame ? "the same as" : "nearly the same as"} that of "${other}", so the model must guess.`,
+    "Say what sets each skill apart.",
+  ]),
+  "over-budget": warning((what: string, tokens: number, budget: number, fix: string) => [
+    `${what} costs about ${tokens} tokens, over the budget of ${budget}.`,
+    fix,
+  ]),
+};
+
+export type Code = keyof typeof CODES;
+
+/**
+ * These codes keep their severity in a third-party source. Other non-fatal codes become `info` there, because the user
+ * cannot edit the source.
+ */
+export const SAFETY_CODES: readonly Code[] = [
+  "credential",
+  "hidden-unicode",
+  "secret-file",
+  "ignored-file",
+  "tool-pattern",
+  "misspelt-restriction",
+  "merge-conflict",
+  "lfs-pointer",
+  "link-as-file",
+  "dynamic-location",
+  "undeployed-package",
+  "target-grants",
+];

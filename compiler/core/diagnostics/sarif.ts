@@ -1,0 +1,40 @@
+/** Diagnostics in SARIF 2.1.0, the format of code scanning. */
+
+import { visibleLine } from "../../base/text/visible.js";
+import { CODES } from "./codes.js";
+import { type Diagnostic, isFetched } from "./diagnostic.js";
+
+const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const LEVELS = { error: "error", warning: "warning", info: "note" };
+
+/** SARIF reads brackets in a message as a link. */
+const asMessage = (text: string): string => visibleLine(text).replace(/[\\[\]]/g, "\\$&");
+
+const asUri = (file: string): string => file.toWellFormed().split("/").map(encodeURIComponent).join("/");
+
+/** The path `lock` and the paths in `diagnostics` must be relative to the repository root. */
+export function asSarif(diagnostics: Diagnostic[], lock: string): object {
+  const codes = [...new Set(diagnostics.map(({ code }) => code))].sort();
+  const results = diagnostics.map(({ code, severity, message, hint, file, source, line, column }) => {
+    // A git source's files are not in the repository, so their findings go on the lock that pins them.
+    const isInLock = isFetched({ file, source });
+    const uri = asUri(isInLock ? lock : file);
+    const region = isInLock ? { startLine: 1 } : { startLine: line ?? 1, startColumn: line && column };
+    const text = [isInLock && `${file}${line ? `:${line}` : ""}:`, message, hint].filter(Boolean).join(" ");
+    return {
+      ruleId: code,
+      ruleIndex: codes.indexOf(code),
+      level: LEVELS[severity],
+      message: { text: asMessage(text) },
+      locations: [{ physicalLocation: { artifactLocation: { uri, uriBaseId: "%SRCROOT%" }, region } }],
+    };
+  });
+  const rules = codes.map((id) => ({
+    id,
+    shortDescription: { text: id.replaceAll("-", " ") },
+    help: { text: `See \`${id}\` in docs/diagnostics.md of the skillc package.` },
+    defaultConfiguration: { level: LEVELS[CODES[id].severity] },
+  }));
+  const driver = { name: "skillc", version: SKILLC_VERSION, rules };
+  return { $schema: SCHEMA, version: "2.1.0", runs: [{ tool: { driver }, columnKind: "utf16CodeUnits", results }] };
+}

@@ -1,0 +1,47 @@
+import type { SkillHeader } from "../../../runtime/manifest.js";
+import type { Located, PlannedFile } from "./plan.js";
+import type { Pinned } from "./source.js";
+
+export interface Source extends Located {
+  /** The path that the manifest shows. It is the same on every machine. */
+  source: string;
+  name: string;
+  form: "flat" | "package" | "module";
+}
+
+export interface SkillSource extends Source {
+  category: string | undefined;
+  siblings: (Located & { path: string })[];
+  /** The name that its path gives it. Set if a source's `rename` has given it another. */
+  formerName?: string;
+  /** What the pinned commit holds for it. Set for a skill of a git source. */
+  pinned?: Pinned;
+}
+
+/** Returns the path of a skill's main file, relative to the root of its source. */
+export const fileInSource = ({ source }: Source): string => source.slice(source.indexOf(":") + 1);
+
+/** Returns the folder of a packaged skill, or the file of any other skill, relative to the root of its source. */
+export function pathInSource(skill: Source): string {
+  const file = fileInSource(skill);
+  return skill.form === "package" ? file.slice(0, Math.max(0, file.lastIndexOf("/"))) : file;
+}
+
+export interface AgentSources {
+  name: string;
+  instructions: Source[];
+  skills: SkillSource[];
+  /** A subagent's agent.ts. */
+  settings: Source | undefined;
+  subagents: AgentSources[];
+}
+
+/**
+ * A skill, whatever form it was written in. `siblings` are its files other than SKILL.md, with paths relative to its
+ * folder.
+ */
+export interface Skill {
+  header: SkillHeader;
+  body: string;
+  siblings: PlannedFile[];
+}

@@ -1,0 +1,106 @@
+import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
+import type { SkillEntry } from "../../../runtime/manifest.js";
+import { attempt } from "../../base/fs/errors.js";
+import { distFile } from "../../base/fs/package-files.js";
+import type { Finding } from "../diagnostics/report.js";
+import type { Project } from "./project.js";
+
+export interface CachedSkill {
+  /** The stamp of every input that the entry was compiled from. */
+  stamp: number;
+  entry: SkillEntry;
+  findings: Finding[];
+}
+
+/** One build's view of a cache table. `before` is what the last build kept. Only what is set in `after` is kept. */
+export interface Table<Value> {
+  before: ReadonlyMap<string, Value>;
+  after: Map<string, Value>;
+}
+
+/** The results that a build keeps for the next. They only save work: every entry is checked against the disk. */
+export interface Cache {
+  skills: Table<CachedSkill>;
+  /** For each path in the output, a stamp of the file's metadata and content. */
+  outputs: Table<number>;
+  /** The search terms for `indexBodies`, keyed by the digest of a SKILL.md. */
+  terms: Table<string>;
+}
+
+/** A smaller output is not cached, because building it is faster than reading a cache. */
+const MIN_FILES_TO_CACHE = 100;
+
+const table = <Value>(before: ReadonlyMap<string, Value> = new Map()): Table<Value> => ({ before, after: new Map() });
+
+export const nextCache = (last?: Cache): Cache => ({
+  skills: table(last?.skills.after),
+  outputs: table(last?.outputs.after),
+  terms: table(last?.terms.after),
+});
+
+function userCacheFolder(): string {
+  const { SKILLC_CACHE_DIR, XDG_CACHE_HOME } = process.env;
+  if (SKILLC_CACHE_DIR) return path.resolve(SKILLC_CACHE_DIR);
+  return path.resolve(XDG_CACHE_HOME || path.join(process.getBuiltinModule("node:os").homedir(), ".cache"), "skillc");
+}
+
+export const commitCacheFolder = (): string => path.join(userCacheFolder(), "git");
+
+function cacheFile({ root, out }: Project): string {
+  const modules = path.join(root, "node_modules");
+  const isLocal = !process.env.SKILLC_CACHE_DIR && fs.existsSync(modules);
+  const folder = isLocal ? path.join(modules, ".cache", "skillc") : userCacheFolder();
+  return path.join(folder, sha256(`${root}\0${out}`).slice(0, 16));
+}
+
+/** The cache file is split into lines of this many entries, so that it is never in memory twice. */
+const ENTRIES_PER_LINE = 100;
+
+/** Returns the checksum function for cache lines. It includes the installed compiler, so an upgrade drops the cache. */
+function createChecksum(): (json: string) => string {
+  const { ino, ctimeMs } = fs.statSync(distFile("cli.cjs"));
+  return (json) => sha256(`${ino} ${ctimeMs} ${sha256(json)}`);
+}
+
+export function loadCache(project: Project): Cache {
+  const checksum = createChecksum();
+  const tables = {
+    skills: new Map<string, CachedSkill>(),
+    outputs: new Map<string, number>(),
+    terms: new Map<string, string>(),
+  };
+  for (const line of attempt(() => fs.readFileSync(cacheFile(project), "utf8").split("\n")) ?? []) {
+    const json = line.slice(64);
+    if (!line.startsWith(checksum(json))) continue;
+    const [name, entries]: [keyof Cache, [string, never][]] = JSON.parse(json);
+    for (const [key, value] of entries) tables[name].set(key, value);
+  }
+  return { skills: table(tables.skills), outputs: table(tables.outputs), terms: table(tables.terms) };
+}
+
+const countChanged = <Value>({ before, after }: Table<Value>): number =>
+  [...after.keys()].filter((key) => before.get(key) !== after.get(key)).length;
+
+/**
+ * Saves the cache without a lock. A line that is truncated, or that two builds wrote at once, fails its checksum and is
+ * skipped.
+ */
+export function saveCache(project: Project, cache: Cache): void {
+  const { skills, outputs, terms } = cache;
+  // Compiling a few skills again costs less than rewriting the whole cache.
+  const hasEnoughChanges = countChanged(skills) + countChanged(outputs) + countChanged(terms) > outputs.after.size / 50;
+  if (outputs.after.size < MIN_FILES_TO_CACHE || !hasEnoughChanges) return;
+  attempt(() => {
+    const file = cacheFile(project);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    const checksum = createChecksum();
+    fs.writeFileSync(file, "");
+    for (const name of ["skills", "outputs", "terms"] as const) {
+      const entries = [...cache[name].after];
+      for (let start = 0; start < entries.length; start += ENTRIES_PER_LINE) {
+        const json = JSON.stringify([name, entries.slice(start, start + ENTRIES_PER_LINE)]);
+        fs.appendFileSync(file, `${checksum(json)}${json}\n`);
+      }
+    }
+  });
+}

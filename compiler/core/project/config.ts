@@ -1,0 +1,171 @@
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import * as z from "zod/mini";
+import { isSafeName } from "../../../runtime/paths.js";
+import { isGitUrl, isRefName } from "../../base/git/git-url.js";
+import { validate } from "../../base/text/schema-issues.js";
+import { positionAt } from "../../base/text/text.js";
+import { CODES } from "../diagnostics/codes.js";
+import type { Report } from "../diagnostics/report.js";
+import { readText } from "../diagnostics/source-text.js";
+
+function optionalField<Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> {
+  const optional = z.optional(schema);
+  z.globalRegistry.add(optional as z.ZodMiniType, { description });
+  return optional;
+}
+
+// Each schema is created once and shared, because creating them takes a noticeable part of a small build.
+const path = z.string().check(z.trim(), z.minLength(1));
+const paths = z.array(path);
+const flag = z.boolean();
+const glob = path.check(z.regex(/^(?!!)/, 'a pattern cannot start with "!"; list what to leave out'));
+const count = z.int().check(z.positive(), z.maximum(2 ** 31 - 1));
+
+const level = z.optional(z.enum(["off", "warn", "error"]));
+const fatalLevel = z.optional(z.literal("error", "cannot be lowered, since no correct manifest could be written"));
+const rules = z.strictObject(
+  Object.fromEntries(Object.entries(CODES).map(([code, { isFatal }]) => [code, isFatal ? fatalLevel : level])),
+);
+
+const globs = z.optional(z.array(glob));
+const neverIgnored = z.optional(z.never("cannot be silenced, since no correct manifest could be written"));
+const ignore = z.strictObject(
+  Object.fromEntries(Object.entries(CODES).map(([code, { isFatal }]) => [code, isFatal ? neverIgnored : globs])),
+);
+
+const budgets = z.strictObject({
+  alwaysOn: optionalField("For an agent's instructions and catalogue together.", count),
+  skill: optionalField("For what loading one skill returns.", count),
+});
+
+const checked = (isValid: (text: string) => boolean, expected: string) => path.check(z.refine(isValid, expected));
+const nonEmptyPaths = paths.check(z.minLength(1, "expected at least one"));
+
+const LABEL = /^[A-Za-z0-9][\w.-]*$/;
+
+const source = z
+  .strictObject({
+    git: optionalField(
+      "A git URL, or owner/repo on GitHub.",
+      checked(isGitUrl, "expected owner/repo, an https, http, ssh or file URL, or a path that starts with . or /"),
+    ),
+    package: optionalField(
+      "An installed package.",
+      path.check(z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"')),
+    ),
+    path: optionalField("A folder.", path),
+    ref: optionalField(
+      "A branch, tag or commit of a git source. Default: its default branch.",
+      checked(isRefName, "expected a branch, a tag or a commit"),
+    ),
+    dir: optionalField(
+      "A folder in the source. Without one, its layout is recognised.",
+      checked((dir) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(dir), "expected a folder inside the source"),
+    ),
+    skills: optionalField(
+      'Names, paths or globs. One that starts with "!" leaves skills out. Default: all.',
+      nonEmptyPaths,
+    ),
+    rename: optionalField(
+      "From a skill's name to a new one.",
+      z.record(z.string(), checked(isSafeName, "expected a skill's name")),
+    ),
+    for: optionalField(
+      'The agents that get the skills: "." is the root agent and the default; "a/b" is a subagent.',
+      nonEmptyPaths,
+    ),
+    modules: optionalField("Let the TypeScript of a path or package source run.", flag),
+  })
+  .check(
+    z.refine(
+      (each) => [each.git, each.package, each.path].filter(Boolean).length === 1,
+      'give exactly one of "git", "package" and "path"',
+    ),
+    z.refine((each) => !(each.git && each.modules), { error: "code from a git source never runs", path: ["modules"] }),
+    z.refine((each) => !each.ref || each.git, { error: "only a git source can have a ref", path: ["ref"] }),
+  );
+
+export type SourceConfig = z.infer<typeof source>;
+
+export const configSchema = z.strictObject({
+  $schema: z.optional(z.string()),
+  agent: optionalField('The agent folder. Default: "agent".', path),
+  out: optionalField('The output folder. Default: ".skillc".', path),
+  bundle: optionalField("Make index.js self-contained.", flag),
+  indexBodies: optionalField("Let search match the main words of each skill's body too.", flag),
+  skillDirs: optionalField(
+    "More skill folders or globs for them, after the agent's own. The first match by name wins.",
+    paths,
+  ),
+  sources: optionalField(
+    "Skills from git repositories, packages and folders, by a label of your choice.",
+    z.record(z.string().check(z.regex(LABEL)), source, {
+      error: ({ code }) => (code === "invalid_key" ? "a label has only letters, digits and -_." : undefined),
+    }),
+  ),
+  targets: optionalField(
+    'Where coding agents read the agent: a Markdown file gets its instructions, a folder named "agents" its subagents, and any other folder its skills.',
+    paths,
+  ),
+  exclude: optionalField("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
+  include: optionalField(
+    "Globs of files in skills to ship although git ignores them, relative like `exclude`.",
+    z.array(glob),
+  ),
+  allowRoots: optionalField("Folders outside the repository that symlinks may point to.", paths),
+  rules: optionalField("The level of a diagnostic, by its code.", rules),
+  ignore: optionalField(
+    "By a diagnostic's code, the skill names or paths for which it is silenced. Both may be globs.",
+    ignore,
+  ),
+  budgets: optionalField("Estimated tokens above which lint warns.", budgets),
+  moduleTimeoutMs: optionalField("How long one module may run. Default: 30000.", count),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+const keysAt = ([key]: (string | number)[]): string[] =>
+  Object.keys(({ rules, ignore, budgets, sources: source }[key as string] ?? configSchema).shape);
+
+function* objectsIn(node: Node | undefined): Generator<Node> {
+  if (node?.type !== "object") return;
+  yield node;
+  for (const property of node.children ?? []) yield* objectsIn(property.children?.[1]);
+}
+
+/** Reads and validates the config. Comments and trailing commas are allowed, as in tsconfig.json. */
+export function readConfig(
+  file: string,
+  report: Report,
+  text = readText({ file, real: file }, report),
+): Config | undefined {
+  if (text === undefined) return undefined;
+  const problem = (offset: number, message: string): undefined => {
+    report("invalid-config", { file, ...positionAt(text, offset) }, message);
+  };
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0]) {
+    const what = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
+    return problem(errors[0].offset, `This is not valid JSON: ${what.toLowerCase()}.`);
+  }
+  if (!tree) return {};
+  for (const node of objectsIn(tree)) {
+    const keys = (node.children ?? []).flatMap((each) => each.children?.[0] ?? []);
+    const repeat = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
+    if (repeat) return problem(repeat.offset, `"${repeat.value}" is given twice.`);
+  }
+  const { value, problems } = validate(configSchema, getNodeValue(tree), keysAt);
+  for (const { path, message } of problems) {
+    const node = findNodeAtLocation(tree, path);
+    problem((node?.parent?.type === "property" ? node.parent : node)?.offset ?? 0, message);
+  }
+  return value;
+}

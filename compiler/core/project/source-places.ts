@@ -1,0 +1,53 @@
+/** Says where a project's sources are, for the code that reads them or must not overwrite them. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { everyAgent } from "../../../runtime/manifest.js";
+import { isFolder } from "../../base/fs/disk.js";
+import { isInside, realPath } from "../../base/fs/paths.js";
+import type { Plan } from "../model/plan.js";
+import { CONFIG_FILE, folderAt, LOCK_FILE, type Project } from "./project.js";
+
+export const hasSources = (project: Project): boolean =>
+  isFolder(project.agent.path) || project.skillDirs.length + project.sources.length > 0;
+
+/** The folders of `skillDirs` and of path sources. */
+export const localSkillFolders = ({ root, skillDirs, sources }: Project): string[] => [
+  ...skillDirs.map((folder) => folder.path),
+  ...sources
+    .filter(({ kind }) => kind === "path")
+    .map(({ location, dir = "." }) => path.join(folderAt(location, root, root).path, dir)),
+];
+
+/** Returns the path of evals.yaml for the subagent at `names`, or for the root agent if `names` is empty. */
+export const evalsFile = ({ agent }: Project, names: string[]): string =>
+  path.join(agent.path, ...names.flatMap((name) => ["subagents", name]), "evals.yaml");
+
+/** Describes how a real path overlaps the folders that a build reads, if it does. */
+export function overlapWithSources(place: string, project: Project): string | undefined {
+  const [root, agent] = [realPath(project.root), realPath(project.agent.path)];
+  const agentParts = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
+  // Skip a path source that contains the whole project, because it contains the output too.
+  const others = localSkillFolders(project).filter((folder) => !isInside(root, realPath(folder)));
+  const sources = [
+    ...agentParts,
+    ...others,
+    ...project.skillDirs.map((folder) => folder.path),
+    // Where the agent folder is the project folder, the default output is inside it.
+    ...(agent === root ? [] : [agent]),
+  ];
+  for (const source of sources.map(realPath)) {
+    if (isInside(source, place)) return "holds the sources";
+    if (isInside(place, source)) return "is among the sources";
+  }
+  return isInside(root, place) ? "holds the project" : undefined;
+}
+
+/** Lists the files that a plan was compiled from, by the paths that the author uses. */
+export function sourceFilesOf(plan: Plan, { root }: Project): string[] {
+  const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
+  return [
+    ...[CONFIG_FILE, LOCK_FILE, ...prompts].map((name) => path.resolve(root, name)),
+    ...plan.files.flatMap(({ origin }) => origin ?? []),
+    ...plan.moduleInputs,
+  ];
+}

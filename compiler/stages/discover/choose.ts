@@ -1,0 +1,101 @@
+/** Applies a source's `skills` and `rename` to its collection. */
+
+import { choices } from "../../../runtime/nearest.js";
+import { groupBy } from "../../base/text/lists.js";
+import { pathInSource, type SkillSource } from "../../core/model/skill.js";
+import type { DeclaredSource } from "../../core/model/source.js";
+import { type Collection, frontmatterNameOf } from "./collection.js";
+import { toName } from "./kinds.js";
+
+/**
+ * Prefixes skills that share a name with their plugin's folder, as when two plugins each have a "review". The skills in
+ * `fixed` count as clashes, but keep their names.
+ */
+function withUniqueNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
+  const sameName = groupBy([...fixed, ...skills], ({ name }) => name.toLowerCase());
+  return skills.map((skill) => {
+    if (sameName.get(skill.name.toLowerCase())?.length === 1) return skill;
+    const folders = pathInSource(skill).split("/").slice(0, -1);
+    const owner = folders.findLast((folder) => folder !== "skills")?.replace(/^\./, "");
+    return owner ? { ...skill, name: `${toName(owner)}-${skill.name}`, formerName: skill.name } : skill;
+  });
+}
+
+/** Lists the names by which a pattern or a key of `rename` can refer to a skill. */
+const namesOf = (skill: SkillSource): string[] => [
+  skill.name,
+  skill.formerName ?? skill.name,
+  `${skill.category ?? "."}/${skill.name}`,
+  pathInSource(skill),
+];
+
+const isGlob = (pattern: string): boolean => /[*?[{(]/.test(pattern);
+
+async function matcherFor(written: string): Promise<(skill: SkillSource) => boolean> {
+  const pattern = written.normalize().replace(/^\.\/|\/$/g, "");
+  const matches = isGlob(pattern) ? (await import("picomatch")).default(pattern, { dot: true }) : () => false;
+  return (skill) => namesOf(skill).some((name) => name === pattern || matches(name));
+}
+
+export interface Choice {
+  /** Maps each chosen skill to its name before `rename`. */
+  chosen: Map<SkillSource, string>;
+  /** The modules that would have been chosen if the source were allowed to run code. */
+  notRun: SkillSource[];
+  /** The entries of `skills` and `rename` that match no skill, each with suggestions. */
+  unmatched: { written: string; others: string }[];
+}
+
+export async function choose(collection: Collection, source: DeclaredSource): Promise<Choice> {
+  const mayUse = (skill: SkillSource): boolean => skill.form !== "module" || source.runsModules;
+  const listed = withUniqueNames(collection.listed.filter(mayUse));
+  // Finding these walks the whole source.
+  let walked: SkillSource[] | undefined;
+  const unlisted = (): SkillSource[] =>
+    (walked ??= withUniqueNames(
+      collection.findAll().filter((skill) => mayUse(skill) && !collection.listed.includes(skill)),
+      listed,
+    ));
+  const unmatched: Choice["unmatched"] = [];
+  const addUnmatched = (written: string, among: SkillSource[]): unknown =>
+    unmatched.push({
+      written,
+      others: choices(
+        written,
+        among.map(({ name }) => name),
+      ),
+    });
+
+  const patterns = source.skills ?? [];
+  const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const skills = new Map((wanted.length > 0 ? [] : listed).map((skill) => [skill.source, skill]));
+  const modules = collection.listed.filter((skill) => !mayUse(skill));
+  const notRun = wanted.length > 0 ? [] : modules;
+  for (const pattern of wanted) {
+    const matches = await matcherFor(pattern);
+    let found = listed.filter(matches);
+    // Fall back to the frontmatter's name, which other installers use, and therefore many READMEs.
+    if (found.length === 0) found = listed.filter((skill) => frontmatterNameOf(skill) === pattern);
+    if (found.length === 0) found = unlisted().filter(matches);
+    if (found.length === 0) addUnmatched(pattern, listed);
+    notRun.push(...modules.filter(matches));
+    for (const skill of found) skills.set(skill.source, skill);
+  }
+  for (const pattern of patterns.filter((each) => each.startsWith("!"))) {
+    const found = [...skills.values()].filter(await matcherFor(pattern.slice(1)));
+    if (found.length === 0) addUnmatched(pattern, [...skills.values()]);
+    for (const skill of found) skills.delete(skill.source);
+  }
+
+  const newNames = new Map<SkillSource, string>();
+  for (const [from, to] of source.rename) {
+    const found = [...skills.values()].filter((skill) => namesOf(skill).includes(from));
+    if (found.length === 0) addUnmatched(from, [...skills.values()]);
+    for (const skill of found) newNames.set(skill, to);
+  }
+  const renamed = (skill: SkillSource): SkillSource => {
+    const name = newNames.get(skill);
+    return name ? { ...skill, name, formerName: skill.formerName ?? skill.name } : skill;
+  };
+  return { chosen: new Map([...skills.values()].map((skill) => [renamed(skill), skill.name])), notRun, unmatched };
+}

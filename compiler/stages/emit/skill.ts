@@ -1,0 +1,23 @@
+import { dump } from "js-yaml";
+import { toFrontmatter } from "../../../runtime/fields.js";
+import { SKILL_FILE, type SkillEntry } from "../../../runtime/manifest.js";
+import { byPath } from "../../../runtime/paths.js";
+import { joinSkillFile } from "../../../runtime/skill-file.js";
+import { writePlainYaml } from "../../base/text/plain-yaml.js";
+import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
+import type { Skill, Source } from "../../core/model/skill.js";
+
+/** A skill's part of the plan. `files` is in the same order as `entry.files`, with paths relative to the skill. */
+export interface EmittedSkill {
+  entry: SkillEntry;
+  files: PlannedFile[];
+}
+
+export function emitSkill({ header, body, siblings }: Skill, { source, file }: Source): EmittedSkill {
+  const frontmatter = toFrontmatter(header);
+  const yaml = writePlainYaml(frontmatter) ?? dump(frontmatter, { lineWidth: -1, noRefs: true });
+  const files = [plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file), ...siblings.toSorted(byPath)];
+  const { name, description, ...rest } = header;
+  const listed = files.map(({ path, size, sha256, executable }) => ({ path, size, sha256, executable }));
+  return { entry: { name, description, source, ...rest, files: listed }, files };
+}

@@ -1,0 +1,62 @@
+/** Reports code that works differently once it is part of dynamic.js. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { isInside, packageFolderOf, realPath, relativeTo } from "../../base/fs/paths.js";
+import { packageOf } from "../../base/text/lockfile.js";
+import { positionAt } from "../../base/text/text.js";
+import type { Report } from "../../core/diagnostics/report.js";
+import { sourceText } from "../../core/diagnostics/source-text.js";
+import type { Source } from "../../core/model/skill.js";
+import type { Project } from "../../core/project/project.js";
+import { localSkillFolders } from "../../core/project/source-places.js";
+import { type Bundle, esbuild, fileOf, importsOf } from "./bundle.js";
+
+const isCode = (input: string): boolean => /\.[cm]?[jt]sx?$/.test(input);
+
+/** Warns of `import.meta`, `__dirname` and `__filename`. esbuild tells real uses from those in strings and comments. */
+async function warnOfLocation(file: string, report: Report): Promise<void> {
+  const text = sourceText(file);
+  for (const name of ["import.meta", "__dirname", "__filename"].filter((each) => text.includes(each))) {
+    const options = { loader: file.endsWith("x") ? "tsx" : "ts", define: { [name]: "__skillcUsed" } } as const;
+    const { code } = await esbuild().transform(text, options);
+    if (code.includes("__skillcUsed"))
+      report("dynamic-location", { file, ...positionAt(text, text.indexOf(name)) }, name);
+  }
+}
+
+/** Lists the application's own files that a module imports. A package that defines skills does not count. */
+function copiedFiles(module: Source, { metafile }: Bundle, project: Project): string[] {
+  const root = realPath(project.root);
+  const agentFolders = [project.agent.path, ...localSkillFolders(project)].map(realPath);
+  const inputs = importsOf(root, [module], metafile).inputs.filter(isCode);
+  const packageWith = (input: string): string | undefined => packageFolderOf(path.dirname(fileOf(root, input)));
+  const definesSkills = (input: string) =>
+    metafile.inputs[input]?.imports.some(({ path }) => path.startsWith("skillc:"));
+  const skillPackages = new Set(inputs.filter(definesSkills).map(packageWith));
+  skillPackages.delete(packageFolderOf(root));
+  return inputs
+    .filter((input) => !definesSkills(input) && !skillPackages.has(packageWith(input)))
+    .map((input) => fileOf(root, input))
+    .filter((file) => file !== module.real && !packageOf(file) && !agentFolders.some((each) => isInside(file, each)))
+    .map((file) => relativeTo(root, file));
+}
+
+export async function reportBundlingProblems(
+  modules: Source[],
+  bundled: Bundle,
+  project: Project,
+  report: Report,
+): Promise<void> {
+  for (const input of Object.keys(bundled.metafile.inputs).filter(isCode)) {
+    await warnOfLocation(fileOf(project.root, input), report);
+  }
+  for (const { id, location } of bundled.warnings) {
+    if (id !== "unsupported-dynamic-import" || !location) continue;
+    const place = { file: fileOf(project.root, location.file), line: location.line };
+    report("dynamic-location", place, "a computed import()");
+  }
+  for (const module of modules) {
+    const files = copiedFiles(module, bundled, project);
+    if (files.length > 0) report("dynamic-copy", module, files);
+  }
+}

@@ -1,0 +1,50 @@
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { checkManifest, MANIFEST_FILE } from "../../../runtime/manifest.js";
+import { attempt } from "../../base/fs/errors.js";
+import { relativeTo } from "../../base/fs/paths.js";
+import { someOf } from "../../base/text/text.js";
+import type { Report } from "../../core/diagnostics/report.js";
+import { changedParts, MANIFEST_RECORD } from "../../core/model/output-files.js";
+import type { Plan } from "../../core/model/plan.js";
+import type { Project } from "../../core/project/project.js";
+import { differsInLineEnds, EXECUTABLE_FIX, LINE_ENDS_FIX, lostExecutables } from "./checkout.js";
+import { differenceOf } from "./compare.js";
+import { filesBelow } from "./foreign.js";
+import { ownedFiles } from "./ownership.js";
+
+/** Reports every difference between the output and the plan. Reads the whole output, and writes nothing. */
+export async function checkOutput(plan: Plan, { root, out }: Project, report: Report): Promise<void> {
+  if (!fs.existsSync(out)) return report("stale-output", { file: out }, "There is no output yet.");
+  let hasConvertedLineEnds = false;
+  for (const file of plan.files) {
+    const difference = differenceOf(file, out);
+    if (!difference) continue;
+    const place = { file: path.join(out, file.path) };
+    const sources = file.origin ? [relativeTo(root, file.origin)] : [];
+    const oldManifest =
+      file.path === MANIFEST_FILE && attempt(() => checkManifest(fs.readFileSync(place.file, "utf8")));
+    if (oldManifest) sources.push(...changedParts(oldManifest, plan.manifest));
+    const from = sources.length > 0 ? ` (from ${sources.join(", ")})` : "";
+    const lost = oldManifest ? lostExecutables(oldManifest, plan.files) : [];
+    if (differsInLineEnds(file, place.file)) {
+      hasConvertedLineEnds = true;
+      report("stale-output", place, `This file differs only in its line endings${from}.`, LINE_ENDS_FIX);
+    } else if (lost.length > 0) {
+      const problem = `This file records ${someOf(lost)} as executable, but the executable bit is missing in this checkout${from}.`;
+      report("stale-output", place, problem, EXECUTABLE_FIX);
+    } else
+      report(
+        "stale-output",
+        place,
+        `This file ${difference}${from}.`,
+        oldManifest && hasConvertedLineEnds ? LINE_ENDS_FIX : undefined,
+      );
+  }
+  const planned = new Set(plan.files.map((file) => file.path));
+  const owned = ownedFiles(out, MANIFEST_RECORD);
+  for (const file of await filesBelow(out)) {
+    if (planned.has(file)) continue;
+    const fix = owned.has(file) ? undefined : "Remove it: skillc deletes only what it wrote.";
+    report("stale-output", { file: path.join(out, file) }, "A build would not write this file.", fix);
+  }
+}

@@ -1,0 +1,40 @@
+/**
+ * The cache of fetched commits, which all of a user's projects share. Each has a folder of files and a listing of their
+ * digests.
+ */
+
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { SKILL_FILE } from "../../../runtime/manifest.js";
+import { digestOf } from "../../base/fs/disk.js";
+import { attempt } from "../../base/fs/errors.js";
+import { commitCacheFolder } from "../../core/project/cache.js";
+import type { Row } from "./extract.js";
+
+export interface CachedCommit {
+  folder: string;
+  files: string;
+  listing: string;
+}
+
+export function cachedCommit(commit: string): CachedCommit {
+  const folder = path.join(commitCacheFolder(), commit);
+  return { folder, files: path.join(folder, "files"), listing: path.join(folder, "listing.json") };
+}
+
+/** Reads a commit's listing. Returns `undefined` if it is missing or damaged. */
+export function readListing({ listing }: CachedCommit): Row[] | undefined {
+  const rows = attempt(() => JSON.parse(fs.readFileSync(listing, "utf8")));
+  const isRow = (row: unknown): boolean =>
+    Array.isArray(row) && typeof row[0] === "string" && typeof row[1] === "string";
+  return Array.isArray(rows) && rows.every(isRow) ? rows : undefined;
+}
+
+export const isFileRow = ([, mark]: Row): boolean => mark.length === 64;
+
+/** Estimates the average number of files in a skill. If there is no SKILL.md, each skill is one file. */
+export const filesPerSkill = (rows: Row[]): number =>
+  rows.length / (rows.filter(([name]) => name.endsWith(SKILL_FILE)).length || rows.length || 1);
+
+/** Whether the cached files match the listing. This reads every file, so it is only used to explain a mismatch. */
+export const isIntact = ({ files }: CachedCommit, rows: Row[]): boolean =>
+  rows.filter(isFileRow).every(([name, digest]) => digestOf(path.join(files, name)) === digest);

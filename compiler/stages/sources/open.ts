@@ -1,0 +1,167 @@
+/** Gets one source's files, and finds the skills that the config selects from them. */
+
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { type Disk, realDisk } from "../../base/fs/disk.js";
+import { findUp, foldersUpTo } from "../../base/fs/paths.js";
+import { fullGitUrl, lastNamesOf, withoutCredentials } from "../../base/git/git-url.js";
+import { type Finding, type Place, type Report, reportTo } from "../../core/diagnostics/report.js";
+import { placeOfKey } from "../../core/diagnostics/source-text.js";
+import type { SkillSource } from "../../core/model/skill.js";
+import type { DeclaredSource, OpenedSource } from "../../core/model/source.js";
+import { CONFIG_FILE, folderAt, type Project } from "../../core/project/project.js";
+import { choose } from "../discover/choose.js";
+import { collectionIn } from "../discover/collection.js";
+import { createWalker, type Walker } from "../discover/walk.js";
+import { cachedCommit, filesPerSkill, isFileRow, isIntact, readListing } from "./commit-cache.js";
+import { pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
+import type { Remote } from "./remote.js";
+
+export interface Context {
+  project: Project;
+  disk: Disk;
+  walker: Walker;
+  findings: Finding[];
+  /** Called with an estimate of a source's file count, if that is known before its folders are walked. */
+  expectFiles?(count: number): void;
+}
+
+export interface Opened {
+  source: OpenedSource;
+  /** Absent if the source has errors, which have been reported. */
+  skills?: SkillSource[];
+}
+
+export function placeOfSource({ label }: Pick<DeclaredSource, "label">, { root }: Project): Place {
+  const place = placeOfKey(path.join(root, CONFIG_FILE), label);
+  // A source that is being added is not in the file yet.
+  return place.line === 1 && place.column === 1 ? { file: place.file } : place;
+}
+
+export const urlOf = ({ location }: DeclaredSource): string => withoutCredentials(fullGitUrl(location));
+
+/** Maps each selected skill to the name that it has in the source. */
+async function chosenSkills(
+  source: OpenedSource,
+  disk: Disk,
+  context: Context,
+): Promise<Map<SkillSource, string> | undefined> {
+  const { label, kind, location, folder, dir } = source;
+  const report = reportTo(context.findings);
+  const fail = (problem: string): undefined =>
+    void report("no-such-skill", placeOfSource(source, context.project), label, problem);
+  // Collect the findings apart, so that those about unselected skills can be dropped.
+  const found: Finding[] = [];
+  const walker = createWalker(context.project, disk, reportTo(found), context.walker.usedPatterns);
+  const top = walker.root({ path: folder, label: `${label}:` });
+  const start = top && walker.find(top, dir ?? ".");
+  if (!start?.isFolder) return fail(`It has no folder "${dir ?? "."}".`);
+
+  const isRepository =
+    kind !== "path" || [".git", "package.json"].some((name) => fs.existsSync(path.join(folder, name)));
+  const name = start === top && isRepository ? lastNamesOf(kind === "path" ? folder : location)[1] : undefined;
+  const collection = collectionIn(walker, start, { name, isSkillFolder: dir !== undefined || !isRepository });
+  const { chosen, notRun, unmatched } = await choose(collection, source);
+
+  const places = new Set([...chosen.keys()].map(({ form, file }) => (form === "package" ? path.dirname(file) : file)));
+  const isRelevant = ({ file }: Finding): boolean =>
+    !source.skills || foldersUpTo(file, folder).some((each) => places.has(each));
+  for (const finding of found.filter(isRelevant)) context.findings.push(finding);
+  const advice =
+    kind === "git" ? "Code from a git source never runs." : 'If you trust it, set "modules": true in its source.';
+  for (const module of notRun) report("module-not-run", module, advice);
+  const aboutModules = notRun.length > 0 ? ", and its modules are not run" : "";
+  for (const { written, others } of unmatched) fail(`"${written}" matches no skill${aboutModules}. ${others}`);
+  if (unmatched.length > 0) return undefined;
+  return chosen.size > 0 ? chosen : fail(`No skill was found in it${aboutModules}.`);
+}
+
+export async function openLocal(declared: DeclaredSource, context: Context): Promise<Opened | undefined> {
+  const { project, disk } = context;
+  const { kind, label, location } = declared;
+  const report = reportTo(context.findings);
+  const isFolder = (folder: string): boolean => disk.stat(folder)?.isDirectory() === true;
+  const installedIn = (folder: string): string => path.join(folder, "node_modules", location);
+  const holder = kind === "package" && findUp(project.root, (each) => isFolder(installedIn(each)));
+  if (holder === undefined) {
+    const problem = `The package ${location} is not installed.`;
+    return void report("source-unavailable", placeOfSource(declared, project), label, problem, "Install it.");
+  }
+  const folder = holder ? installedIn(holder) : folderAt(location, project.root, project.root).path;
+  if (!isFolder(folder)) return void report("missing-folder", placeOfSource(declared, project), location);
+  const source = { ...declared, folder };
+  const chosen = await chosenSkills(source, disk, context);
+  return { source, skills: chosen && [...chosen.keys()] };
+}
+
+/** Runs `work` on a git source's remote. A failure is reported, and gives `undefined`. */
+export async function withRemote<Result>(
+  source: DeclaredSource,
+  project: Project,
+  report: Report,
+  work: (remote: Remote) => Promise<Result>,
+): Promise<Result | undefined> {
+  const { label, location } = source;
+  const fail = (problem: string, remedy: string): undefined =>
+    void report("source-unavailable", placeOfSource(source, project), label, problem, remedy);
+  if (project.offline)
+    return fail("It must be fetched, and --offline forbids that.", "Run this once without --offline.");
+  const onProgress = (step: string): void => project.onProgress?.(`Fetching ${label}… ${step}`);
+  onProgress("");
+  try {
+    return await work({ url: fullGitUrl(location), cwd: project.root, onProgress });
+  } catch (error) {
+    if (error instanceof Error && "remedy" in error) return fail(error.message, String(error.remedy));
+    throw error;
+  }
+}
+
+/**
+ * Opens a git source, fetching the commit only if it is not cached. `lockedSkills` is how many of its skills the lock
+ * lists.
+ */
+export async function openGit(
+  declared: DeclaredSource,
+  commit: string,
+  context: Context,
+  lockedSkills = 0,
+): Promise<Opened | undefined> {
+  const { label, ref } = declared;
+  const { project, findings } = context;
+  const report = reportTo(findings);
+  const cached = cachedCommit(commit);
+  if (!fs.existsSync(cached.folder)) {
+    await withRemote(declared, project, report, async (remote) =>
+      (await import("./download.js")).download(remote, commit, ref, cached),
+    );
+    if (!fs.existsSync(cached.folder)) return undefined;
+  }
+  const reportChangedCache = (): undefined =>
+    void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
+  const rows = readListing(cached);
+  if (!rows) return reportChangedCache();
+  context.expectFiles?.(lockedSkills * filesPerSkill(rows));
+
+  const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
+  const source = { ...declared, folder: cached.files, pin };
+  const own: Finding[] = [];
+  // Use `realDisk`, which records nothing: a commit never changes, so watch mode and diff need not track its files.
+  const chosen = await chosenSkills(source, realDisk, { ...context, findings: own });
+  if (!chosen && !isIntact(cached, rows)) return reportChangedCache();
+  for (const finding of own) findings.push(finding);
+  if (!chosen) return { source };
+
+  const groups = rowsBySkill([...chosen.keys()], rows);
+  for (const [skill, name] of chosen) {
+    skill.pinned = pinnedOf(skill, groups.get(skill) ?? [], cached, label);
+    if (!skill.pinned) return reportChangedCache();
+    pin.skills.set(name, skill.pinned.digest);
+  }
+  for (const [skill, group] of groups) {
+    for (const row of skill || !declared.skills ? group.filter((each) => !isFileRow(each)) : []) {
+      const names = row[0].split("/");
+      const paths = [`${label}:${row[0]}`, ...names.map((_, start) => names.slice(start).join("/"))];
+      if (!context.walker.isExcluded(...paths)) reportOmission(row, cached, skill !== undefined, report);
+    }
+  }
+  return { source, skills: [...chosen.keys()] };
+}

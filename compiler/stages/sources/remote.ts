@@ -1,0 +1,159 @@
+/** Talks to a remote through the user's own git, with their credentials and settings. */
+
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { choices } from "../../../runtime/nearest.js";
+import { namesIn, realDisk } from "../../base/fs/disk.js";
+import { environmentForGit, repositoryAt } from "../../base/git/git.js";
+import { isCommitId, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
+import { formatBytes, LIMITS } from "../../base/text/limits.js";
+
+export interface Remote {
+  url: string;
+  /** The folder that a relative URL is resolved against. */
+  cwd: string;
+  onProgress(text: string): void;
+}
+
+/** Thrown when a source cannot be fetched or unpacked. */
+export class SourceError extends Error {
+  readonly remedy: string;
+
+  constructor(problem: string, remedy: string) {
+    super(withoutCredentials(problem));
+    this.remedy = remedy;
+  }
+}
+
+export const tooLarge = (limit: string): SourceError =>
+  new SourceError(
+    `Its commit is over the limit of ${limit}.`,
+    "Keep a checkout of it, or of the part that you need, and make that a `path` source.",
+  );
+
+const SETTINGS = ["core.hooksPath=/dev/null", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false"];
+const STALL_TIMEOUT_MS = 60_000;
+
+const sizeOfPacks = (gitDir: string): number => {
+  const folder = path.join(gitDir, "objects", "pack");
+  return namesIn(folder).reduce((sum, name) => sum + (realDisk.stat(path.join(folder, name))?.size ?? 0), 0);
+};
+
+/** Runs git and returns its output, or throws. Git is killed if it downloads too much into `gitDir`, or stalls. */
+function runGit({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string): Promise<string> {
+  const mayPrompt = [0, 2].every(process.getBuiltinModule("node:tty").isatty);
+  const env = environmentForGit({
+    GIT_ALLOW_PROTOCOL: "https:http:ssh:git+ssh:file",
+    // Keep git's messages in English, because they are parsed below.
+    LC_ALL: "C",
+    ...(gitDir && { GIT_DIR: gitDir }),
+    ...(!mayPrompt && { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", SSH_ASKPASS_REQUIRE: "never" }),
+  });
+  // A detached process has no terminal, so ssh cannot hang on a password prompt.
+  const detached = !mayPrompt && process.platform !== "win32";
+  const child = process
+    .getBuiltinModule("node:child_process")
+    .spawn("git", [...SETTINGS.flatMap((each) => ["-c", each]), ...args], {
+      cwd,
+      env,
+      detached,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+  const kill = (): unknown =>
+    child.pid && child.exitCode === null && process.kill(detached ? -child.pid : child.pid, "SIGKILL");
+  process.on("exit", kill);
+
+  let timer: NodeJS.Timeout;
+  return new Promise<string>((resolve, reject) => {
+    let [output, errorOutput, size, lastActivity] = ["", "", 0, Date.now()];
+    const stop = (error: SourceError): void => {
+      reject(error);
+      kill();
+    };
+    const unreachable = (why: string): SourceError =>
+      new SourceError(
+        `Cannot fetch ${url}: ${why}`,
+        isLocalPath(url)
+          ? "This source is a path, so it must exist on every machine that builds. For CI, use the repository's URL."
+          : "Check the URL, the network and your git credentials. `git ls-remote URL` tests all three.",
+      );
+    timer = setInterval(() => {
+      const now = gitDir ? sizeOfPacks(gitDir) : 0;
+      if (now !== size) [size, lastActivity] = [now, Date.now()];
+      if (size > LIMITS.sourceBytes) stop(tooLarge(formatBytes(LIMITS.sourceBytes)));
+      else if (!mayPrompt && Date.now() - lastActivity > STALL_TIMEOUT_MS)
+        stop(unreachable("it was silent for a minute."));
+    }, 100);
+    child.stdout.setEncoding("utf8").on("data", (text: string) => {
+      output += text;
+      if (output.length > LIMITS.listingBytes) stop(unreachable("it lists too many refs."));
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      [errorOutput, lastActivity] = [(errorOutput + text).slice(-4000), Date.now()];
+      const step = text.match(/(Counting|Compressing|Receiving|Resolving) \w+: +\d+%/g)?.at(-1);
+      if (step) onProgress(step);
+    });
+    child.on("error", (error) => reject(new SourceError(`Cannot run git: ${error.message}.`, "Install git.")));
+    child.on("close", (code) => {
+      const causes = errorOutput.match(/^(fatal|error|ssh|.*denied).*/gim) ?? [errorOutput.trim()];
+      if (code === 0) resolve(output);
+      else reject(unreachable(causes.slice(0, 2).join("; ").replaceAll("fatal: ", "")));
+    });
+  }).finally(() => {
+    clearInterval(timer);
+    process.off("exit", kill);
+  });
+}
+
+/** Asks the remote which commit a branch, a tag or HEAD points to. */
+export async function resolveRef(remote: Remote, ref: string): Promise<string> {
+  if (isCommitId(ref)) return ref;
+  const list = async (...args: string[]): Promise<Map<string, string>> => {
+    const rows = (await runGit(remote, ["ls-remote", ...args])).matchAll(/^([0-9a-f]+)\t(.+)$/gm);
+    return new Map([...rows].map(([, id = "", name = ""]) => [name, id]));
+  };
+  // Try the names in git's own order. `^{}` is the commit behind an annotated tag.
+  const names = [ref, `refs/tags/${ref}`, `refs/heads/${ref}`].flatMap((name) => [`${name}^{}`, name]);
+  const listed = await list("--end-of-options", remote.url, ...names);
+  const commit = names.map((name) => listed.get(name)).find((id) => id && isCommitId(id));
+  if (commit) return commit;
+  const all = await list("--heads", "--tags", "--refs", "--end-of-options", remote.url);
+  const others = [...all.keys()].map((name) => name.replace(/^refs\/\w+\//, ""));
+  throw new SourceError(
+    `${remote.url} has no ${ref === "HEAD" ? "default branch" : `ref "${ref}"`}. ${choices(ref, others)}`,
+    "Give a branch, a tag or a commit's full id as its `ref`.",
+  );
+}
+
+/** Matches the errors of servers that refuse a fetch by commit id, or a shallow fetch. */
+const REFUSED = /not our ref|unadvertised object|shallow|remote ref|Cannot obtain needed object/i;
+
+/** Downloads a commit into a new bare repository at `gitDir`. Returns false if the remote does not have it. */
+export async function fetchCommit(remote: Remote, commit: string, ref: string, gitDir: string): Promise<boolean> {
+  fs.mkdirSync(gitDir);
+  const format = `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`;
+  await runGit(remote, ["init", "--quiet", "--bare", "--template=", format], gitDir);
+  const fetch = (options: string[], wanted: string[]): Promise<string> =>
+    runGit(
+      remote,
+      [
+        "fetch",
+        "--progress",
+        "--no-tags",
+        "--no-recurse-submodules",
+        ...options,
+        "--end-of-options",
+        remote.url,
+        ...wanted,
+      ],
+      gitDir,
+    );
+  await fetch(["--depth=1"], [commit]).catch((error: Error) => {
+    if (!REFUSED.test(error.message.replace(withoutCredentials(remote.url), ""))) throw error;
+    const roots = ["refs/heads/", "refs/tags/", ...(/^refs\/(?!heads\/|tags\/)/.test(ref) ? [ref] : [])];
+    return fetch(
+      [],
+      roots.map((root) => `+${root}*:${root}*`),
+    );
+  });
+  return repositoryAt(gitDir, gitDir).ask("cat-file", "-t", commit) === "commit";
+}

@@ -1,0 +1,69 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { SKILL_FILE } from "../../../runtime/manifest.js";
+import { namesIn, realDisk } from "../../base/fs/disk.js";
+import { splitFrontmatter } from "../../base/text/frontmatter.js";
+import { sourceText } from "../../core/diagnostics/source-text.js";
+import { fileListAt, withFileList } from "../../core/model/file-list.js";
+import { TARGET_RECORD } from "../../core/model/output-files.js";
+import type { PlannedFile } from "../../core/model/plan.js";
+import { differenceOf } from "../output/compare.js";
+import { foldCase } from "../output/guard.js";
+import { reportIgnored } from "../output/ignored.js";
+import { surveyFolder } from "../output/survey.js";
+import { writeTree } from "../output/write.js";
+import type { PlacedTarget } from "./places.js";
+import { checkOwner, type PreparedTarget, pathToAgent, type TargetContext } from "./target.js";
+
+/** The name of the skill or subagent that a path in a target belongs to. */
+const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
+
+/** Finds hand-written skills or subagents that have the name of a generated one, by path or by frontmatter. */
+function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Set<string>): [string, string][] {
+  const planned = new Map(files.map((file) => [file.path, file]));
+  const names = new Set(files.map((file) => nameAt(file.path)));
+  return namesIn(real).flatMap((entry) => {
+    const main = kind === "skills" ? `${entry}/${SKILL_FILE}` : entry;
+    const file = planned.get(main);
+    if (owned.has(main) || !main.endsWith(".md") || !realDisk.stat(path.join(real, main))?.isFile()) return [];
+    // A file that matches the plan counts as generated, even if the file list has been lost.
+    if (file && !differenceOf(file, real)) return [];
+    const yaml = splitFrontmatter(sourceText(path.join(real, main)))?.yaml ?? "";
+    const declared = /^name:[ \t]*["']?([^\s"']+)/m.exec(yaml)?.[1] ?? "";
+    const name = [nameAt(main), foldCase(declared)].find((each) => names.has(each));
+    return name ? [[main, name]] : [];
+  });
+}
+
+export function prepareFolder(target: PlacedTarget, files: PlannedFile[], context: TargetContext): PreparedTarget {
+  const { project, report, check, force } = context;
+  const tree = withFileList(files, fileListAt(TARGET_RECORD), pathToAgent(target.real, project));
+  const survey = surveyFolder(tree, target.real);
+  const at = (name: string) => ({ file: path.join(target.path, name) });
+  const origins = new Map(files.map(({ path: name, origin }) => [name, origin]));
+  const sourceOf = (name: string): string | undefined => {
+    const origin = origins.get(name);
+    return origin && context.nameOf(origin);
+  };
+
+  checkOwner(at(TARGET_RECORD).file, target.real, survey.agent, context);
+  reportIgnored(target.path, TARGET_RECORD, files, report);
+  const clashes = new Map(clashingNames(target, files, survey.owned));
+  const clashing = new Set(clashes.values());
+  for (const [file, name] of clashes)
+    report(
+      "target-clash",
+      at(file),
+      `the name "${name}", which it has by its path or frontmatter,`,
+      sourceOf(files.find((each) => nameAt(each.path) === name)?.path ?? ""),
+    );
+  for (const name of survey.obstacles.filter((each) => !clashing.has(nameAt(each)))) {
+    report("target-clash", at(name), "this path", sourceOf(name));
+  }
+  for (const name of force ? [] : survey.edited) report("target-edited", at(name), "This file", sourceOf(name));
+  for (const [name, difference] of check && clashes.size === 0 ? survey.stale : []) {
+    const source = sourceOf(name);
+    if (!survey.edited.includes(name))
+      report("stale-output", at(name), `This file ${difference}${source ? ` (from ${source})` : ""}.`);
+  }
+  return { path: target.label, write: () => writeTree(survey.tree, target.real, survey.known) };
+}

@@ -1,0 +1,41 @@
+import { CODEX_SETTINGS } from "../../../runtime/definition.js";
+import { SKILL_FILE, type SkillEntry } from "../../../runtime/manifest.js";
+import { joinSkillFile } from "../../../runtime/skill-file.js";
+import { blockYaml } from "../../base/text/block-yaml.js";
+import { codexSettingsIn, isManualOnly } from "../../core/model/codex-settings.js";
+import { type BuiltSkill, bodyIn, skillsFrom } from "../../core/model/exposure.js";
+import { generatedFrom } from "../../core/model/output-files.js";
+import { type Plan, type PlannedFile, plannedContent } from "../../core/model/plan.js";
+import { portableFrontmatter, withPortableNames } from "../../core/model/portable.js";
+
+/** Builds frontmatter with the specification's keys, plus those that only some coding agents read. */
+function frontmatterOf(name: string, { extra, metadata, ...entry }: SkillEntry): object {
+  const portable = portableFrontmatter(name, entry);
+  const own = {
+    ...portable,
+    ...(entry.disableModelInvocation && { "disable-model-invocation": true }),
+    ...(metadata && { metadata: { ...(portable.metadata as object), ...metadata } }),
+  };
+  return { ...own, ...extra, ...own };
+}
+
+function filesOf(skill: BuiltSkill, name: string): PlannedFile[] {
+  const { entry } = skill;
+  const files = new Map(skill.files);
+  const put = (path: string, text: string): unknown =>
+    files.set(path, plannedContent(path, text, (files.get(path) ?? files.get(SKILL_FILE))?.origin));
+  put(SKILL_FILE, joinSkillFile(blockYaml(frontmatterOf(name, entry)) + generatedFrom(entry.source), bodyIn(skill)));
+  const settings = entry.disableModelInvocation && codexSettingsIn(files.get(CODEX_SETTINGS));
+  if (settings && !isManualOnly(settings)) {
+    put(CODEX_SETTINGS, blockYaml({ ...settings, policy: { ...settings.policy, allow_implicit_invocation: false } }));
+  }
+  return [...files].map(([path, file]) => ({ ...file, path: `${name}/${path}` }));
+}
+
+/** Plans the root agent's static skills in the form that coding agents read. */
+export function skillFiles({ manifest, files }: Plan): PlannedFile[] {
+  const skills = skillsFrom(files)(manifest, "");
+  return withPortableNames(manifest.skills).flatMap(({ item, name = item.name }, index) =>
+    filesOf(skills[index] as BuiltSkill, name),
+  );
+}

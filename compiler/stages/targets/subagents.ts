@@ -1,0 +1,44 @@
+import { type AgentEntry, everyAgent, type SubagentEntry } from "../../../runtime/manifest.js";
+import { joinSkillFile } from "../../../runtime/skill-file.js";
+import { blockYaml } from "../../base/text/block-yaml.js";
+import { deriveDescription } from "../../core/model/derive-description.js";
+import { instructionsText } from "../../core/model/exposure.js";
+import { generatedFrom } from "../../core/model/output-files.js";
+import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
+import { withPortableNames } from "../../core/model/portable.js";
+import { type Folder, folderIn } from "../../core/project/project.js";
+
+export interface FlatSubagent {
+  entry: SubagentEntry;
+  /** The subagent's path of names, such as "billing/refunds". */
+  route: string;
+  /** The folder that holds its source files. */
+  folder: Folder;
+  /** Its name in Claude Code. Absent if it has no unique portable name. */
+  name: string | undefined;
+}
+
+/**
+ * Flattens nested subagents, because Claude Code has only one level. A nested one's name includes its parents' names.
+ */
+export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent[] {
+  const below = everyAgent(parent)
+    .slice(1)
+    .map((each) => ({ ...each, name: each.names.join("_") }));
+  return withPortableNames(below).map(({ item: { agent, folder, names }, name }) => ({
+    entry: agent as SubagentEntry,
+    route: names.join("/"),
+    folder: folderIn(sources, folder),
+    name,
+  }));
+}
+
+/** Plans one Claude Code file for each subagent below `parent`. `sources` is the folder of `parent`. */
+export const subagentFiles = (parent: AgentEntry, sources: Folder): PlannedFile[] =>
+  flatSubagents(parent, sources).flatMap(({ entry, folder, name }) => {
+    if (!name) return [];
+    const prompt = instructionsText(entry);
+    const description = entry.description || (prompt ? deriveDescription(prompt, name) : name);
+    const frontmatter = blockYaml({ name, description }) + generatedFrom(folder.label);
+    return plannedContent(`${name}.md`, joinSkillFile(frontmatter, `${prompt}\n`), folder.path);
+  });

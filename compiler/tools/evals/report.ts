@@ -1,0 +1,39 @@
+import { visibleLine } from "../../base/text/visible.js";
+import { type CaseResult, countWithStatus } from "./run.js";
+
+/** Says in one line why a case did not pass. */
+export function explain({ problems, matches = [] }: CaseResult): string {
+  const reasons = matches.map(
+    ({ skill, words }) => `${skill} matches ${words.map((word) => `"${word}"`).join(", ") || "no word"}`,
+  );
+  return problems.join("; ") + (reasons.length > 0 ? ` (${reasons.join("; ")})` : "");
+}
+
+/** XML cannot hold control characters or half a surrogate pair, even escaped. */
+const attribute = (text: string): string =>
+  visibleLine(text.toWellFormed())
+    .replace(/[\ufffe\uffff]/g, "\ufffd")
+    .replace(/[&<>"\t]/g, (char) => `&#${char.charCodeAt(0)};`);
+
+const ELEMENTS = { passed: undefined, failed: "failure", error: "error", skipped: "skipped" };
+
+export function asJunit(results: CaseResult[], suite: string): string {
+  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
+  const totals = `tests="${results.length}" failures="${count("failed")}" errors="${count("error")}"`;
+  const cases = results.map((result) => {
+    const { id, status, passRate } = result;
+    const inner = [
+      passRate !== undefined && `<properties><property name="passRate" value="${passRate}"/></properties>`,
+      ELEMENTS[status] && `<${ELEMENTS[status]} message="${attribute(explain(result))}"/>`,
+    ];
+    return `    <testcase classname="${attribute(suite)}" name="${attribute(id)}">${inner.filter(Boolean).join("")}</testcase>`;
+  });
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${totals}>`,
+    `  <testsuite name="${attribute(suite)}" ${totals} skipped="${count("skipped")}">`,
+    ...cases,
+    "  </testsuite>",
+    "</testsuites>",
+  ].join("\n");
+}

@@ -1,0 +1,96 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { rawTextOf } from "../../base/fs/disk.js";
+import { writingTo } from "../../base/fs/errors.js";
+import { isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
+import { replaceFile } from "../../base/fs/replace-file.js";
+import { groupBy } from "../../base/text/lists.js";
+import { type CompileOptions, type Run, runCompiler } from "../../build/compile.js";
+import { ignoreMatcher } from "../../build/diagnose.js";
+import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import { placeOfText } from "../../core/diagnostics/source-text.js";
+import type { Plan } from "../../core/model/plan.js";
+import { CONFIG_FILE, type Project } from "../../core/project/project.js";
+import { applyEdits } from "./fix.js";
+import { lintPlan } from "./lint.js";
+
+function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan): void {
+  const used = new Set(findings.flatMap(ignoreMatcher(project, plan)));
+  for (const [code, globs] of project.ignore) {
+    // Only a build raises these codes, so lint cannot tell whether their entries are used.
+    if (/^(ignored-output|foreign-file)$/.test(code)) continue;
+    for (const { pattern } of globs.filter((glob) => !used.has(glob)))
+      reportTo(findings)(
+        "unused-ignore",
+        placeOfText(path.join(project.root, CONFIG_FILE), `"${pattern}"`),
+        code,
+        pattern,
+      );
+  }
+}
+
+/**
+ * Whether `--fix` may edit a file: Markdown in the repository, outside node_modules and sources, even through a
+ * symlink.
+ */
+function isFixable(file: string, { root }: Project, { sources }: Plan): boolean {
+  const [real, top] = [realPath(file), realPath(repositoryOf(root) ?? root)];
+  const realSources = sources.map((source) => ({ ...source, folder: realPath(source.folder) }));
+  return (
+    /\.md$/i.test(file) &&
+    isInside(real, top) &&
+    !relativeTo(top, real).split("/").includes("node_modules") &&
+    !nameOfFile(file, root, sources).source &&
+    !nameOfFile(real, realPath(root), realSources).source
+  );
+}
+
+/** Applies the edits, and returns how many it made in each file. Paths are relative to the project folder. */
+async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[file: string, count: number][]> {
+  // Skip a file that is symlinked into two skills, because each may need a different fix.
+  const copies = groupBy(plan.files, (file) => file.copyOf);
+  const isShared = (file: string): boolean =>
+    copies.get(realPath(file))?.some(({ origin }) => origin !== file) === true;
+  const ignoresFor = ignoreMatcher(project, plan);
+  const withEdits = findings.filter(
+    (each) => each.edit && project.rules[each.code] !== "off" && ignoresFor(each).length === 0,
+  );
+  const fixable = [...groupBy(withEdits, (each) => each.file)].flatMap(([file, own]) =>
+    !isShared(file) && isFixable(file, project, plan) ? own : [],
+  );
+  const counts: [string, number][] = [];
+  for (const [file, own] of groupBy(fixable, (each) => realPath(each.file))) {
+    const { text, applied } = applyEdits(rawTextOf(file) ?? "", own);
+    if (applied === 0) continue;
+    await writingTo(file, async () => replaceFile(file, text));
+    counts.push([relativeTo(realPath(project.root), file), applied]);
+  }
+  return counts;
+}
+
+/**
+ * The rounds are limited, because two skills that share a SKILL.md through a symlink could undo each other's edits for
+ * ever.
+ */
+const MOST_ROUNDS = 50;
+
+export interface LintRun extends Run {
+  /** With `fix`, how many findings were fixed in each file. */
+  fixed: Map<string, number>;
+}
+
+/** Compiles and lints the agent. With `fix`, it returns the diagnostics that remain after fixing. */
+export async function lint(options: CompileOptions & { fix?: boolean }): Promise<LintRun> {
+  const fixed = new Map<string, number>();
+  // The findings in each file are capped, so one round of fixes may reveal more.
+  for (let round = 1; ; round++) {
+    let counts: [string, number][] = [];
+    const run = await runCompiler({ ...options, bundle: false }, async (plan, project, findings) => {
+      lintPlan(plan, project, reportTo(findings));
+      if (options.fix && round <= MOST_ROUNDS) counts = await fix(findings, project, plan);
+      reportUnusedIgnores(findings, project, plan);
+    });
+    if (counts.length === 0) return { ...run, fixed };
+    for (const [file, count] of counts) fixed.set(file, count + (fixed.get(file) ?? 0));
+  }
+}

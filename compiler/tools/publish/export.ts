@@ -1,0 +1,129 @@
+/** Orders the steps of `export`: refuse leaks, choose the skills, plan the folder, write it. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { isRecord } from "../../../runtime/fields.js";
+import { type AgentEntry, everyAgent } from "../../../runtime/manifest.js";
+import { attempt, UsageError } from "../../base/fs/errors.js";
+import { isInside, realPath } from "../../base/fs/paths.js";
+import { someOf } from "../../base/text/text.js";
+import type { Compiled } from "../../build/compile.js";
+import { CompileError } from "../../core/diagnostics/diagnostic.js";
+import { sourceText } from "../../core/diagnostics/source-text.js";
+import { skillsFrom } from "../../core/model/exposure.js";
+import type { PlannedFile } from "../../core/model/plan.js";
+import { toPortableName } from "../../core/model/portable.js";
+import { isPortableName, SPEC } from "../../core/model/spec.js";
+import { sessionAt, staticAgentOf } from "../../core/model/static-agent.js";
+import { type Folder, folderIn, type Project } from "../../core/project/project.js";
+import { guardForeign } from "../../stages/output/foreign.js";
+import { guardSources } from "../../stages/output/guard.js";
+import { surveyFolder } from "../../stages/output/survey.js";
+import { writeTree } from "../../stages/output/write.js";
+import { subagentLosses } from "../../stages/targets/losses.js";
+import { subagentFiles } from "../../stages/targets/subagents.js";
+import { chooseSkills } from "./choose.js";
+import { plugin } from "./plugin.js";
+import type { Refusal } from "./portable.js";
+import { SITE_FOLDER, site } from "./site.js";
+import { zips } from "./zip.js";
+
+export interface ExportOptions {
+  as: "site" | "plugin" | "zip";
+  /** The plugin's name. */
+  name?: string;
+  subagent?: string;
+  /** Write nothing if there is a refusal or a warning. */
+  strict?: boolean;
+}
+
+export interface Exported {
+  ok: boolean;
+  folder: string;
+  skills: string[];
+  refusals: Refusal[];
+  warnings: Refusal[];
+  /** Notes on what this export format leaves out. */
+  notes: string[];
+}
+
+function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagents: PlannedFile[]) {
+  const parsed: unknown = attempt(() => JSON.parse(sourceText(path.join(root, "package.json"))));
+  const packageJson = isRecord(parsed) ? parsed : {};
+  // The default comes from package.json. The folder's name would differ between clones.
+  const chosen = name ?? toPortableName(`${packageJson.name ?? "agent"}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
+  if (isPortableName(chosen)) return plugin(chosen, packageJson, subagents);
+  const rule = `up to ${SPEC.name} of a-z, 0-9 and single hyphens`;
+  throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
+}
+
+/** An export is public and cannot be taken back, so it stops at these findings even if they are only warnings. */
+function refuseLeaks({ project, diagnostics }: Compiled): void {
+  const leaks = diagnostics.filter(({ code }) => code === "credential" || code === "unused-exclude");
+  if (leaks.length === 0) return;
+  throw new CompileError(
+    leaks.map((leak) => ({ ...leak, severity: "error" })),
+    project.root,
+  );
+}
+
+function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
+  const subagents = agent.subagents.map(({ name }) => name).join(", ");
+  if (as !== "plugin")
+    return subagents
+      ? [`The skills of subagents are not included; export a subagent with --subagent (${subagents}).`]
+      : [];
+  const keys = [...new Set(exported.flatMap(({ extra = {} }) => Object.keys(extra)))];
+  return [
+    ...(agent.instructions.length > 0 ? ["the agent's instructions, for which a plugin has no place"] : []),
+    ...(keys.length > 0
+      ? [`the effect of keys that the specification lacks, which move into metadata (${someOf(keys)})`]
+      : []),
+    ...subagentLosses(agent, sources).map(([, loss]) => loss),
+  ].map((loss) => `Left out of the plugin: ${loss}.`);
+}
+
+export async function exportAgent(run: Compiled, dir: string, options: ExportOptions): Promise<Exported> {
+  const { project, plan } = run;
+  const { as, subagent = "", strict } = options;
+  const folder = as === "site" ? path.join(dir, SITE_FOLDER) : dir;
+  const real = realPath(path.resolve(folder));
+  guardSources(path.resolve(folder), project);
+  if (as === "site") guardForeign(folder);
+  else if (isInside(real, realPath(project.out)))
+    throw new UsageError("unsafe-output", `${folder} is in the build's output. Choose another place.`);
+
+  refuseLeaks(run);
+
+  const chosen = everyAgent(plan.manifest).find(({ names }) => names.join("/") === subagent);
+  if (!chosen) throw new UsageError("bad-call", `There is no subagent "${subagent}".`);
+  const { agent } = chosen;
+  const sources = folderIn(project.agent, chosen.folder);
+  const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
+  const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
+  const session = await sessionAt(staticAgentOf(plan), chosen.names);
+  const { skills, refusals, warnings } = await chooseSkills(session, form.hosts);
+  for (const { kind, name } of agent.dynamic) {
+    if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
+  }
+  const names = new Set(skills.map(({ info }) => info.name));
+  const built = skillsFrom(plan.files)(agent, chosen.folder).filter(({ entry }) => names.has(entry.name));
+
+  const ok = !strict || refusals.length + warnings.length === 0;
+  if (ok) {
+    const tree = form.plan(skills);
+    const [edited] = as === "site" ? [] : surveyFolder(tree, real).edited;
+    if (edited)
+      throw new UsageError(
+        "unsafe-output",
+        `${path.join(folder, edited)} was edited after its export. Move or delete it.`,
+      );
+    await writeTree(tree, folder);
+  }
+  const notes = notesOn(
+    agent,
+    sources,
+    built.map(({ entry }) => entry),
+    options,
+  );
+  return { ok, folder, skills: skills.map(({ name }) => name), refusals, warnings, notes };
+}

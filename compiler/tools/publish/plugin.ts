@@ -1,0 +1,54 @@
+import { sha256 } from "../../../runtime/adapters/node-builtins.js";
+import { isRecord } from "../../../runtime/fields.js";
+import { someOf } from "../../base/text/text.js";
+import { contentDigest, withFileList } from "../../core/model/file-list.js";
+import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
+import { EXPORT_RECORD, type ExportForm } from "./export-form.js";
+
+const SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
+
+const textOf = (value: unknown): string | undefined => (typeof value === "string" && value.trim()) || undefined;
+
+/** package.json has a person as an object, or as "Name <email> (url)". */
+function authorOf(person: unknown): object | undefined {
+  const [name, email, url] = isRecord(person)
+    ? [person.name, person.email, person.url]
+    : [/^([^<(]*)/, /<(.*?)>/, /\((.*?)\)/].map((part) => part.exec(textOf(person) ?? "")?.[1]);
+  return textOf(name) ? { name: textOf(name), email: textOf(email), url: textOf(url) } : undefined;
+}
+
+/**
+ * Exports one folder that is both an Agent Plugins 1.0 plugin and a Claude Code plugin. `subagents` are the subagent
+ * files in Claude Code's format.
+ */
+export const plugin = (name: string, packageJson: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
+  hosts: [],
+  plan(skills) {
+    const files = [
+      ...skills.flatMap((skill) =>
+        skill.files.map(({ path, bytes, executable }) => ({
+          ...plannedContent(`skills/${skill.name}/${path}`, bytes),
+          executable,
+        })),
+      ),
+      ...subagents.map((file) => ({ ...file, path: `agents/${file.path}` })),
+    ];
+    // Clients update a plugin when its version changes, so the default version holds a digest of the content.
+    const digest = sha256(files.map((file) => file.path + contentDigest(file)).join()).slice(0, 12);
+    const manifest = {
+      name,
+      version: textOf(packageJson.version) ?? `0.0.0-g${digest}`,
+      description: textOf(packageJson.description) ?? `Skills: ${someOf(skills.map((skill) => skill.name)) || "none"}`,
+      author: authorOf(packageJson.author) ?? { name },
+      homepage: textOf(packageJson.homepage),
+      license: textOf(packageJson.license),
+    };
+    const json = (path: string, data: object): PlannedFile =>
+      plannedContent(path, `${JSON.stringify(data, null, 2)}\n`);
+    const manifests = [
+      json("plugin.json", { $schema: SCHEMA, ...manifest }),
+      json(".claude-plugin/plugin.json", manifest),
+    ];
+    return withFileList([...files, ...manifests], EXPORT_RECORD);
+  },
+});

@@ -1,0 +1,130 @@
+import { sha256 } from "../../../runtime/adapters/node-builtins.js";
+import { FORMAT_VERSION } from "../../../runtime/manifest.js";
+import { maskCredentials } from "../../core/diagnostics/credentials.js";
+import type { Level } from "../../core/diagnostics/diagnostic.js";
+import type { Plan } from "../../core/model/plan.js";
+
+/** One of the two builds that are compared. */
+export interface Side extends Pick<Plan, "manifest" | "files"> {
+  /** The index.js that skillc would generate for this build. Set when a bundled index.js was read from disk. */
+  expectedIndex?: string;
+}
+
+/** An input of the baseline build that may differ from what it was at the base commit. */
+export interface Uncertainty {
+  input: string;
+  cause: string;
+  remedy: string;
+  /**
+   * What is known of the input on each side. It goes into the change's id, so it must be JSON that is the same on every
+   * machine.
+   */
+  state?: unknown;
+}
+
+/** When the model sees a text: on every request, on loading the skill, on reading the file, or never. */
+export type Exposure = "always" | "load" | "read" | "none";
+
+type Subject = "skill" | "file" | "subagent";
+export type ChangeKind =
+  | "baseline-uncertain"
+  | `${Subject | "body" | "instructions" | "dynamic"}-${"added" | "removed"}`
+  | `${Subject}-renamed`
+  | `${"description" | "field" | "body" | "file" | "executable" | "instructions" | "dynamic" | "output"}-changed`;
+
+export interface Hunk {
+  /** The number of the hunk's first line in the old text. `after` is the same for the new text. */
+  before: number;
+  after: number;
+  /** Each line starts with "+", "-" or a space. The note about a missing final line break starts with "\\". */
+  lines: string[];
+}
+
+export interface Word {
+  change: "added" | "removed" | "same";
+  text: string;
+}
+
+export interface Change {
+  /** A digest of what changed and how. A different edit to the same thing gets a different id. */
+  id: string;
+  kind: ChangeKind;
+  level: Level;
+  exposure: Exposure;
+  /** The subagent's path of names, such as "billing/refunds". */
+  subagent?: string;
+  skill?: string;
+  /** A file in the skill, the source of instructions or a dynamic module, or the input that is uncertain. */
+  path?: string;
+  field?: string;
+  /** The old name in a rename, or an alias that was removed. */
+  from?: string;
+  /** Why the change is sensitive. Empty if it is not. */
+  reasons: string[];
+  /** The change in estimated tokens. */
+  tokens: number;
+  words?: Word[];
+  hunks?: Hunk[];
+  /** The sizes of a binary file. A side that lacks the file has `null`. */
+  bytes?: { before: number | null; after: number | null };
+  /** Set if skillc.accepted lists the change. */
+  accepted?: true;
+}
+
+/** A request whose best match in search is now another skill. `null` stands for no match. */
+export interface RoutingChange {
+  subagent?: string;
+  input: string;
+  before: string | null;
+  after: string | null;
+}
+
+export interface DiffReport {
+  changes: Change[];
+  /** The change in estimated tokens, by exposure. */
+  tokens: { always: number; load: number; read: number };
+  /** Shown for information only. Routing changes never fail `--fail-on`. */
+  routing: RoutingChange[];
+}
+
+/** A change before `classify` has given it a level and an id. */
+export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"> {
+  reasons?: string[];
+  tokens?: number;
+  /** The changed content, before and after, as JSON data. It goes into the id. */
+  content: unknown;
+}
+
+const BREAKING = /^(skill|file|subagent)-(removed|renamed)$/;
+
+/** A report is often posted in public. Text that stays is never masked, because the reviewer must see all of it. */
+function withoutRemovedCredentials<Shown extends Pick<Change, "hunks" | "words">>(shown: Shown): Shown {
+  const maskLine = (line: string): string => (line.startsWith("-") ? maskCredentials(line) : line);
+  const hunks = shown.hunks?.map((hunk) => ({ ...hunk, lines: hunk.lines.map(maskLine) }));
+  const words = shown.words?.map(({ change, text }) => ({
+    change,
+    text: change === "removed" ? maskCredentials(text) : text,
+  }));
+  return { ...shown, ...(hunks && { hunks }), ...(words && { words }) };
+}
+
+export function classify({ kind, reasons = [], tokens = 0, content, ...rest }: Fact): Change {
+  let level: Level = rest.exposure === "none" ? "info" : "review";
+  if (reasons.length > 0) level = "sensitive";
+  if (BREAKING.test(kind) || kind === "dynamic-removed" || rest.from) level = "breaking";
+  const { subagent, skill, path, field, from } = rest;
+  // 128 bits, so that nobody can prepare a harmless change and a harmful one with the same id.
+  const id = sha256(JSON.stringify([kind, subagent, skill, path, field, from, content])).slice(0, 32);
+  return { id, kind, level, ...withoutRemovedCredentials(rest), reasons, tokens };
+}
+
+export const NO_BUILD: Side = {
+  manifest: { version: FORMAT_VERSION, instructions: [], skills: [], dynamic: [], subagents: [] },
+  files: [],
+};
+
+/** The old side of a diff, with the inputs that could not be reproduced as they were. */
+export interface Baseline {
+  side: Side;
+  uncertain: Uncertainty[];
+}

@@ -1,0 +1,129 @@
+import { type AgentEntry, type SubagentEntry, subagentFolder } from "../../../runtime/manifest.js";
+import { compareText } from "../../../runtime/paths.js";
+import {
+  alwaysOnTokens,
+  type BuiltSkill,
+  bodyIn,
+  instructionsText,
+  listedText,
+  skillsFrom,
+} from "../../core/model/exposure.js";
+import { classify, type DiffReport, type Fact, type Side, type Uncertainty } from "./change.js";
+import { dynamicCodeOf, outputFacts } from "./generated.js";
+import { instructionFacts } from "./instructions.js";
+import { type Pair, pairUp, verbOf } from "./pairs.js";
+import { type Requests, routingChanges } from "./routing.js";
+import { loadTokens, skillFacts } from "./skill.js";
+import { reasonsIn, valueChange } from "./text.js";
+
+interface AgentSide {
+  agent: AgentEntry;
+  folder: string;
+  dynamicCode: string | undefined;
+  skillsOf: ReturnType<typeof skillsFrom>;
+}
+
+const NO_AGENT: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
+
+function dynamicFacts(before: AgentSide, after: AgentSide): Fact[] {
+  const isSameCode = after.dynamicCode !== undefined && before.dynamicCode === after.dynamicCode;
+  const pairs = pairUp(before.agent.dynamic, after.agent.dynamic, { name: ({ kind, name }) => `${kind} ${name}` });
+  return pairs.flatMap((pair): Fact[] => {
+    const [old, now] = pair;
+    if (old?.fingerprint === now?.fingerprint) return [];
+    const { kind, name, source } = (now ?? old) as NonNullable<typeof now>;
+    const place = {
+      ...(kind === "skill" && { skill: name }),
+      path: source,
+      content: [old?.fingerprint, now?.fingerprint],
+    };
+    if (isSameCode && old?.source === now?.source) return [{ kind: "dynamic-changed", exposure: "none", ...place }];
+    return [{ kind: `dynamic-${verbOf(pair)}`, exposure: "always", ...place, reasons: now ? ["dynamic code"] : [] }];
+  });
+}
+
+function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
+  const [before, after] = pair;
+  const described = {
+    exposure: "always",
+    ...valueChange(before?.description, after?.description),
+    reasons: reasonsIn(before?.description, after?.description),
+  } as const;
+  if (!before || !after) return [{ kind: after ? "subagent-added" : "subagent-removed", ...described }];
+  const facts: Fact[] = [];
+  if (before.name !== after.name)
+    facts.push({ kind: "subagent-renamed", exposure: "always", from: before.name, content: null });
+  if (before.description !== after.description) facts.push({ kind: "description-changed", ...described });
+  return facts;
+}
+
+function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tokens"]): Fact[] {
+  const isMoved = before.folder !== after.folder;
+  const [oldSkills, newSkills] = [before, after].map((side) => side.skillsOf(side.agent, side.folder));
+  const skills = pairUp<BuiltSkill>(oldSkills ?? [], newSkills ?? [], {
+    name: ({ entry }) => entry.name,
+    keys: [(skill) => bodyIn(skill).trim(), ({ entry }) => entry.description],
+    text: (skill) => `${skill.entry.description}\n${bodyIn(skill)}`,
+  }).flatMap((pair) => {
+    const facts = skillFacts(pair).filter((fact) => !(isMoved && fact.field === "source"));
+    if (facts.length > 0) tokens.load += loadTokens(pair);
+    return facts;
+  });
+  const own = [...instructionFacts(before.agent, after.agent, isMoved), ...dynamicFacts(before, after), ...skills];
+  if (own.some((fact) => fact.exposure === "always"))
+    tokens.always += alwaysOnTokens(after.agent) - alwaysOnTokens(before.agent);
+
+  const subagents = pairUp(before.agent.subagents, after.agent.subagents, {
+    name: ({ name }) => name,
+    keys: [instructionsText, ({ description }) => description],
+    text: (sub) => [instructionsText(sub), ...sub.skills.map(listedText)].join("\n"),
+  });
+  return own.concat(
+    subagents.flatMap((pair) => {
+      const name = (pair[1] ?? pair[0])?.name as string;
+      const inner = (side: AgentSide, sub: SubagentEntry | undefined): AgentSide => ({
+        ...side,
+        agent: sub ?? NO_AGENT,
+        folder: subagentFolder(side.folder, sub?.name ?? name),
+      });
+      const facts = subagentFacts(pair).concat(agentFacts(inner(before, pair[0]), inner(after, pair[1]), tokens));
+      return facts.map((fact) => ({ ...fact, subagent: fact.subagent ? `${name}/${fact.subagent}` : name }));
+    }),
+  );
+}
+
+const EXPOSURE_ORDER = ["always", "load", "read", "none"];
+
+function uncertaintyFact({ input, cause, remedy, state }: Uncertainty): Fact {
+  return { kind: "baseline-uncertain", exposure: "always", path: input, reasons: [cause, remedy], content: state };
+}
+
+/**
+ * Finds what changed for the model between two builds. `uncertain` lists the inputs of `before` that could not be
+ * reproduced.
+ */
+export async function compareBuilds(
+  before: Side,
+  after: Side,
+  uncertain: Uncertainty[] = [],
+  requests?: Requests,
+): Promise<DiffReport> {
+  const tokens = { always: 0, load: 0, read: 0 };
+  const sideOf = (side: Side): AgentSide => ({
+    agent: side.manifest,
+    folder: "",
+    dynamicCode: dynamicCodeOf(side),
+    skillsOf: skillsFrom(side.files),
+  });
+  const found = agentFacts(sideOf(before), sideOf(after), tokens);
+  const changes = found.concat(outputFacts(before, after, found), uncertain.map(uncertaintyFact)).map(classify);
+  for (const change of changes) if (change.exposure === "read") tokens.read += change.tokens;
+  changes.sort(
+    (a, b) =>
+      EXPOSURE_ORDER.indexOf(a.exposure) - EXPOSURE_ORDER.indexOf(b.exposure) ||
+      compareText(a.subagent ?? "", b.subagent ?? "") ||
+      compareText(a.skill ?? "", b.skill ?? "") ||
+      compareText(a.path ?? "", b.path ?? ""),
+  );
+  return { changes, tokens, routing: changes.length > 0 ? await routingChanges(before, after, requests) : [] };
+}

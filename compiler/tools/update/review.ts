@@ -1,0 +1,112 @@
+/** What `add` and `update` would change for the model. Nothing here writes to the project. */
+
+import type { SkillEntry } from "../../../runtime/manifest.js";
+import { diagnose } from "../../build/diagnose.js";
+import { planProject } from "../../build/plan.js";
+import { CompileError, type Diagnostic, passes, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
+import type { Plan } from "../../core/model/plan.js";
+import type { DeclaredSource, Pin } from "../../core/model/source.js";
+import type { Project } from "../../core/project/project.js";
+import { pinFor } from "../../stages/sources/attach.js";
+import { withRemote } from "../../stages/sources/open.js";
+import { resolveRef } from "../../stages/sources/remote.js";
+import { lintPlan } from "../lint/lint.js";
+import type { DiffReport, Uncertainty } from "../review/change.js";
+import { compareBuilds } from "../review/compare.js";
+
+export interface SourceReview {
+  report: DiffReport;
+  /** The skills that all the sources would give the root agent. */
+  skills: SkillEntry[];
+  /** The new lock. */
+  pins: Map<string, Pin>;
+  /** The build and lint diagnostics of the sources after the change. */
+  diagnostics: Diagnostic[];
+}
+
+interface PlannedSources {
+  plan: Plan;
+  errors: Diagnostic[];
+  /** Runs lint, and returns its diagnostics together with the build's. */
+  lint(): Diagnostic[];
+}
+
+/** Plans only the sources' skills. Diagnostics about the project's own files are left out. */
+export async function planSources(project: Project, commits: ReadonlyMap<string, string>): Promise<PlannedSources> {
+  const findings: Finding[] = [];
+  const plan = (await planProject({ ...project, bundle: false }, findings, { commits })) as Plan;
+  const ofSources = (): Diagnostic[] =>
+    diagnose(findings, project, plan).filter(({ source, file }) => source || /^skillc\./.test(file));
+  function lint(): Diagnostic[] {
+    lintPlan(plan, project, reportTo(findings));
+    return ofSources();
+  }
+  return { plan, errors: ofSources().filter(({ severity }) => severity === "error"), lint };
+}
+
+/**
+ * Chooses each git source's commit. It keeps the pin, unless `shouldUpdate` or there is none. Throws if a remote fails.
+ */
+export async function chooseCommits(
+  project: Project,
+  pins: ReadonlyMap<string, Pin>,
+  shouldUpdate: (source: DeclaredSource) => boolean,
+): Promise<Map<string, string>> {
+  const findings: Finding[] = [];
+  const commits = new Map<string, string>();
+  for (const source of project.sources.filter(({ kind }) => kind === "git")) {
+    const kept = shouldUpdate(source) ? undefined : pinFor(source, pins)?.commit;
+    const commit =
+      kept ?? (await withRemote(source, project, reportTo(findings), (remote) => resolveRef(remote, source.ref)));
+    if (commit) commits.set(source.label, commit);
+  }
+  const diagnostics = toDiagnostics(findings, project.root);
+  if (!passes(diagnostics)) throw new CompileError(diagnostics, project.root);
+  return commits;
+}
+
+/** Plans the sources as the lock has them, even if the config has been edited since. */
+async function planLocked(
+  project: Project,
+  pins: ReadonlyMap<string, Pin>,
+): Promise<{ plan: Plan; uncertain: Uncertainty[] }> {
+  const sources = project.sources.flatMap((source): DeclaredSource[] => {
+    const pin = pins.get(source.label);
+    if (source.kind !== "git") return [source];
+    if (!pin?.skills.size) return [];
+    const rename = new Map([...source.rename].filter(([from]) => pin.skills.has(from) || from.includes("/")));
+    const location = pinFor({ ...source, ref: pin.ref }, pins) ? source.location : pin.url;
+    return [{ ...source, location, ref: pin.ref, skills: [...pin.skills.keys()], rename }];
+  });
+  const commits = new Map([...pins].map(([label, { commit }]) => [label, commit]));
+  const { plan, errors } = await planSources(
+    { ...project, sources, rules: { ...project.rules, ...ACCEPT_DAMAGE } },
+    commits,
+  );
+  const remedy = "Its skills are shown as new, and any that it has lost are not shown.";
+  const uncertain = errors.map(({ file, message }) => ({
+    input: file,
+    cause: `The earlier pin cannot be built. ${message}`,
+    remedy,
+  }));
+  return { plan, uncertain };
+}
+
+/** Compares the sources before and after a change. Throws a `CompileError` if the new ones do not build. */
+export async function reviewSources(
+  [before, after]: [Project, Project],
+  pins: ReadonlyMap<string, Pin>,
+  shouldUpdate: (source: DeclaredSource) => boolean,
+): Promise<SourceReview> {
+  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, pins, shouldUpdate));
+  if (errors.length > 0) throw new CompileError(errors, after.root);
+  const old = await planLocked(before, pins);
+  return {
+    report: await compareBuilds(old.plan, plan, old.uncertain),
+    skills: plan.manifest.skills,
+    pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
+    diagnostics: lint(),
+  };
+}
