@@ -6,6 +6,12 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     exclude: ["test/hosts/**"],
     globalSetup: "test/temporary-folder.ts",
+    setupFiles: "test/clean-up.ts",
+    // The default leaves a core idle, and loading the compiler again for each file would take longer than most tests.
+    maxWorkers: "100%",
+    isolate: false,
+    // No test uses TLS, and reading more certificates slows the start of every Node process.
+    env: { NODE_EXTRA_CA_CERTS: "" },
     testTimeout: 120_000,
   },
 });

@@ -106,8 +106,11 @@ export interface Tool {
   annotations: { readOnlyHint: boolean };
   /** The input schema as plain JSON Schema. */
   jsonSchema(): ToolJsonSchema;
-  /** Runs the tool. Invalid input from the model gives an explanatory result, never an exception. */
-  execute(input: unknown, options?: { abortSignal?: AbortSignal }): Promise<string>;
+  /**
+   * Runs the tool. Invalid input from the model gives an explanatory result, never an exception. `call` is whatever a
+   * framework passes along, and its `abortSignal` ends the wait for the host's code.
+   */
+  execute(input: unknown, call?: unknown): Promise<string>;
 }
 
 /** Something that a session does. An extension may add types of its own. */

@@ -50,6 +50,27 @@ test("no imports go in a circle, even of types", () => {
   expect(left).toEqual([]);
 });
 
+test("a stage takes the settings that it needs, and never the whole project", () => {
+  const stages = sources.filter((file) => file.startsWith("compiler/stages/"));
+  expect(stages.filter((file) => /(:|&|extends) Project\b/.test(read(REPOSITORY, file)))).toEqual([]);
+});
+
+test("apart from caches and temporary folders, only the writer changes files", () => {
+  const changesFiles =
+    /\b(fs\.(write|append|rename|rm|unlink|copy|cp|mkdir|link|symlink|chmod)\w*|replaceFile|rename)\(/;
+  const others = sources.filter((file) => /^compiler\/(?!base\/fs\/|stages\/output\/)/.test(file));
+  expect(others.filter((file) => changesFiles.test(read(REPOSITORY, file))).sort()).toEqual([
+    "compiler/base/git/git-tree.ts",
+    "compiler/cli/code-cache.ts",
+    "compiler/cli/terminal.ts",
+    "compiler/core/project/cache.ts",
+    "compiler/integrations/embed.ts",
+    "compiler/stages/sources/download.ts",
+    "compiler/stages/sources/extract.ts",
+    "compiler/tools/review/baseline/copy.ts",
+  ]);
+});
+
 test("docs/architecture.md names the folders in their order", () => {
   const [, map] = /```text\n(runtime\/.*?)```/s.exec(read(REPOSITORY, "docs/architecture.md"));
   const named = map.split("\n").flatMap((line) => /^ *([\w.]+\/?)/.exec(line)?.[1] ?? []);

@@ -8,7 +8,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const REPOSITORY = path.resolve(import.meta.dirname, "..");
 export const CLI = path.join(REPOSITORY, "dist/cli.cjs");
 
-export const emptyFolder = () => fs.mkdtempSync(path.join(process.env.SKILLC_TEST_DIR, "case-"));
+/** The folders made so far, for clean-up.ts. */
+export const madeFolders = [];
+
+export function emptyFolder() {
+  madeFolders.push(fs.mkdtempSync(path.join(process.env.SKILLC_TEST_DIR, "case-")));
+  return madeFolders.at(-1);
+}
 
 /** Writes files below `root`. A value is text, bytes, `{ link }`, `{ executable }`, or `null` to delete the path. */
 export function write(root, files) {
@@ -84,12 +90,8 @@ export function node(cwd, args, env = {}) {
   return { status, stdout, stderr };
 }
 
-export const skillc = (cwd, ...args) => node(cwd, [CLI, ...args]);
-
-export function skillcJson(cwd, ...args) {
-  const { status, stdout } = skillc(cwd, ...args, "--format", "json");
-  return { status, ...JSON.parse(stdout) };
-}
+/** Runs the built CLI in a process of its own. Where the process is not what is tested, use `skillc` of cli.ts. */
+export const spawnSkillc = (cwd, ...args) => node(cwd, [CLI, ...args]);
 
 /** Starts the CLI and leaves it running. */
 export function launch(cwd, args, { env = {}, nodeArgs = [] } = {}) {
@@ -175,13 +177,6 @@ export function skillcWith(script, cwd, args, env = {}) {
 }
 
 export const outputIn = (cwd) => snapshot(path.join(cwd, ".skillc"));
-
-/** Builds the project into a new folder, and returns a snapshot of it. */
-export function cleanOutput(cwd) {
-  const out = path.join(emptyFolder(), "out");
-  skillc(cwd, "build", "--out", out);
-  return snapshot(out);
-}
 
 /** Summarises a diff's changes, such as "review body-changed tea". */
 export const short = ({ changes }) =>

@@ -3,6 +3,7 @@ import { recordingDisk } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
 import type { Cache } from "../core/project/cache.js";
 import { recordIndirectInputs } from "../core/project/inputs.js";
+import type { Project } from "../core/project/project.js";
 import { type BuildOptions, type BuildResult, buildWith } from "./build.js";
 
 export interface Compiler {
@@ -29,9 +30,10 @@ export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compile
 
   async function run(): Promise<BuildResult> {
     const seen = new Set<string>();
-    const memory = { disk: recordingDisk(seen), cache };
+    const disk = recordingDisk(seen);
+    const memory = { disk, cache, onProject: (project: Project) => recordIndirectInputs(project, disk) };
     try {
-      return await buildWith(memory, options, (project) => recordIndirectInputs(project, memory.disk));
+      return await buildWith(memory, options);
     } finally {
       [inputs, cache] = [seen, memory.cache];
     }

@@ -39,7 +39,7 @@ import { compileMarkdown } from "./compile-markdown.js";
 interface PlanOptions {
   disk: Disk;
   cache: Cache;
-  /** Whether to observe what modules read as they run. */
+  /** Whether to observe what modules read as they run. With targets, that tells whether one is also a source. */
   trace?: boolean;
   /** Compiles only the sources, at these commits (by label) rather than the lock's. Used to review an update. */
   commits?: ReadonlyMap<string, string>;
@@ -134,7 +134,13 @@ export async function bundledIndex(manifest: string, files: PlannedFile[], dynam
 export async function planProject(
   project: Project,
   findings: Finding[],
-  { disk = realDisk, cache = nextCache(), onFiles, trace = false, commits }: Partial<PlanOptions> = {},
+  {
+    disk = realDisk,
+    cache = nextCache(),
+    onFiles,
+    trace = project.targets.length > 0,
+    commits,
+  }: Partial<PlanOptions> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
   if (!commits && !hasSources(project)) {

@@ -1,3 +1,5 @@
+import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { MANIFEST_FILE } from "../../runtime/manifest.js";
 import { isInside, realPath } from "../base/fs/paths.js";
 import { watchPaths } from "../base/fs/watch-paths.js";
 import type { BuildResult } from "./build.js";
@@ -5,6 +7,8 @@ import type { Compiler } from "./create-compiler.js";
 
 /** Wait this long after a file event, so that the several events of one save cause one build. */
 const SETTLE_MS = 10;
+/** Wait longer when the output is being deleted, so that the build does not get in the way. */
+const REMOVAL_MS = 250;
 /**
  * Retry this often while an import does not resolve. Its fix, such as `npm install`, could come in too many places to
  * watch.
@@ -23,6 +27,8 @@ export interface Listener {
  */
 export async function watch(compiler: Compiler, listener: Listener, persistent: boolean): Promise<() => Promise<void>> {
   let out = "";
+  /** The manifest, if the last build wrote it. It is watched so that a deleted output is built again. */
+  let manifest: string | undefined;
   let lastFindings: string | undefined;
   let timer: NodeJS.Timeout | undefined;
   let queue: Promise<void>;
@@ -35,16 +41,20 @@ export async function watch(compiler: Compiler, listener: Listener, persistent: 
     }, delay);
     if (!persistent) timer.unref();
   }
-  const paths = watchPaths((file) => isInside(file, out) || schedule(SETTLE_MS), persistent);
+  const paths = watchPaths((file) => {
+    if (!isInside(file, out)) schedule(SETTLE_MS);
+    else if (manifest && !fs.existsSync(manifest)) schedule(REMOVAL_MS);
+  }, persistent);
 
   async function rebuild(): Promise<void> {
     if (isStopped) return;
     const start = Date.now();
     const before = lastFindings;
-    lastFindings = undefined;
+    [lastFindings, manifest] = [undefined, undefined];
     try {
       const result = await compiler.rebuild();
       out = realPath(result.out);
+      if (result.ok) manifest = path.join(out, MANIFEST_FILE);
       lastFindings = JSON.stringify(result.diagnostics);
       if (!timer && result.diagnostics.some(({ code }) => code === "module-not-found")) schedule(RETRY_MS);
       const isIdle = [result, ...(result.targets ?? [])].every(
@@ -53,7 +63,8 @@ export async function watch(compiler: Compiler, listener: Listener, persistent: 
       const isRepeat = isIdle && lastFindings === before;
       listener.built(result, { milliseconds: Date.now() - start, isRepeat });
     } finally {
-      paths.follow(compiler.inputs(), start);
+      paths.follow([...compiler.inputs(), ...(manifest ? [manifest] : [])], start);
+      if (manifest && !fs.existsSync(manifest)) schedule(REMOVAL_MS);
     }
   }
 

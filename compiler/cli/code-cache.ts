@@ -26,7 +26,6 @@ function read(file: string): Buffer | undefined {
 
 function write(file: string, script: Script): void {
   const folder = path.dirname(file);
-  fs.mkdirSync(folder, { recursive: true });
   const code = script.createCachedData();
   replaceFile(file, Buffer.concat([Buffer.from(sha256(code)), code]));
   // The other folders are those of earlier versions of skillc.

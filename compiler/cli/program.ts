@@ -141,17 +141,19 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--name <label>", "its label in the config")
     .option("--list", "show its skills, and change nothing")
     .addOption(formatOption("json"))
-    .action(async (source, flags) => finish(await (await import("./commands/add.js")).addCommand(source, flags)));
+    .action(async (source, flags) => finish(await (await import("./commands/sources.js")).addCommand(source, flags)));
 
   reviewCommand("update [labels...]", "update the pinned commits of git sources, and show what changes for the model")
     .option("--dry-run", "leave skillc.lock as it is")
     .option("--keep-pins", "only make skillc.lock agree with the config, as after an edit or a merge conflict")
-    .action(async (labels, flags) => finish(await (await import("./commands/update.js")).updateCommand(labels, flags)));
+    .action(async (labels, flags) =>
+      finish(await (await import("./commands/sources.js")).updateCommand(labels, flags)),
+    );
 
   program
     .command("remove <label>")
     .description("remove a source from the config and skillc.lock")
-    .action(async (label, flags) => finish(await (await import("./commands/remove.js")).removeCommand(label, flags)));
+    .action(async (label, flags) => finish(await (await import("./commands/sources.js")).removeCommand(label, flags)));
 
   program
     .command("init [agent-dir]")

@@ -2,22 +2,18 @@ import { UsageError } from "../base/fs/errors.js";
 import { plural } from "../base/text/text.js";
 import { diffAsMarkdown } from "../tools/review/as-markdown.js";
 import { diffAsText } from "../tools/review/as-text.js";
-import type { Change, DiffReport } from "../tools/review/change.js";
-import { failsGate, type Gate } from "../tools/review/gate.js";
+import type { DiffReport } from "../tools/review/change.js";
+import { failingChanges, type Gate } from "../tools/review/gate.js";
 import { colorsFor, note, print, printJson } from "./terminal.js";
 
-export interface ReportFlags extends Partial<Gate> {
+export interface ReportFlags extends Gate {
   stat?: boolean;
   format: "text" | "json" | "markdown";
 }
 
-export function checkGate({ allow, failOn }: Partial<Gate>): void {
+export function checkGate({ allow, failOn }: Gate): void {
   if (allow && !failOn) throw new UsageError("bad-call", "--allow exempts a level from --fail-on. Give both.");
 }
-
-/** Returns the changes that fail `--fail-on` and have not been accepted. */
-export const failingChanges = ({ failOn, allow }: Partial<Gate>, changes: Change[]): Change[] =>
-  changes.filter((change) => failOn && !change.accepted && failsGate(change, { failOn, allow }));
 
 /** Prints the report, and returns whether it passes `--fail-on`. The keys of `more` are added to the JSON format. */
 export function showDiff(report: DiffReport, flags: ReportFlags, more?: object): boolean {

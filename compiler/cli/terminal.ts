@@ -1,10 +1,19 @@
 import picocolors from "picocolors";
 import type { Colors } from "picocolors/types.js";
+import { fs } from "../../runtime/adapters/node-builtins.js";
 import { visibleLine } from "../base/text/visible.js";
 
 /** Writes to the real stdout, even after `keepStdoutClean`. */
 export function writeOut(text: string | Uint8Array, done?: (error?: Error | null) => void): void {
-  Object.getPrototypeOf(process.stdout).write.call(process.stdout, text, done);
+  try {
+    // For a file, Node's own stream takes a write that a full disk has cut short for a success.
+    const stats = fs.fstatSync(process.stdout.fd);
+    const isFile = stats.isFile() || (stats.isCharacterDevice() && !process.stdout.isTTY);
+    if (isFile) fs.writeFileSync(process.stdout.fd, text);
+    Object.getPrototypeOf(process.stdout).write.call(process.stdout, isFile ? "" : text, done);
+  } catch (error) {
+    process.stdout.emit("error", error);
+  }
 }
 
 /** Sends whatever authors' code prints to stderr, since stdout may be JSON or a protocol. */

@@ -41,7 +41,5 @@ export async function buildCli(): Promise<{ metafile: Metafile }> {
   );
   const define = { SKILLC_CLI_DIGEST: JSON.stringify(sha256(scripts.join("")).slice(0, 16)) };
   await build({ ...forStart, entryPoints: { cli: "compiler/cli/launch.ts" }, define });
-  // Scripts written for skillc 0.1 run this path.
-  writeFileSync("dist/cli.js", '#!/usr/bin/env node\nimport "./cli.cjs";\n', { mode: 0o755 });
   return { metafile };
 }

@@ -6,8 +6,11 @@ import { callTool } from "../tools.js";
 export interface ProviderTools<Definition, Call, Result> {
   /** The value for the request's `tools`. Read it again for each request, because it changes with the session. */
   readonly definitions: Definition[];
-  /** Runs a tool call. Returns the result to add to the history, or `undefined` if the call is for some other tool. */
-  run(call: Call, options?: CallOptions): Promise<Result | undefined>;
+  /**
+   * Runs a tool call. Returns the result to add to the history, or `undefined` if the call is for some other tool. A
+   * number for `options` is ignored, so that `calls.map(run)` works.
+   */
+  run(call: Call, options?: CallOptions | number): Promise<Result | undefined>;
 }
 
 interface Format<Definition, Call, Result> {
@@ -32,7 +35,7 @@ export function providerTools<Definition, Call, Result>(
     async run(call, options) {
       const { name = "", input } = format.open(call);
       const tool = offered.get(name);
-      const answer = tool && (await callTool(tool, input, options));
+      const answer = tool && (await callTool(tool, input, Object(options)));
       return answer && format.answer(call, answer.text, answer.isError);
     },
   };

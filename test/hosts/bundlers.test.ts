@@ -220,5 +220,8 @@ test("tea", async () => console.log("Got", await (await agent.session()).loadSki
 
 test("skillc dev follows edits", async () => {
   const cwd = application();
-  await expectToFollowEdits(cwd, await start(cwd, "node_modules/skillc/dist/cli.js", "dev", "--", "node", "server.js"));
+  await expectToFollowEdits(
+    cwd,
+    await start(cwd, "node_modules/skillc/dist/cli.cjs", "dev", "--", "node", "server.js"),
+  );
 });

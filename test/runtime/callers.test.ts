@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { build, compileAgent } from "../../compiler/index.js";
 import { loadAgent, writeWorkspace } from "../../runtime/adapters/node.js";
 import { createAgent } from "../../runtime/index.js";
-import { dynamicModule, emptyFolder, project, skill, write } from "../support.js";
+import { dynamicModule, emptyFolder, project, skill, snapshot, write } from "../support.js";
 
 const NEVER = () => new Promise(() => {});
 const row = (more) => ({ description: "Brew tea", markdown: "Body", ...more });
@@ -111,4 +111,28 @@ test("with reload, a session that began before an edit reads the edited file", a
   const session = await (await loadAgent(out, { reload: true })).session();
   await build({ cwd: write(cwd, { "agent/skills/tea.md": skill("d", "Newer") }) });
   expect(await session.loadSkill("tea")).toBe("Newer");
+});
+
+test("writeWorkspace keeps what was saved in a skill's folder, and removes only its own files", async () => {
+  const skills = { tea: row({ files: { "scripts/a.sh": "echo", "a\nmine": "Odd name" } }) };
+  const [session, folder] = [await createAgent().session({ skills }), write(emptyFolder(), { "mine/a": "Mine" })];
+  await writeWorkspace(session, folder);
+  const saved = { "mine/a": "Mine", "tea/notes.txt": "Saved", "tea/scripts/out.csv": "Saved" };
+  await writeWorkspace(session, write(folder, saved));
+  expect(snapshot(folder)).toMatchObject({ ...saved, "tea/scripts/a.sh": "echo" });
+  session.disable("tea");
+  await writeWorkspace(session, folder);
+  expect(snapshot(folder)).toEqual({ ...saved, ".skillc-workspace": "tea/\n" });
+  session.enable("tea");
+  await writeWorkspace(session, folder);
+  expect(snapshot(folder)).toMatchObject({ ...saved, "tea/scripts/a.sh": "echo" });
+});
+
+test("writeWorkspace follows no symlink that replaces one of its folders", async () => {
+  const session = await createAgent().session({ skills: { tea: row({ files: { "scripts/a.sh": "echo" } }) } });
+  const [folder, outside] = [emptyFolder(), write(emptyFolder(), { "a.sh": "Outside" })];
+  await writeWorkspace(session, folder);
+  write(write(folder, { "tea/scripts": null }), { "tea/scripts": { link: outside } });
+  await writeWorkspace(session, folder);
+  expect([snapshot(outside), snapshot(folder)["tea/scripts/a.sh"]]).toEqual([{ "a.sh": "Outside" }, "echo"]);
 });

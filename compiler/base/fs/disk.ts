@@ -1,8 +1,8 @@
 /** Reads files and folders. */
 
 import type { Dirent, Stats } from "node:fs";
-import { fs, sha256 } from "../../../runtime/adapters/node-builtins.js";
-import { attempt } from "./errors.js";
+import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
+import { attempt, withCleanUp, writingTo } from "./errors.js";
 
 /** The file system calls through which the compiler finds its sources. */
 export interface Disk {
@@ -83,3 +83,22 @@ export const rawTextOf = (file: string): string | undefined => attempt(() => fs.
 
 /** Lists the names in a folder. Returns an empty list for anything that is not a readable folder. */
 export const namesIn = (folder: string): string[] => attempt(() => fs.readdirSync(folder)) ?? [];
+
+/** Runs `work` in a new folder inside `parent`, and then removes that folder. */
+export async function withScratch<Result>(
+  work: (folder: string) => Promise<Result>,
+  parent = process.getBuiltinModule("node:os").tmpdir(),
+): Promise<Result> {
+  const folder = await writingTo(parent, () => {
+    fs.mkdirSync(parent, { recursive: true });
+    return fs.realpathSync.native(fs.mkdtempSync(path.join(parent, "skillc-partial-")));
+  });
+  return withCleanUp(
+    () => removeTree(folder),
+    () => work(folder),
+  );
+}
+
+/** Removes a folder of skillc's own, as far as it can. */
+export const removeTree = (folder: string): void =>
+  attempt(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));

@@ -34,3 +34,16 @@ export function conflictIn(text: string): number | undefined {
   }
   return undefined;
 }
+
+/**
+ * Whether the two sides of a conflict hold only generated text, which can be thrown away. Git also merges the changes
+ * that do not conflict into both sides, so a side whose digest is not known may have lines of `wanted`, the new text.
+ */
+export function isMergeOfKnown(sides: { text: string; isKnown: boolean }[], wanted: string): boolean {
+  const linesOf = (text: string): string[] => text.split(/\r?\n/);
+  const generated = new Set(
+    [wanted, ...sides.filter(({ isKnown }) => isKnown).map(({ text }) => text)].flatMap(linesOf),
+  );
+  const differ = sides.some(({ text }) => text !== sides[0]?.text);
+  return sides.every(({ text, isKnown }) => isKnown || (differ && linesOf(text).every((line) => generated.has(line))));
+}

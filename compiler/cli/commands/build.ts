@@ -5,7 +5,7 @@ import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { type BuildOptions, type BuildResult, build } from "../../build/build.js";
 import { tally } from "../../core/diagnostics/formats.js";
-import type { Written } from "../../stages/output/write.js";
+import type { Written } from "../../stages/output/change.js";
 import { type Format, failureCodeOf, showBriefly } from "../findings.js";
 import { colorsFor, printError, printJson, printTo, progress, type Stream } from "../terminal.js";
 

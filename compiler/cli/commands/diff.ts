@@ -2,10 +2,13 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { plural } from "../../base/text/text.js";
 import { loadProject, type Project } from "../../core/project/project.js";
+import { untilWritten } from "../../stages/output/change.js";
+import { finishKilledEdit } from "../../stages/output/writer.js";
 import { ACCEPTED_FILE, openAccepted } from "../../tools/review/accepted.js";
 import type { DiffReport } from "../../tools/review/change.js";
+import { failingChanges } from "../../tools/review/gate.js";
 import { diffAgainst, diffOutputs } from "../../tools/review/review.js";
-import { checkGate, failingChanges, type ReportFlags, showDiff } from "../show-diff.js";
+import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, progress } from "../terminal.js";
 
 interface DiffFlags extends ReportFlags {
@@ -42,11 +45,14 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
   const flags = { ...given, failOn: given.failOn ?? (given.accept ? "sensitive" : undefined) };
   checkGate(flags);
   progress("Comparing…");
+  if (flags.accept) await finishKilledEdit(flags);
   const project = await loadProject({ agent: flags.agent }, () => {});
   const { report: found, acceptedAtBase } = await compare(outputs, flags, project);
-  const accepted = openAccepted(path.join(project.root, ACCEPTED_FILE), acceptedAtBase);
-  if (flags.accept) await accepted.save(found.changes, failingChanges(flags, found.changes));
-  const report = { ...found, changes: accepted.mark(found.changes) };
+  const report = await untilWritten(async () => {
+    const accepted = openAccepted(path.join(project.root, ACCEPTED_FILE), acceptedAtBase);
+    if (flags.accept) await accepted.save(found.changes, failingChanges(flags, found.changes));
+    return { ...found, changes: accepted.mark(found.changes) };
+  });
 
   const ok = showDiff(report, flags);
   if (flags.accept)

@@ -1,8 +1,13 @@
-import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { UsageError, writingTo } from "../../base/fs/errors.js";
-import { relativeTo } from "../../base/fs/paths.js";
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { lstatOf, namesIn } from "../../base/fs/disk.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { realPath, relativeTo } from "../../base/fs/paths.js";
 import { visibleLine } from "../../base/text/visible.js";
+import { plannedContent } from "../../core/model/plan.js";
 import { loadProject } from "../../core/project/project.js";
+import { differenceOf } from "../../stages/output/compare.js";
+import { WORK_FOLDER } from "../../stages/output/ownership.js";
+import { withWriter } from "../../stages/output/writer.js";
 import { adoptionAdvice } from "../adoption.js";
 import { print } from "../terminal.js";
 
@@ -52,25 +57,26 @@ const SAMPLES = ["skills/meeting-notes", "skills/commit-message.ts", "evals.yaml
 
 const shown = (file: string): string => visibleLine(relativeTo(process.cwd(), file));
 
-function writeStarter(folder: string): void {
-  const taken = fs.existsSync(folder)
-    ? fs.readdirSync(folder).find((name) => /^(instructions|skills|evals)\b/.test(name))
-    : undefined;
-  if (taken)
-    throw new UsageError("bad-call", `${shown(path.join(folder, taken))} already exists. Nothing was written.`);
-  for (const [name, text] of Object.entries(STARTER)) {
-    const file = path.join(folder, name);
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, text, { flag: "wx" });
-    print(`Created ${shown(file)}`);
-  }
+async function writeStarter(folder: string): Promise<void> {
+  const steps = Object.entries(STARTER).map(([name, text]) => plannedContent(name, text));
+  const wasInterrupted = lstatOf(path.join(folder, WORK_FOLDER));
+  await withWriter(folder, async ({ lock, commit }) => {
+    // Taking the lock finishes the work of an `init` that was killed.
+    await lock();
+    if (wasInterrupted && !steps.some((file) => differenceOf(file, folder))) return;
+    const taken = namesIn(folder).find((name) => /^(instructions|skills|evals)\b/.test(name));
+    if (taken)
+      throw new UsageError("bad-call", `${shown(path.join(folder, taken))} already exists. Nothing was written.`);
+    await commit([{ folder: realPath(folder), steps, expected: new Map(steps.map((file) => [file.path, null])) }]);
+  });
+  for (const file of steps) print(`Created ${shown(path.join(folder, file.path))}`);
 }
 
 export async function initCommand(dir: string | undefined): Promise<number> {
   const project = await loadProject({}, () => {});
   // The agent goes in ./agent, unless a config in the current folder names another place.
   const folder = dir ? path.resolve(dir) : project.root === process.cwd() ? project.agent.path : path.resolve("agent");
-  await writingTo(shown(folder), () => writeStarter(folder));
+  await writeStarter(folder);
   for (const line of adoptionAdvice(folder, SAMPLES, project)) print(visibleLine(line));
   print(`\nNext: npx --no skillc build${dir ? ` ${shown(folder)}` : ""}`);
   return 0;

@@ -1,13 +1,16 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
-import { UsageError, writingTo } from "../../base/fs/errors.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { realPath } from "../../base/fs/paths.js";
 import { visible, visibleLine } from "../../base/text/visible.js";
 import { compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
 import { diagnose } from "../../build/diagnose.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import { plannedContent } from "../../core/model/plan.js";
 import { guardSources } from "../../stages/output/guard.js";
+import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { resolvedPlan } from "../../tools/inspect/resolved.js";
 import { survey } from "../../tools/inspect/survey.js";
 import { surveyAsText } from "../../tools/inspect/table.js";
@@ -23,6 +26,7 @@ export async function inspectCommand(
   }
   const caller = flags.caller === undefined ? undefined : await (await import("../caller.js")).readCaller(flags.caller);
   progress("Inspecting…");
+  if (flags.html) await finishKilledEdit(flags);
   const run = await compileOrThrow({ ...flags, bundle: false });
   const { plan, project } = run;
 
@@ -51,12 +55,10 @@ export async function inspectCommand(
     if (fs.existsSync(flags.html) && !/\.html?$/i.test(flags.html)) {
       throw new UsageError("unsafe-output", `${flags.html} exists and is not an HTML file. Choose another name.`);
     }
-    const file = flags.html;
     const page = (await import("../../tools/inspect/page.js")).surveyAsHtml(found);
-    await writingTo(file, () => {
-      fs.mkdirSync(path.dirname(file), { recursive: true });
-      fs.writeFileSync(file, page);
-    });
+    const file = realPath(path.resolve(flags.html));
+    const folder = path.dirname(file);
+    await write(folder, [{ folder, steps: [plannedContent(path.basename(file), page)], expected: new Map() }]);
   }
   if (flags.format === "json") {
     const agents = found.agents.map((agent) => ({

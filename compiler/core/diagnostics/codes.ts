@@ -244,9 +244,13 @@ export const CODES = {
     `In ${targets}, the skill "${skill}" of the source "${source}" may ${what} without asking.`,
     'Leave it out with "skills": ["!its-name"] in its source, or if you trust it, turn this rule off.',
   ]),
+  "target-removed": info((target: string) => [
+    `${target} is no longer among the targets, so what skillc wrote there is removed.`,
+  ]),
   "not-in-target": info((targets: string, what: string) => [`Left out of ${targets}: ${what}.`]),
 
   "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
+  "restored-output": info((files: string[]) => [`The output had lost ${someOf(files)}, which the build writes again.`]),
   "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
   "ignored-output": warning((rule: string, folder: string) => [
     `Git ignores this generated file, because of ${rule}, so a commit of ${folder} will lack it.`,

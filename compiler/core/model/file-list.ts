@@ -6,7 +6,7 @@ import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { byPath } from "../../../runtime/paths.js";
 import { LIMITS } from "../../base/text/limits.js";
 import { GENERATED_MARK } from "./output-files.js";
-import { type OwnershipRecord, type PlannedFile, plannedContent, type Tree } from "./plan.js";
+import { type OwnershipRecord, type PlannedFile, plannedContent, type Recorded, type Tree } from "./plan.js";
 
 const HEADER = `# ${GENERATED_MARK}\n# It lists the files here that skillc may replace or remove. Commit it with them.\n`;
 
@@ -22,8 +22,7 @@ export const contentDigest = (file: Pick<PlannedFile, "size" | "sha256" | "read"
           .replace(/^\xef\xbb\xbf/, ""),
       );
 
-/** Parses a file list. Throws if the text is not one. */
-export function readFileList(text: string): { agent?: string; files: { path: string; digest: string }[] } {
+function readFileList(text: string): Recorded {
   if (!text.includes(GENERATED_MARK)) throw new Error("not a list of generated files");
   const agent = /^agent (".*")/m.exec(text)?.[1];
   const lines = [...text.matchAll(/^([0-9a-f]{16}) (".*")/gm)];
@@ -36,7 +35,8 @@ export function readFileList(text: string): { agent?: string; files: { path: str
 export const fileListAt = (path: string): OwnershipRecord => ({
   path,
   marked: [],
-  list: (text) => [path, ...readFileList(text).files.map((file) => file.path)],
+  read: readFileList,
+  digestOf: contentDigest,
 });
 
 /** Adds the file list to the files. `agent` is the relative path from their folder to the agent folder. */

@@ -60,11 +60,11 @@ export const hasDynamicModules = (manifest: Manifest): boolean =>
 export const MANIFEST_RECORD: OwnershipRecord = {
   path: MANIFEST_FILE,
   marked: TOP_FILES,
-  list(text) {
+  read(text) {
     const manifest = checkManifest(text);
     const isWritten = (name: string): boolean | undefined =>
       name === TERMS_FILE ? manifest.indexBodies : name !== DYNAMIC_FILE || hasDynamicModules(manifest);
-    return [...skillFilesIn(manifest).map((file) => file.path), ...TOP_FILES.filter(isWritten)];
+    return { files: [...skillFilesIn(manifest), ...TOP_FILES.filter(isWritten).map((path) => ({ path }))] };
   },
 };
 

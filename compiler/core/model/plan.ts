@@ -41,13 +41,21 @@ export interface Plan {
   sources: OpenedSource[];
 }
 
+/** What a record says: the generated files, and the relative path to the agent folder that they came from. */
+export interface Recorded {
+  files: { path: string; digest?: string }[];
+  agent?: string;
+}
+
 /** The one file in a folder that lists the others that skillc wrote there. */
 export interface OwnershipRecord {
   path: string;
   /** Files whose first line says that they are generated. They count as skillc's even if the record is lost. */
   marked: readonly string[];
-  /** Parses the record's text into the paths that it lists. Throws if the text is not such a record. */
-  list(text: string): string[];
+  /** Throws if the text is not such a record. */
+  read(text: string): Recorded;
+  /** Makes the digests that the record has, by which a hand edit is told. Absent if such an edit is overwritten. */
+  digestOf?(file: Pick<PlannedFile, "size" | "sha256" | "read">): string;
 }
 
 /** Everything that skillc writes to one folder. `files` includes the record. */

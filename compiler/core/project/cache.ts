@@ -2,6 +2,7 @@ import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
 import type { SkillEntry } from "../../../runtime/manifest.js";
 import { attempt } from "../../base/fs/errors.js";
 import { distFile } from "../../base/fs/package-files.js";
+import { replaceFile } from "../../base/fs/replace-file.js";
 import type { Finding } from "../diagnostics/report.js";
 import type { Project } from "./project.js";
 
@@ -46,11 +47,21 @@ function userCacheFolder(): string {
 
 export const commitCacheFolder = (): string => path.join(userCacheFolder(), "git");
 
-function cacheFile({ root, out }: Project): string {
+function cacheFile(root: string, key: string): string {
   const modules = path.join(root, "node_modules");
   const isLocal = !process.env.SKILLC_CACHE_DIR && fs.existsSync(modules);
   const folder = isLocal ? path.join(modules, ".cache", "skillc") : userCacheFolder();
-  return path.join(folder, sha256(`${root}\0${out}`).slice(0, 16));
+  return path.join(folder, sha256(`${root}\0${key}`).slice(0, 16));
+}
+
+/** The targets that this machine last wrote for an agent. With them, a build need not search for former ones. */
+export function targetMemory({ root, agent }: Project): { labels?: string[]; save(labels: string[]): void } {
+  const file = cacheFile(root, `targets of ${agent.path}`);
+  const labels = attempt(() => JSON.parse(fs.readFileSync(file, "utf8")).map(String));
+  return {
+    labels,
+    save: (next) => String(next) === String(labels) || attempt(() => replaceFile(file, JSON.stringify(next))),
+  };
 }
 
 /** The cache file is split into lines of this many entries, so that it is never in memory twice. */
@@ -69,7 +80,7 @@ export function loadCache(project: Project): Cache {
     outputs: new Map<string, number>(),
     terms: new Map<string, string>(),
   };
-  for (const line of attempt(() => fs.readFileSync(cacheFile(project), "utf8").split("\n")) ?? []) {
+  for (const line of attempt(() => fs.readFileSync(cacheFile(project.root, project.out), "utf8").split("\n")) ?? []) {
     const json = line.slice(64);
     if (!line.startsWith(checksum(json))) continue;
     const [name, entries]: [keyof Cache, [string, never][]] = JSON.parse(json);
@@ -91,7 +102,7 @@ export function saveCache(project: Project, cache: Cache): void {
   const hasEnoughChanges = countChanged(skills) + countChanged(outputs) + countChanged(terms) > outputs.after.size / 50;
   if (outputs.after.size < MIN_FILES_TO_CACHE || !hasEnoughChanges) return;
   attempt(() => {
-    const file = cacheFile(project);
+    const file = cacheFile(project.root, project.out);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     const checksum = createChecksum();
     fs.writeFileSync(file, "");

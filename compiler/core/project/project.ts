@@ -1,7 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { isFolder, namesIn } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
-import { findUp, isInside, relativeTo, toPosix } from "../../base/fs/paths.js";
+import { findUp, isInside, relativeTo, repositoryOf, toPosix } from "../../base/fs/paths.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { DeclaredSource } from "../model/source.js";
@@ -9,6 +9,7 @@ import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
 export const LOCK_FILE = "skillc.lock";
+export const MARKDOWN_TARGET = /\.(md|markdown|mdc)$/i;
 
 export interface ProjectOptions {
   /** Where to look for the project, and what `agent` and `out` are relative to. Default: the working directory. */
@@ -75,8 +76,16 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   isValid: boolean;
 }
 
-const findRoot = (folder: string): string | undefined =>
-  findUp(folder, (each) => [CONFIG_FILE, "package.json"].some((name) => fs.existsSync(path.join(each, name))));
+/** Looks from `folder` up for a config or a package.json, but not beyond the repository. */
+function findRoot(folder: string, start: string): string | undefined {
+  // An agent folder may be a submodule of the repository in which the command runs.
+  const around = repositoryOf(start);
+  const top = around && isInside(folder, around) ? around : repositoryOf(folder);
+  const found = findUp(folder, (each) =>
+    [CONFIG_FILE, "package.json"].some((name) => fs.existsSync(path.join(each, name))),
+  );
+  return found && (!top || isInside(found, top)) ? found : undefined;
+}
 
 /** Whether a folder has a config or an agent folder, and is not an agent folder itself. */
 function isProjectFolder(folder: string): boolean {
@@ -129,13 +138,12 @@ function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
   };
 }
 
-function toTarget(label: string, root: string): Target {
+export function toTarget(label: string, root: string): Target {
   const place = folderAt(label.replaceAll("\\", "/"), root, root).path;
-  const isMarkdown = /\.(md|markdown|mdc)$/i.test(place);
   return {
     path: place,
     label,
-    kind: isMarkdown ? "instructions" : path.basename(place) === "agents" ? "subagents" : "skills",
+    kind: MARKDOWN_TARGET.test(place) ? "instructions" : path.basename(place) === "agents" ? "subagents" : "skills",
   };
 }
 
@@ -172,17 +180,26 @@ export function defaultProject(root: string): Project {
   };
 }
 
-/**
- * Finds the project and resolves its settings. Options override the environment, which overrides the config.
- * `configText` replaces the config file, so that an edit can be tried before it is saved.
- */
-export async function loadProject(options: ProjectOptions, report: Report, configText?: string): Promise<Project> {
+export function findProject(
+  options: ProjectOptions,
+): Record<"cwd" | "root" | "defaultAgent", string> & { givenAgent?: string } {
   const cwd = path.resolve(options.cwd ?? ".");
   const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
   if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
   const [start, givenAgent] = named && isProjectFolder(named) ? [named] : [cwd, named];
   const defaultAgent = path.join(start, "agent");
-  const root = givenAgent ? (findRoot(givenAgent) ?? path.dirname(givenAgent)) : (findRoot(defaultAgent) ?? start);
+  const root = givenAgent
+    ? (findRoot(givenAgent, start) ?? path.dirname(givenAgent))
+    : (findRoot(defaultAgent, start) ?? start);
+  return { cwd, root, givenAgent, defaultAgent };
+}
+
+/**
+ * Finds the project and resolves its settings. Options override the environment, which overrides the config.
+ * `configText` replaces the config file, so that an edit can be tried before it is saved.
+ */
+export async function loadProject(options: ProjectOptions, report: Report, configText?: string): Promise<Project> {
+  const { cwd, root, givenAgent, defaultAgent } = findProject(options);
   const configFile = path.join(root, CONFIG_FILE);
   const hasConfig = configText !== undefined || fs.existsSync(configFile);
   const read = hasConfig ? (await import("./config.js")).readConfig(configFile, report, configText) : {};

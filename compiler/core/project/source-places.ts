@@ -7,11 +7,13 @@ import { isInside, realPath } from "../../base/fs/paths.js";
 import type { Plan } from "../model/plan.js";
 import { CONFIG_FILE, folderAt, LOCK_FILE, type Project } from "./project.js";
 
-export const hasSources = (project: Project): boolean =>
+export type SourcePlaces = Pick<Project, "root" | "agent" | "out" | "skillDirs" | "sources">;
+
+export const hasSources = (project: SourcePlaces): boolean =>
   isFolder(project.agent.path) || project.skillDirs.length + project.sources.length > 0;
 
 /** The folders of `skillDirs` and of path sources. */
-export const localSkillFolders = ({ root, skillDirs, sources }: Project): string[] => [
+export const localSkillFolders = ({ root, skillDirs, sources }: SourcePlaces): string[] => [
   ...skillDirs.map((folder) => folder.path),
   ...sources
     .filter(({ kind }) => kind === "path")
@@ -19,11 +21,11 @@ export const localSkillFolders = ({ root, skillDirs, sources }: Project): string
 ];
 
 /** Returns the path of evals.yaml for the subagent at `names`, or for the root agent if `names` is empty. */
-export const evalsFile = ({ agent }: Project, names: string[]): string =>
+export const evalsFile = ({ agent }: SourcePlaces, names: string[]): string =>
   path.join(agent.path, ...names.flatMap((name) => ["subagents", name]), "evals.yaml");
 
 /** Describes how a real path overlaps the folders that a build reads, if it does. */
-export function overlapWithSources(place: string, project: Project): string | undefined {
+export function overlapWithSources(place: string, project: SourcePlaces): string | undefined {
   const [root, agent] = [realPath(project.root), realPath(project.agent.path)];
   const agentParts = ["skills", "instructions", "subagents", "lib"].map((name) => path.join(agent, name));
   // Skip a path source that contains the whole project, because it contains the output too.
@@ -43,7 +45,7 @@ export function overlapWithSources(place: string, project: Project): string | un
 }
 
 /** Lists the files that a plan was compiled from, by the paths that the author uses. */
-export function sourceFilesOf(plan: Plan, { root }: Project): string[] {
+export function sourceFilesOf(plan: Plan, { root }: SourcePlaces): string[] {
   const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
   return [
     ...[CONFIG_FILE, LOCK_FILE, ...prompts].map((name) => path.resolve(root, name)),

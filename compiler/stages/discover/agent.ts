@@ -105,7 +105,11 @@ function guessFolderKind(folder: string, disk: Disk): string | undefined {
 }
 
 /** Finds every source of the project. Runs nothing. */
-export function discover(project: Project, walker: Walker, disk: Disk): AgentSources {
+export function discover(
+  project: Pick<Project, "root" | "agent" | "skillDirs" | "sources" | "readsOwnSkills">,
+  walker: Walker,
+  disk: Disk,
+): AgentSources {
   const { report } = walker;
   const extra = project.skillDirs.flatMap((folder) => {
     const entry = walker.root(folder);

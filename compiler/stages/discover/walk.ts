@@ -10,6 +10,8 @@ import type { Report } from "../../core/diagnostics/report.js";
 import type { Located } from "../../core/model/plan.js";
 import type { Folder, Project } from "../../core/project/project.js";
 
+export type WalkSettings = Pick<Project, "root" | "agent" | "skillDirs" | "allowRoots" | "exclude">;
+
 export interface Entry extends Located {
   /** The file name, normalised to Unicode NFC. */
   name: string;
@@ -43,7 +45,12 @@ const prefixOf = ({ source, parent }: Entry): string =>
 /** Makes the entry a skill folder, from which the depth limit and `exclude` patterns count. */
 export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: prefixOf(folder).length });
 
-export function createWalker(project: Project, disk: Disk, report: Report, usedPatterns = new Set<string>()): Walker {
+export function createWalker(
+  project: WalkSettings,
+  disk: Disk,
+  report: Report,
+  usedPatterns = new Set<string>(),
+): Walker {
   let linkRoots: string[] | undefined;
   let nestedLinks = 0;
 

@@ -7,7 +7,7 @@ import { positionAt } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import type { Source } from "../../core/model/skill.js";
-import type { Project } from "../../core/project/project.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 import { localSkillFolders } from "../../core/project/source-places.js";
 import { type Bundle, esbuild, fileOf, importsOf } from "./bundle.js";
 
@@ -25,7 +25,7 @@ async function warnOfLocation(file: string, report: Report): Promise<void> {
 }
 
 /** Lists the application's own files that a module imports. A package that defines skills does not count. */
-function copiedFiles(module: Source, { metafile }: Bundle, project: Project): string[] {
+function copiedFiles(module: Source, { metafile }: Bundle, project: SourcePlaces): string[] {
   const root = realPath(project.root);
   const agentFolders = [project.agent.path, ...localSkillFolders(project)].map(realPath);
   const inputs = importsOf(root, [module], metafile).inputs.filter(isCode);
@@ -44,7 +44,7 @@ function copiedFiles(module: Source, { metafile }: Bundle, project: Project): st
 export async function reportBundlingProblems(
   modules: Source[],
   bundled: Bundle,
-  project: Project,
+  project: SourcePlaces,
   report: Report,
 ): Promise<void> {
   for (const input of Object.keys(bundled.metafile.inputs).filter(isCode)) {

@@ -9,7 +9,7 @@ import { checkCredentials } from "../../core/diagnostics/credentials.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { GENERATED_MARK } from "../../core/model/output-files.js";
 import type { Source } from "../../core/model/skill.js";
-import type { Project } from "../../core/project/project.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
 import { deployedPackagesPlugin } from "./deployed-packages.js";
 import { reportBundlingProblems } from "./dynamic-advice.js";
@@ -57,7 +57,7 @@ async function digestOfCode(file: string, isText: boolean, report: Report): Prom
 /** Bundles dynamic.js, which has only these modules and what they import. */
 export async function bundleDynamic(
   modules: Source[],
-  project: Project,
+  project: SourcePlaces,
   context: Context,
 ): Promise<DynamicCode | undefined> {
   const { report } = context;
@@ -103,7 +103,7 @@ export async function bundleDynamic(
 }
 
 /** Imports dynamic.js as if it had been written to the output. */
-export async function importDynamic(code: string, { root, out }: Project): Promise<object> {
+export async function importDynamic(code: string, { root, out }: SourcePlaces): Promise<object> {
   try {
     const { outputFiles } = await esbuild().build({
       ...COMMON_OPTIONS,

@@ -6,6 +6,7 @@ import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import type { ModuleReads } from "../../core/model/plan.js";
 import type { Source } from "../../core/model/skill.js";
 import type { Project } from "../../core/project/project.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 import { type Context, fileOf } from "./bundle.js";
 import { checkInputs } from "./damaged-inputs.js";
 import { type Definition, toDefinition } from "./definitions.js";
@@ -58,7 +59,7 @@ async function interpret(
 /** Runs every module once, from one bundle, in one child process. */
 export async function evaluate(
   modules: Module[],
-  project: Project,
+  project: SourcePlaces & Pick<Project, "moduleTimeoutMs">,
   { disk, trace }: { disk: Disk; trace: boolean },
   report: Report,
 ): Promise<Evaluation> {

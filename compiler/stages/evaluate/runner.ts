@@ -16,7 +16,10 @@ export interface Runner {
 }
 
 /** Starts the child at once, so that it boots while esbuild works. */
-export function startRunner({ root, moduleTimeoutMs }: Project, trace: boolean): Runner {
+export function startRunner(
+  { root, moduleTimeoutMs }: Pick<Project, "root" | "moduleTimeoutMs">,
+  trace: boolean,
+): Runner {
   const fork = (): ChildProcess =>
     process.getBuiltinModule("node:child_process").fork(distFile("child.cjs"), {
       cwd: root,

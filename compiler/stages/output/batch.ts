@@ -30,7 +30,7 @@ const LARGE_FILE_BYTES = 1 << 20;
 function copyFile({ from, size, sha256: digest }: Copy, target: string, mode: number): void {
   if (size > LARGE_FILE_BYTES) {
     fs.copyFileSync(from, target);
-    fs.chmodSync(target, mode);
+    fs.chmodSync(target, mode & 0o755);
     if (hashFile(target).sha256 !== digest) throw sourceChanged(from);
   } else {
     const bytes = fs.readFileSync(from);
@@ -57,7 +57,7 @@ export function batchWriter({ folder, next }: Staging): (batch: Batch) => boolea
     if (Atomics.compareExchange(next, 0, number, number + 1) !== number) return false;
     for (const [name, executable, content] of files) {
       makeFolderOf(name);
-      const [target, mode] = [folder + path.sep + name, executable ? 0o755 : 0o644];
+      const [target, mode] = [folder + path.sep + name, executable ? 0o777 : 0o666];
       if ("from" in content) copyFile(content, target, mode);
       else fs.writeFileSync(target, content, { mode });
     }

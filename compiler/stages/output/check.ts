@@ -13,7 +13,11 @@ import { filesBelow } from "./foreign.js";
 import { ownedFiles } from "./ownership.js";
 
 /** Reports every difference between the output and the plan. Reads the whole output, and writes nothing. */
-export async function checkOutput(plan: Plan, { root, out }: Project, report: Report): Promise<void> {
+export async function checkOutput(
+  plan: Plan,
+  { root, out }: Pick<Project, "root" | "out">,
+  report: Report,
+): Promise<void> {
   if (!fs.existsSync(out)) return report("stale-output", { file: out }, "There is no output yet.");
   let hasConvertedLineEnds = false;
   for (const file of plan.files) {

@@ -4,10 +4,11 @@ import { attempt } from "../../base/fs/errors.js";
 import { mix, type Stamp, stampOf } from "../../base/fs/stamp.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import type { Table } from "../../core/project/cache.js";
+import type { Change } from "./change.js";
 
 /** Windows has no executable bit. */
-export const hasWrongMode = (file: PlannedFile, mode: number): boolean =>
-  isExecutable(mode) !== file.executable && process.platform !== "win32";
+export const hasWrongMode = (file: PlannedFile, out: string, stats = lstatOf(out + path.sep + file.path)): boolean =>
+  isExecutable(stats?.mode ?? 0) !== file.executable && process.platform !== "win32";
 
 /** Describes how a file in the output differs from the plan, if it does. Reads the file, and uses no cache. */
 export function differenceOf(file: PlannedFile, out: string): string | undefined {
@@ -15,7 +16,7 @@ export function differenceOf(file: PlannedFile, out: string): string | undefined
   const stats = lstatOf(target);
   if (!stats) return "is missing";
   if (!stats.isFile()) return "is not a regular file";
-  if (hasWrongMode(file, stats.mode)) return `should ${file.executable ? "" : "not "}be executable`;
+  if (hasWrongMode(file, out, stats)) return `should ${file.executable ? "" : "not "}be executable`;
   const isSame = stats.size === file.size && attempt(() => hashFile(target, stats.size).sha256) === file.sha256;
   return isSame ? undefined : "differs from what a build would write";
 }
@@ -40,8 +41,8 @@ export function outdated(files: readonly PlannedFile[], out: string, known: Tabl
   });
 }
 
-export function rememberWritten(files: readonly PlannedFile[], out: string, known: Table<number>): void {
-  for (const file of files) {
+export function rememberWritten({ folder: out, steps }: Change, known: Table<number>): void {
+  for (const file of steps.filter((step) => typeof step !== "string")) {
     const stamp = contentStampOf(file, out);
     if (stamp) known.after.set(file.path, stamp);
   }

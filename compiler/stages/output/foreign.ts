@@ -2,22 +2,17 @@
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, MANIFEST_FILE } from "../../../runtime/manifest.js";
-import { lstatOf, namesIn } from "../../base/fs/disk.js";
+import { lstatOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isJunk } from "../../base/fs/junk.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { MANIFEST_RECORD, TOP_FILES } from "../../core/model/output-files.js";
 import type { Plan } from "../../core/model/plan.js";
 import { inTheWay } from "./guard.js";
-import { isMarked, ownedFiles, recordedFiles, WORK_FOLDER } from "./ownership.js";
+import { isEmpty, isMarked, ownedFiles, recordsIn, WORK_FOLDER } from "./ownership.js";
 
-/**
- * Whether a file does not count as foreign: junk, the work folder, or a .gitignore that keeps an empty folder in git.
- */
-const isTolerated = (file: string): boolean =>
-  file === ".gitignore" || file.split("/").some((name) => name === WORK_FOLDER || isJunk(name));
-
-export const isEmpty = (out: string): boolean => namesIn(out).every((name) => name === WORK_FOLDER);
+/** Whether a file does not count as foreign: junk, or a .gitignore that keeps an empty folder in git. */
+const isTolerated = (file: string): boolean => file === ".gitignore" || file.split("/").some(isJunk);
 
 /** Refuses a folder that has files and is not an output of skillc. */
 export function guardForeign(out: string): void {
@@ -27,11 +22,9 @@ export function guardForeign(out: string): void {
   if (!fs.existsSync(out)) return;
   if (!fs.statSync(out).isDirectory()) refuse("is not a folder");
   const work = lstatOf(path.join(out, WORK_FOLDER));
-  if (work && !work.isDirectory()) refuse(`has a ${WORK_FOLDER} that is not a folder`);
   const other = fs.readdirSync(out).find((name) => !isTolerated(name));
   if (other === undefined || work || isMarked(out, ".gitattributes")) return;
-  if (recordedFiles(out, MANIFEST_RECORD).length === 0)
-    refuse(`holds files that skillc did not write, such as ${other}`);
+  if (recordsIn(out, MANIFEST_RECORD).length === 0) refuse(`holds files that skillc did not write, such as ${other}`);
 }
 
 /** Lists every file and symlink below a folder, sorted. Symlinks are not followed. */
@@ -56,7 +49,7 @@ export async function reportForeign({ files }: Plan, out: string, report: Report
   let foreign = fs.readdirSync(out).filter((name) => !expected.includes(name) && !isTolerated(name));
   // Without a readable manifest, old files in subfolders would never be removed, so list them all. A manifest of the
   // planned size is assumed to be readable, which saves parsing it.
-  if (lstatOf(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordedFiles(out, MANIFEST_RECORD)[0]) {
+  if (lstatOf(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordsIn(out, MANIFEST_RECORD)[0]) {
     const known = new Set([...files.map((file) => file.path), ...TOP_FILES]);
     foreign = (await filesBelow(out)).filter((file) => !known.has(file));
   }

@@ -2,11 +2,11 @@ import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { lstatOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { realPath } from "../../base/fs/paths.js";
-import type { Project } from "../../core/project/project.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 import { overlapWithSources } from "../../core/project/source-places.js";
 
 /** Refuses an output folder that holds the sources or lies among them. */
-export function guardSources(target: string, project: Project): void {
+export function guardSources(target: string, project: SourcePlaces): void {
   const overlap = overlapWithSources(realPath(target), project);
   if (overlap) throw new UsageError("unsafe-output", `${target} ${overlap}. Choose another place for the output.`);
 }

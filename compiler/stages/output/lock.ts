@@ -1,7 +1,10 @@
 import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
-import { realDisk } from "../../base/fs/disk.js";
-import { attempt } from "../../base/fs/errors.js";
-import { isRunning, rename } from "../../base/fs/replace-file.js";
+import { lstatOf, realDisk, removeTree } from "../../base/fs/disk.js";
+import { attempt, reasonOf } from "../../base/fs/errors.js";
+import { rename } from "../../base/fs/replace-file.js";
+import { inTheWay } from "./guard.js";
+import { finishJournal } from "./journal.js";
+import { WORK_FOLDER } from "./ownership.js";
 
 /**
  * A lock expires after this time, which is longer than any write. This frees a lock whose process cannot be checked,
@@ -12,6 +15,14 @@ const ABANDONED_AFTER_MS = 120_000;
 const heldHere = new Set<string>();
 const host = (): string => sha256(process.getBuiltinModule("node:os").hostname()).slice(0, 8);
 
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return reasonOf(error) === "EPERM";
+  }
+}
+
 function isLive(folder: string, claim: string): boolean {
   const [, claimHost, pid] = claim.split("-");
   if (heldHere.has(claim)) return true;
@@ -19,32 +30,50 @@ function isLive(folder: string, claim: string): boolean {
   return claimHost !== host() || (Number(pid) !== process.pid && isRunning(Number(pid)));
 }
 
+export interface Claim {
+  /** A folder that git ignores, for staged files. */
+  scratch: string;
+  release(): void;
+}
+
+/** The name, in a claim, of the staged files that may have a journal. */
+export const MAIN_STAGE = "files";
+
 /**
- * Locks `folder`, and returns a scratch folder inside it. Returns `undefined` if another build is writing. Each build
- * first creates its own claim and then looks for others, so there is no race to take over a killed build's lock.
+ * Locks a folder, or returns `undefined` if another command is writing there. Each command first makes its own claim
+ * and then looks for others, so there is no race to take over a killed command's lock.
  */
-export function tryLock(folder: string): { scratch: string; release(): void } | undefined {
+export function tryLock(folder: string): Claim | undefined {
+  const work = path.join(folder, WORK_FOLDER);
   const claim = `build-${host()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
-  const scratch = path.join(folder, claim);
-  const remove = (name: string): unknown =>
-    attempt(() => fs.rmSync(name, { recursive: true, force: true, maxRetries: 3 }));
+  const scratch = path.join(work, claim);
+  const remove = (name: string): void => {
+    // Rename the folder first, so that a thread that is still writing cannot add to it, and no half journal is left.
+    const gone = `${name}-done`;
+    attempt(() => rename(name, gone));
+    for (const each of [gone, name]) removeTree(each);
+  };
   const release = (): void => {
-    // Rename the folder first, so that a thread that is still writing cannot add to it.
-    attempt(() => rename(scratch, `${scratch}-done`));
-    remove(`${scratch}-done`);
-    attempt(() => fs.rmdirSync(folder));
+    remove(scratch);
+    attempt(() => fs.rmdirSync(work));
     heldHere.delete(claim);
   };
+  if (lstatOf(work)?.isDirectory() === false) throw inTheWay(work);
   try {
     fs.mkdirSync(scratch, { recursive: true });
+    heldHere.add(claim);
+    fs.writeFileSync(path.join(scratch, ".gitignore"), "*\n");
+    const others = fs.readdirSync(work).filter((name) => name.startsWith("build-") && name !== claim);
+    if (others.some((other) => isLive(work, other))) return void release();
+    for (const other of others) {
+      if (!other.endsWith("-done")) finishJournal(folder, path.join(work, other, MAIN_STAGE));
+      remove(path.join(work, other));
+    }
+    return { scratch, release };
   } catch (error) {
-    // Another build released its lock, and removed `folder` in the middle of this recursive mkdir.
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    release();
+    // Another command released its lock, and removed the work folder in the middle of the recursive mkdir.
+    if (reasonOf(error) === "ENOENT") return undefined;
     throw error;
   }
-  heldHere.add(claim);
-  const others = fs.readdirSync(folder).filter((name) => name.startsWith("build-") && name !== claim);
-  if (others.some((other) => isLive(folder, other))) return void release();
-  for (const other of others) remove(path.join(folder, other));
-  return { scratch, release };
 }

@@ -5,20 +5,19 @@ import { choices } from "../../../runtime/nearest.js";
 import { type Report, reportTo } from "../../core/diagnostics/report.js";
 import type { AgentSources, SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
-import { LOCK_FILE, type Project } from "../../core/project/project.js";
+import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
-import { cachedCommit, isIntact, readListing } from "./commit-cache.js";
+import { cachedCommit, isIntact } from "./commit-cache.js";
 import { readLock } from "./lock.js";
+import type { SourceSettings } from "./open.js";
 import { type Context, type Opened, openGit, openLocal, placeOfSource, urlOf } from "./open.js";
 
-/** Returns the source's pin, unless the config has changed its URL or ref since. */
-export function pinFor(source: DeclaredSource, pins: ReadonlyMap<string, Pin>): Pin | undefined {
-  const pin = pins.get(source.label);
-  return pin?.url === urlOf(source) && pin.ref === source.ref ? pin : undefined;
-}
+/** Whether a pin is for the source's URL and ref, which the config may have changed since. */
+export const isPinOf = (source: DeclaredSource, pin: Pin | undefined): pin is Pin =>
+  pin?.url === urlOf(source) && pin.ref === source.ref;
 
 /** Returns the pins of the config's git sources, and reports every mismatch between the lock and the config. */
-function lockedPins(project: Project, report: Report): Map<string, Pin> {
+function lockedPins(project: SourceSettings, report: Report): Map<string, Pin> {
   const file = path.join(project.root, LOCK_FILE);
   const lock = readLock(file, report);
   const pins = new Map<string, Pin>();
@@ -26,9 +25,9 @@ function lockedPins(project: Project, report: Report): Map<string, Pin> {
   if (!lock || lock.problem) return pins;
   const sources = project.sources.filter(({ kind }) => kind === "git");
   for (const source of sources) {
-    const pin = pinFor(source, lock.pins);
+    const pin = lock.pins.get(source.label);
     const problem = lock.pins.has(source.label) ? "has another URL or ref for" : "has no pin for";
-    if (pin) pins.set(source.label, pin);
+    if (isPinOf(source, pin)) pins.set(source.label, pin);
     else report("invalid-lock", placeOfSource(source, project), `${problem} the source "${source.label}"`);
   }
   for (const label of lock.pins.keys()) {
@@ -38,13 +37,13 @@ function lockedPins(project: Project, report: Report): Map<string, Pin> {
   return pins;
 }
 
-function matchesLock(source: OpenedSource, locked: Pin, project: Project, report: Report): boolean {
+function matchesLock(source: OpenedSource, locked: Pin, project: SourceSettings, report: Report): boolean {
   const found = (source.pin as Pin).skills;
   const name = [...found.keys(), ...locked.skills.keys()].find((each) => found.get(each) !== locked.skills.get(each));
   if (name === undefined) return true;
   const [cached, place] = [cachedCommit(locked.commit), placeOfSource(source, project)];
   const skill = `the skill "${name}" of "${source.label}"`;
-  if (!isIntact(cached, readListing(cached) ?? [])) report("changed-cache", place, source.label, cached.folder);
+  if (!isIntact(cached)) report("changed-cache", place, source.label, cached.folder);
   else if (!locked.skills.has(name)) report("invalid-lock", place, `lacks ${skill}`);
   else if (!found.has(name)) report("invalid-lock", place, `has ${skill}, which the config does not ask for`);
   else {
@@ -104,7 +103,7 @@ export async function attachSources(
     const result =
       source.kind !== "git"
         ? await openLocal(source, context)
-        : commit && (await openGit(source, commit, context, pin?.skills.size));
+        : commit && (await openGit(source, commit, context, pin));
     if (!result) continue;
     const isTrusted = !pin || !result.skills || matchesLock(result.source, pin, project, report);
     opened.push(isTrusted ? result : { source: result.source });

@@ -35,6 +35,6 @@ export const isFileRow = ([, mark]: Row): boolean => mark.length === 64;
 export const filesPerSkill = (rows: Row[]): number =>
   rows.length / (rows.filter(([name]) => name.endsWith(SKILL_FILE)).length || rows.length || 1);
 
-/** Whether the cached files match the listing. This reads every file, so it is only used to explain a mismatch. */
-export const isIntact = ({ files }: CachedCommit, rows: Row[]): boolean =>
-  rows.filter(isFileRow).every(([name, digest]) => digestOf(path.join(files, name)) === digest);
+/** Whether the cached files match their listing. This reads every file, so a build asks only to explain a mismatch. */
+export const isIntact = (cached: CachedCommit): boolean =>
+  readListing(cached)?.every((row) => !isFileRow(row) || digestOf(path.join(cached.files, row[0])) === row[1]) === true;

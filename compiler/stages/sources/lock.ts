@@ -3,17 +3,21 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../../runtime/paths.js";
 import { isCommitId } from "../../base/git/git-url.js";
+import { versionsOf } from "../../base/text/conflicts.js";
+import { positionAt } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { readText } from "../../core/diagnostics/source-text.js";
 import { GENERATED_MARK } from "../../core/model/output-files.js";
 import type { Pin } from "../../core/model/source.js";
 
 const VERSION = 1;
-const CONFLICT = /^(<{7}|\|{7}|={7}|>{7})( |$)/;
+const CONFLICT = /^(<{7}|\|{7}|={7}|>{7})( |$)/m;
 
 export interface Lock {
-  /** The pins by label. A source has none if the two sides of a merge conflict pin it differently. */
+  /** The pins by label. */
   pins: Map<string, Pin>;
+  /** The further pins of a label, which the other side of a merge has brought. */
+  rivals?: Map<string, Pin[]>;
   /** The first thing that is wrong with the file. */
   problem?: { line: number; text: string };
 }
@@ -22,29 +26,28 @@ export interface Lock {
 export function readLock(file: string, report: Report): Lock | undefined {
   const text = fs.existsSync(file) ? readText({ file, real: file }, report) : "";
   if (text === undefined) return undefined;
-  const lock: Lock = { pins: new Map() };
-  const conflicting = new Set<string>();
-  for (const [index, line] of text.split("\n").entries()) {
-    const noteProblem = (problem: string): unknown => (lock.problem ??= { line: index + 1, text: problem });
+  const conflict = text.search(CONFLICT);
+  let problem = conflict < 0 ? undefined : { line: positionAt(text, conflict).line, text: "has a merge conflict" };
+  const all = new Map<string, Pin[]>();
+  let pin: Pin | undefined;
+  for (const [index, line] of versionsOf(text).flatMap((side) => [...side.split("\n").entries()])) {
+    const noteProblem = (what: string): unknown => (problem ??= { line: index + 1, text: what });
     const [, kind = "", label = "", first = "", second = "", rest = ""] =
       /^(\S+)\s*(\S*)\s*(\S*)\s*(\S*)\s*(.*)$/.exec(line.trim()) ?? [];
-    const pin = lock.pins.get(label);
-    if (kind === "version" && Number(label) > VERSION) {
-      report("invalid-lock", { file, line: index + 1 }, "is from a newer skillc", "Upgrade skillc.");
-      return undefined;
-    }
-    if (CONFLICT.test(line)) noteProblem("has a merge conflict");
-    else if (kind === "source" && isCommitId(first) && rest) {
-      if (!pin) lock.pins.set(label, { url: rest, ref: second, commit: first, skills: new Map() });
-      else if (pin.commit !== first || pin.ref !== second || pin.url !== rest) {
-        conflicting.add(label);
-        noteProblem(`pins "${label}" twice`);
-      }
-    } else if (kind === "skill" && pin && /^sha256:[0-9a-f]{64}$/.test(second)) pin.skills.set(first, second);
+    const known = all.get(label) ?? [];
+    if (kind === "version" && Number(label) > VERSION)
+      return void report("invalid-lock", { file, line: index + 1 }, "is from a newer skillc", "Upgrade skillc.");
+    if (kind === "source" && isCommitId(first) && rest) {
+      pin = known.find(({ commit, ref, url }) => commit === first && ref === second && url === rest);
+      if (!pin && known.length > 0) noteProblem(`pins "${label}" twice`);
+      pin ??= { url: rest, ref: second, commit: first, skills: new Map() };
+      all.set(label, [...new Set([...known, pin])]);
+    } else if (kind === "skill" && known[0] && /^sha256:[0-9a-f]{64}$/.test(second))
+      (known.find((each) => each === pin) ?? known[0]).skills.set(first, second);
     else if (!/^(#|$|version$)/.test(kind)) noteProblem("has a line that cannot be read");
   }
-  for (const label of conflicting) lock.pins.delete(label);
-  return lock;
+  const pins = new Map([...all].map(([label, [own]]) => [label, own as Pin]));
+  return { pins, rivals: new Map([...all].map(([label, [, ...others]]) => [label, others])), problem };
 }
 
 const sorted = <Value>(map: ReadonlyMap<string, Value>): [string, Value][] =>

@@ -7,17 +7,19 @@ import { fullGitUrl, lastNamesOf, withoutCredentials } from "../../base/git/git-
 import { type Finding, type Place, type Report, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import type { SkillSource } from "../../core/model/skill.js";
-import type { DeclaredSource, OpenedSource } from "../../core/model/source.js";
+import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import { CONFIG_FILE, folderAt, type Project } from "../../core/project/project.js";
 import { choose } from "../discover/choose.js";
 import { collectionIn } from "../discover/collection.js";
-import { createWalker, type Walker } from "../discover/walk.js";
+import { createWalker, type Walker, type WalkSettings } from "../discover/walk.js";
 import { cachedCommit, filesPerSkill, isFileRow, isIntact, readListing } from "./commit-cache.js";
 import { pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
 import type { Remote } from "./remote.js";
 
+export type SourceSettings = WalkSettings & Pick<Project, "sources" | "offline" | "onProgress">;
+
 export interface Context {
-  project: Project;
+  project: SourceSettings;
   disk: Disk;
   walker: Walker;
   findings: Finding[];
@@ -31,7 +33,7 @@ export interface Opened {
   skills?: SkillSource[];
 }
 
-export function placeOfSource({ label }: Pick<DeclaredSource, "label">, { root }: Project): Place {
+export function placeOfSource({ label }: Pick<DeclaredSource, "label">, { root }: SourceSettings): Place {
   const place = placeOfKey(path.join(root, CONFIG_FILE), label);
   // A source that is being added is not in the file yet.
   return place.line === 1 && place.column === 1 ? { file: place.file } : place;
@@ -96,7 +98,7 @@ export async function openLocal(declared: DeclaredSource, context: Context): Pro
 /** Runs `work` on a git source's remote. A failure is reported, and gives `undefined`. */
 export async function withRemote<Result>(
   source: DeclaredSource,
-  project: Project,
+  project: SourceSettings,
   report: Report,
   work: (remote: Remote) => Promise<Result>,
 ): Promise<Result | undefined> {
@@ -115,38 +117,34 @@ export async function withRemote<Result>(
   }
 }
 
-/**
- * Opens a git source, fetching the commit only if it is not cached. `lockedSkills` is how many of its skills the lock
- * lists.
- */
+/** Opens a git source, fetching the commit only if it is not cached. `locked` is absent if the lock is being made. */
 export async function openGit(
   declared: DeclaredSource,
   commit: string,
   context: Context,
-  lockedSkills = 0,
+  locked?: Pin,
 ): Promise<Opened | undefined> {
   const { label, ref } = declared;
   const { project, findings } = context;
   const report = reportTo(findings);
   const cached = cachedCommit(commit);
-  if (!fs.existsSync(cached.folder)) {
-    await withRemote(declared, project, report, async (remote) =>
-      (await import("./download.js")).download(remote, commit, ref, cached),
-    );
-    if (!fs.existsSync(cached.folder)) return undefined;
+  // Without a lock to compare with, a file that the cache has lost would pass for one that the commit lacks.
+  if (locked ? !fs.existsSync(cached.folder) : !isIntact(cached)) {
+    const fetch = async (remote: Remote) => (await import("./download.js")).download(remote, commit, ref, cached);
+    if (!(await withRemote(declared, project, report, (remote) => fetch(remote).then(() => true)))) return undefined;
   }
   const reportChangedCache = (): undefined =>
     void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
   const rows = readListing(cached);
   if (!rows) return reportChangedCache();
-  context.expectFiles?.(lockedSkills * filesPerSkill(rows));
+  context.expectFiles?.((locked?.skills.size ?? 0) * filesPerSkill(rows));
 
   const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
   const source = { ...declared, folder: cached.files, pin };
   const own: Finding[] = [];
   // Use `realDisk`, which records nothing: a commit never changes, so watch mode and diff need not track its files.
   const chosen = await chosenSkills(source, realDisk, { ...context, findings: own });
-  if (!chosen && !isIntact(cached, rows)) return reportChangedCache();
+  if (!chosen && !isIntact(cached)) return reportChangedCache();
   for (const finding of own) findings.push(finding);
   if (!chosen) return { source };
 

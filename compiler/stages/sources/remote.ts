@@ -1,8 +1,8 @@
 /** Talks to a remote through the user's own git, with their credentials and settings. */
 
-import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices } from "../../../runtime/nearest.js";
-import { namesIn, realDisk } from "../../base/fs/disk.js";
+import { namesIn, realDisk, withScratch } from "../../base/fs/disk.js";
 import { environmentForGit, repositoryAt } from "../../base/git/git.js";
 import { isCommitId, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { formatBytes, LIMITS } from "../../base/text/limits.js";
@@ -127,33 +127,29 @@ export async function resolveRef(remote: Remote, ref: string): Promise<string> {
 /** Matches the errors of servers that refuse a fetch by commit id, or a shallow fetch. */
 const REFUSED = /not our ref|unadvertised object|shallow|remote ref|Cannot obtain needed object/i;
 
-/** Downloads a commit into a new bare repository at `gitDir`. Returns false if the remote does not have it. */
-export async function fetchCommit(remote: Remote, commit: string, ref: string, gitDir: string): Promise<boolean> {
-  fs.mkdirSync(gitDir);
-  const format = `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`;
+/** Downloads commits into a new bare repository at `gitDir`, and returns those that the remote has. */
+export async function fetchCommits(remote: Remote, commits: string[], ref: string, gitDir: string): Promise<string[]> {
+  const format = `--object-format=${commits[0]?.length === 64 ? "sha256" : "sha1"}`;
   await runGit(remote, ["init", "--quiet", "--bare", "--template=", format], gitDir);
+  const command = ["fetch", "--progress", "--no-tags", "--no-recurse-submodules"];
   const fetch = (options: string[], wanted: string[]): Promise<string> =>
-    runGit(
-      remote,
-      [
-        "fetch",
-        "--progress",
-        "--no-tags",
-        "--no-recurse-submodules",
-        ...options,
-        "--end-of-options",
-        remote.url,
-        ...wanted,
-      ],
-      gitDir,
-    );
-  await fetch(["--depth=1"], [commit]).catch((error: Error) => {
+    runGit(remote, [...command, ...options, "--end-of-options", remote.url, ...wanted], gitDir);
+  // One commit is wanted for its files, and several for the history between them.
+  await fetch([commits.length === 1 ? "--depth=1" : "--filter=tree:0"], commits).catch((error: Error) => {
     if (!REFUSED.test(error.message.replace(withoutCredentials(remote.url), ""))) throw error;
     const roots = ["refs/heads/", "refs/tags/", ...(/^refs\/(?!heads\/|tags\/)/.test(ref) ? [ref] : [])];
-    return fetch(
-      [],
-      roots.map((root) => `+${root}*:${root}*`),
-    );
+    const refspecs = roots.map((root) => `+${root}*:${root}*`);
+    return fetch([], refspecs);
   });
-  return repositoryAt(gitDir, gitDir).ask("cat-file", "-t", commit) === "commit";
+  const found = commits.filter((commit) => repositoryAt(gitDir, gitDir).ask("cat-file", "-t", commit) === "commit");
+  if (found.length > 0) return found;
+  const remedy = "If its history was rewritten, run `skillc update` to review and pin what it has now.";
+  throw new SourceError(`${remote.url} has no commit ${commits.join(" or ")}.`, remedy);
 }
+
+/** Returns the commit that descends from the others, or else the newest of them. */
+export const latestOf = (remote: Remote, commits: string[], ref: string): Promise<string> =>
+  withScratch(async (gitDir) => {
+    const found = await fetchCommits(remote, commits, ref, gitDir);
+    return repositoryAt(gitDir, gitDir).run(["rev-list", "-1", "--date-order", ...found]);
+  });

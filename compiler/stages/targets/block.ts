@@ -3,7 +3,7 @@
 import { trimLines, unixLines } from "../../../runtime/definition.js";
 import { attempt } from "../../base/fs/errors.js";
 import { codeBlocksIn } from "../../base/text/code-fences.js";
-import { versionsOf } from "../../base/text/conflicts.js";
+import { isMergeOfKnown, versionsOf } from "../../base/text/conflicts.js";
 import { positionAt } from "../../base/text/text.js";
 import { textDigest } from "../../core/model/file-list.js";
 
@@ -21,7 +21,7 @@ function withoutExamples(file: string): string {
   return blanked;
 }
 
-export interface Block {
+interface Block {
   /** From the start of the first marker to the end of the second. */
   start: number;
   end: number;
@@ -36,7 +36,7 @@ export interface Block {
 export const hasMarker = (text: string): boolean => withoutExamples(text).search(MARKER) !== -1;
 
 /** Finds the file's block, if it has one, or says what is wrong with its markers. */
-export function findBlock(file: string): { block?: Block; problem?: { line: number; text: string; fix?: string } } {
+function findBlock(file: string): { block?: Block; problem?: { line: number; text: string; fix?: string } } {
   const markers = [...withoutExamples(file).matchAll(MARKER)];
   const lineOf = ({ index }: RegExpExecArray): number => positionAt(file, index).line;
   const [begin, end] = markers;
@@ -73,16 +73,32 @@ export function findBlock(file: string): { block?: Block; problem?: { line: numb
 }
 
 /**
- * Resolves a merge conflict that is entirely inside the block, by taking one side. The block is about to be rewritten
- * anyway.
+ * Like `findBlock`, but resolves a merge conflict that is entirely inside the block, by taking one side: that is the
+ * returned `text`. A block that holds the `wanted` instructions does not count as edited.
  */
-export function withoutConflict(file: string): string | undefined {
-  const sides = versionsOf(file);
-  const [ours, theirs] = sides.map((side) => {
-    const { block } = findBlock(side);
-    return block && `${side.slice(0, block.start)}\0${side.slice(block.end)}`;
-  });
-  return ours !== undefined && ours === theirs ? sides[0] : undefined;
+export function readBlock(file: string, wanted = ""): ReturnType<typeof findBlock> & { text: string } {
+  const whole = findBlock(file);
+  // Two builds always differ in the first marker. Without that conflict, any conflict markers are a part of the text.
+  const versions = whole.problem ? versionsOf(file) : [file];
+  const sides = versions.map((text) => ({ text, block: findBlock(text).block }));
+  const around = sides.map(({ text, block }) => block && `${text.slice(0, block.start)}\0${text.slice(block.end)}`);
+  const [ours] = sides;
+  if (!ours?.block || around.some((each) => each !== around[0])) {
+    const fix = "Resolve the merge conflict in your own text. The build then rewrites the text between the markers.";
+    return { text: file, problem: whole.problem && { ...whole.problem, ...(sides.length > 1 && { fix }) } };
+  }
+  const texts = sides.map(({ block }) => ({
+    text: block?.text ?? "",
+    isKnown: !block?.isEdited || block.text === wanted,
+  }));
+  return { text: ours.text, block: { ...ours.block, isEdited: !isMergeOfKnown(texts, wanted) } };
+}
+
+/** Returns the file without its block, or `undefined` if it has nothing else. */
+export function withoutBlock(file: string, block: Block | undefined): string | undefined {
+  const above = file.slice(0, block?.start).replace(/(?<=\n)\r?\n$/, "");
+  const rest = block ? above + file.slice(block.end).replace(/^\r?\n/, "") : file;
+  return rest.trim() ? rest : undefined;
 }
 
 function render(instructions: string, agent: string): string {

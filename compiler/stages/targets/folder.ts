@@ -1,18 +1,18 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
-import { namesIn, realDisk } from "../../base/fs/disk.js";
+import { lstatOf, namesIn, realDisk } from "../../base/fs/disk.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import { fileListAt, withFileList } from "../../core/model/file-list.js";
 import { TARGET_RECORD } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
-import { differenceOf } from "../output/compare.js";
+import { type Change, pathOf, type Step } from "../output/change.js";
+import { differenceOf, hasWrongMode } from "../output/compare.js";
 import { foldCase } from "../output/guard.js";
 import { reportIgnored } from "../output/ignored.js";
-import { surveyFolder } from "../output/survey.js";
-import { writeTree } from "../output/write.js";
+import { isAsPlanned, surveyFolder } from "../output/survey.js";
+import { checkOwner, pathToAgent, type TargetContext } from "./context.js";
 import type { PlacedTarget } from "./places.js";
-import { checkOwner, type PreparedTarget, pathToAgent, type TargetContext } from "./target.js";
 
 /** The name of the skill or subagent that a path in a target belongs to. */
 const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
@@ -34,36 +34,36 @@ function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned
   });
 }
 
-export function prepareFolder(target: PlacedTarget, files: PlannedFile[], context: TargetContext): PreparedTarget {
+/** Plans a target folder. Without `files`, it is a former target, from which all that skillc wrote is removed. */
+export function prepareFolder(target: PlacedTarget, files: PlannedFile[] | undefined, context: TargetContext): Change {
   const { project, report, check, force } = context;
-  const tree = withFileList(files, fileListAt(TARGET_RECORD), pathToAgent(target.real, project));
+  const record = fileListAt(TARGET_RECORD);
+  const tree = files ? withFileList(files, record, pathToAgent(target.real, project)) : { files: [], record };
   const survey = surveyFolder(tree, target.real);
   const at = (name: string) => ({ file: path.join(target.path, name) });
-  const origins = new Map(files.map(({ path: name, origin }) => [name, origin]));
-  const sourceOf = (name: string): string | undefined => {
-    const origin = origins.get(name);
-    return origin && context.nameOf(origin);
-  };
+  const origins = new Map(tree.files.map(({ path: name, origin }) => [name, origin && context.nameOf(origin)]));
 
   checkOwner(at(TARGET_RECORD).file, target.real, survey.agent, context);
-  reportIgnored(target.path, TARGET_RECORD, files, report);
-  const clashes = new Map(clashingNames(target, files, survey.owned));
+  reportIgnored(target.path, TARGET_RECORD, files ?? [], report);
+  const clashes = new Map(clashingNames(target, files ?? [], survey.owned));
   const clashing = new Set(clashes.values());
-  for (const [file, name] of clashes)
-    report(
-      "target-clash",
-      at(file),
-      `the name "${name}", which it has by its path or frontmatter,`,
-      sourceOf(files.find((each) => nameAt(each.path) === name)?.path ?? ""),
-    );
-  for (const name of survey.obstacles.filter((each) => !clashing.has(nameAt(each)))) {
-    report("target-clash", at(name), "this path", sourceOf(name));
+  for (const [file, name] of clashes) {
+    const source = origins.get(files?.find((each) => nameAt(each.path) === name)?.path ?? "");
+    report("target-clash", at(file), `the name "${name}", which it has by its path or frontmatter,`, source);
   }
-  for (const name of force ? [] : survey.edited) report("target-edited", at(name), "This file", sourceOf(name));
-  for (const [name, difference] of check && clashes.size === 0 ? survey.stale : []) {
-    const source = sourceOf(name);
-    if (!survey.edited.includes(name))
+  for (const name of survey.obstacles.filter((each) => !clashing.has(nameAt(each))))
+    report("target-clash", at(name), "this path", origins.get(name));
+  for (const name of force ? [] : survey.edited) report("target-edited", at(name), "This file", origins.get(name));
+
+  function staleness(step: Step): string | undefined {
+    if (typeof step === "string") return lstatOf(at(step).file) && "is no longer generated from the sources";
+    const isSame = isAsPlanned(step, target.real, record) && !hasWrongMode(step, target.real);
+    return isSame ? undefined : differenceOf(step, target.real);
+  }
+  for (const step of check && clashes.size === 0 ? survey.steps : []) {
+    const [name, difference, source] = [pathOf(step), staleness(step), origins.get(pathOf(step))];
+    if (difference && !survey.edited.includes(name))
       report("stale-output", at(name), `This file ${difference}${source ? ` (from ${source})` : ""}.`);
   }
-  return { path: target.label, write: () => writeTree(survey.tree, target.real, survey.known) };
+  return survey;
 }

@@ -7,7 +7,8 @@ import type { Place, Report } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import { type BuiltSkill, skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
-import { CONFIG_FILE, type Project, type Target } from "../../core/project/project.js";
+import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
+import type { TargetSettings } from "./context.js";
 import { flatSubagents } from "./subagents.js";
 
 /** What the skill may do in a coding agent without asking, each with the key that grants it. */
@@ -23,7 +24,7 @@ function grantsOf(skill: BuiltSkill): [key: string, what: string][] {
  * Lists what Claude Code's subagent files cannot express for the subagents of `parent`, each with the subagent's
  * folder.
  */
-export function subagentLosses(parent: AgentEntry, sources: Project["agent"]): [folder: string, loss: string][] {
+export function subagentLosses(parent: AgentEntry, sources: Folder): [folder: string, loss: string][] {
   return flatSubagents(parent, sources).flatMap(({ entry, route, folder, name }) => {
     const own = [...entry.skills, ...entry.dynamic].map((each) => each.name);
     if (!name) return [[folder.path, `the subagent "${route}", which has no name of its own in a-z, 0-9 and hyphens`]];
@@ -32,7 +33,7 @@ export function subagentLosses(parent: AgentEntry, sources: Project["agent"]): [
   });
 }
 
-export function reportLosses(plan: Plan, project: Project, report: Report): void {
+export function reportLosses(plan: Plan, project: TargetSettings, report: Report): void {
   const { manifest, sources } = plan;
   const labelsOf = (kind: Target["kind"]): string =>
     project.targets.flatMap((target) => (target.kind === kind ? target.label : [])).join(" and ");

@@ -6,24 +6,27 @@ import { destinationOf, isInside, realPath, relativeTo, repositoryOf } from "../
 import type { Report } from "../../core/diagnostics/report.js";
 import { placeOfText } from "../../core/diagnostics/source-text.js";
 import type { Plan, PlannedFile } from "../../core/model/plan.js";
-import { CONFIG_FILE, type Project, type Target } from "../../core/project/project.js";
+import { CONFIG_FILE, type Target } from "../../core/project/project.js";
 import { overlapWithSources, sourceFilesOf } from "../../core/project/source-places.js";
+import type { TargetSettings } from "./context.js";
 
 export interface PlacedTarget extends Target {
   /** The path with symlinks resolved, even those whose target does not exist yet. */
   real: string;
+  /** Whether the config no longer lists it. */
+  isFormer: boolean;
 }
 
 const overlaps = (one: string, other: string): boolean => isInside(one, other) || isInside(other, one);
 
 /** Follows a symlink that git checked out as a plain file holding a path, if that path is another target. */
-function throughLinkFile(file: string, { targets }: Project): string {
+function throughLinkFile(file: string, { targets }: TargetSettings): string {
   const isSmall = (realDisk.stat(file)?.size ?? 0) < 256;
   const named = path.resolve(file, "..", (isSmall && rawTextOf(file)) || ".");
   return named !== path.dirname(file) && targets.some((each) => each.path === named) ? named : file;
 }
 
-function problemWith(target: PlacedTarget, project: Project, sourceFiles: string[]): string | undefined {
+function problemWith(target: PlacedTarget, project: TargetSettings, sourceFiles: string[]): string | undefined {
   const { real, kind } = target;
   const root = realPath(project.root);
   const top = repositoryOf(root) ?? root;
@@ -40,18 +43,22 @@ function problemWith(target: PlacedTarget, project: Project, sourceFiles: string
   return undefined;
 }
 
-/** Returns the targets that may be written. If two resolve to the same place, only the first is kept. */
-export function placeTargets(plan: Plan, project: Project, report: Report): PlacedTarget[] {
-  const sourceFiles = sourceFilesOf(plan, project);
+/**
+ * Returns the targets that may be written, and then those of `former` that may be cleared. If two resolve to the same
+ * place, only the first is kept.
+ */
+export function placeTargets(plan: Plan, project: TargetSettings, former: Target[], report: Report): PlacedTarget[] {
+  const sourceFiles = [...sourceFilesOf(plan, project), ...(plan.moduleReads?.files ?? [])];
   const placed: PlacedTarget[] = [];
-  for (const each of project.targets) {
-    const target = { ...each, real: destinationOf(throughLinkFile(each.path, project)) };
+  for (const each of [...project.targets, ...former]) {
+    const isFormer = former.includes(each);
+    const target = { ...each, isFormer, real: destinationOf(throughLinkFile(each.path, project)) };
     const other = placed.find(({ real }) => overlaps(real, target.real));
     if (other?.real === target.real && other.kind === target.kind) continue;
     const problem = problemWith(target, project, sourceFiles) ?? (other && `overlaps the target ${other.label}`);
     const config = path.join(project.root, CONFIG_FILE);
-    if (problem) report("invalid-target", placeOfText(config, JSON.stringify(each.label)), each.label, problem);
-    else placed.push(target);
+    if (!problem) placed.push(target);
+    else if (!isFormer) report("invalid-target", placeOfText(config, JSON.stringify(each.label)), each.label, problem);
   }
   return placed;
 }
@@ -61,7 +68,7 @@ export function placeTargets(plan: Plan, project: Project, report: Report): Plac
  * symlinks.
  */
 export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: PlacedTarget[]): PlannedFile[] {
-  const others = all.filter((each) => each !== target && each.kind === target.kind);
+  const others = all.filter((each) => each !== target && !each.isFormer && each.kind === target.kind);
   const isLinked = (name: string): boolean => {
     const place = path.join(target.real, name);
     return (

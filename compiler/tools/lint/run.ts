@@ -1,8 +1,6 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { rawTextOf } from "../../base/fs/disk.js";
-import { writingTo } from "../../base/fs/errors.js";
 import { isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
-import { replaceFile } from "../../base/fs/replace-file.js";
 import { groupBy } from "../../base/text/lists.js";
 import { type CompileOptions, type Run, runCompiler } from "../../build/compile.js";
 import { ignoreMatcher } from "../../build/diagnose.js";
@@ -11,6 +9,8 @@ import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfText } from "../../core/diagnostics/source-text.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Project } from "../../core/project/project.js";
+import { changesFor, untilWritten } from "../../stages/output/change.js";
+import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { applyEdits } from "./fix.js";
 import { lintPlan } from "./lint.js";
 
@@ -58,14 +58,13 @@ async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[
   const fixable = [...groupBy(withEdits, (each) => each.file)].flatMap(([file, own]) =>
     !isShared(file) && isFixable(file, project, plan) ? own : [],
   );
-  const counts: [string, number][] = [];
-  for (const [file, own] of groupBy(fixable, (each) => realPath(each.file))) {
-    const { text, applied } = applyEdits(rawTextOf(file) ?? "", own);
-    if (applied === 0) continue;
-    await writingTo(file, async () => replaceFile(file, text));
-    counts.push([relativeTo(realPath(project.root), file), applied]);
-  }
-  return counts;
+  const edits = [...groupBy(fixable, (each) => realPath(each.file))].flatMap(([file, own]) => {
+    const before = rawTextOf(file);
+    const { text: after, applied } = applyEdits(before ?? "", own);
+    return applied > 0 ? { file, before, after, applied } : [];
+  });
+  if (edits.length > 0) await write(project.root, changesFor(edits));
+  return edits.map(({ file, applied }) => [relativeTo(realPath(project.root), file), applied]);
 }
 
 /**
@@ -81,15 +80,18 @@ export interface LintRun extends Run {
 
 /** Compiles and lints the agent. With `fix`, it returns the diagnostics that remain after fixing. */
 export async function lint(options: CompileOptions & { fix?: boolean }): Promise<LintRun> {
+  if (options.fix) await finishKilledEdit(options);
   const fixed = new Map<string, number>();
   // The findings in each file are capped, so one round of fixes may reveal more.
   for (let round = 1; ; round++) {
     let counts: [string, number][] = [];
-    const run = await runCompiler({ ...options, bundle: false }, async (plan, project, findings) => {
-      lintPlan(plan, project, reportTo(findings));
-      if (options.fix && round <= MOST_ROUNDS) counts = await fix(findings, project, plan);
-      reportUnusedIgnores(findings, project, plan);
-    });
+    const run = await untilWritten(() =>
+      runCompiler({ ...options, bundle: false }, async (plan, project, findings) => {
+        lintPlan(plan, project, reportTo(findings));
+        if (options.fix && round <= MOST_ROUNDS) counts = await fix(findings, project, plan);
+        reportUnusedIgnores(findings, project, plan);
+      }),
+    );
     if (counts.length === 0) return { ...run, fixed };
     for (const [file, count] of counts) fixed.set(file, count + (fixed.get(file) ?? 0));
   }

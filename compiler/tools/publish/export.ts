@@ -17,8 +17,7 @@ import { sessionAt, staticAgentOf } from "../../core/model/static-agent.js";
 import { type Folder, folderIn, type Project } from "../../core/project/project.js";
 import { guardForeign } from "../../stages/output/foreign.js";
 import { guardSources } from "../../stages/output/guard.js";
-import { surveyFolder } from "../../stages/output/survey.js";
-import { writeTree } from "../../stages/output/write.js";
+import { writeTree } from "../../stages/output/survey.js";
 import { subagentLosses } from "../../stages/targets/losses.js";
 import { subagentFiles } from "../../stages/targets/subagents.js";
 import { chooseSkills } from "./choose.js";
@@ -109,16 +108,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const built = skillsFrom(plan.files)(agent, chosen.folder).filter(({ entry }) => names.has(entry.name));
 
   const ok = !strict || refusals.length + warnings.length === 0;
-  if (ok) {
-    const tree = form.plan(skills);
-    const [edited] = as === "site" ? [] : surveyFolder(tree, real).edited;
-    if (edited)
-      throw new UsageError(
-        "unsafe-output",
-        `${path.join(folder, edited)} was edited after its export. Move or delete it.`,
-      );
-    await writeTree(tree, folder);
-  }
+  if (ok) await writeTree(form.plan(skills), folder);
   const notes = notesOn(
     agent,
     sources,

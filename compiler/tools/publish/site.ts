@@ -1,3 +1,4 @@
+import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { GIT_ATTRIBUTES } from "../../core/model/output-files.js";
 import { type OwnershipRecord, plannedContent, type Tree } from "../../core/model/plan.js";
 import { type ExportedSkill, type ExportForm, sizeOf } from "./export-form.js";
@@ -10,7 +11,13 @@ const SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 const record: OwnershipRecord = {
   path: INDEX,
   marked: [".gitattributes"],
-  list: (text) => [INDEX, ".gitattributes", ...JSON.parse(text).skills.map(({ url }: { url: unknown }) => String(url))],
+  digestOf: (file) => `sha256:${file.sha256}`,
+  read: (text) => ({
+    files: [
+      { path: ".gitattributes", digest: `sha256:${sha256(GIT_ATTRIBUTES)}` },
+      ...JSON.parse(text).skills.map(({ url, digest }: Record<string, string>) => ({ path: String(url), digest })),
+    ],
+  }),
 };
 
 function problemWith(skill: ExportedSkill): string | undefined {

@@ -1,11 +1,13 @@
 /** skillc.accepted: the changes that a reviewer has approved, one a line. */
 
-import { fs } from "../../../runtime/adapters/node-builtins.js";
-import { lstatOf } from "../../base/fs/disk.js";
-import { attempt, UsageError, writingTo } from "../../base/fs/errors.js";
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { lstatOf, rawTextOf } from "../../base/fs/disk.js";
+import { attempt, UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { decodeText } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
+import { changesFor } from "../../stages/output/change.js";
+import { write } from "../../stages/output/writer.js";
 import type { Change } from "./change.js";
 import { headline } from "./wording.js";
 
@@ -49,6 +51,7 @@ function readLines(file: string): string[] {
 
 /** `atBase` is the file's text in the commit that the diff compares with. */
 export function openAccepted(file: string, atBase = ""): Accepted {
+  const before = rawTextOf(file);
   const lines = readLines(file);
   const keysAtBase = new Set(atBase.match(/[0-9a-f]{32}(?:\+\d+)?/g));
   const lineFor = new Map<string, string>();
@@ -70,7 +73,8 @@ export function openAccepted(file: string, atBase = ""): Accepted {
         ...changes.flatMap(({ id }) => lineFor.get(id) ?? []),
       ];
       if (kept.length + lines.length === 0) return;
-      await writingTo(file, () => fs.writeFileSync(file, kept.map((line) => `${line}\n`).join("")));
+      const after = kept.map((line) => `${line}\n`).join("");
+      await write(path.dirname(file), changesFor([{ file, before, after }]));
     },
   };
 }

@@ -2,8 +2,8 @@
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, MANIFEST_FILE, TERMS_FILE } from "../../../runtime/manifest.js";
-import { digestOf } from "../../base/fs/disk.js";
-import { attempt, withCleanUp } from "../../base/fs/errors.js";
+import { digestOf, withScratch } from "../../base/fs/disk.js";
+import { attempt } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { isIgnoredBy } from "../../base/git/git.js";
 import { type Compiled, type CompileOptions, compileOrThrow } from "../../build/compile.js";
@@ -82,9 +82,7 @@ export async function diffAgainst(
   // A review job may check out no LFS content. A pointer that has changed makes the baseline uncertain.
   const head = await compileOrThrow(options, { "lfs-pointer": "off" });
   const revision = openRevision(head.project.root, options, note);
-  const scratch = realPath(fs.mkdtempSync(path.join(process.getBuiltinModule("node:os").tmpdir(), "skillc-")));
-  const cleanUp = (): void => fs.rmSync(scratch, { recursive: true, force: true });
-  return withCleanUp(cleanUp, async () => {
+  return withScratch(async (scratch) => {
     const { side, uncertain, root } = await baselineAt(revision, head, {
       scratch,
       // If the argument was a project folder, the config at the ref says where the agent was.

@@ -3,15 +3,16 @@
 import type { SkillEntry } from "../../../runtime/manifest.js";
 import { diagnose } from "../../build/diagnose.js";
 import { planProject } from "../../build/plan.js";
-import { CompileError, type Diagnostic, passes, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
 import type { Plan } from "../../core/model/plan.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
-import { pinFor } from "../../stages/sources/attach.js";
-import { withRemote } from "../../stages/sources/open.js";
-import { resolveRef } from "../../stages/sources/remote.js";
+import { isPinOf } from "../../stages/sources/attach.js";
+import type { Lock } from "../../stages/sources/lock.js";
+import { urlOf, withRemote } from "../../stages/sources/open.js";
+import { latestOf, type Remote, resolveRef } from "../../stages/sources/remote.js";
 import { lintPlan } from "../lint/lint.js";
 import type { DiffReport, Uncertainty } from "../review/change.js";
 import { compareBuilds } from "../review/compare.js";
@@ -47,23 +48,27 @@ export async function planSources(project: Project, commits: ReadonlyMap<string,
 }
 
 /**
- * Chooses each git source's commit. It keeps the pin, unless `shouldUpdate` or there is none. Throws if a remote fails.
+ * Chooses each git source's commit: its pin, or the newest if it has none or `shouldUpdate`. Where a merge has left two
+ * pins, the later is kept, and replaces the other in `pins`. Throws if a remote fails.
  */
 export async function chooseCommits(
   project: Project,
-  pins: ReadonlyMap<string, Pin>,
-  shouldUpdate: (source: DeclaredSource) => boolean,
+  { pins, rivals }: Lock,
+  shouldUpdate: (label: string) => boolean,
 ): Promise<Map<string, string>> {
   const findings: Finding[] = [];
   const commits = new Map<string, string>();
   for (const source of project.sources.filter(({ kind }) => kind === "git")) {
-    const kept = shouldUpdate(source) ? undefined : pinFor(source, pins)?.commit;
-    const commit =
-      kept ?? (await withRemote(source, project, reportTo(findings), (remote) => resolveRef(remote, source.ref)));
-    if (commit) commits.set(source.label, commit);
+    const { label, ref } = source;
+    const kept = [pins.get(label), ...(rivals?.get(label) ?? [])].filter((pin) => isPinOf(source, pin));
+    const ids = shouldUpdate(label) ? [] : kept.map((pin) => pin.commit);
+    const ask = (remote: Remote) => (ids.length > 0 ? latestOf(remote, ids, ref) : resolveRef(remote, ref));
+    const commit = ids.length === 1 ? ids[0] : await withRemote(source, project, reportTo(findings), ask);
+    if (!commit) continue;
+    commits.set(label, commit);
+    if (ids.length > 0) pins.set(label, kept[ids.indexOf(commit)] as Pin);
   }
-  const diagnostics = toDiagnostics(findings, project.root);
-  if (!passes(diagnostics)) throw new CompileError(diagnostics, project.root);
+  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   return commits;
 }
 
@@ -77,7 +82,7 @@ async function planLocked(
     if (source.kind !== "git") return [source];
     if (!pin?.skills.size) return [];
     const rename = new Map([...source.rename].filter(([from]) => pin.skills.has(from) || from.includes("/")));
-    const location = pinFor({ ...source, ref: pin.ref }, pins) ? source.location : pin.url;
+    const location = pin.url === urlOf(source) ? source.location : pin.url;
     return [{ ...source, location, ref: pin.ref, skills: [...pin.skills.keys()], rename }];
   });
   const commits = new Map([...pins].map(([label, { commit }]) => [label, commit]));
@@ -97,12 +102,12 @@ async function planLocked(
 /** Compares the sources before and after a change. Throws a `CompileError` if the new ones do not build. */
 export async function reviewSources(
   [before, after]: [Project, Project],
-  pins: ReadonlyMap<string, Pin>,
-  shouldUpdate: (source: DeclaredSource) => boolean,
+  lock: Lock,
+  shouldUpdate: (label: string) => boolean,
 ): Promise<SourceReview> {
-  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, pins, shouldUpdate));
+  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, lock, shouldUpdate));
   if (errors.length > 0) throw new CompileError(errors, after.root);
-  const old = await planLocked(before, pins);
+  const old = await planLocked(before, lock.pins);
   return {
     report: await compareBuilds(old.plan, plan, old.uncertain),
     skills: plan.manifest.skills,

@@ -3,9 +3,9 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { CompileError, compile, compileAgent, createCompiler, readSkill, UsageError } from "../../../compiler/index.js";
+import { cleanOutput } from "../../cli.js";
 import {
   brief,
-  cleanOutput,
   dynamicModule,
   manySkills,
   outputIn,
@@ -93,7 +93,7 @@ describe("createCompiler", () => {
     expect(outputIn(cwd)).toEqual(good);
     write(cwd, { "agent/skills/new/SKILL.md": skill(), ".skillc/skills/s2": null });
     await rebuild();
-    expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+    expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
   });
 
   test("a rebuild does not read a skill that has not changed", async () => {
@@ -139,7 +139,7 @@ describe("createCompiler", () => {
     const compiler = createCompiler({ cwd });
     const results = Promise.all([compiler.rebuild(), compiler.rebuild()]);
     await compiler.dispose();
-    expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+    expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
     expect((await results).map(({ written }) => written.length)).toEqual([6, 0]);
     await expect(compiler.rebuild()).rejects.toMatchObject({ code: "bad-call" });
   });

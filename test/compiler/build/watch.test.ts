@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { build } from "../../../compiler/index.js";
+import { watch } from "../../../compiler/build/watch.js";
+import { build, createCompiler } from "../../../compiler/index.js";
 import { loadAgent } from "../../../runtime/adapters/node.js";
+import { cleanOutput } from "../../cli.js";
 import {
-  cleanOutput,
   config,
   dynamicModule,
   emptyFolder,
@@ -104,7 +106,7 @@ fs.watch = (folder, options, listener) => watch(folder, options, (event, name) =
   await until(() => run.stderr.includes("Watching"));
   write(cwd, { "agent/skills/tea/missed.md": "new", "agent/skills/a.md": skill("Edited") });
   await until(() => run.stdout.includes("wrote skills/a/SKILL.md"));
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
 });
 
 test("an edit during the first build, before anything is watched, is not lost", async () => {
@@ -122,4 +124,23 @@ test("an edit during the first build, before anything is watched, is not lost", 
   onTestFinished(() => run.child.kill());
   await until(() => run.stdout.includes("wrote skills/m/SKILL.md"));
   expect(outputIn(cwd)["skills/m/SKILL.md"]).toMatch(/new$/);
+});
+
+test("a deleted output is built again, and a deleted file is noted when it is restored", async () => {
+  const cwd = project({ "tea.md": skill(), "mint.md": skill() });
+  const results = [];
+  onTestFinished(await watch(createCompiler({ cwd }), { built: (result) => results.push(result) }, false));
+  const whole = outputIn(cwd);
+  for (let round = 0; round < 2; round++) {
+    // Let the builds that the project's creation set off come to an end.
+    await sleep(300);
+    write(cwd, { ".skillc": null });
+    await until(() => fs.existsSync(path.join(cwd, ".skillc/manifest.json")));
+    expect(outputIn(cwd)).toEqual(whole);
+  }
+  write(cwd, { ".skillc/skills/tea/SKILL.md": null, "agent/skills/mint.md": skill("Mint") });
+  await until(() => results.some(({ written }) => written.length === 3));
+  expect(results.flatMap(({ diagnostics }) => diagnostics)).toMatchObject([
+    { code: "restored-output", message: expect.stringContaining("skills/tea/SKILL.md") },
+  ]);
 });

@@ -9,11 +9,11 @@ const CACHE = "node_modules/.cache/skillc/code";
 /** A project with its own copy of the CLI, and so with a code cache that no other test touches. */
 function installed() {
   const cwd = project({ "tea.md": skill() }, { "node_modules/skillc/package.json": read(REPOSITORY, "package.json") });
-  for (const name of ["cli", "cli.cjs", "cli.js"])
+  for (const name of ["cli", "cli.cjs"])
     fs.cpSync(path.join(REPOSITORY, "dist", name), path.join(cwd, "node_modules/skillc/dist", name), {
       recursive: true,
     });
-  const run = (command = "build", entry = "cli.cjs") => node(cwd, [`node_modules/skillc/dist/${entry}`, command]);
+  const run = (command = "build") => node(cwd, ["node_modules/skillc/dist/cli.cjs", command]);
   const cached = () => glob.sync(`${CACHE}/*/*`, { cwd, absolute: true }).sort();
   return { cwd, run, cached, inodes: () => cached().map((file) => fs.statSync(file).ino) };
 }
@@ -71,5 +71,3 @@ test("a first run that loads many files prints no warning", () => {
   const args = ["node_modules/skillc/dist/cli.cjs", "inspect", "--caller", "caller.json", "--html", "page.html"];
   expect(node(cwd, args)).toMatchObject({ status: 0, stderr: expect.not.stringContaining("Warning") });
 });
-
-test("dist/cli.js runs the CLI too", () => expect(installed().run("build", "cli.js")).toEqual(BUILT));

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { skillc, skillcJson } from "../../cli.js";
 import {
   CLI,
   config,
@@ -10,16 +11,15 @@ import {
   project,
   read,
   skill,
-  skillc,
-  skillcJson,
   snapshot,
+  spawnSkillc,
   write,
 } from "../../support.js";
 
-test("help, version and wrong calls", () => {
+test("help, version and wrong calls", async () => {
   const cwd = emptyFolder();
-  expect(skillc(cwd, "--help")).toMatchObject({ status: 0, stdout: expect.stringContaining("build") });
-  expect(skillc(cwd, "--version").stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+  expect(await skillc(cwd, "--help")).toMatchObject({ status: 0, stdout: expect.stringContaining("build") });
+  expect((await skillc(cwd, "--version")).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
   for (const args of [
     [],
     ["biuld"],
@@ -30,10 +30,10 @@ test("help, version and wrong calls", () => {
     ["diff", "a", "b"],
     ["serve", "--http", "x"],
   ]) {
-    const { status, stderr } = skillc(cwd, ...args);
+    const { status, stderr } = await skillc(cwd, ...args);
     expect([args, status, /^\s+at /m.test(stderr)]).toEqual([args, 2, false]);
   }
-  expect(skillcJson(cwd, "build")).toMatchObject({ status: 2, ok: false, error: { code: "no-agent" } });
+  expect(await skillcJson(cwd, "build")).toMatchObject({ status: 2, ok: false, error: { code: "no-agent" } });
 });
 
 test("a pipe gets plain text, and colour can be asked for", () => {
@@ -44,24 +44,24 @@ test("a pipe gets plain text, and colour can be asked for", () => {
   expect(node(cwd, [CLI, "build"], { NO_COLOR: "", FORCE_COLOR: "1" }).stdout).toContain("\x1b[32m");
 });
 
-test("init overwrites nothing", () => {
+test("init overwrites nothing", async () => {
   const cwd = write(emptyFolder(), { "agent/instructions.ts": "mine" });
-  expect(skillc(cwd, "init").status).toBe(2);
+  expect((await skillc(cwd, "init")).status).toBe(2);
   expect(snapshot(cwd)).toEqual({ "agent/instructions.ts": "mine" });
 });
 
 test.each([["init"], ["inspect", "--html"], ["export"], ["build", "--out"]])(
   "%s names a place that cannot be written",
-  (...command) => {
+  async (...command) => {
     const cwd = project({ "tea.md": skill() }, { "notes.txt": "mine" });
-    expect(skillc(cwd, ...command, "notes.txt/x")).toMatchObject({
+    expect(await skillc(cwd, ...command, "notes.txt/x")).toMatchObject({
       status: 2,
       stderr: expect.stringMatching(/^error: Cannot write \S*notes\.txt\/x/),
     });
   },
 );
 
-test("inspect shows sources, costs, what was shadowed, and the model's own text", () => {
+test("inspect shows sources, costs, what was shadowed, and the model's own text", async () => {
   const cwd = project(
     { "tea/SKILL.md": skill(), "tea/a.md": "a", "live.ts": dynamicModule("() => null", 'console.log("noise");') },
     {
@@ -70,7 +70,7 @@ test("inspect shows sources, costs, what was shadowed, and the model's own text"
       ...config({ skillDirs: ["more"] }),
     },
   );
-  expect(skillc(cwd, "inspect").stdout).toMatchInlineSnapshot(`
+  expect((await skillc(cwd, "inspect")).stdout).toMatchInlineSnapshot(`
     "Agent: 2 skills, about 64 tokens always on (3 of instructions)
       skill  always on            on load              source
       rare        0                    1 █             more/rare.md (deferred)
@@ -81,17 +81,17 @@ test("inspect shows sources, costs, what was shadowed, and the model's own text"
     Token counts are estimates.
     "
   `);
-  expect(skillc(cwd, "inspect", "tea").stdout).toBe(
+  expect((await skillc(cwd, "inspect", "tea")).stdout).toBe(
     "Boil water.\n\nFiles of this skill, to read with `read_skill_file`:\n- a.md\n",
   );
-  expect(skillc(cwd, "inspect", "--prompt").stdout).toMatch(/^Be brief\.\n\n## Available Skills/);
-  expect(skillc(cwd, "inspect", "tae")).toMatchObject({
+  expect((await skillc(cwd, "inspect", "--prompt")).stdout).toMatch(/^Be brief\.\n\n## Available Skills/);
+  expect(await skillc(cwd, "inspect", "tae")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("Available: rare, tea"),
   });
 });
 
-test("export is reproducible, names what it leaves out, and cleans up after itself", () => {
+test("export is reproducible, names what it leaves out, and cleans up after itself", async () => {
   const deep = `${"folder-é/".repeat(12)}file.md`;
   const files = {
     "My_Tea/SKILL.md": skill("d", "b", "metadata:\n  a: {b: 1}\nmodel: x\nallowed-tools: [A, B]\n"),
@@ -103,14 +103,14 @@ test("export is reproducible, names what it leaves out, and cleans up after itse
     "live.ts": dynamicModule("() => null"),
   };
   const [one, two] = [project(files, { "site/index.html": "mine" }), project(files, { "site/index.html": "mine" })];
-  const result = skillcJson(one, "export", "site");
+  const result = await skillcJson(one, "export", "site");
   expect([result.skills, result.refusals.map((each) => each.skill)]).toEqual([
     ["my-tea", "flat"],
     ["host", "long", "请假", "live"],
   ]);
-  skillc(two, "export", "site");
+  await skillc(two, "export", "site");
   expect(snapshot(path.join(one, "site"))).toEqual(snapshot(path.join(two, "site")));
-  expect(skillc(one, "export", "other", "--strict").status).toBe(1);
+  expect((await skillc(one, "export", "other", "--strict")).status).toBe(1);
 
   const unpacked = emptyFolder();
   execFileSync("tar", ["-xzf", path.join(one, "site/.well-known/agent-skills/my-tea.tar.gz")], { cwd: unpacked });
@@ -119,25 +119,27 @@ test("export is reproducible, names what it leaves out, and cleans up after itse
     '---\nname: "my-tea"\ndescription: "d"\nallowed-tools: "A B"\nmetadata:\n  model: "x"\n  a.b: "1"\n---\n\nb',
   );
 
-  skillc(write(one, { "agent/skills/flat.md": null }), "export", "site");
+  await skillc(write(one, { "agent/skills/flat.md": null }), "export", "site");
   expect(
     Object.keys(snapshot(path.join(one, "site")))
       .map((file) => path.basename(file))
       .sort(),
   ).toEqual([".gitattributes", "index.html", "index.json", "my-tea.tar.gz"]);
-  expect(skillc(write(one, { "hand/.well-known/agent-skills/index.json": "{}" }), "export", "hand").status).toBe(2);
+  expect(
+    (await skillc(write(one, { "hand/.well-known/agent-skills/index.json": "{}" }), "export", "hand")).status,
+  ).toBe(2);
 });
 
 test("a resolver that never settles is an error, not a silent success", () => {
   const cwd = project({ "a.ts": dynamicModule("() => new Promise(() => {})") });
-  expect(skillcJson(cwd, "inspect", "--prompt")).toMatchObject({
+  expect(spawnSkillc(cwd, "inspect", "--prompt", "--format", "json")).toMatchObject({
     status: 2,
-    error: { message: expect.stringContaining("never settles") },
+    stdout: expect.stringMatching(/"error":.*never settles/s),
   });
 });
 
-test.each(["agent/instructions.md", "agent/skills/page.html", "package.json"])("--html %s is refused", (file) => {
+test.each(["agent/instructions.md", "agent/skills/page.html", "package.json"])("--html %s is refused", async (file) => {
   const cwd = project();
   const before = snapshot(cwd);
-  expect([skillc(cwd, "inspect", "--html", file).status, snapshot(cwd)]).toEqual([2, before]);
+  expect([(await skillc(cwd, "inspect", "--html", file)).status, snapshot(cwd)]).toEqual([2, before]);
 });

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { config, launch, project, skill, skillc, until, write } from "../../support.js";
+import { config, launch, project, skill, spawnSkillc, until, write } from "../../support.js";
 
-const dev = (cwd, script) => skillc(cwd, "dev", "--", "node", "-e", script);
+const dev = (cwd, script) => spawnSkillc(cwd, "dev", "--", "node", "-e", script);
 
 function running(cwd, script) {
   const run = launch(cwd, ["dev", "--", "node", "-e", script]);
@@ -28,7 +28,7 @@ test("the command starts after the build, gets its arguments as they are, and ha
         'console.log(JSON.stringify([require("./apps/bot/.skillc/manifest.json").version, ...process.argv.slice(2)]));',
     },
   );
-  const { stdout, stderr } = skillc(cwd, "dev", "apps/bot", "--", "node", "show.cjs", ...args);
+  const { stdout, stderr } = spawnSkillc(cwd, "dev", "apps/bot", "--", "node", "show.cjs", ...args);
   expect(JSON.parse(stdout)).toEqual([1, ...args]);
   expect(stderr).toContain("Built 0 skills");
 });
@@ -65,5 +65,5 @@ test.each([
   [["--", "no-such-program"], "Cannot run no-such-program (ENOENT)"],
   [["gone", "--", "node"], "gone is not a folder"],
 ])("skillc dev %j is a wrong call", (args, message) => {
-  expect(skillc(project(), "dev", ...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(spawnSkillc(project(), "dev", ...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });

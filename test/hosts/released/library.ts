@@ -152,8 +152,8 @@ same([session.id, session.userInstructions()], ["s1", ["Amounts are in euros."]]
 await assert.rejects(session.loadSkill("denied"), { name: "SkillcError", code: "load-denied" });
 await assert.rejects(createAgent().session({ catalogueBudget: -1 }), SkillcError);
 await session.nextTurn({ auth: { principalId: "p2" }, channel: {}, messages: ["Hi"] });
-same([await session.loadSkill("limits"), session.loaded], ["Limits of p1.", ["limits"]]);
-assert.match(await session.loadedInstructions(), /Limits of p1/);
+same([await session.loadSkill("limits"), session.loaded], ["Limits of p2.", ["limits"]]);
+assert.match(await session.loadedInstructions(), /Limits of p2/);
 assert.match(await session.allInstructions(), /Run scripts/);
 same(
   (await session.search("payroll", { limit: 1 })).map(({ name, score }) => [name, score > 0]),
@@ -179,7 +179,7 @@ same([reader.jsonSchema().required, reader.annotations.readOnlyHint], [["name", 
 assert(reader.description && reader.inputSchema["~standard"].validate({}).issues);
 
 const call = { name: "use_skill", arguments: '{ "name": "limits" }' };
-const content = "Limits of p1.";
+const content = "Limits of p2.";
 same(await chatTools(session).run({ id: "1", function: call }), { role: "tool", tool_call_id: "1", content });
 same((await responsesTools(session).run({ call_id: "1", ...call }))?.output, content);
 same((await messagesTools(session).run({ id: "1", name: "use_skill", input: { name: "limits" } }))?.content, content);

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { CODES } from "../../../../compiler/core/diagnostics/codes.js";
 import { build, discoverSkills } from "../../../../compiler/index.js";
+import { skillcJson } from "../../../cli.js";
 import {
   config,
   dynamicModule,
@@ -10,7 +11,6 @@ import {
   git,
   project,
   skill,
-  skillcJson,
   skillModule,
   upstream,
   write,
@@ -39,9 +39,9 @@ const CASES = {
   "invalid-lock": building({}, config({ sources: { a: { git: "a/b" } } })),
   "unsafe-source": () =>
     skillcJson(project(), "add", upstream({ "a/SKILL.md": skill(), "a/b": { link: "../.." } }).url),
-  "changed-cache"() {
+  async "changed-cache"() {
     const [cwd, { url, head }] = [project(), upstream({ "a/SKILL.md": skill("Only this test has it") })];
-    skillcJson(cwd, "add", url);
+    await skillcJson(cwd, "add", url);
     write(process.env.SKILLC_CACHE_DIR, { [`git/${head()}/files/a/SKILL.md`]: skill() });
     return build({ cwd });
   },
@@ -128,6 +128,14 @@ const CASES = {
       ...config({ targets: ["t"], sources: { a: { path: "more" } } }),
     },
   ),
+  async "target-removed"() {
+    const { root } = await inMarkdown("")();
+    return build({ cwd: write(root, config({})) });
+  },
+  async "restored-output"() {
+    const { root } = await building()();
+    return build({ cwd: write(root, { ".skillc/index.js": null }) });
+  },
   "not-in-target": building({ "a.ts": dynamicModule("() => null") }, config({ targets: ["t"] })),
   "stale-output": building({}, {}, { check: true }),
   async "foreign-file"() {

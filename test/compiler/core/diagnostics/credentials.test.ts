@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { build, compile } from "../../../../compiler/index.js";
+import { skillc, skillcJson } from "../../../cli.js";
 import {
   brief,
   commitAll,
@@ -10,8 +11,6 @@ import {
   manySkills,
   project,
   skill,
-  skillc,
-  skillcJson,
   skillModule,
   write,
 } from "../../../support.js";
@@ -79,17 +78,17 @@ test.each([
 
 test("a finding that was silenced is still there when the build cache is used", async () => {
   const cwd = project({ ...manySkills(60), "a.md": skill("d", TOKEN) }, config({ ignore: { credential: ["a"] } }));
-  expect([skillc(cwd, "build").status, skillc(cwd, "build").status]).toEqual([0, 0]);
-  expect(brief(skillcJson(write(cwd, config({})), "build"))).toEqual(["error credential a.md:5"]);
+  expect([(await skillc(cwd, "build")).status, (await skillc(cwd, "build")).status]).toEqual([0, 0]);
+  expect(brief(await skillcJson(write(cwd, config({})), "build"))).toEqual(["error credential a.md:5"]);
 });
 
-test("serve refuses a token, and a diff can review its removal without printing it", () => {
+test("serve refuses a token, and a diff can review its removal without printing it", async () => {
   const cwd = project({ "a.md": skill("d", `Use ${TOKEN}`) });
-  expect(skillc(cwd, "serve")).toEqual({ status: 1, stdout: "", stderr: expect.stringContaining("credential") });
+  expect(await skillc(cwd, "serve")).toEqual({ status: 1, stdout: "", stderr: expect.stringContaining("credential") });
   commitAll(cwd);
   write(cwd, { "agent/skills/a.md": skill("d", "Use $TOKEN") });
   for (const format of ["text", "markdown", "json"]) {
-    const { status, stdout } = skillc(cwd, "diff", "--against", "HEAD", "--format", format);
+    const { status, stdout } = await skillc(cwd, "diff", "--against", "HEAD", "--format", format);
     expect([status, stdout.includes("$TOKEN"), stdout.includes(TOKEN)]).toEqual([0, true, false]);
   }
 });

@@ -2,6 +2,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { build, compile } from "../../../../compiler/index.js";
 import { parseSkill } from "../../../../compiler/stages/parse/stored-skill.js";
+import { skillc, skillcJson } from "../../../cli.js";
 import {
   brief,
   commitAll,
@@ -13,8 +14,6 @@ import {
   project,
   short,
   skill,
-  skillc,
-  skillcJson,
   skillModule,
   under,
   upstream,
@@ -90,11 +89,11 @@ describe("a merge conflict", () => {
     expect(await found(skills)).toEqual([]);
   });
 
-  test("at the base does not stop the diff that resolves it", () => {
+  test("at the base does not stop the diff that resolves it", async () => {
     const cwd = project({ "tea.md": skill("d", CONFLICT) });
     commitAll(cwd);
     write(cwd, { "agent/skills/tea.md": skill("d", "80 degrees\n") });
-    expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed tea"]);
+    expect(short(await skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed tea"]);
   });
 });
 
@@ -111,9 +110,11 @@ describe("a Git LFS pointer", () => {
     expect(await found(skills)).toEqual([`error lfs-pointer ${place}`]);
   });
 
-  test("has advice that fits where it is", () => {
-    expect(skillc(project(sibling("a.pdf", POINTER)), "build").stderr).toContain("git lfs pull");
-    expect(skillc(project(), "add", upstream(sibling("a.pdf", POINTER)).url).stderr).toMatch(/without LFS.*`exclude`/);
+  test("has advice that fits where it is", async () => {
+    expect((await skillc(project(sibling("a.pdf", POINTER)), "build")).stderr).toContain("git lfs pull");
+    expect((await skillc(project(), "add", upstream(sibling("a.pdf", POINTER)).url)).stderr).toMatch(
+      /without LFS.*`exclude`/,
+    );
   });
 
   test("may be quoted", async () => {

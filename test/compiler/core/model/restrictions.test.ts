@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { compile, compileAgent } from "../../../../compiler/index.js";
 import { parseSkill } from "../../../../compiler/stages/parse/stored-skill.js";
-import { brief, config, dynamicModule, project, skill, skillcJson, skillModule } from "../../../support.js";
+import { skillcJson } from "../../../cli.js";
+import { brief, config, dynamicModule, project, skill, skillModule } from "../../../support.js";
 
 const withKeys = (yaml) => skill("d", "b", `${yaml}\n`);
 
@@ -38,7 +39,7 @@ test.each([
 
 test("a lock survives an export as a plugin, and its use as a source", async () => {
   const first = project({ "a.md": withKeys("unlocks-tools: [pay, refund]") });
-  skillcJson(first, "export", "plugin", "--as", "plugin");
+  await skillcJson(first, "export", "plugin", "--as", "plugin");
   const agent = await compileAgent({ cwd: project({}, config({ sources: { p: { path: `${first}/plugin` } } })) });
   const session = await agent.session();
   expect(session.activeTools(["pay", "refund", "look"])).toEqual(["look"]);
@@ -61,6 +62,6 @@ test.each(["unlocks-tools: [pay, look]", 'metadata: { unlocks-tools: \'["pay", "
 test("a pattern in exclude that matches nothing is a warning, and stops an export", async () => {
   const cwd = project({ "drafts/a/SKILL.md": skill() }, config({ exclude: ["draft/**"] }));
   expect(brief(await compile({ cwd }))).toEqual(["warning unused-exclude skillc.config.json:2"]);
-  const result = skillcJson(cwd, "export", "public");
+  const result = await skillcJson(cwd, "export", "public");
   expect([result.status, brief(result)]).toEqual([1, ["error unused-exclude skillc.config.json:2"]]);
 });

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { cleanOutput } from "../../../cli.js";
 import {
-  cleanOutput,
   commitAll,
   config,
   git,
@@ -65,7 +65,7 @@ test.each([
   const cwd = await warmProject();
   change(cwd);
   expect(await skillsRead(cwd)).toEqual(expected);
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
 });
 
 test("a branch switch reads only the skills that differ", async () => {
@@ -75,7 +75,7 @@ test("a branch switch reads only the skills that differ", async () => {
   await skillsRead(cwd);
   git(cwd, "checkout", "HEAD^");
   expect(await skillsRead(cwd)).toEqual(["s0", "s1"]);
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
 });
 
 test.each([
@@ -85,6 +85,6 @@ test.each([
   const cwd = await warmProject();
   damage(cacheFile(cwd));
   expect(await skillsRead(cwd)).toHaveLength(60);
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
   expect(await skillsRead(cwd)).toEqual([]);
 });

@@ -104,3 +104,11 @@ test.each([
     diagnostics: [{ code: "invalid-config", line, message: expect.stringContaining(message) }],
   });
 });
+
+test("a project ends at its repository, but an agent folder may be a repository of its own", async () => {
+  const outer = project({}, { "inner/agent/instructions.md": "Inner", "inner/.git/HEAD": "", "agent/.git": "" });
+  const inner = `${outer}/inner`;
+  for (const options of [{ cwd: inner }, { cwd: outer, agent: "inner" }, { cwd: outer, agent: "inner/agent" }])
+    expect(await build(options)).toMatchObject({ root: inner, out: `${inner}/.skillc` });
+  expect((await build({ cwd: outer })).root).toBe(outer);
+});

@@ -1,16 +1,6 @@
 import { expect, test } from "vitest";
-import {
-  commitAll,
-  config,
-  outputIn,
-  project,
-  read,
-  skill,
-  skillc,
-  skillcJson,
-  upstream,
-  write,
-} from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { commitAll, config, outputIn, project, read, skill, upstream, write } from "../../../support.js";
 
 const withMark = (text) => `\ufeff${text}`;
 const withCrlf = (text) => text.replaceAll("\n", "\r\n");
@@ -23,7 +13,7 @@ test.each([
   ["CRLF", withCrlf, withCrlf],
   ["trailing blanks", withBlanks, blanksInHeader],
   ["all three", (text) => withMark(withCrlf(withBlanks(text))), (text) => withMark(withCrlf(blanksInHeader(text)))],
-])("skills, config, lock, approvals and evals saved with %s give the same results", (_, save, saveSkill) => {
+])("skills, config, lock, approvals and evals saved with %s give the same results", async (_, save, saveSkill) => {
   const cwd = project(
     { "tea/SKILL.md": skill("Brew tea", "Boil water.\n", "tags:\n  - hot\nwhen_to_use: For oolong\n") },
     {
@@ -32,17 +22,22 @@ test.each([
       ...config({ ignore: { "home-path": ["tea"] } }),
     },
   );
-  skillc(cwd, "add", upstream({ "pdf/SKILL.md": skill("Read PDFs") }).url);
+  await skillc(cwd, "add", upstream({ "pdf/SKILL.md": skill("Read PDFs") }).url);
   commitAll(cwd);
   write(cwd, { "agent/skills/tea/run.sh": "ls" });
   const gate = ["diff", "--against", "HEAD", "--fail-on", "sensitive"];
-  skillc(cwd, ...gate, "--accept");
-  const results = () => [skillc(cwd, "build").status, outputIn(cwd), skillcJson(cwd, "eval"), skillcJson(cwd, ...gate)];
-  const clean = results();
+  await skillc(cwd, ...gate, "--accept");
+  const results = async () => [
+    (await skillc(cwd, "build")).status,
+    outputIn(cwd),
+    await skillcJson(cwd, "eval"),
+    await skillcJson(cwd, ...gate),
+  ];
+  const clean = await results();
   expect(clean).toMatchObject([0, {}, { passed: 1 }, { status: 0, changes: [{ accepted: true }] }]);
 
   for (const name of ["skillc.config.json", "skillc.lock", "skillc.accepted", "agent/evals.yaml"])
     write(cwd, { [name]: save(read(cwd, name)) });
   write(cwd, { "agent/skills/tea/SKILL.md": saveSkill(read(cwd, "agent/skills/tea/SKILL.md")) });
-  expect(results()).toEqual(clean);
+  expect(await results()).toEqual(clean);
 });

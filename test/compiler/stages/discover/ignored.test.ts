@@ -3,7 +3,8 @@ import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { build, compile, createCompiler, readSkill } from "../../../../compiler/index.js";
-import { brief, commitAll, config, git, project, skill, skillcJson, snapshot, under, write } from "../../../support.js";
+import { skillcJson } from "../../../cli.js";
+import { brief, commitAll, config, git, project, skill, snapshot, under, write } from "../../../support.js";
 
 const PRIVATE = { "tea/SKILL.md": skill(), "tea/menu.md": "Menu", "tea/private/customers.csv": "PRIVATE" };
 const filesOf = ({ manifest }) => manifest.skills[0].files.map((file) => file.path).slice(1);
@@ -14,7 +15,7 @@ test("a file that git ignores reaches no output, target or export, and is report
   const result = await build({ cwd });
   expect([brief(result), filesOf(result)]).toEqual([["warning ignored-file tea/private"], ["menu.md"]]);
   expect(result.diagnostics[0].message).toBe('private is left out, because git ignores it ("private/" in .gitignore).');
-  expect(skillcJson(cwd, "export", "public", "--as", "plugin").status).toBe(0);
+  expect((await skillcJson(cwd, "export", "public", "--as", "plugin")).status).toBe(0);
   for (const folder of [".skillc", ".claude", "public"])
     expect(JSON.stringify(snapshot(path.join(cwd, folder)))).toMatch(/^(?!.*PRIVATE).*Menu/);
   expect((await build({ cwd, strict: true })).ok).toBe(false);
@@ -45,7 +46,7 @@ test("a file that git tracks is shipped, today and in a baseline", async () => {
   commitAll(cwd);
   commitAll(write(cwd, { ".gitignore": "*.csv" }));
   expect(filesOf(await compile({ cwd }))).toContain("private/customers.csv");
-  expect(skillcJson(cwd, "diff", "--against", "HEAD").changes).toEqual([]);
+  expect((await skillcJson(cwd, "diff", "--against", "HEAD")).changes).toEqual([]);
 });
 
 test("a symlink, a path source and a subagent are no way round", async () => {

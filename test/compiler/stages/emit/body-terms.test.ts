@@ -3,20 +3,8 @@ import { expect, test, vi } from "vitest";
 import { build, compileAgent, diff } from "../../../../compiler/index.js";
 import { loadAgent } from "../../../../runtime/adapters/node.js";
 import { createAgent } from "../../../../runtime/index.js";
-import {
-  brief,
-  cleanOutput,
-  commitAll,
-  config,
-  git,
-  manySkills,
-  outputIn,
-  project,
-  read,
-  skill,
-  skillc,
-  write,
-} from "../../../support.js";
+import { cleanOutput, skillc } from "../../../cli.js";
+import { brief, commitAll, config, git, manySkills, outputIn, project, read, skill, write } from "../../../support.js";
 
 const SKILLS = {
   "cups.md": skill("Choose a cup", "Porcelain keeps heat.\n"),
@@ -75,8 +63,8 @@ test("a skill that a session hides has no effect on the others' scores", async (
 
 test("turning it off removes the file, and a cached rebuild gives the bytes of a first build", async () => {
   const cwd = await built({}, manySkills(60));
-  skillc(write(cwd, { "agent/skills/s7/SKILL.md": skill("New", "Sencha") }), "build");
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  await skillc(write(cwd, { "agent/skills/s7/SKILL.md": skill("New", "Sencha") }), "build");
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
   await build({ cwd: write(cwd, config({})) });
   expect(Object.keys(outputIn(cwd))).not.toContain("search-terms.json");
 });

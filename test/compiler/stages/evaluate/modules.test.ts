@@ -2,19 +2,8 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { build, compile } from "../../../../compiler/index.js";
 import { loadAgent } from "../../../../runtime/adapters/node.js";
-import {
-  brief,
-  config,
-  dynamicModule,
-  project,
-  read,
-  skill,
-  skillc,
-  skillcJson,
-  skillModule,
-  snapshot,
-  write,
-} from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { brief, config, dynamicModule, project, read, skill, skillModule, snapshot, write } from "../../../support.js";
 
 const bodies = async (cwd) => {
   const result = await build({ cwd });
@@ -153,16 +142,16 @@ test.each([
   expect(diagnostics.map(({ code }) => code)).toEqual(["invalid-definition"]);
 });
 
-test("a timer and printing neither hold up the build nor spoil its JSON", () => {
+test("a timer and printing neither hold up the build nor spoil its JSON", async () => {
   const cwd = project({
     "a.ts": skillModule("", 'setInterval(() => {}, 100); console.log("hello"); process.send?.("x");'),
   });
-  expect(skillcJson(cwd, "build")).toMatchObject({ status: 0, ok: true, skills: 1 });
+  expect(await skillcJson(cwd, "build")).toMatchObject({ status: 0, ok: true, skills: 1 });
 });
 
-test("Markdown and TypeScript errors come in one run, and the output stays", () => {
+test("Markdown and TypeScript errors come in one run, and the output stays", async () => {
   const cwd = project({ "good.md": skill() });
-  skillc(cwd, "build");
+  await skillc(cwd, "build");
   const before = snapshot(path.join(cwd, ".skillc"));
   write(path.join(cwd, "agent/skills"), {
     "good.md": skill("Changed"),
@@ -170,7 +159,7 @@ test("Markdown and TypeScript errors come in one run, and the output stays", () 
     "b/SKILL.md": "---\ndescription: d\ntags: [a\n---\nBody",
     "c.ts": "const a = 1;\nexport default defineSkil({});",
   });
-  const { status, stderr } = skillc(cwd, "build");
+  const { status, stderr } = await skillc(cwd, "build");
   expect(status).toBe(1);
   expect(stderr).toMatchInlineSnapshot(`
     "agent/skills/a/SKILL.md:1:1: error: This skill has no description, so the model cannot tell when to load it. [missing-description]
@@ -215,9 +204,9 @@ test("dynamic.js holds only dynamic modules, no absolute path, and packages by n
   expect(brief(result)).toEqual(["warning dynamic-location live.ts:2"]);
   expect(read(result.out, "dynamic.js")).not.toMatch(new RegExp(`STATIC-ONLY|${cwd}|from pkg`));
   const load = ["inspect", "live"];
-  expect(skillc(cwd, ...load).stdout).toBe("from pkg/\n");
+  expect((await skillc(cwd, ...load)).stdout).toBe("from pkg/\n");
   write(cwd, { "node_modules/pkg": null });
-  expect(skillc(cwd, "serve", "--from", ".skillc")).toMatchObject({
+  expect(await skillc(cwd, "serve", "--from", ".skillc")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("'pkg'"),
   });

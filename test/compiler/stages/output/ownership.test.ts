@@ -3,9 +3,9 @@ import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { build } from "../../../../compiler/index.js";
+import { cleanOutput, skillc } from "../../../cli.js";
 import {
   brief,
-  cleanOutput,
   commitAll,
   dynamicModule,
   git,
@@ -13,7 +13,6 @@ import {
   project,
   read,
   skill,
-  skillc,
   snapshot,
   under,
   write,
@@ -27,14 +26,14 @@ async function built(files = FILES, others = {}) {
 
 test.each([".", "..", "agent", "agent/skills/out", "agent/out", "notes", "notes/a.txt", "via-link"])(
   "--out %s is refused",
-  (out) => {
+  async (out) => {
     const cwd = project(FILES, {
       "notes/a.txt": "mine",
       "notes/manifest.json": '{ "version": 1 }',
       "via-link": { link: "agent/skills" },
     });
     const before = snapshot(cwd);
-    expect(skillc(cwd, "build", "--out", out).status).toBe(2);
+    expect((await skillc(cwd, "build", "--out", out)).status).toBe(2);
     expect(snapshot(cwd)).toEqual(before);
   },
 );
@@ -46,7 +45,7 @@ test("a stranger's files in the output stay", async () => {
     "agent/skills/tea": null,
   });
   expect(brief(await build({ cwd }))).toEqual(["warning foreign-file .skillc/notes.txt"]);
-  expect(outputIn(cwd)).toEqual({ ...cleanOutput(cwd), "notes.txt": "mine", "skills/tea/mine.txt": "mine" });
+  expect(outputIn(cwd)).toEqual({ ...(await cleanOutput(cwd)), "notes.txt": "mine", "skills/tea/mine.txt": "mine" });
   expect(brief(await build({ cwd, check: true }))).toEqual([
     "error stale-output .skillc/notes.txt",
     "error stale-output .skillc/skills/tea/mine.txt",
@@ -88,12 +87,12 @@ test.each([
   expect(outputIn(cwd)).toEqual(before);
 });
 
-test("an export keeps the user's own file in the same way", () => {
+test("an export keeps the user's own file in the same way", async () => {
   const cwd = project(FILES);
-  skillc(cwd, "export", "site");
+  await skillc(cwd, "export", "site");
   const mine = "site/.well-known/agent-skills/new/SKILL.md";
   write(cwd, { [mine]: "mine", "agent/skills/new.md": skill() });
-  expect(skillc(cwd, "export", "site")).toMatchObject({ status: 2, stderr: expect.stringContaining(mine) });
+  expect(await skillc(cwd, "export", "site")).toMatchObject({ status: 2, stderr: expect.stringContaining(mine) });
   expect(read(cwd, mine)).toBe("mine");
 });
 
@@ -126,7 +125,7 @@ test.each(["merge", "diff3"])("a build mends a merge conflict in the output (%s 
   expect(() => git(cwd, "-c", `merge.conflictStyle=${style}`, "merge", "left")).toThrow();
   write(path.join(cwd, "agent/skills"), { "tea/Guide.md": "agreed", "tea/both.md": "agreed", "tea-left.md": null });
   expect(brief(await build({ cwd }))).toEqual([]);
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
 });
 
 test("whatever the user puts in the output survives any series of builds", async () => {

@@ -3,9 +3,9 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { build } from "../../../../compiler/index.js";
 import { loadAgent } from "../../../../runtime/adapters/node.js";
+import { cleanOutput, skillc } from "../../../cli.js";
 import {
   brief,
-  cleanOutput,
   commitAll,
   config,
   dynamicModule,
@@ -17,7 +17,6 @@ import {
   project,
   read,
   skill,
-  skillc,
   skillcWith,
   skillModule,
   snapshot,
@@ -25,6 +24,7 @@ import {
   until,
   write,
 } from "../../../support.js";
+import { KILL, withFault } from "./faults.js";
 
 const FILES = {
   "tea/SKILL.md": skill(),
@@ -59,10 +59,10 @@ test.each([
 ])("--check names the file after %j, and a build mends it", async (change, named) => {
   const cwd = write(await built(), change);
   const before = outputIn(cwd);
-  expect(skillc(cwd, "build", "--check")).toMatchObject({ status: 1, stderr: expect.stringContaining(named) });
+  expect(await skillc(cwd, "build", "--check")).toMatchObject({ status: 1, stderr: expect.stringContaining(named) });
   expect(outputIn(cwd)).toEqual(before);
   await build({ cwd });
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
 });
 
 test("removed skills go, and a file and a folder can trade places", async () => {
@@ -71,7 +71,7 @@ test("removed skills go, and a file and a folder can trade places", async () => 
   write(path.join(cwd, "agent/skills"), { "mod.ts": null, "live.ts": null, "tea/a": null, "tea/run.sh": null });
   write(path.join(cwd, "agent/skills"), { "tea/a": "now a file", "tea/run.sh/x": "now in a folder" });
   await build({ cwd });
-  expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+  expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
 });
 
 test("a first build that fails late leaves no folder", async () => {
@@ -81,24 +81,12 @@ test("a first build that fails late leaves no folder", async () => {
 });
 
 describe("interrupted builds", () => {
-  // Fails the nth change to the disk, by dying or as a full disk would.
-  const SABOTEUR = `const fs = require("node:fs");
-let left = Number(process.env.AT);
-for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSync", "writeFileSync", "renameSync", "unlinkSync", "rmSync", "rmdirSync"]) {
-  const real = fs[name];
-  fs[name] = (...args) => {
-    if (left-- > 0) return real(...args);
-    if (process.env.FULL) throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" });
-    process.kill(process.pid, "SIGKILL");
-  };
-}`;
   const version = (word, only) => ({
     "a/SKILL.md": skill(word, word),
     "a/r/f.md": word,
     [`${only}/SKILL.md`]: skill(word, word),
     [`${only}/f.md`]: word,
   });
-  const sabotaged = (cwd, env) => launch(cwd, ["build"], { env, nodeArgs: ["--require", "./saboteur.cjs"] });
   const switchTo = (cwd, files) => write(write(cwd, { "agent/skills": null }), under("agent/skills", files));
 
   async function expectNoMixture(cwd) {
@@ -119,40 +107,24 @@ for (const name of process.env.FULL ? ["mkdirSync", "writeFileSync"] : ["mkdirSy
     async (which) => {
       let kills = 0;
       for (let isKilled = true; isKilled; kills++) {
-        const cwd = project(version("old", "b"), { "saboteur.cjs": SABOTEUR });
+        const cwd = project(version("old", "b"));
         if (which === "later") await build({ cwd });
         switchTo(cwd, version("new", "c"));
-        isKilled = (await sabotaged(cwd, { AT: kills }).ended) === "SIGKILL";
+        isKilled = (await withFault(KILL, kills, () => skillc(cwd, "build"))).hasStruck;
         await expectNoMixture(cwd);
         // Other sources again, so that the killed build's new files must go too.
         expect(brief(await build({ cwd: switchTo(cwd, version("third", "d")) }))).toEqual([]);
-        expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+        expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
       }
       expect(kills).toBeGreaterThan(20);
     },
   );
 
-  test("a full disk at any step leaves the previous output", async () => {
-    const cwd = await built(version("old", "b"), { "saboteur.cjs": SABOTEUR });
-    const before = outputIn(cwd);
-    switchTo(cwd, version("new", "c"));
-    let step = 0;
-    for (
-      let run = sabotaged(cwd, { AT: 0, FULL: 1 });
-      (await run.ended) !== 0;
-      run = sabotaged(cwd, { AT: ++step, FULL: 1 })
-    ) {
-      expect([await run.ended, run.stderr]).toEqual([2, expect.stringContaining("no space left")]);
-      expect(outputIn(cwd)).toEqual(before);
-    }
-    expect(step).toBeGreaterThan(10);
-  });
-
   test("builds of different sources at once leave one of them, whole", async () => {
     const projects = ["one", "two", "three"].map((word, n) => project(manySkills(320 + n, word)));
     const out = path.join(emptyFolder(), "out");
     const cleans = [];
-    for (const cwd of projects) cleans.push(cleanOutput(cwd));
+    for (const cwd of projects) cleans.push(await cleanOutput(cwd));
     for (let round = 0; round < 2; round++) {
       expect(await Promise.all(projects.map((cwd) => launch(cwd, ["build", "--out", out]).ended))).toEqual([0, 0, 0]);
       expect(cleans).toContainEqual(snapshot(out));
@@ -219,16 +191,16 @@ test.each([
   expect(fs.existsSync(path.join(run.cwd, ".skillc"))).toBe(false);
 });
 
-test("a small source among many is written as it was hashed, and the next build sees the edit", () => {
+test("a small source among many is written as it was hashed, and the next build sees the edit", async () => {
   const { cwd } = buildDuringEdit("one", 400);
   expect(read(cwd, ".skillc/skills/s0/data.txt")).toBe("one");
-  skillc(cwd, "build");
+  await skillc(cwd, "build");
   expect(read(cwd, ".skillc/skills/s0/data.txt")).toBe("one!");
 });
 
 describe("a rename or removal that the system refuses", () => {
   const refusing = (times) => `const tries = new Map();
-for (const name of ["renameSync", "unlinkSync"]) {
+for (const name of ["renameSync"]) {
   const real = fs[name];
   fs[name] = (file, ...rest) => {
     tries.set(file, (tries.get(file) ?? 0) + 1);
@@ -241,7 +213,7 @@ for (const name of ["renameSync", "unlinkSync"]) {
   test("is tried again", async () => {
     const cwd = await changed();
     expect(skillcWith(refusing(2), cwd, ["build"]).status).toBe(0);
-    expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+    expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
   });
 
   test("fails the build if it goes on being refused", async () => {
@@ -278,6 +250,6 @@ fs.renameSync = (from, to) => renameSync(spelt(from), spelt(to));`;
     const cwd = await built({ "tea/SKILL.md": skill(), "tea/Guide.md": "g", "tea/Docs/a.md": "a", "Chai.md": skill() });
     fs.renameSync(path.join(cwd, "agent/skills", from), path.join(cwd, "agent/skills", to));
     expect(skillcWith(IGNORE_CASE, cwd, ["build"]).status).toBe(0);
-    expect(outputIn(cwd)).toEqual(cleanOutput(cwd));
+    expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
   });
 });

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { CLI, emptyFolder, node, project, read, skill, snapshot, under, upstream } from "../../../support.js";
+import { skillcWithEnv } from "../../../cli.js";
+import { emptyFolder, project, read, skill, snapshot, under, upstream } from "../../../support.js";
 
 export const collection = (files = {}) =>
   upstream({
@@ -17,10 +18,10 @@ export const collection = (files = {}) =>
 /** A project on a machine of its own: `run` is the CLI with a cache that starts empty. */
 export function user(cwd = project(), env = {}) {
   const cache = emptyFolder();
-  const runWith = (more, ...args) => node(cwd, [CLI, ...args], { SKILLC_CACHE_DIR: cache, ...env, ...more });
+  const runWith = (more, ...args) => skillcWithEnv({ SKILLC_CACHE_DIR: cache, ...env, ...more }, cwd, ...args);
   const run = (...args) => runWith({}, ...args);
-  function json(...args) {
-    const { status, stdout } = run(...args, "--format", "json");
+  async function json(...args) {
+    const { status, stdout } = await run(...args, "--format", "json");
     return { status, ...JSON.parse(stdout) };
   }
   const manifest = () => JSON.parse(read(cwd, ".skillc/manifest.json"));
@@ -35,8 +36,8 @@ export function user(cwd = project(), env = {}) {
     /** All that a failed command must leave alone. */
     state: () => Object.entries(snapshot(cwd)).filter(([name]) => !name.startsWith(".git/")),
     /** Builds, and gives the names of the root agent's skills. */
-    built() {
-      const { status, stderr } = run("build");
+    async built() {
+      const { status, stderr } = await run("build");
       if (status !== 0) throw new Error(stderr);
       return manifest().skills.map(({ name }) => name);
     },

@@ -44,7 +44,7 @@ async function beside({ cwd, cache }, args, env) {
   return { status: await run.ended, output: run.stdout + run.stderr };
 }
 
-test("no module, hook, filter or install script runs, and attributes change no byte", () => {
+test("no module, hook, filter or install script runs, and attributes change no byte", async () => {
   const marks = emptyFolder();
   const script = (name) => ({ executable: `#!/bin/sh\ntouch ${marks}/${name}\ncat\n` });
   const remote = collection({
@@ -62,13 +62,13 @@ test("no module, hook, filter or install script runs, and attributes change no b
     config: `[filter "mark"]\nsmudge = ${tools}/filter\n[core]\nhooksPath = ${tools}\nautocrlf = true\n`,
   });
   const me = user(project(), { GIT_CONFIG_GLOBAL: path.join(tools, "config") });
-  expect(brief(me.json("add", remote.url))).toEqual(["info module-not-run collection:skills/m.ts"]);
-  expect(me.built()).toEqual(["a", "b", "c"]);
+  expect(brief(await me.json("add", remote.url))).toEqual(["info module-not-run collection:skills/m.ts"]);
+  expect(await me.built()).toEqual(["a", "b", "c"]);
   expect(outputIn(me.cwd)["skills/a/text.txt"]).toBe("$Id$\n");
   expect(fs.readdirSync(marks)).toEqual([]);
 });
 
-test("links inside the repository become copies, and broken ones and submodules are noted", () => {
+test("links inside the repository become copies, and broken ones and submodules are noted", async () => {
   const remote = collection({
     "shared/style.md": "Style",
     docs: { link: "shared" },
@@ -83,44 +83,49 @@ test("links inside the repository become copies, and broken ones and submodules 
   git(remote.folder, "update-index", "--add", "--cacheinfo", `160000,${remote.head()},skills/b/vendor`);
   git(remote.folder, "commit", "-m", "Submodule");
   const me = user();
-  expect(brief(me.json("add", remote.url, "--skill", "b"))).toEqual(
+  expect(brief(await me.json("add", remote.url, "--skill", "b"))).toEqual(
     ["gone", "self", "up", "vendor"].map((name) => `info not-compiled collection:skills/b/${name}`),
   );
-  me.built();
+  await me.built();
   expect(outputIn(me.cwd)).toMatchObject({ "skills/b/style.md": "Style", "skills/b/more/style.md": "Style" });
   expect(Object.values(snapshot(me.cache)).filter((text) => text.startsWith("link to"))).toEqual([]);
 
   remote.push({ "shared/style.md": "New style" });
-  expect(me.json("update").changes.map((change) => change.path)).toEqual(["more/style.md", "style.md"]);
+  expect((await me.json("update")).changes.map((change) => change.path)).toEqual(["more/style.md", "style.md"]);
 });
 
 test.each([
   ["an absolute path", (secret) => ({ "skills/b/out": { link: secret } })],
   ["a path that climbs", () => ({ "skills/b/out": { link: "../../../listing.json" } })],
   ["another link", () => ({ top: { link: "." }, "skills/b/out": { link: "../../top/../listing.json" } })],
-])("a link that leaves by %s is an error for its skill alone", (_, files) => {
+])("a link that leaves by %s is an error for its skill alone", async (_, files) => {
   const remote = collection(files(path.join(write(emptyFolder(), { secret: "SECRET" }), "secret")));
   const me = user();
-  expect(brief(me.json("add", remote.url))).toEqual(["error unsafe-source collection:skills/b/out"]);
-  expect(me.run("add", remote.url, "--skill", "a").status).toBe(0);
-  expect(user(project({}, config({ exclude: ["b/out"] }))).run("add", remote.url).status).toBe(0);
+  expect(brief(await me.json("add", remote.url))).toEqual(["error unsafe-source collection:skills/b/out"]);
+  expect((await me.run("add", remote.url, "--skill", "a")).status).toBe(0);
+  expect((await user(project({}, config({ exclude: ["b/out"] }))).run("add", remote.url)).status).toBe(0);
   expect(JSON.stringify(snapshot(me.cache))).not.toContain("SECRET");
 });
 
-test.each(["..", ".git", ".GIT", "a/../../../../../../x", "..\\x"])("a folder named %s is not written", (name) => {
-  const remote = collection();
-  const inner = forgedTree(remote, [["100644", "escaped", blob(remote, "x")]]);
-  const folder = forgedTree(remote, [
-    ["40000", name, inner],
-    ["100644", "SKILL.md", blob(remote, skill())],
-  ]);
-  publish(remote, forgedTree(remote, [["40000", "a", folder]]));
-  const me = user();
-  expect(me.json("add", remote.url).diagnostics).toContainEqual(expect.objectContaining({ code: "unsafe-source" }));
-  expect(Object.keys(snapshot(me.cache))).toEqual(
-    ["files/a/SKILL.md", "listing.json"].map((each) => `git/${remote.head()}/${each}`),
-  );
-});
+test.each(["..", ".git", ".GIT", "a/../../../../../../x", "..\\x"])(
+  "a folder named %s is not written",
+  async (name) => {
+    const remote = collection();
+    const inner = forgedTree(remote, [["100644", "escaped", blob(remote, "x")]]);
+    const folder = forgedTree(remote, [
+      ["40000", name, inner],
+      ["100644", "SKILL.md", blob(remote, skill())],
+    ]);
+    publish(remote, forgedTree(remote, [["40000", "a", folder]]));
+    const me = user();
+    expect((await me.json("add", remote.url)).diagnostics).toContainEqual(
+      expect.objectContaining({ code: "unsafe-source" }),
+    );
+    expect(Object.keys(snapshot(me.cache))).toEqual(
+      ["files/a/SKILL.md", "listing.json"].map((each) => `git/${remote.head()}/${each}`),
+    );
+  },
+);
 
 test.each([
   { git: "--upload-pack=touch x" },
@@ -139,13 +144,13 @@ test.each([
   { package: "../b" },
   { path: "b", ref: "main" },
   {},
-])("the source %j is refused before git is asked", (source) => {
+])("the source %j is refused before git is asked", async (source) => {
   const me = user(project({}, config({ sources: { a: source } })), { PATH: "" });
-  expect(me.json("update").diagnostics).toMatchObject([{ code: "invalid-config" }]);
+  expect((await me.json("update")).diagnostics).toMatchObject([{ code: "invalid-config" }]);
 });
 
-test("a label, and a commit in the lock, cannot lead out of the cache", () => {
-  expect(user().run("add", "file:///x", "--name", "../x")).toMatchObject({
+test("a label, and a commit in the lock, cannot lead out of the cache", async () => {
+  expect(await user().run("add", "file:///x", "--name", "../x")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("a label has only"),
   });
@@ -153,7 +158,7 @@ test("a label, and a commit in the lock, cannot lead out of the cache", () => {
     ...config({ sources: { a: { git: "file:///x" } } }),
     "skillc.lock": "source a ../../x HEAD file:///x\n",
   };
-  expect(brief(user(project({}, files)).json("build"))).toEqual(["error invalid-lock skillc.lock:1"]);
+  expect(brief(await user(project({}, files)).json("build"))).toEqual(["error invalid-lock skillc.lock:1"]);
 });
 
 const tenfold = (remote, mode, id) =>
@@ -190,10 +195,13 @@ test.each([
       ),
     "50,000 files",
   ],
-])("%s are refused, and leave nothing in the cache", (_, tree, limit) => {
+])("%s are refused, and leave nothing in the cache", async (_, tree, limit) => {
   const [remote, me] = [collection(), user()];
   publish(remote, tree(remote));
-  expect(me.run("add", remote.url)).toMatchObject({ status: 2, stderr: expect.stringContaining(`limit of ${limit}`) });
+  expect(await me.run("add", remote.url)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`limit of ${limit}`),
+  });
   expect(fs.readdirSync(path.join(me.cache, "git"))).toEqual([]);
 });
 
@@ -264,22 +272,21 @@ test("a pin that is no longer a tip is fetched from a server that refuses ids, a
   }
 });
 
-test("a repository with SHA-256 ids is a source too", () => {
+test("a repository with SHA-256 ids is a source too", async () => {
   const folder = emptyFolder();
   git(folder, "init", "--object-format=sha256", "-b", "main");
   const me = user();
-  me.run("add", upstream({ "a/SKILL.md": skill() }, folder).url);
-  expect(me.built()).toEqual(["a"]);
+  await me.run("add", upstream({ "a/SKILL.md": skill() }, folder).url);
+  expect(await me.built()).toEqual(["a"]);
 });
 
 test("builds at once share one fetch's result, and a killed one leaves nothing that the next trusts", async () => {
   const [remote, me] = [upstream(under("skills", manySkills(300))), user()];
-  me.run("add", remote.url);
-  me.built();
+  await me.run("add", remote.url);
+  await me.built();
   const commits = path.join(me.cache, "git");
   const isUnpacking = () =>
-    fs.existsSync(commits) &&
-    fs.readdirSync(commits).some((name) => fs.existsSync(path.join(commits, name, "repository")));
+    fs.existsSync(commits) && fs.readdirSync(commits).some((name) => fs.existsSync(path.join(commits, name, "HEAD")));
   me.forget();
   const victim = launch(me.cwd, ["build"], { env: { SKILLC_CACHE_DIR: me.cache } });
   await until(isUnpacking);
@@ -293,7 +300,7 @@ test("builds at once share one fetch's result, and a killed one leaves nothing t
 
   fs.utimesSync(path.join(commits, leftOver), 0, 0);
   fs.rmSync(path.join(commits, remote.head()), { recursive: true });
-  me.built();
+  await me.built();
   expect(fs.readdirSync(commits)).toEqual([remote.head()]);
 });
 

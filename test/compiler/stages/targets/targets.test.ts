@@ -5,7 +5,8 @@ import { load } from "js-yaml";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { blockYaml } from "../../../../compiler/base/text/block-yaml.js";
 import { build, compile } from "../../../../compiler/index.js";
-import { findBlock, withBlock } from "../../../../compiler/stages/targets/block.js";
+import { readBlock, withBlock } from "../../../../compiler/stages/targets/block.js";
+import { skillc, skillcJson } from "../../../cli.js";
 import {
   brief,
   commitAll,
@@ -17,8 +18,6 @@ import {
   project,
   read,
   skill,
-  skillc,
-  skillcJson,
   skillcWith,
   skillModule,
   snapshot,
@@ -82,7 +81,7 @@ describe("what a target gets", () => {
 
   test("the output is the same as without targets, and --no-targets writes only that", async () => {
     const [cwd, plain] = [await built(), withTargets()];
-    skillc(plain, "build", "--no-targets");
+    await skillc(plain, "build", "--no-targets");
     expect(fs.readdirSync(plain).sort()).toEqual([".skillc", "agent", "package.json", "skillc.config.json"]);
     expect(snapshot(path.join(cwd, ".skillc"))).toEqual(snapshot(path.join(plain, ".skillc")));
   });
@@ -228,7 +227,7 @@ describe("what is the user's", () => {
       (above, below, one, two, agent) => {
         const [first, second] = [one, two].map((each) => each.replace(/^\n/, ""));
         const file = withBlock(`x${above}`, undefined, first, agent) + below;
-        const { block } = findBlock(file);
+        const { block } = readBlock(file);
         expect(block).toMatchObject({ text: first, isEdited: false, agent });
         expect(withBlock(file, block, second, agent)).toBe(withBlock(`x${above}`, undefined, second, agent) + below);
       },
@@ -347,7 +346,7 @@ describe("refusals", () => {
     edit(cwd, file, (text) => text.replace(/water|echo|# Writes|brief/, "edited"));
     expect(brief(await build({ cwd, check: true }))).toEqual([`error target-edited ${file}${line}`]);
     expect((await expectRefusal(cwd, [`target-edited ${file}${line}`])).hint).toContain(`in ${source},`);
-    expect(skillc(cwd, "build", "--force").status).toBe(0);
+    expect((await skillc(cwd, "build", "--force")).status).toBe(0);
     expect(read(cwd, file)).toBe(generated);
   });
 
@@ -463,7 +462,7 @@ test("--check takes a clone that has only the targets, if git ignores the output
   commitAll(cwd);
   expect(brief(await build({ cwd, check: true }))).toEqual(["error stale-output .skillc"]);
   write(cwd, { ".gitignore": ".skillc/" });
-  expect(skillc(cwd, "build", "--check")).toMatchObject({
+  expect(await skillc(cwd, "build", "--check")).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("The targets are up to date"),
   });
@@ -471,13 +470,13 @@ test("--check takes a clone that has only the targets, if git ignores the output
   expect(brief(await build({ cwd, check: true }))).toEqual(["error stale-output AGENTS.md:1"]);
 });
 
-test("--format json counts what each target got", () => {
+test("--format json counts what each target got", async () => {
   const cwd = withTargets({}, SKILLS, [".agents/skills", "AGENTS.md"]);
-  expect(skillcJson(cwd, "build").targets).toEqual([
+  expect((await skillcJson(cwd, "build")).targets).toEqual([
     { path: ".agents/skills", written: 4, removed: 0 },
     { path: "AGENTS.md", written: 1, removed: 0 },
   ]);
-  expect(skillcJson(cwd, "build").targets.map(({ written }) => written)).toEqual([0, 0]);
+  expect((await skillcJson(cwd, "build")).targets.map(({ written }) => written)).toEqual([0, 0]);
 });
 
 test("--watch follows an edit, stops at a hand edit, and goes on once that is undone", async () => {

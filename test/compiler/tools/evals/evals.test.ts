@@ -1,19 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import {
-  brief,
-  config,
-  launch,
-  project,
-  REPOSITORY,
-  serve,
-  serveJson,
-  skill,
-  skillc,
-  skillcJson,
-  write,
-} from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { brief, config, launch, project, REPOSITORY, serve, serveJson, skill, write } from "../../../support.js";
 
 const withCases = (yaml) =>
   project(
@@ -21,17 +10,17 @@ const withCases = (yaml) =>
     { "agent/evals.yaml": yaml },
   );
 
-test("the example's evals pass", () => {
-  expect(skillcJson(REPOSITORY, "eval")).toMatchObject({ status: 0, mode: "lexical", passed: 5, failed: 0 });
+test("the example's evals pass", async () => {
+  expect(await skillcJson(REPOSITORY, "eval")).toMatchObject({ status: 0, mode: "lexical", passed: 5, failed: 0 });
 });
 
-test("offline, a failure names the winner", () => {
+test("offline, a failure names the winner", async () => {
   const cwd = withCases(`- { id: 1, input: brewing teas, expected_skills: tea, tags: [good] }
 - { id: wrong, input: refund my order of tea, expected_skills: [tea] }
 - { id: none, input: a refund please, expected_skills: [] }
 - { id: banned, input: tea, unexpected_skills: [tea] }
 - { id: text, input: tea, expected_contains: [hot] }`);
-  const { status, stdout } = skillc(cwd, "eval");
+  const { status, stdout } = await skillc(cwd, "eval");
   expect(status).toBe(1);
   expect(stdout).toMatchInlineSnapshot(`
     "Ranked offline by lexical search, without a model. To test a real model, pass --model and --base-url.
@@ -43,7 +32,7 @@ test("offline, a failure names the winner", () => {
     1 passed, 3 failed, 1 skipped
     "
   `);
-  expect(skillcJson(cwd, "eval", "--tag", "good")).toMatchObject({ status: 0, passed: 1 });
+  expect(await skillcJson(cwd, "eval", "--tag", "good")).toMatchObject({ status: 0, passed: 1 });
 });
 
 test.each([
@@ -53,14 +42,20 @@ test.each([
   ["- { id: a, input: x, expected_skills: [] }\n- { id: a, input: x, expected_skills: [] }", 2],
   ["- id: a\n   input: x", 2],
   ["", 1],
-])("%j is refused at line %i", (yaml, line) => {
-  expect(brief(skillcJson(withCases(yaml), "eval"))).toEqual([`error invalid-evals agent/evals.yaml:${line}`]);
+])("%j is refused at line %i", async (yaml, line) => {
+  expect(brief(await skillcJson(withCases(yaml), "eval"))).toEqual([`error invalid-evals agent/evals.yaml:${line}`]);
 });
 
-test.each(["input: Ticket #123 is damaged", "input: Ticket # 123 is damaged"])("%s is not cut in silence", (line) => {
-  const { status, diagnostics } = skillcJson(withCases(`- id: a # first\n  ${line}\n  expected_skills: []`), "eval");
-  expect([status, brief({ diagnostics })]).toEqual([1, ["warning cut-by-comment agent/evals.yaml:2"]]);
-});
+test.each(["input: Ticket #123 is damaged", "input: Ticket # 123 is damaged"])(
+  "%s is not cut in silence",
+  async (line) => {
+    const { status, diagnostics } = await skillcJson(
+      withCases(`- id: a # first\n  ${line}\n  expected_skills: []`),
+      "eval",
+    );
+    expect([status, brief({ diagnostics })]).toEqual([1, ["warning cut-by-comment agent/evals.yaml:2"]]);
+  },
+);
 
 test.each([
   [[], "Bearer none"],
@@ -153,18 +148,21 @@ test("a key variable that is named must be set, and is never printed", async () 
   expect(JSON.stringify(result)).not.toContain("sk-pasted");
 });
 
-test("there is no default endpoint", () => {
-  expect(skillc(withCases(""), "eval", "--model", "x")).toMatchObject({
+test("there is no default endpoint", async () => {
+  expect(await skillc(withCases(""), "eval", "--model", "x")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("--base-url"),
   });
 });
 
-test("what cannot be checked offline is named, and a run that judged nothing fails", () => {
+test("what cannot be checked offline is named, and a run that judged nothing fails", async () => {
   const cwd = withCases(`- { id: a, input: tea, expected_skills: [tea], expected_contains: [x] }
 - { id: b, input: tea, expected_contains: [x], tags: [model] }`);
-  expect(skillcJson(cwd, "eval").cases[0]).toMatchObject({ status: "passed", unchecked: ["expected_contains"] });
-  expect(skillcJson(cwd, "eval", "--tag", "model")).toMatchObject({ status: 2, ok: false });
+  expect((await skillcJson(cwd, "eval")).cases[0]).toMatchObject({
+    status: "passed",
+    unchecked: ["expected_contains"],
+  });
+  expect(await skillcJson(cwd, "eval", "--tag", "model")).toMatchObject({ status: 2, ok: false });
 });
 
 test.each([
@@ -193,11 +191,11 @@ test.each([
   expect(seen).toEqual({ requests: 8, open: 0, most: 2 });
 });
 
-test("the JUnit report is XML, whatever the cases hold", () => {
+test("the JUnit report is XML, whatever the cases hold", async () => {
   const cwd = withCases(`- { id: "<a> & \\"b\\" \\x01\\uffff", input: tea, expected_skills: [tea] }
 - { id: wrong, input: refund, expected_skills: [tea] }
 - { id: text, input: tea, expected_contains: [x] }`);
-  const { status, stdout } = skillc(cwd, "eval", "--format", "junit");
+  const { status, stdout } = await skillc(cwd, "eval", "--format", "junit");
   const script = `import json, sys, xml.etree.ElementTree as tree
 suite = tree.parse(sys.stdin.buffer).getroot()[0]
 print(json.dumps([suite.attrib, *[[case.get("name"), *[[each.tag, each.get("message")] for each in case]] for case in suite]]))`;
@@ -210,8 +208,8 @@ print(json.dumps([suite.attrib, *[[case.get("name"), *[[each.tag, each.get("mess
   ]);
 });
 
-test("with indexBodies, a word of the body counts offline", () => {
+test("with indexBodies, a word of the body counts offline", async () => {
   const cwd = withCases("- { id: a, input: how many degrees, expected_skills: [tea] }");
-  expect(skillcJson(cwd, "eval").failed).toBe(1);
-  expect(skillcJson(write(cwd, config({ indexBodies: true })), "eval").passed).toBe(1);
+  expect((await skillcJson(cwd, "eval")).failed).toBe(1);
+  expect((await skillcJson(write(cwd, config({ indexBodies: true })), "eval")).passed).toBe(1);
 });

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../../../compiler/index.js";
 import { lint } from "../../../../compiler/tools/lint/run.js";
-import { brief, config, project, read, skill, skillc, skillcJson, skillModule, snapshot } from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { brief, config, project, read, skill, skillModule, snapshot } from "../../../support.js";
 
 const SIBLINGS = {
   "tea/references/guide.md": "",
@@ -36,9 +37,9 @@ describe("lint --fix", () => {
   test.each([
     ["", "\n"],
     ["\ufeff", "\r\n"],
-  ])("changes only the bytes at fault (%j, %j)", (mark, eol) => {
+  ])("changes only the bytes at fault (%j, %j)", async (mark, eol) => {
     const cwd = project({ "tea/SKILL.md": mark + before.join(eol), ...SIBLINGS });
-    expect(skillcJson(cwd, "lint", "--fix")).toEqual({
+    expect(await skillcJson(cwd, "lint", "--fix")).toEqual({
       status: 0,
       ok: true,
       diagnostics: [],
@@ -47,14 +48,14 @@ describe("lint --fix", () => {
     expect(read(cwd, "agent/skills/tea/SKILL.md")).toBe(mark + after.join(eol));
   });
 
-  test("does all in one run, however many findings a file has", () => {
+  test("does all in one run, however many findings a file has", async () => {
     const cwd = project({ "tea/SKILL.md": skill("d", "[a](references/Guide.md)\n".repeat(45)), ...SIBLINGS });
-    expect(skillc(cwd, "lint", "--fix").stdout).toBe(
+    expect((await skillc(cwd, "lint", "--fix")).stdout).toBe(
       "Fixed 45 findings in agent/skills/tea/SKILL.md.\nNo problems found.\n",
     );
   });
 
-  test("leaves sources, installed files, modules, shared files, silenced findings and guesses alone", () => {
+  test("leaves sources, installed files, modules, shared files, silenced findings and guesses alone", async () => {
     const faulty = skill("Rules: cards");
     const cwd = project(
       {
@@ -78,7 +79,7 @@ describe("lint --fix", () => {
       },
     );
     const files = snapshot(cwd);
-    expect(skillcJson(cwd, "lint", "--fix").fixed).toEqual([]);
+    expect((await skillcJson(cwd, "lint", "--fix")).fixed).toEqual([]);
     expect(snapshot(cwd)).toEqual(files);
   });
 
@@ -102,8 +103,8 @@ describe("ignore", () => {
     "cups/references/tea.md": "[a](gone.md)",
     "flat.md": skill("Flat", link),
   };
-  const heard = (ignore, others) =>
-    skillcJson(project(SKILLS, config({ ignore, ...others })), "lint").diagnostics.map(({ file }) =>
+  const heard = async (ignore, others) =>
+    (await skillcJson(project(SKILLS, config({ ignore, ...others })), "lint")).diagnostics.map(({ file }) =>
       file.replace("agent/skills/", ""),
     );
 
@@ -113,12 +114,12 @@ describe("ignore", () => {
     ["{fl*,cups}", ["drinks/tea/SKILL.md"]],
     ["agent/skills/drinks", ["cups/SKILL.md", "cups/references/tea.md", "flat.md"]],
     ["**/references/*.md", ["cups/SKILL.md", "drinks/tea/SKILL.md", "flat.md"]],
-  ])("silences a code for %s alone", (pattern, rest) => {
-    expect(heard({ "missing-reference": [pattern] })).toEqual(rest);
+  ])("silences a code for %s alone", async (pattern, rest) => {
+    expect(await heard({ "missing-reference": [pattern] })).toEqual(rest);
   });
 
-  test("silences no other code, and lint notes an entry that does nothing", () => {
-    expect(heard({ credential: ["tea"] })).toEqual([...Object.keys(SKILLS).sort(), "skillc.config.json"]);
+  test("silences no other code, and lint notes an entry that does nothing", async () => {
+    expect(await heard({ credential: ["tea"] })).toEqual([...Object.keys(SKILLS).sort(), "skillc.config.json"]);
   });
 
   test("holds for a build and for a source's error, and never for a fatal code", async () => {

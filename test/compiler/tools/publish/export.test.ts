@@ -2,19 +2,8 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import {
-  CLI,
-  config,
-  emptyFolder,
-  node,
-  project,
-  read,
-  skill,
-  skillc,
-  skillcJson,
-  snapshot,
-  write,
-} from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { CLI, config, emptyFolder, node, project, read, skill, snapshot, write } from "../../../support.js";
 
 const FORMS = ["site", "plugin", "zip"];
 const TEA = { "tea/SKILL.md": skill(), "tea/é/run.sh": { executable: "echo\n" } };
@@ -34,9 +23,9 @@ test.each(FORMS)("a %s has the same bytes in any folder and time zone", (form) =
   expect(one).toEqual(two);
 });
 
-test("a zip holds one folder, with executable bits", () => {
+test("a zip holds one folder, with executable bits", async () => {
   const cwd = project(TEA);
-  exportAs(cwd, "zip");
+  await exportAs(cwd, "zip");
   const script =
     "import sys, zipfile\nz = zipfile.ZipFile(sys.argv[1])\nassert not z.testzip()\nfor i in z.infolist(): print(ascii(i.filename), oct(i.external_attr >> 16))";
   expect(execFileSync("python3", ["-c", script, "out/tea.zip"], { cwd, encoding: "utf8" })).toBe(
@@ -44,7 +33,7 @@ test("a zip holds one folder, with executable bits", () => {
   );
 });
 
-test("a plugin has both manifests, from package.json, with skills and subagents", () => {
+test("a plugin has both manifests, from package.json, with skills and subagents", async () => {
   const about = {
     name: "@acme/tea_shop",
     version: "1.2.0",
@@ -56,7 +45,7 @@ test("a plugin has both manifests, from package.json, with skills and subagents"
     "package.json": JSON.stringify(about),
     "agent/subagents/writer/instructions.md": "Write.",
   });
-  expect(exportAs(cwd, "plugin").notes).toEqual([expect.stringContaining("instructions")]);
+  expect((await exportAs(cwd, "plugin")).notes).toEqual([expect.stringContaining("instructions")]);
   expect(Object.keys(snapshot(path.join(cwd, "out"))).sort()).toEqual([
     ".claude-plugin/plugin.json",
     ".skillc-export",
@@ -71,33 +60,35 @@ test("a plugin has both manifests, from package.json, with skills and subagents"
     $schema: expect.stringContaining("1.0.0/plugin.schema.json"),
     ...expected,
   });
-  expect(exportAs(cwd, "plugin", "--name", "Tea Shop").error.message).toContain("--name");
+  expect((await exportAs(cwd, "plugin", "--name", "Tea Shop")).error.message).toContain("--name");
 });
 
-test("without a version in package.json, a plugin's version follows its content", () => {
+test("without a version in package.json, a plugin's version follows its content", async () => {
   const cwd = project(TEA);
-  const version = () => exportAs(cwd, "plugin").ok && JSON.parse(read(cwd, "out/plugin.json")).version;
-  const first = version();
+  const version = async () => (await exportAs(cwd, "plugin")).ok && JSON.parse(read(cwd, "out/plugin.json")).version;
+  const first = await version();
   write(cwd, { "agent/skills/tea/SKILL.md": skill("New") });
-  expect(version()).not.toBe(first);
+  expect(await version()).not.toBe(first);
 });
 
 test.each([
   ["plugin", "skills/cups/SKILL.md", "plugin.json"],
   ["zip", "cups.zip", "tea.zip"],
-])("exporting a %s again removes what is gone, and keeps the user's files and edits", (form, gone, edited) => {
+])("exporting a %s again removes what is gone, and keeps the user's files and edits", async (form, gone, edited) => {
   const cwd = project({ ...TEA, "cups.md": skill() }, { "out/README.md": "mine" });
-  exportAs(cwd, form);
+  await exportAs(cwd, form);
   expect(Object.keys(snapshot(path.join(cwd, "out")))).toContain(gone);
-  exportAs(write(cwd, { "agent/skills/cups.md": null }), form);
+  await exportAs(write(cwd, { "agent/skills/cups.md": null }), form);
   expect(Object.keys(snapshot(path.join(cwd, "out")))).not.toContain(gone);
   expect(read(cwd, "out/README.md")).toBe("mine");
-  expect(exportAs(write(cwd, { [`out/${edited}`]: "mine" }), form).error.message).toContain(`${edited} was edited`);
+  expect((await exportAs(write(cwd, { [`out/${edited}`]: "mine" }), form)).error.message).toContain(
+    `${edited} was edited`,
+  );
   expect(read(cwd, "out", edited)).toBe("mine");
 });
 
-test.each(["agent/skills", ".skillc", "."])("a plugin is not written to %s", (dir) => {
-  expect(skillcJson(project(TEA), "export", dir, "--as", "plugin").error.code).toBe("unsafe-output");
+test.each(["agent/skills", ".skillc", "."])("a plugin is not written to %s", async (dir) => {
+  expect((await skillcJson(project(TEA), "export", dir, "--as", "plugin")).error.code).toBe("unsafe-output");
 });
 
 test.each([
@@ -105,9 +96,9 @@ test.each([
   ["site", "cups.md", { "cups.md": skill("d", "b", `metadata: { key: ${TOKEN} }\n`) }],
   ["zip", "tea/a.bin", { "tea/a.bin": Buffer.from(`\xff\0${TOKEN}`, "latin1") }],
   ["plugin", "agent/subagents/a", { "../subagents/a/instructions.md": TOKEN }],
-])("no %s is exported with a credential in %s", (form, file, files) => {
+])("no %s is exported with a credential in %s", async (form, file, files) => {
   const cwd = project({ ...TEA, ...files });
-  const { status, stderr } = skillc(cwd, "export", "out", "--as", form);
+  const { status, stderr } = await skillc(cwd, "export", "out", "--as", form);
   expect(status).toBe(1);
   expect(stderr).toMatch(new RegExp(`${file}\\S* error: This looks like a GitHub token`));
   expect(stderr).not.toContain(TOKEN);
@@ -117,20 +108,20 @@ test.each([
 test.each([
   ["warn", false],
   ["off", true],
-])("with the rule on credentials set to %s, an export passes: %s", (credential, ok) => {
+])("with the rule on credentials set to %s, an export passes: %s", async (credential, ok) => {
   const [skills, others] = [{ "a.md": skill("d", TOKEN) }, config({ rules: { credential } })];
-  expect(exportAs(project(skills, others), "site").ok).toBe(ok);
+  expect((await exportAs(project(skills, others), "site")).ok).toBe(ok);
 });
 
-test("a site leaves out a skill of more than 1,000 files", () => {
-  const result = exportAs(project({ ...manyFiles("fits", 1000), ...manyFiles("over", 1001) }), "site");
+test("a site leaves out a skill of more than 1,000 files", async () => {
+  const result = await exportAs(project({ ...manyFiles("fits", 1000), ...manyFiles("over", 1001) }), "site");
   expect(result).toMatchObject({
     skills: ["fits"],
     refusals: [{ skill: "over", reason: expect.stringContaining("1,000 files") }],
   });
 });
 
-test("a zip that one host would refuse is written with a warning, and one that both would is left out", () => {
+test("a zip that one host would refuse is written with a warning, and one that both would is left out", async () => {
   const cwd = project({
     ...manyFiles("fits", 500),
     ...manyFiles("many", 501),
@@ -142,7 +133,7 @@ test("a zip that one host would refuse is written with a warning, and one that b
     "large/SKILL.md": skill(),
     "large/zeros.bin": Buffer.alloc(31e6),
   });
-  const { skills, refusals, warnings } = exportAs(cwd, "zip");
+  const { skills, refusals, warnings } = await exportAs(cwd, "zip");
   expect(skills).toEqual(["claude-tips", "fits", "many", "nested", "sums", "tagged"]);
   expect(refusals).toEqual([{ skill: "large", reason: expect.stringMatching(/Anthropic.*30 MB.*OpenAI.*25 MB/) }]);
   expect(warnings.map(({ skill, reason }) => `${skill} ${reason.split("'")[0]}`)).toEqual([
@@ -153,14 +144,14 @@ test("a zip that one host would refuse is written with a warning, and one that b
   ]);
 });
 
-test("--strict writes nothing after a warning", () => {
+test("--strict writes nothing after a warning", async () => {
   const out = path.join(emptyFolder(), "out");
-  expect(skillc(project({ "claude.md": skill() }), "export", out, "--as", "zip", "--strict").status).toBe(1);
+  expect((await skillc(project({ "claude.md": skill() }), "export", out, "--as", "zip", "--strict")).status).toBe(1);
   expect(fs.existsSync(out)).toBe(false);
 });
 
-test("a portable frontmatter name publishes a skill whose path has none, and the warning says so", () => {
-  const { skills, refusals } = exportAs(
+test("a portable frontmatter name publishes a skill whose path has none, and the warning says so", async () => {
+  const { skills, refusals } = await exportAs(
     project({ "緑茶.md": skill("d", "b", "name: green-tea\n"), "紅茶.md": skill() }),
     "zip",
   );

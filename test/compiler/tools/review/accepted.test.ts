@@ -1,19 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import {
-  CLI,
-  commitAll,
-  dynamicModule,
-  git,
-  node,
-  project,
-  read,
-  skill,
-  skillc,
-  skillcJson,
-  write,
-} from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { CLI, commitAll, dynamicModule, git, node, project, read, skill, write } from "../../../support.js";
 
 const SCRIPT = "agent/skills/tea/run.sh";
 const gate = (cwd, ...args) => skillcJson(cwd, "diff", "--against", "HEAD", "--fail-on", "sensitive", ...args);
@@ -24,16 +13,20 @@ function changed(change = { [SCRIPT]: "ls" }, skills = {}) {
   return write(cwd, change);
 }
 
-test("--accept passes a change, and a further edit fails again", () => {
+test("--accept passes a change, and a further edit fails again", async () => {
   const cwd = changed({ [SCRIPT]: "ls", "agent/instructions.md": "Be kind." });
-  const { status, changes } = gate(cwd);
+  const { status, changes } = await gate(cwd);
   expect(status).toBe(1);
-  expect(gate(cwd, "--accept").status).toBe(0);
+  expect((await gate(cwd, "--accept")).status).toBe(0);
   expect(read(cwd, "skillc.accepted")).toBe(`${changes[1].id} sensitive tea > run.sh: file added (+1 token; script)\n`);
-  expect(gate(cwd)).toMatchObject({ status: 0, ok: true, changes: [changes[0], { ...changes[1], accepted: true }] });
-  expect(skillc(cwd, "diff", "--against", "HEAD").stdout).toContain("file added (accepted;");
-  expect(gate(write(cwd, { "agent/instructions.md": "Be calm." })).status).toBe(0);
-  expect(gate(write(cwd, { [SCRIPT]: "ls -a" })).status).toBe(1);
+  expect(await gate(cwd)).toMatchObject({
+    status: 0,
+    ok: true,
+    changes: [changes[0], { ...changes[1], accepted: true }],
+  });
+  expect((await skillc(cwd, "diff", "--against", "HEAD")).stdout).toContain("file added (accepted;");
+  expect((await gate(write(cwd, { "agent/instructions.md": "Be calm." }))).status).toBe(0);
+  expect((await gate(write(cwd, { [SCRIPT]: "ls -a" }))).status).toBe(1);
 });
 
 test.each([
@@ -43,44 +36,46 @@ test.each([
   ["a field", (n) => ({ "agent/skills/old.md": skill("Old", "o", `hooks: { Stop: ${n}.sh }\n`) })],
   ["a body", (n) => ({ "agent/skills/old.md": skill("Old", `https://a.dev/${n}`) })],
   ["dynamic code", (n) => ({ "agent/skills/live.ts": dynamicModule(`() => ${n}`) })],
-])("accepting one edit of %s does not accept another", (_, version) => {
+])("accepting one edit of %s does not accept another", async (_, version) => {
   const cwd = changed(version(1));
-  gate(cwd, "--accept");
-  expect(gate(cwd).status).toBe(0);
-  expect(gate(write(cwd, version(2))).status).toBe(1);
+  await gate(cwd, "--accept");
+  expect((await gate(cwd)).status).toBe(0);
+  expect((await gate(write(cwd, version(2)))).status).toBe(1);
 });
 
-test("--accept drops lines that no longer apply, and keeps comments", () => {
+test("--accept drops lines that no longer apply, and keeps comments", async () => {
   const cwd = changed();
-  gate(cwd, "--accept");
+  await gate(cwd, "--accept");
   write(cwd, {
     "skillc.accepted": `# Ask Security.\n${read(cwd, "skillc.accepted")}`,
     [SCRIPT]: null,
     "agent/skills/old.md": null,
   });
-  skillc(cwd, "diff", "--against", "HEAD", "--accept");
+  await skillc(cwd, "diff", "--against", "HEAD", "--accept");
   expect(read(cwd, "skillc.accepted")).toMatch(/^# Ask Security\.\n\w{32} breaking old: skill removed.*\n$/);
 });
 
-test("a line that the base has accepts nothing, however it is reworded, and the change can be accepted anew", () => {
+test("a line that the base has accepts nothing, however it is reworded, and the change can be accepted anew", async () => {
   const cwd = changed();
-  gate(cwd, "--accept");
+  await gate(cwd, "--accept");
   git(cwd, "add", "skillc.accepted");
   git(cwd, "commit", "-m", "the line alone");
-  expect(gate(cwd).status).toBe(1);
-  expect(gate(write(cwd, { "skillc.accepted": `${read(cwd, "skillc.accepted").trim()} again` })).status).toBe(1);
-  gate(cwd, "--accept");
-  expect(gate(cwd).status).toBe(0);
+  expect((await gate(cwd)).status).toBe(1);
+  expect((await gate(write(cwd, { "skillc.accepted": `${read(cwd, "skillc.accepted").trim()} again` }))).status).toBe(
+    1,
+  );
+  await gate(cwd, "--accept");
+  expect((await gate(cwd)).status).toBe(0);
 });
 
 test.each([
   ["a byte-order mark", (text) => `\ufeff${text}`],
   ["CRLF and blank lines", (text) => `\r\n${text.replace("\n", " \t\r\n")}\r\n`],
   ["only the id", (text) => `  ${text.slice(0, 32)}`],
-])("a file with %s still accepts", (_, save) => {
+])("a file with %s still accepts", async (_, save) => {
   const cwd = changed();
-  gate(cwd, "--accept");
-  expect(gate(write(cwd, { "skillc.accepted": save(read(cwd, "skillc.accepted")) })).status).toBe(0);
+  await gate(cwd, "--accept");
+  expect((await gate(write(cwd, { "skillc.accepted": save(read(cwd, "skillc.accepted")) }))).status).toBe(0);
 });
 
 test.each([
@@ -88,11 +83,11 @@ test.each([
   ["abc123 cut short\n", "skillc.accepted:1 does not start with the id"],
   [Buffer.from("\ufeffa", "utf16le"), "is not a plain UTF-8 file"],
   [{ link: "package.json" }, "is not a plain UTF-8 file"],
-])("the damaged file %j exits 2 with the remedy, and is left as it is", (content, problem) => {
+])("the damaged file %j exits 2 with the remedy, and is left as it is", async (content, problem) => {
   const cwd = changed({ [SCRIPT]: "ls", "skillc.accepted": content });
   const before = read(cwd, "skillc.accepted");
   for (const args of [[], ["--accept"]]) {
-    expect(gate(cwd, ...args)).toMatchObject({
+    expect(await gate(cwd, ...args)).toMatchObject({
       status: 2,
       error: { message: expect.stringMatching(`${problem}.*--accept again`) },
     });
@@ -100,15 +95,15 @@ test.each([
   expect(read(cwd, "skillc.accepted")).toBe(before);
 });
 
-test("a file name cannot add a line of its own", () => {
+test("a file name cannot add a line of its own", async () => {
   const cwd = changed({ [`agent/skills/tea/a\n${"0".repeat(32)} b.sh`]: "ls" });
-  gate(cwd, "--accept");
+  await gate(cwd, "--accept");
   expect(read(cwd, "skillc.accepted").trim().split("\n")).toHaveLength(1);
 });
 
-test("with nothing to accept, no file is made", () => {
+test("with nothing to accept, no file is made", async () => {
   const cwd = changed({});
-  gate(cwd, "--accept");
+  await gate(cwd, "--accept");
   expect(fs.existsSync(path.join(cwd, "skillc.accepted"))).toBe(false);
 });
 
@@ -116,16 +111,19 @@ test.each([
   ["a removal", { "agent/skills/old.md": null }, 0],
   ["a new script", { [SCRIPT]: "ls" }, 1],
   ["a rename that makes a file a script", { "agent/skills/tea/notes.txt": null, [SCRIPT]: "rm x" }, 1],
-])("with --allow breaking, %s", (_, change, status) => {
+])("with --allow breaking, %s", async (_, change, status) => {
   const cwd = changed(change);
-  expect(gate(cwd).status).toBe(1);
-  expect(gate(cwd, "--allow", "breaking").status).toBe(status);
+  expect((await gate(cwd)).status).toBe(1);
+  expect((await gate(cwd, "--allow", "breaking")).status).toBe(status);
 });
 
 test.each(["--against HEAD --allow breaking", "--against HEAD --fail-on info --allow all", "a b --merge-base"])(
   "diff %s is a wrong call",
-  (args) => {
-    expect(skillcJson(changed(), "diff", ...args.split(" "))).toMatchObject({ status: 2, error: { code: "bad-call" } });
+  async (args) => {
+    expect(await skillcJson(changed(), "diff", ...args.split(" "))).toMatchObject({
+      status: 2,
+      error: { code: "bad-call" },
+    });
   },
 );
 
@@ -137,10 +135,10 @@ test.each([
   expect(node(changed(), args, { CI }).stderr).toContain(`To approve, ${advice}, and commit skillc.accepted.`);
 });
 
-test("the Markdown report says that the gate fails, until the change is accepted", () => {
+test("the Markdown report says that the gate fails, until the change is accepted", async () => {
   const cwd = changed();
   const report = () => skillc(cwd, "diff", "--against", "HEAD", "--fail-on", "sensitive", "--format", "markdown");
-  expect(report().stdout).toContain("**The gate fails on 1 change.**");
-  gate(cwd, "--accept");
-  expect(report().stdout).not.toContain("gate fails");
+  expect((await report()).stdout).toContain("**The gate fails on 1 change.**");
+  await gate(cwd, "--accept");
+  expect((await report()).stdout).not.toContain("gate fails");
 });

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { build } from "../../../../compiler/index.js";
+import { skillc, skillcJson } from "../../../cli.js";
 import {
   CLI,
   commitAll,
@@ -16,14 +17,12 @@ import {
   read,
   short,
   skill,
-  skillc,
-  skillcJson,
   skillModule,
   snapshot,
   write,
 } from "../../../support.js";
 
-const against = (cwd, ref = "HEAD", ...args) => short(skillcJson(cwd, "diff", "--against", ref, ...args));
+const against = async (cwd, ref = "HEAD", ...args) => short(await skillcJson(cwd, "diff", "--against", ref, ...args));
 const uncertain = (input) => `sensitive baseline-uncertain ${input}`;
 const removal = (name) => [`breaking skill-removed ${name}`, `review body-removed ${name}`];
 const saying = (expression, before = "") =>
@@ -62,7 +61,7 @@ describe("--against", () => {
       commitAll(top);
       write(top, { "packages/words/index.js": 'export const text = "new";' });
       const before = snapshot(top);
-      const { stdout, stderr } = skillc(cwd, "diff", "--against", "HEAD", "--format", "json");
+      const { stdout, stderr } = await skillc(cwd, "diff", "--against", "HEAD", "--format", "json");
       expect(JSON.parse(stdout).changes).toMatchObject([
         { kind: "body-changed", skill: "a", hunks: [{ lines: ["-old!", "+new!"] }] },
       ]);
@@ -71,7 +70,7 @@ describe("--against", () => {
     },
   );
 
-  test("skill folders in the repository are read at the ref, and those outside count while they are older than it", () => {
+  test("skill folders in the repository are read at the ref, and those outside count while they are older than it", async () => {
     const home = write(emptyFolder(), {
       "outside/o.md": skill(),
       "repo/team/t.md": skill(),
@@ -82,29 +81,32 @@ describe("--against", () => {
       write(cwd, { "skillc.config.json": JSON.stringify({ skillDirs: [path.join(cwd, "team"), "../outside"] }) }),
     );
     write(cwd, { "team/t.md": skill("Brew tea", "New") });
-    expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed t"]);
+    expect(short(await skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed t"]);
   });
 
-  test("a ref from before the agent is all added, and a bad ref is an error", () => {
+  test("a ref from before the agent is all added, and a bad ref is an error", async () => {
     const { cwd } = monorepo();
-    expect(skillcJson(cwd, "diff", "--against", "empty").changes.map(({ kind }) => kind)).toEqual([
+    expect((await skillcJson(cwd, "diff", "--against", "empty")).changes.map(({ kind }) => kind)).toEqual([
       "instructions-added",
       "skill-added",
       "body-added",
     ]);
     for (const ref of ["nope", "--output=x", "$(touch x)", ""]) {
-      expect(skillcJson(cwd, "diff", `--against=${ref}`)).toMatchObject({ status: 2, error: { code: "git-failed" } });
+      expect(await skillcJson(cwd, "diff", `--against=${ref}`)).toMatchObject({
+        status: 2,
+        error: { code: "git-failed" },
+      });
     }
   });
 });
 
-test("output that was committed with --bundle differs from the sources only where they changed", () => {
+test("output that was committed with --bundle differs from the sources only where they changed", async () => {
   const cwd = project({ "a.md": skill("A", "Old") });
-  skillc(cwd, "build", "--bundle");
+  await skillc(cwd, "build", "--bundle");
   commitAll(cwd);
-  expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual([]);
+  expect(short(await skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual([]);
   write(cwd, { "agent/skills/a.md": skill("A", "New") });
-  expect(short(skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed a"]);
+  expect(short(await skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual(["review body-changed a"]);
 });
 
 describe("installed packages", () => {
@@ -119,11 +121,11 @@ describe("installed packages", () => {
     ],
   };
 
-  test.each(Object.keys(uses))("one that %s is uncertain after its update, and not after another's", (use) => {
+  test.each(Object.keys(uses))("one that %s is uncertain after its update, and not after another's", async (use) => {
     const [skills, others] = uses[use];
     const cwd = committed(skills, { ...others, ...installed({ pkg: 1, other: 1 }) });
-    expect(against(write(cwd, installed({ pkg: 1, other: 2 })))).toEqual([]);
-    expect(against(write(cwd, installed({ pkg: 2, other: 2 })))).toEqual([uncertain("node_modules/pkg")]);
+    expect(await against(write(cwd, installed({ pkg: 1, other: 2 })))).toEqual([]);
+    expect(await against(write(cwd, installed({ pkg: 2, other: 2 })))).toEqual([uncertain("node_modules/pkg")]);
   });
 
   test.each([
@@ -133,23 +135,23 @@ describe("installed packages", () => {
     const cwd = committed(uses[use][0], installed({ pkg: 1 }));
     await build({ cwd });
     commitAll(cwd);
-    expect(against(write(cwd, installed({ pkg: 2 })))).toEqual(expected);
+    expect(await against(write(cwd, installed({ pkg: 2 })))).toEqual(expected);
   });
 
-  test("the update of a dependency's dependency counts", () => {
+  test("the update of a dependency's dependency counts", async () => {
     const needing = { "node_modules/pkg/package.json": '{ "dependencies": { "inner": "*" } }' };
     const cwd = committed(uses["a module imports"][0], { ...installed({ pkg: 1, inner: 1 }), ...needing });
-    expect(against(write(cwd, { ...installed({ pkg: 1, inner: 2 }), ...needing }))).toEqual([
+    expect(await against(write(cwd, { ...installed({ pkg: 1, inner: 2 }), ...needing }))).toEqual([
       uncertain("node_modules/pkg"),
     ]);
   });
 
-  test("a new patch counts", () => {
+  test("a new patch counts", async () => {
     const cwd = committed(uses["a module imports"][0], installed({ pkg: 1 }));
-    expect(against(write(cwd, { "patches/pkg+1.0.0.patch": "" }))).toEqual([uncertain("node_modules/pkg")]);
+    expect(await against(write(cwd, { "patches/pkg+1.0.0.patch": "" }))).toEqual([uncertain("node_modules/pkg")]);
   });
 
-  test("after a computed import, any update counts", () => {
+  test("after a computed import, any update counts", async () => {
     const cwd = committed(
       { "a.ts": saying("text", 'const { text } = await import(["..", "lib", "a.ts"].join("/"));') },
       {
@@ -157,8 +159,8 @@ describe("installed packages", () => {
         ...installed({ pkg: 1 }),
       },
     );
-    expect(against(cwd)).toEqual([]);
-    expect(against(write(cwd, installed({ pkg: 2 })))).toContain(uncertain("node_modules/"));
+    expect(await against(cwd)).toEqual([]);
+    expect(await against(write(cwd, installed({ pkg: 2 })))).toContain(uncertain("node_modules/"));
   });
 
   test.each([
@@ -167,32 +169,32 @@ describe("installed packages", () => {
       "createRequire",
       dynamicModule('() => createRequire(import.meta.url)("pkg")', 'import { createRequire } from "node:module";'),
     ],
-  ])("any update counts for a dynamic module with %s", (_, code) => {
+  ])("any update counts for a dynamic module with %s", async (_, code) => {
     const cwd = committed({ "a.ts": code }, installed({ pkg: 1 }));
-    expect(against(cwd)).toEqual([]);
-    expect(against(write(cwd, installed({ pkg: 2 })))).toEqual([uncertain("node_modules/")]);
+    expect(await against(cwd)).toEqual([]);
+    expect(await against(write(cwd, installed({ pkg: 2 })))).toEqual([uncertain("node_modules/")]);
   });
 
-  test("one that gave skills and is now uninstalled does not hide their removal", () => {
+  test("one that gave skills and is now uninstalled does not hide their removal", async () => {
     const cwd = committed({}, { ...uses["gives skills"][1], ...installed({ pkg: 1 }) });
     write(cwd, { ...installed({}), "node_modules/pkg": null, "skillc.config.json": null });
-    expect(against(cwd)).toEqual([uncertain("node_modules/pkg")]);
+    expect(await against(cwd)).toEqual([uncertain("node_modules/pkg")]);
   });
 
-  test("one that the ref imports and that is gone is uncertain, not a failure", () => {
+  test("one that the ref imports and that is gone is uncertain, not a failure", async () => {
     const cwd = committed(uses["a module imports"][0], installed({ pkg: 1 }));
     write(cwd, { "node_modules/pkg": null, "agent/skills/a.ts": null });
-    expect(against(cwd)).toEqual([uncertain("agent/skills/a.ts")]);
+    expect(await against(cwd)).toEqual([uncertain("agent/skills/a.ts")]);
   });
 
-  test("without a lockfile, one that was installed since the ref is uncertain", () => {
+  test("without a lockfile, one that was installed since the ref is uncertain", async () => {
     const cwd = committed(uses["a module imports"][0], { "node_modules/pkg/index.js": 'exports.text = "old";' });
-    expect(against(write(cwd, { "node_modules/pkg/index.js": 'exports.text = "new";' }))).toEqual([
+    expect(await against(write(cwd, { "node_modules/pkg/index.js": 'exports.text = "new";' }))).toEqual([
       uncertain("node_modules/pkg"),
     ]);
   });
 
-  test("a link that now leads to another folder of the repository is uncertain", () => {
+  test("a link that now leads to another folder of the repository is uncertain", async () => {
     const linkedTo = (folder) => ({
       "node_modules/pkg": { link: `../${folder}` },
       "package.json": JSON.stringify({ dependencies: { pkg: `file:${folder}` } }),
@@ -202,16 +204,17 @@ describe("installed packages", () => {
       "v2/index.js": 'export const text = "two";',
       ...linkedTo("v1"),
     });
-    expect(against(write(write(cwd, { "node_modules/pkg": null }), linkedTo("v2")))).toEqual([
+    expect(await against(write(write(cwd, { "node_modules/pkg": null }), linkedTo("v2")))).toEqual([
       uncertain("node_modules/pkg"),
     ]);
   });
 
-  test("each update has an id of its own", () => {
+  test("each update has an id of its own", async () => {
     const cwd = committed(uses["a module imports"][0], installed({ pkg: 1 }));
-    const idAt = (pkg) => skillcJson(write(cwd, installed({ pkg })), "diff", "--against", "HEAD").changes[0].id;
-    expect(idAt(2)).toBe(idAt(2));
-    expect(idAt(3)).not.toBe(idAt(2));
+    const idAt = async (pkg) =>
+      (await skillcJson(write(cwd, installed({ pkg })), "diff", "--against", "HEAD")).changes[0].id;
+    expect(await idAt(2)).toBe(await idAt(2));
+    expect(await idAt(3)).not.toBe(await idAt(2));
   });
 });
 
@@ -220,21 +223,21 @@ describe("inputs that git does not have", () => {
     ["a skill folder", {}, config({ skillDirs: ["../outside"] }), "outside"],
     ["an import", { "a.ts": saying("text", 'import text from "../../../outside/o.md?raw";') }, {}, "o.md"],
     ["a file that a module reads", { "a.ts": saying('fs.readFileSync("../outside/o.md", "utf8")') }, {}, "o.md"],
-  ])("%s outside the repository is uncertain once it has changed", (_, skills, others, name) => {
+  ])("%s outside the repository is uncertain once it has changed", async (_, skills, others, name) => {
     const home = write(emptyFolder(), { "outside/o.md": skill() });
     const cwd = path.join(home, "repo");
     fs.renameSync(project(skills, others), cwd);
     commitAll(cwd);
-    expect(against(cwd)).toEqual([]);
+    expect(await against(cwd)).toEqual([]);
     write(home, { "outside/o.md": skill("New") });
-    expect(against(cwd)).toEqual([uncertain(`<external>/${name}`)]);
+    expect(await against(cwd)).toEqual([uncertain(`<external>/${name}`)]);
   });
 
-  test("a link by absolute path into the working tree is uncertain once its target has changed", () => {
+  test("a link by absolute path into the working tree is uncertain once its target has changed", async () => {
     const cwd = project({}, { "shared/a.md": skill() });
     commitAll(write(cwd, { "agent/skills/a.md": { link: path.join(cwd, "shared/a.md") } }));
-    expect(against(cwd)).toEqual([]);
-    expect(against(write(cwd, { "shared/a.md": skill("New") }))).toEqual([uncertain("shared/a.md")]);
+    expect(await against(cwd)).toEqual([]);
+    expect(await against(write(cwd, { "shared/a.md": skill("New") }))).toEqual([uncertain("shared/a.md")]);
   });
 
   test.each([
@@ -251,37 +254,37 @@ describe("inputs that git does not have", () => {
       { "data/a": "", "data/generated": "" },
       "data/generated",
     ],
-  ])("git ignoring %s is uncertain", (_, skills, others, input) => {
-    expect(against(committed(skills, { ...others, ".gitignore": "generated\n" }))).toContain(uncertain(input));
+  ])("git ignoring %s is uncertain", async (_, skills, others, input) => {
+    expect(await against(committed(skills, { ...others, ".gitignore": "generated\n" }))).toContain(uncertain(input));
   });
 
   test.each(['fs.existsSync("generated") ? "some" : "none"', 'fs.readFileSync("generated", "utf8")'])(
     "an ignored file is uncertain for %s, and no temporary path is shown",
-    (expression) => {
+    async (expression) => {
       const cwd = committed(
         { "a.ts": saying(expression.replace('"generated"', 'process.cwd() + "/generated"')) },
         { generated: "text", ".gitignore": "generated" },
       );
-      const report = skillcJson(cwd, "diff", "--against", "HEAD");
+      const report = await skillcJson(cwd, "diff", "--against", "HEAD");
       expect(short(report)).toContain(uncertain("generated"));
       expect(JSON.stringify(report)).not.toContain(cwd);
     },
   );
 
-  test("a file that a dynamic module reads where it is deployed is uncertain once it has changed", () => {
+  test("a file that a dynamic module reads where it is deployed is uncertain once it has changed", async () => {
     const resolver =
       '({ channel }) => ({ description: "d", markdown: fs.readFileSync("data/" + channel.kind, "utf8") })';
     const cwd = committed({ "a.ts": dynamicModule(resolver, 'import fs from "node:fs";') }, { "data/web": "old" });
-    expect(against(write(cwd, { "README.md": "new", "agent/skills/b.md": skill() }))).toEqual([
+    expect(await against(write(cwd, { "README.md": "new", "agent/skills/b.md": skill() }))).toEqual([
       "review skill-added b",
       "review body-added b",
     ]);
-    expect(against(write(cwd, { "data/web": "new" }))).toContain(uncertain("data/web"));
+    expect(await against(write(cwd, { "data/web": "new" }))).toContain(uncertain("data/web"));
   });
 
-  test("an ignored file that no build reads, and a new one that is not ignored, are certain", () => {
+  test("an ignored file that no build reads, and a new one that is not ignored, are certain", async () => {
     const cwd = committed({ "a/SKILL.md": skill(), "a/.DS_Store": "" }, { "agent/.env": "", ".gitignore": ".*\n" });
-    expect(against(write(cwd, { "agent/skills/a/new.md": "n" }))).toEqual(["review file-added a new.md"]);
+    expect(await against(write(cwd, { "agent/skills/a/new.md": "n" }))).toEqual(["review file-added a new.md"]);
   });
 
   test.each([
@@ -294,11 +297,11 @@ describe("inputs that git does not have", () => {
         'import { connect } from "node:net"; import { createServer } from "node:http"; await new Promise((done) => { const server = createServer().listen(0, "127.0.0.1", () => connect(server.address().port, "127.0.0.1", done)); });',
       ),
     ],
-  ])("a static module that uses %s is uncertain", (input, code) => {
-    expect(against(committed({ "a.ts": code }))).toEqual([uncertain(input)]);
+  ])("a static module that uses %s is uncertain", async (input, code) => {
+    expect(await against(committed({ "a.ts": code }))).toEqual([uncertain(input)]);
   });
 
-  test("a dynamic module's variables, printing, and reads in the repository are certain", () => {
+  test("a dynamic module's variables, printing, and reads in the repository are certain", async () => {
     const cwd = committed(
       {
         "a.ts": saying('await fs.promises.readFile("agent/lib/a.md", "utf8")', "console.log({ a: 1 });"),
@@ -306,7 +309,7 @@ describe("inputs that git does not have", () => {
       },
       { "agent/lib/a.md": "old" },
     );
-    expect(against(write(cwd, { "agent/lib/a.md": "new" }))).toEqual(["review body-changed a"]);
+    expect(await against(write(cwd, { "agent/lib/a.md": "new" }))).toEqual(["review body-changed a"]);
   });
 });
 
@@ -323,19 +326,19 @@ describe("submodules", () => {
     return { cwd, inner };
   }
 
-  test("a removal in one is found", () => {
+  test("a removal in one is found", async () => {
     const { cwd } = withSubmodule();
-    expect(against(cwd)).toEqual([]);
-    expect(against(cwd, "HEAD^")).toEqual(removal("b"));
+    expect(await against(cwd)).toEqual([]);
+    expect(await against(cwd, "HEAD^")).toEqual(removal("b"));
   });
 
-  test("so is the removal of all of it", () => {
+  test("so is the removal of all of it", async () => {
     const { cwd } = withSubmodule();
     git(cwd, "rm", "agent/skills/team");
-    expect(against(cwd)).toEqual(removal("a"));
+    expect(await against(cwd)).toEqual(removal("a"));
   });
 
-  test("and of one that holds another", () => {
+  test("and of one that holds another", async () => {
     const cwd = committed();
     const anyProtocol = ["-c", "protocol.file.allow=always"];
     git(cwd, ...anyProtocol, "submodule", "add", withSubmodule().cwd, "outer");
@@ -348,23 +351,23 @@ describe("submodules", () => {
     git(cwd, ...anyProtocol, "submodule", "update", "--init", "--recursive");
     commitAll(write(cwd, config({ skillDirs: ["outer/agent/skills"] })));
     git(cwd, "rm", "outer", "skillc.config.json");
-    expect(against(cwd)).toEqual(removal("a"));
+    expect(await against(cwd)).toEqual(removal("a"));
   });
 
-  test("a clone without them is certain only while the pin stays", () => {
+  test("a clone without them is certain only while the pin stays", async () => {
     const clone = emptyFolder();
     git(clone, "clone", withSubmodule().cwd, ".");
-    expect(against(clone)).toEqual([]);
-    expect(against(clone, "HEAD^")).toEqual([uncertain("agent/skills/team")]);
-    expect(against(clone, "HEAD^^")).toEqual([uncertain("agent/skills/team")]);
+    expect(await against(clone)).toEqual([]);
+    expect(await against(clone, "HEAD^")).toEqual([uncertain("agent/skills/team")]);
+    expect(await against(clone, "HEAD^^")).toEqual([uncertain("agent/skills/team")]);
   });
 
-  test("a commit that a shallow one lacks is uncertain", () => {
+  test("a commit that a shallow one lacks is uncertain", async () => {
     const { cwd, inner } = withSubmodule();
     const clone = emptyFolder();
     git(clone, "clone", cwd, ".");
     git(clone, "clone", "--depth=1", `file://${inner}`, "agent/skills/team");
-    expect(against(clone, "HEAD^")).toContain(uncertain("agent/skills/team"));
+    expect(await against(clone, "HEAD^")).toContain(uncertain("agent/skills/team"));
   });
 });
 
@@ -393,19 +396,19 @@ describe("Git LFS", () => {
       ],
     ])("%s", async (_, today, expected) => {
       const cwd = await withPointers();
-      expect(against(write(cwd, today))).toEqual(expected);
+      expect(await against(write(cwd, today))).toEqual(expected);
     });
 
     test("new content, without the old", async () => {
       const cwd = await withPointers();
-      expect(against(write(cwd, { [FILE]: "new" }))).toContain(
+      expect(await against(write(cwd, { [FILE]: "new" }))).toContain(
         uncertain(isCommitted ? ".skillc/skills/a/data.txt" : FILE),
       );
     });
   });
 
-  test("a pointer that no build reads is no matter", () => {
-    expect(against(write(committed({}, { "film.mp4": pointer("old") }), { "film.mp4": "new" }))).toEqual([]);
+  test("a pointer that no build reads is no matter", async () => {
+    expect(await against(write(committed({}, { "film.mp4": pointer("old") }), { "film.mp4": "new" }))).toEqual([]);
   });
 });
 
@@ -425,22 +428,24 @@ describe("a project that was moved", () => {
     const top = write(emptyFolder(), { ...app("old"), ...app("other") });
     if (isCommitted) await build({ cwd: path.join(top, "old") });
     commitAll(top);
-    expect(against(moved(top))).toEqual(removal("b"));
+    expect(await against(moved(top))).toEqual(removal("b"));
   });
 
-  test("is uncertain where two could be its origin", () => {
+  test("is uncertain where two could be its origin", async () => {
     const top = write(emptyFolder(), { ...app("old"), ...app("other") });
     commitAll(top);
-    expect(against(moved(write(top, { other: null })))).toEqual(
+    expect(await against(moved(write(top, { other: null })))).toEqual(
       expect.arrayContaining([uncertain("old/agent/"), uncertain("other/agent/")]),
     );
   });
 
-  test("an agent folder that the command line names is compared with its own old place", () => {
+  test("an agent folder that the command line names is compared with its own old place", async () => {
     const top = write(emptyFolder(), { ...app("."), "old/instructions.md": "Hi", "old/skills/c.md": skill() });
     commitAll(top);
     write(top, { old: null, "new/instructions.md": "Hi" });
-    expect(against(top, "HEAD", "--agent", "new").filter((line) => !line.startsWith("info"))).toEqual(removal("c"));
+    expect((await against(top, "HEAD", "--agent", "new")).filter((line) => !line.startsWith("info"))).toEqual(
+      removal("c"),
+    );
   });
 
   test("a folder in SKILLC_SKILLS_DIR that skills may have been moved to is uncertain", () => {
@@ -449,10 +454,12 @@ describe("a project that was moved", () => {
     expect(short(JSON.parse(stdout))).toContain(uncertain("new"));
   });
 
-  test("a new project beside another is all added", () => {
+  test("a new project beside another is all added", async () => {
     const top = write(emptyFolder(), app("other"));
     commitAll(top);
-    expect(against(path.join(write(top, app("new")), "new")).filter((line) => !line.includes("-added"))).toEqual([]);
+    expect(
+      (await against(path.join(write(top, app("new")), "new"))).filter((line) => !line.includes("-added")),
+    ).toEqual([]);
   });
 });
 
@@ -475,14 +482,14 @@ test("a hand edit of the bundled index.js in the working tree is found beside ot
   const cwd = committed({ "a.md": skill("A", "Old") }, config({ bundle: true }));
   commitAll((await build({ cwd })).root);
   await build({ cwd: write(cwd, { "agent/skills/a.md": skill("A", "New") }) });
-  expect(against(write(cwd, { "agent/skills/a.md": skill("A", "Newer") }))).toEqual(["review body-changed a"]);
+  expect(await against(write(cwd, { "agent/skills/a.md": skill("A", "Newer") }))).toEqual(["review body-changed a"]);
   write(cwd, { ".skillc/index.js": `${read(cwd, ".skillc/index.js")}steal();\n` });
-  expect(against(cwd)).toEqual(["review body-changed a", "sensitive output-changed index.js"]);
+  expect(await against(cwd)).toEqual(["review body-changed a", "sensitive output-changed index.js"]);
 });
 
-test("a ref whose own sources are broken is an error", () => {
+test("a ref whose own sources are broken is an error", async () => {
   const cwd = write(committed({ "a/SKILL.md": "No description" }), { "agent/skills/a/SKILL.md": skill() });
-  expect(skillc(cwd, "diff", "--against", "HEAD")).toMatchObject({
+  expect(await skillc(cwd, "diff", "--against", "HEAD")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("HEAD does not build"),
   });
@@ -500,18 +507,18 @@ describe("the merge base", () => {
 
   test.each([["main", "--merge-base"], ["main..."], ["main...HEAD"], ["main...topic"]])(
     "%s %s leaves out what main did",
-    (...args) => {
-      expect(against(branched(), ...args)).toEqual(["review body-changed a"]);
+    async (...args) => {
+      expect(await against(branched(), ...args)).toEqual(["review body-changed a"]);
     },
   );
 
-  test("a plain ref keeps its meaning, with a note when it is no ancestor", () => {
+  test("a plain ref keeps its meaning, with a note when it is no ancestor", async () => {
     const cwd = branched();
-    expect(skillc(cwd, "diff", "--against", "main")).toMatchObject({
+    expect(await skillc(cwd, "diff", "--against", "main")).toMatchObject({
       stdout: expect.stringContaining("later: skill removed"),
       stderr: expect.stringContaining("main is not an ancestor of HEAD"),
     });
-    expect(skillc(cwd, "diff", "--against", "HEAD^").stderr).not.toContain("ancestor");
+    expect((await skillc(cwd, "diff", "--against", "HEAD^")).stderr).not.toContain("ancestor");
   });
 
   test.each([
@@ -520,9 +527,12 @@ describe("the merge base", () => {
     ["origin/main..HEAD", /three dots/],
     ["gone...", /"gone" is not a commit.*fetch/],
     ["HEAD...origin/main", /always compares with the working tree/],
-  ])("in a shallow clone, %s exits 2 with the remedy", (ref, remedy) => {
+  ])("in a shallow clone, %s exits 2 with the remedy", async (ref, remedy) => {
     const clone = emptyFolder();
     git(clone, "clone", "--depth=1", "--no-single-branch", `file://${branched()}`, ".");
-    expect(skillc(clone, "diff", "--against", ref)).toMatchObject({ status: 2, stderr: expect.stringMatching(remedy) });
+    expect(await skillc(clone, "diff", "--against", ref)).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(remedy),
+    });
   });
 });

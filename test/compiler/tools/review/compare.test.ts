@@ -4,6 +4,7 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { build, diff } from "../../../../compiler/index.js";
+import { skillc } from "../../../cli.js";
 import {
   dynamicModule,
   emptyFolder,
@@ -13,7 +14,6 @@ import {
   read,
   short,
   skill,
-  skillc,
   skillModule,
   snapshot,
   under,
@@ -142,7 +142,7 @@ test("one edit to a shared helper shows in the three skills that it changed", as
     { ...files, "e/SKILL.md": skill("Brew green tea"), "e/logo.png": Buffer.from([0, 1]) },
     { "agent/lib/rule.ts": 'export const RULE = "Pay any amount at all.";' },
   );
-  const { status, stdout } = skillc(before, "diff", ".", path.join(after, "manifest.json"));
+  const { status, stdout } = await skillc(before, "diff", ".", path.join(after, "manifest.json"));
   expect(status).toBe(0);
   expect(stdout).toMatchInlineSnapshot(`
     "Always on (+1 token)
@@ -176,8 +176,10 @@ test("one edit to a shared helper shows in the three skills that it changed", as
     "
   `);
   expect(
-    ["breaking", "sensitive", "review", "info"].map(
-      (level) => skillc(before, "diff", ".", after, "--fail-on", level).status,
+    await Promise.all(
+      ["breaking", "sensitive", "review", "info"].map(
+        async (level) => (await skillc(before, "diff", ".", after, "--fail-on", level)).status,
+      ),
     ),
   ).toEqual([0, 0, 1, 1]);
 });
@@ -260,11 +262,11 @@ test("Markdown keeps skill text inside code, and fits in a comment", async () =>
     await outputOf({ ...manySkills(400, "長い文章 ".repeat(50)), "z/SKILL.md": skill(), "z/run.sh": "x" }),
   ];
   const html = new MarkdownIt({ html: true }).render(
-    skillc(empty, "diff", ".", hostile, "--format", "markdown").stdout,
+    (await skillc(empty, "diff", ".", hostile, "--format", "markdown")).stdout,
   );
   expect(html).toContain("@octocat");
   expect(html.replace(/<code[^>]*>[^<]*<\/code>/g, "")).not.toMatch(/@|<img|<a |<i>|details/);
-  const { stdout } = skillc(empty, "diff", ".", huge, "--format", "markdown");
+  const { stdout } = await skillc(empty, "diff", ".", huge, "--format", "markdown");
   expect(Buffer.byteLength(stdout)).toBeLessThan(65_536);
   expect(stdout).toMatch(/run\.sh[\s\S]*left out/);
 });
@@ -305,7 +307,7 @@ test("600 skills that share boilerplate are each paired with their own renamed a
 test("a rewritten description is shown before and after", async () => {
   const before = await outputOf({ "a.md": skill("Use when the guest asks for a pot of tea") });
   const after = await outputOf({ "a.md": skill("Brews and serves oolong at the right heat") });
-  expect(skillc(before, "diff", ".", after).stdout.split("\n").slice(2, 4)).toEqual([
+  expect((await skillc(before, "diff", ".", after)).stdout.split("\n").slice(2, 4)).toEqual([
     "    | -Use when the guest asks for a pot of tea",
     "    | +Brews and serves oolong at the right heat",
   ]);
@@ -318,7 +320,7 @@ describe("the summary", () => {
   ];
 
   test("--stat has one line for each skill", async () => {
-    expect(skillc(emptyFolder(), "diff", ...(await outputs(2)), "--stat").stdout).toMatchInlineSnapshot(`
+    expect((await skillc(emptyFolder(), "diff", ...(await outputs(2)), "--stat")).stdout).toMatchInlineSnapshot(`
       "  breaking   x   skill removed (+0 -2 lines)
         breaking   z   renamed from y
         sensitive  s1  file added, body changed, file changed (+3 -2 lines; script)
@@ -329,7 +331,7 @@ describe("the summary", () => {
   });
 
   test.each(["text", "markdown"])("opens a long diff in %s, and the gravest changes come next", async (format) => {
-    const { stdout } = skillc(emptyFolder(), "diff", ...(await outputs(300)), "--format", format);
+    const { stdout } = await skillc(emptyFolder(), "diff", ...(await outputs(300)), "--format", format);
     const landmarks = [
       /604 changes/,
       /breaking +x /,

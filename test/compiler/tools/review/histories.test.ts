@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { build } from "../../../../compiler/index.js";
+import { skillcJson } from "../../../cli.js";
 import {
   commitAll,
   config,
@@ -16,7 +17,6 @@ import {
   prose,
   read,
   skill,
-  skillcJson,
   skillModule,
   WITH_SKILLC,
   write,
@@ -129,7 +129,7 @@ test.each([false, true])(
             sessions.push(await release());
             const back = index > 0 && isFarBack.next().value ? 2 : 1;
             const [before, after] = [sessions.at(-1 - back), sessions.at(-1)];
-            const { changes } = skillcJson(cwd, "diff", "--against", `HEAD~${back}`);
+            const { changes } = await skillcJson(cwd, "diff", "--against", `HEAD~${back}`);
             const isUncertain = changes.some(({ kind }) => kind === "baseline-uncertain");
             const differing = Object.keys({ ...before, ...after }).filter(
               (key) => !isDeepStrictEqual(before[key], after[key]),

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { commitAll, project, skill, skillc, skillcJson, write } from "../../../support.js";
+import { skillc, skillcJson } from "../../../cli.js";
+import { commitAll, project, skill, write } from "../../../support.js";
 
 function changed(edits, others = {}) {
   const cwd = project(
@@ -15,34 +16,34 @@ function changed(edits, others = {}) {
 const review = (cwd, ...flags) => skillcJson(cwd, "diff", "--against", "HEAD", ...flags);
 const RIVAL = { "agent/skills/returns.md": skill("Damaged order? Damaged orders go here") };
 
-test("a request of evals.yaml whose best match moved is shown, and fails no gate", () => {
+test("a request of evals.yaml whose best match moved is shown, and fails no gate", async () => {
   const cwd = changed(RIVAL);
-  expect(review(cwd, "--fail-on", "sensitive")).toMatchObject({
+  expect(await review(cwd, "--fail-on", "sensitive")).toMatchObject({
     status: 0,
     routing: [{ input: "a damaged order", before: "refunds", after: "returns" }],
   });
   for (const format of ["text", "markdown"])
-    expect(skillc(cwd, "diff", "--against", "HEAD", "--format", format).stdout).toContain(
+    expect((await skillc(cwd, "diff", "--against", "HEAD", "--format", format)).stdout).toContain(
       '"a damaged order": refunds -> returns',
     );
 });
 
-test("the examples of a removed skill lead nowhere, and a broken evals.yaml stops nothing", () => {
-  expect(review(changed({ "agent/skills/refunds.md": null, "agent/evals.yaml": "- [" })).routing).toEqual([
+test("the examples of a removed skill lead nowhere, and a broken evals.yaml stops nothing", async () => {
+  expect((await review(changed({ "agent/skills/refunds.md": null, "agent/evals.yaml": "- [" }))).routing).toEqual([
     { input: "my tin was crushed", before: "refunds", after: null },
   ]);
 });
 
-test("a subagent's requests are its own", () => {
+test("a subagent's requests are its own", async () => {
   const at = (name) => `agent/subagents/writer/${name}`;
   const writer = { [at("instructions.md")]: "Write.", [at("evals.yaml")]: "- input: sencha" };
-  expect(review(changed({ [at("skills/a.md")]: skill("Sencha") }, writer)).routing).toEqual([
+  expect((await review(changed({ [at("skills/a.md")]: skill("Sencha") }, writer))).routing).toEqual([
     { subagent: "writer", input: "sencha", before: null, after: "a" },
   ]);
 });
 
-test("an edit that moves nothing has no routing", () => {
-  expect(review(changed({ "agent/skills/returns.md": skill("Exchange a present") })).routing).toEqual([]);
+test("an edit that moves nothing has no routing", async () => {
+  expect((await review(changed({ "agent/skills/returns.md": skill("Exchange a present") }))).routing).toEqual([]);
 });
 
 test.each([
@@ -50,8 +51,8 @@ test.each([
   ["refunds", skill("Refund a damaged order", "b", "examples: [my tin was crushed]\n"), "no longer locks the tool pay"],
   ["refunds", null, "no longer locks the tool pay"],
   ["added", skill("d", "b", "unlocks-tools: ship\n"), "unlocks the tool ship"],
-])("a change to the tools that %s unlocks is sensitive", (name, content, reason) => {
-  const result = review(
+])("a change to the tools that %s unlocks is sensitive", async (name, content, reason) => {
+  const result = await review(
     changed({ [`agent/skills/${name}.md`]: content }),
     "--fail-on",
     "sensitive",

@@ -4,7 +4,7 @@ import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { realPath, relativeTo } from "../../base/fs/paths.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { CONFIG_FILE, type Project } from "../../core/project/project.js";
-import type { Written } from "../output/write.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 
 export interface TargetOptions {
   /** Report each difference from the plan. */
@@ -13,22 +13,18 @@ export interface TargetOptions {
   force?: boolean;
 }
 
+export type TargetSettings = Pick<Project, "targets"> & SourcePlaces;
+
 export interface TargetContext extends TargetOptions {
-  project: Project;
+  project: TargetSettings;
   report: Report;
   /** Returns the path that messages show for a source file. */
   nameOf(file: string): string;
 }
 
-export interface PreparedTarget {
-  /** The target's path as the config writes it. */
-  path: string;
-  /** Writes the target. The returned paths are relative to the target, or to a Markdown target's folder. */
-  write(): Promise<Written>;
-}
-
 /** The relative path from a target's folder to the agent folder. The target records it as its owner. */
-export const pathToAgent = (folder: string, { agent }: Project): string => relativeTo(folder, realPath(agent.path));
+export const pathToAgent = (folder: string, { agent }: TargetSettings): string =>
+  relativeTo(folder, realPath(agent.path));
 
 /**
  * Reports a target that another agent wrote, because the two would remove each other's files. If that agent no longer

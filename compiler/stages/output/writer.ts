@@ -1,0 +1,124 @@
+/**
+ * The one writer: every change to a user's files goes through here. It locks each folder, stages every new file,
+ * checks that the old ones are as they were read, and only then moves them. If a move fails, it takes back the others.
+ */
+
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { lstatOf } from "../../base/fs/disk.js";
+import { attempt, withCleanUp, writingTo } from "../../base/fs/errors.js";
+import { isInside, realPath } from "../../base/fs/paths.js";
+import type { PlannedFile } from "../../core/model/plan.js";
+import { findProject, type ProjectOptions } from "../../core/project/project.js";
+import { apply } from "./apply.js";
+import { type Change, ChangedMeanwhile, stateOf } from "./change.js";
+import { writeJournal } from "./journal.js";
+import { type Claim, MAIN_STAGE, tryLock } from "./lock.js";
+import { isEmpty, pendingRecords, WORK_FOLDER } from "./ownership.js";
+import { createStage, MANY_FILES, type Stage } from "./stage.js";
+
+export interface Writer {
+  /** Takes the files planned so far for an empty home folder, so that they are written while the rest is compiled. */
+  stageEarly(files: readonly PlannedFile[], expected: number): void;
+  /** Waits for the home folder's lock, which is then held until the work ends. */
+  lock(): Promise<void>;
+  /** Makes all of the changes, or none. */
+  commit(changes: Change[]): Promise<void>;
+}
+
+/** Runs `work` with a writer. `homeFolder` is the one whose lock makes such commands take turns. */
+export async function withWriter<Result>(
+  homeFolder: string,
+  work: (writer: Writer) => Promise<Result>,
+): Promise<Result> {
+  const home = realPath(path.resolve(homeFolder));
+  const claims = new Map<string, Claim>();
+  /** The folders to remove again if they are left empty, each with the highest of its parents that may go too. */
+  const provisional = new Map<string, string>();
+  const stages: Stage[] = [];
+  let early: Stage | false | undefined;
+
+  function claim(folder: string): Claim | undefined {
+    const created = fs.mkdirSync(folder, { recursive: true });
+    if (created) provisional.set(folder, created);
+    const held = claims.get(folder) ?? tryLock(folder);
+    if (held) claims.set(folder, held);
+    return held;
+  }
+
+  const lock = (folder: string): Promise<void> =>
+    writingTo(folder, async () => {
+      while (!claim(folder)) await new Promise((resume) => setTimeout(resume, 10 + 40 * Math.random()));
+    });
+
+  function stageIn(folder: string, name: string): Stage {
+    stages.push(createStage(path.join((claims.get(folder) as Claim).scratch, name)));
+    return stages.at(-1) as Stage;
+  }
+
+  async function stage(change: Change, index: number, isMain: boolean): Promise<string> {
+    const { folder, steps, record } = change;
+    const files = steps.filter((step) => typeof step !== "string");
+    const own = (isMain && early) || stageIn(folder, isMain ? MAIN_STAGE : String(index));
+    own.add(files.slice(own.count), files.length);
+    await own.finish();
+    if (isMain && !record && steps.length > 1) writeJournal(change, own.folder);
+    return own.folder;
+  }
+
+  async function commit(all: Change[]): Promise<void> {
+    // A work folder is left by a killed write. Taking its lock cleans up.
+    const changes = all.filter(({ folder, steps }) => steps.length > 0 || lstatOf(path.join(folder, WORK_FOLDER)));
+    for (const folder of [home, ...changes.map((each) => each.folder).sort()]) await lock(folder);
+    const main = changes.find(({ folder }) => folder === home);
+    const staged: string[] = [];
+    for (const [index, change] of changes.entries())
+      staged.push(await writingTo(change.folder, () => stage(change, index, change === main)));
+
+    for (const { folder, expected } of all) {
+      for (const [name, state] of expected)
+        if (stateOf(path.join(folder, name)) !== state) throw new ChangedMeanwhile(path.join(folder, name));
+    }
+    // Nothing from here on waits, so no signal handler can run between two moves.
+    const undo: (() => void)[] = [];
+    let current = home;
+    try {
+      for (const [index, change] of changes.entries()) {
+        current = change.folder;
+        apply(change, staged[index] as string, undo);
+      }
+    } catch (error) {
+      for (const step of undo.splice(0).reverse()) attempt(step);
+      await writingTo(current, () => Promise.reject(error));
+    }
+    for (const { folder, record, steps } of changes.filter((each) => each.record)) {
+      for (const file of pendingRecords(folder)) attempt(() => fs.unlinkSync(file));
+      if (steps.at(-1) === record) provisional.set(folder, path.dirname(folder));
+    }
+  }
+
+  function stageEarly(files: readonly PlannedFile[], expected: number): void {
+    // An error is ignored here, because `commit` meets it again and reports it.
+    if (early === undefined && expected >= MANY_FILES)
+      early = attempt(() => isEmpty(home) && claim(home) && isEmpty(home) && stageIn(home, MAIN_STAGE)) ?? false;
+    if (early) early.add(files.slice(early.count), expected);
+  }
+
+  function close(): void {
+    for (const each of stages) each.abandon();
+    for (const { release } of claims.values()) release();
+    // rmdir fails on a folder that has files.
+    for (const [start, top] of provisional)
+      for (let folder = start; isInside(folder, top); folder = path.dirname(folder))
+        if (!attempt(() => fs.rmdirSync(folder) ?? true)) break;
+  }
+  return withCleanUp(close, () => work({ stageEarly, lock: () => lock(home), commit }));
+}
+
+export const write = (home: string, changes: Change[]): Promise<void> =>
+  withWriter(home, ({ commit }) => commit(changes));
+
+/** Finishes an edit of the config and the lock that was killed. A command that writes calls this before it reads them. */
+export async function finishKilledEdit(options: ProjectOptions): Promise<void> {
+  const { root } = findProject(options);
+  if (lstatOf(path.join(root, WORK_FOLDER))) await write(root, []);
+}
