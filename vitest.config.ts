@@ -1,7 +1,8 @@
 import { defineConfig } from "vitest/config";
+import manifest from "./package.json" with { type: "json" };
 
 export default defineConfig({
-  define: { SKILLC_VERSION: JSON.stringify("test") },
+  define: { SKILLC_VERSION: JSON.stringify(manifest.version) },
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/hosts/**"],

@@ -50,10 +50,7 @@ function readCommonKeys(
 
 export const CODEX_SETTINGS = "agents/openai.yaml";
 
-/**
- * Whether Codex's settings make a skill manual-only. It matches the text, so that invalid YAML elsewhere in the file
- * cannot expose the skill.
- */
+/** Whether Codex's settings make a skill manual-only. It matches text, so invalid YAML cannot expose the skill. */
 export const forbidsModel = (settings: string): boolean =>
   /^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*["']?(false|no|off)\b/im.test(settings);
 
@@ -90,12 +87,8 @@ export function readSkillDefinition(
   value: unknown,
   reject: Reject,
 ): { header: SkillHeader; body: unknown; files: DefinedFile[] } {
-  const [written, body] = readCommonKeys(
-    value,
-    "defineSkill",
-    ["name", "description", "files", "extra", ...FIELDS],
-    reject,
-  );
+  const keys = ["name", "description", "files", "extra", ...FIELDS];
+  const [written, body] = readCommonKeys(value, "defineSkill", keys, reject);
   const description = typeof written.description === "string" ? written.description.trim() : "";
   if (!description) reject('"description" must be text that says when to use the skill.', "description");
   const alias = asText(written.name);

@@ -16,10 +16,7 @@ export type ErrorCode =
   | "extension-failed"
   | "unsafe-output";
 
-/**
- * A misuse of the API, or a broken build. Test `code` rather than `instanceof`, because a bundled agent has its own
- * copy of this class.
- */
+/** A wrong call, or a broken build. Test `code`, not `instanceof`: a bundled agent has its own copy of this class. */
 export class SkillcError extends Error {
   override readonly name = "SkillcError";
   readonly code: ErrorCode;

@@ -101,9 +101,7 @@ export const ECHO_KEYS: Partial<Record<Field, string>> = {
   riskLevel: "risk_level",
 };
 
-/**
- * Parses the fields of a skill in any form. Empty and false values are left out, so that equal skills compare equal.
- */
+/** Parses a skill's fields. Empty and false values are left out, so that equal skills compare equal. */
 export function readFields(
   written: Partial<Record<Field, unknown>>,
   reject: (field: Field, expected: string, badTool?: string) => void,

@@ -15,10 +15,7 @@ export const pathInSkill = (path: string): string =>
 export const findPath = (asked: string, paths: readonly string[]): string | undefined =>
   [tidyPath(asked), pathInSkill(asked)].find((each) => paths.includes(each));
 
-/**
- * Lists every split of a path into a skill's name and a file in it, for paths such as `../cups/sizes.md` or
- * `.claude/skills/cups/sizes.md`.
- */
+/** Lists every split of a path, such as `../cups/sizes.md`, into a skill's name and a file in it. */
 export const skillsAndFiles = (path: string): [name: string, file: string][] =>
   path
     .split("/")

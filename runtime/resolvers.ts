@@ -107,10 +107,8 @@ export function createResolvers(
         const skills = inlineSkills(definitionsIn(result.value, name), source, fail, claimed, unlocksTools);
         // A result that is no map of skills, such as a list of rows, shows as a failed skill of the module's name.
         if (skills.some(({ header, hasFailed }) => hasFailed && header.name === name)) hidden.push(...replaces);
-        lastGiven.set(
-          module,
-          skills.map(({ header }) => header.name),
-        );
+        const names = skills.map(({ header }) => header.name);
+        lastGiven.set(module, names);
         for (const skill of skills) {
           const key = skill.header.name;
           const other = given.get(key);

@@ -1,15 +1,10 @@
-/**
- * Calls a session's extensions. Our own are in extensions/, which the package root does
- * not import.
- */
+/** Calls a session's extensions. Our own are in extensions/, which the package root does not import. */
 
 import type { Extension, ExtensionHost, Session, SessionOptions, SkillEvent } from "./api.js";
 import { unlessAborted } from "./deadline.js";
 import { messageOf, SkillcError } from "./errors.js";
 
-/**
- * Runs the work exactly once and returns its outcome, even if the observer throws, calls it twice or never calls it.
- */
+/** Runs the work exactly once and returns its outcome, whether the observer throws, calls it twice or never. */
 async function observeBy<Result>(
   extension: Extension,
   event: SkillEvent,
@@ -34,11 +29,7 @@ async function observeBy<Result>(
   return once();
 }
 
-export function createHost(
-  session: Session,
-  extensions: readonly Extension[],
-  onError: SessionOptions["onError"],
-): ExtensionHost {
+export function createHost(session: Session, { extensions = [], onError }: SessionOptions): ExtensionHost {
   const host: ExtensionHost = {
     session,
     permits: async (name) => !!(await session.openSkill(name)),

@@ -201,7 +201,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       disabled: [...disabled],
     }),
   };
-  const host = createHost(session, extensions, onError);
+  const host = createHost(session, options);
   const takeTurn = createTurns(
     { built: shared.view, modules: shared.modules, id: () => session.id, loaded, claimed, fail, report: host.report },
     options,

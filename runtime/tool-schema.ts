@@ -30,10 +30,7 @@ export interface ToolSchema {
 const fits = (value: unknown, key: unknown): boolean =>
   isText(key) ? isText(value) : value == null || (Array.isArray(value) && value.every(isText));
 
-/**
- * Every key is required, as OpenAI's strict mode wants. Names are not validated here, so that a wrong one reaches
- * the tool, which can say what would have been right.
- */
+/** Every key is required, for OpenAI's strict mode. A wrong name passes, so that the tool can say what is right. */
 export function toolSchema(keys: ToolKeys, names?: () => string[] | undefined): ToolSchema {
   const required = Object.keys(keys);
   // The schema is created on each call, because the names change and some hosts mutate it.

@@ -9,9 +9,7 @@ import { textOf } from "./skill-file.js";
 import { type ToolInput, type ToolSchema, toolSchema } from "./tool-schema.js";
 import type { View } from "./view.js";
 
-/**
- * What the tools need from their session. They read it on every call, so they follow `disable`, `enable` and each turn.
- */
+/** What the tools need of their session. They read it on every call, so they follow `disable` and each turn. */
 interface ToolContext {
   names: ToolNames;
   view(): View;
@@ -33,10 +31,7 @@ export interface ToolFailure {
 
 type Run = (input: ToolInput, call: CallOptions) => Promise<string | ToolFailure>;
 
-/**
- * `execute` returns only text, as frameworks expect. `callTool` passes it a callback under this key to learn of a
- * failure.
- */
+/** `execute` returns only text, as frameworks expect. `callTool` learns of a failure by a callback under this key. */
 const ON_FAILURE = Symbol.for("skillc.onMiss");
 
 export function tool(description: string, inputSchema: ToolSchema, run: Run): Tool {
@@ -130,11 +125,8 @@ async function readFile(
   if (path === SKILL_FILE) return loadForModel(skill, context, call);
   const opened = skill === from ? own : await host.session.openSkill(skill.header.name, call);
   if (!opened) return denied(skill.header.name);
-  const bytes = await host.observe(
-    { type: "read", tool: names.read_skill_file, skill: skill.header.name, path },
-    opened.file(path).bytes,
-    call,
-  );
+  const event = { type: "read", tool: names.read_skill_file, skill: skill.header.name, path };
+  const bytes = await host.observe(event, opened.file(path).bytes, call);
   const text = textOf(bytes);
   if (text === undefined)
     return { error: `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.` };
@@ -151,10 +143,7 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
     return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
   };
 
-  /**
-   * Hides the details of a failure from the model, which frameworks show a tool's error to. They go to `onError`, or in
-   * the error's `cause`.
-   */
+  /** Frameworks show a tool's error to the model, so its details go to `onError`, or in the error's `cause`. */
   const guarded =
     (run: Run): Run =>
     (input, call) =>

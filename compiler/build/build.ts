@@ -13,8 +13,8 @@ import { type Change, untilWritten, type Written, writtenBy } from "../stages/ou
 import { checkOutput } from "../stages/output/check.js";
 import { rememberWritten } from "../stages/output/compare.js";
 import { guardForeign, reportForeign } from "../stages/output/foreign.js";
-import { guardSources } from "../stages/output/guard.js";
 import { reportIgnored } from "../stages/output/ignored.js";
+import { guardSources } from "../stages/output/ownership.js";
 import { guardSurvey, reportRestored, surveyFolder } from "../stages/output/survey.js";
 import { finishKilledEdit, withWriter } from "../stages/output/writer.js";
 import { type CompileOptions, conclude, type Run, runCompiler } from "./compile.js";
@@ -64,8 +64,8 @@ async function planTargets(
   return { changes: prepareTargets(plan, project, { former, check, force }, report), remember };
 }
 
-const check = (options: BuildOptions): Promise<Run> =>
-  runCompiler(options, async (plan, project, findings) => {
+function check(options: BuildOptions): Promise<Run> {
+  async function inspect(plan: Plan, project: Project, findings: Finding[]): Promise<void> {
     // Stop if the sources have errors, because every missing skill would look stale.
     if (!conclude(project, plan, findings).ok) return;
     await planTargets(plan, project, options, reportTo(findings));
@@ -75,7 +75,9 @@ const check = (options: BuildOptions): Promise<Run> =>
     if (mayLackOutput && isIgnored(path.join(project.out, MANIFEST_FILE), project.root)) return;
     await checkOutput(plan, project, reportTo(findings));
     reportIgnored(project.out, MANIFEST_FILE, plan.files, reportTo(findings));
-  });
+  }
+  return runCompiler(options, { inspect });
+}
 
 /** What `createCompiler` keeps between builds. `onProject` sees the project before anything is compiled. */
 interface Memory {

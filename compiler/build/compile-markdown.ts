@@ -55,11 +55,8 @@ export function compileMarkdown(
     const own = stats && stampOf(stats);
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
-  let stamp = addToStamp(
-    0,
-    [source.source, source.name, source.form, source.category, source.pinned?.digest].join(" "),
-    source.real,
-  );
+  const identity = [source.source, source.name, source.form, source.category, source.pinned?.digest].join(" ");
+  let stamp = addToStamp(0, identity, source.real);
   for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
 
   const cached = cache.before.get(source.file);

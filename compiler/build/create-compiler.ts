@@ -9,18 +9,13 @@ import { type BuildOptions, type BuildResult, buildWith } from "./build.js";
 export interface Compiler {
   /** Builds as `build` does, redoing only what changed on disk. Calls that overlap run one after the other. */
   rebuild(): Promise<BuildResult>;
-  /**
-   * Returns the sorted absolute paths that the last build depended on, even if it failed: files, folders that were
-   * listed, and paths that were looked for but do not exist.
-   */
+  /** The sorted absolute paths that the last build read, listed or looked for in vain, even if it failed. */
   inputs(): string[];
   /** Waits for pending builds, and frees the in-memory cache. */
   dispose(): Promise<void>;
 }
 
-/**
- * Creates an incremental compiler. It checks every input on each rebuild, so a missed file event cannot leave it stale.
- */
+/** Creates an incremental compiler. Each rebuild checks every input, so a missed file event cannot leave it stale. */
 export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compiler {
   const options = { ...given, cwd: path.resolve(given.cwd ?? ".") };
   let inputs = new Set<string>();

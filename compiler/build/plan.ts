@@ -151,10 +151,13 @@ export async function planProject(
   const gitFiles = watchForGitFiles(disk);
   const walker = createWalker(project, gitFiles.disk, report);
   const agent = discover(project, walker, disk);
-  const opening = { project, disk, walker, findings, expectFiles: (count: number) => onFiles?.([], count) };
   const sources =
     project.usesSources || commits
-      ? await (await import("../stages/sources/attach.js")).attachSources(agent, opening, commits)
+      ? await (await import("../stages/sources/attach.js")).attachSources(
+          agent,
+          { project, disk, walker, findings },
+          commits,
+        )
       : [];
   for (const { pattern } of project.exclude.filter((each) => !walker.usedPatterns.has(each.pattern))) {
     report("unused-exclude", placeOfKey(path.join(project.root, CONFIG_FILE), "exclude"), pattern);

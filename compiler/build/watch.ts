@@ -9,10 +9,7 @@ import type { Compiler } from "./create-compiler.js";
 const SETTLE_MS = 10;
 /** Wait longer when the output is being deleted, so that the build does not get in the way. */
 const REMOVAL_MS = 250;
-/**
- * Retry this often while an import does not resolve. Its fix, such as `npm install`, could come in too many places to
- * watch.
- */
+/** Retry this often while an import does not resolve, since its fix could come in too many places to watch. */
 const RETRY_MS = 1000;
 
 export interface Listener {

@@ -53,9 +53,7 @@ function instructionMoves(instructionFiles: string[], agentFolder: string): stri
   ];
 }
 
-/**
- * Returns the lines to print, or none if the project has no such files. Paths are relative to the working directory.
- */
+/** Returns the lines to print, if the project has such files. Paths are relative to the working directory. */
 export function adoptionAdvice(agentFolder: string, samples: string[], { root }: Project): string[] {
   const folders = SKILL_FOLDERS.filter((each) => namesIn(each).length > 0 && !lstatOf(path.join(each, TARGET_RECORD)));
   const instructionFiles = INSTRUCTIONS.filter((each) => {

@@ -1,9 +1,8 @@
 import * as z from "zod/mini";
-import { fs, path } from "../../runtime/adapters/node-builtins.js";
+import { fs, url } from "../../runtime/adapters/node-builtins.js";
 import type { TurnOptions } from "../../runtime/api.js";
 import { messageOf } from "../../runtime/errors.js";
 import { UsageError } from "../base/fs/errors.js";
-import { importDefault } from "../base/fs/import-default.js";
 import { validate } from "../base/text/schema-issues.js";
 import { decodeText } from "../base/text/text.js";
 import { callerShape, keysWithCaller } from "../core/model/caller.js";
@@ -18,7 +17,10 @@ export async function readCaller(file: string): Promise<TurnOptions> {
   try {
     if (/\.[cm]?[jt]s$/.test(file)) {
       keepStdoutClean();
-      data = await importDefault(path.resolve(file));
+      const { tsImport } = await import("tsx/esm/api");
+      const exported = (await tsImport(url.pathToFileURL(file).href, import.meta.url)).default;
+      // In a CommonJS project, `default` is the whole compiled module.
+      data = exported?.__esModule ? exported.default : exported;
     } else data = JSON.parse(decodeText(fs.readFileSync(file)));
   } catch (error) {
     throw invalidCaller(messageOf(error));

@@ -1,7 +1,4 @@
-/**
- * Keeps the code that V8 compiles for the CLI, because compiling it takes about as long as a small build does. Node
- * can do this by itself only from version 22.8.
- */
+/** Keeps what V8 compiles of the CLI, which takes as long as a small build. Node can do so itself only from 22.8. */
 import type { Script } from "node:vm";
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { namesIn } from "../base/fs/disk.js";

@@ -22,21 +22,28 @@ export interface PluginOptions extends Omit<CompileOptions, "bundle" | "onProgre
   public?: boolean;
 }
 
-export const NOT_FOR_BROWSERS =
+const NOT_FOR_BROWSERS =
   "This build is for the browser, where anyone could read the agent's instructions, skills and dynamic code. " +
   "Import the agent on the server only, and build that for Node or with a workerd, worker or edge-light condition. " +
   "If all of the agent may be public, pass `public: true` to the skillc plugin.";
 
 /** Edge servers are built as browsers are, apart from these export conditions. */
-export const isForEdge = (conditions: readonly string[] = []): boolean =>
-  conditions.some((each) => ["workerd", "worker", "edge-light"].includes(each));
+const EDGE_CONDITIONS = ["workerd", "worker", "edge-light"];
+
+/** For each bundler config, the agent folder that is built into each output. */
+const claims = new WeakMap<object, Map<string, string>>();
 
 /** A compiler that also writes the bundler's modules (see embed.ts) after each successful build. */
 export interface Engine extends Compiler, Embedding {
-  agent: string;
   /** Whether the config makes index.js self-contained, so that it holds the agent's text even without a plugin. */
   isBundled: boolean;
   isIndex(file: string): boolean;
+  /** Says why the agent may not go into a build for the browser that has these export conditions, unless it may. */
+  refusal(conditions?: readonly string[]): string | undefined;
+  /** Throws if another agent of the same bundler config has this output. Returns a function that gives it up. */
+  claimOutput(config: object): () => void;
+  /** The last build's inputs, for a bundler's own watcher. */
+  watchLists(): Record<"files" | "folders" | "missing", string[]>;
   /** The loader entry for a webpack or Turbopack rule. With `refusal`, importing the agent fails with that message. */
   loader(refusal?: string): { loader: string; options: LoaderOptions };
 }
@@ -52,10 +59,27 @@ export async function createEngine(given: PluginOptions, bundlerRoot: string): P
   return {
     ...compiler,
     ...embedding,
-    agent: realPath(project.agent.path),
     isBundled: project.bundle,
     isIndex: (file) => file.endsWith("index.js") && realPath(file) === embedding.index,
     loader: (refusal) => ({ loader: distFile("loader.cjs"), options: { ...embedding, ...(refusal && { refusal }) } }),
+    refusal: (conditions = []) =>
+      given.public === true || conditions.some((each) => EDGE_CONDITIONS.includes(each)) ? undefined : NOT_FOR_BROWSERS,
+    claimOutput(config) {
+      const [agent, agents] = [realPath(project.agent.path), claims.get(config) ?? new Map<string, string>()];
+      const other = agents.get(embedding.index) ?? agent;
+      const problem = `${other} and ${agent} would both be built into ${project.out}.`;
+      if (other !== agent) throw new UsageError("bad-call", `${problem} Give each skillc plugin its own \`out\`.`);
+      claims.set(config, agents.set(embedding.index, agent));
+      return () => void agents.delete(embedding.index);
+    },
+    watchLists() {
+      const lists = { files: [] as string[], folders: [] as string[], missing: [] as string[] };
+      for (const input of compiler.inputs()) {
+        const stats = realDisk.stat(input);
+        lists[!stats ? "missing" : stats.isDirectory() ? "folders" : "files"].push(input);
+      }
+      return lists;
+    },
     async rebuild() {
       const result = await compiler.rebuild();
       const { manifest } = result;
@@ -65,26 +89,7 @@ export async function createEngine(given: PluginOptions, bundlerRoot: string): P
   };
 }
 
-const enginesByConfig = new WeakMap<object, Set<Engine>>();
-
-/**
- * Throws if another agent of the same bundler `config` has the same output, since each would overwrite the other.
- * Returns a function that gives the output up again.
- */
-export function claimOutput(engine: Engine, config: object): () => void {
-  const engines = enginesByConfig.get(config) ?? new Set();
-  const other = [...engines].find(({ index, agent }) => index === engine.index && agent !== engine.agent);
-  if (other) {
-    const problem = `${other.agent} and ${engine.agent} would both be built into ${path.dirname(engine.index)}.`;
-    throw new UsageError("bad-call", `${problem} Give each skillc plugin its own \`out\`.`);
-  }
-  enginesByConfig.set(config, engines.add(engine));
-  return () => void engines.delete(engine);
-}
-
-/**
- * Splits a build's diagnostics by severity, with paths relative to `folder`. With `strict`, warnings count as errors.
- */
+/** Splits a build's diagnostics by severity, with paths relative to `folder`. `strict` makes warnings errors. */
 export function findingsOf(result: BuildResult, folder: string): Record<"errors" | "warnings" | "notes", Diagnostic[]> {
   const all = seenFrom(folder, result).filter((each) => !isNoteOnSource(each));
   const [errors, warnings, notes] = ["error", "warning", "info"].map((level) =>
@@ -95,13 +100,3 @@ export function findingsOf(result: BuildResult, folder: string): Record<"errors"
 
 export const asText = (...diagnostics: Diagnostic[]): string =>
   diagnostics.map((each) => formatText(each, picocolors.createColors(false))).join("\n");
-
-/** The last build's inputs, for a bundler's own watcher. */
-export function watchListsOf(compiler: Compiler): Record<"files" | "folders" | "missing", string[]> {
-  const lists = { files: [] as string[], folders: [] as string[], missing: [] as string[] };
-  for (const input of compiler.inputs()) {
-    const stats = realDisk.stat(input);
-    lists[!stats ? "missing" : stats.isDirectory() ? "folders" : "files"].push(input);
-  }
-  return lists;
-}

@@ -2,15 +2,7 @@ import type { PartialMessage, Plugin } from "esbuild";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { visibleLine } from "../base/text/visible.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
-import {
-  claimOutput,
-  createEngine,
-  findingsOf,
-  isForEdge,
-  NOT_FOR_BROWSERS,
-  type PluginOptions,
-  watchListsOf,
-} from "./engine.js";
+import { createEngine, findingsOf, type PluginOptions } from "./engine.js";
 
 function toMessage({ code, message, file, line, column = 1, excerpt = "", hint }: Diagnostic): PartialMessage {
   const lineText = visibleLine(excerpt);
@@ -30,8 +22,8 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     async setup(build) {
       const { absWorkingDir = process.cwd(), outdir, outfile, platform = "browser", conditions } = build.initialOptions;
       const engine = await createEngine(options, absWorkingDir);
-      claimOutput(engine, build.initialOptions);
-      const isRefused = platform === "browser" && !isForEdge(conditions) && options.public !== true;
+      engine.claimOutput(build.initialOptions);
+      const refusal = platform === "browser" && engine.refusal(conditions);
       build.onStart(async () => {
         const { errors, warnings } = findingsOf(await engine.rebuild(), absWorkingDir);
         return { errors: errors.map(toMessage), warnings: warnings.map(toMessage) };
@@ -44,9 +36,9 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       );
       build.onLoad({ filter: /index\.js$/, namespace: "file" }, ({ path: file }) => {
         if (!engine.isIndex(file)) return undefined;
-        if (isRefused) return { errors: [{ text: NOT_FOR_BROWSERS }] };
+        if (refusal) return { errors: [{ text: refusal }] };
         const contents = fs.existsSync(engine.replacement) ? fs.readFileSync(engine.replacement) : "export let agent;";
-        const { files, folders, missing } = watchListsOf(engine);
+        const { files, folders, missing } = engine.watchLists();
         return { contents, watchFiles: [...files, ...missing], watchDirs: folders };
       });
       // Copy the skill files' modules beside the bundle. Without code splitting, esbuild would inline them, and Node

@@ -2,15 +2,7 @@ import { path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { BuildResult } from "../build/build.js";
 import { watch } from "../build/watch.js";
-import {
-  asText,
-  claimOutput,
-  createEngine,
-  type Engine,
-  findingsOf,
-  NOT_FOR_BROWSERS,
-  type PluginOptions,
-} from "./engine.js";
+import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
 
 /** The parts of a Next.js config that this plugin extends. */
 interface Bundlers {
@@ -46,14 +38,11 @@ async function start(engine: Engine, isDev: boolean): Promise<void> {
   await watch(engine, { built, failed: (error) => console.error(`skillc: ${messageOf(error)}`) }, false);
 }
 
-/**
- * Adds the loader to server builds only. A browser bundle is public, so an accidental import must not put the agent's
- * text in it.
- */
-function withLoader({ turbopack, webpack }: Bundlers, engine: Engine, isPublic: boolean): Bundlers {
-  const { index, isIndex, isBundled, loader } = engine;
+/** A browser's bundle is public, so by default only the server's gets the agent's text. */
+function withLoader({ turbopack, webpack }: Bundlers, engine: Engine): Bundlers {
+  const { index, isIndex, isBundled, loader, refusal } = engine;
   const forServer = [loader()];
-  const forBrowser = isPublic ? forServer : isBundled && [loader(NOT_FOR_BROWSERS)];
+  const forBrowser = (isBundled || !refusal()) && [loader(refusal())];
   const glob = `**/${path.basename(path.dirname(index)).replace(/[^\w.-]/g, "*")}/index.js`;
   const rules = [
     turbopack?.rules?.[glob] ?? [],
@@ -81,8 +70,8 @@ export function withSkillc<Config extends object>(
     if (!isDev && phase !== "phase-production-build" && phase !== "phase-analyze") return config;
     const engine = await createEngine(options, process.cwd());
     // A process has one Next.js config, however many times it is wrapped.
-    claimOutput(engine, process);
+    engine.claimOutput(process);
     await start(engine, isDev);
-    return { ...config, ...withLoader(config, engine, options.public === true) };
+    return { ...config, ...withLoader(config, engine) };
   };
 }

@@ -3,15 +3,7 @@ import { fs } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { BuildResult } from "../build/build.js";
 import { type Listener, watch } from "../build/watch.js";
-import {
-  asText,
-  claimOutput,
-  createEngine,
-  type Engine,
-  findingsOf,
-  NOT_FOR_BROWSERS,
-  type PluginOptions,
-} from "./engine.js";
+import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
 
 const isVitest = ({ plugins }: ResolvedConfig): boolean => plugins.some(({ name }) => name.startsWith("vitest"));
 
@@ -20,9 +12,7 @@ interface Updates extends Listener {
   failure(): string | undefined;
 }
 
-/**
- * Makes the dev server reload after each successful build, and shows a failed build in the terminal and the browser.
- */
+/** Makes the dev server reload after each good build, and shows a failed one in the terminal and the browser. */
 function devServerListener(server: ViteDevServer, engine: Engine): Updates {
   const { logger, root } = server.config;
   let failure: string | undefined;
@@ -76,7 +66,7 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     configEnvironment: () => ({ resolve: { noExternal: ["skillc"] } }),
     async configResolved(config) {
       engine ??= await createEngine(options, config.root);
-      claimOutput(engine, config);
+      engine.claimOutput(config);
     },
     async configureServer(server) {
       updates = devServerListener(server, engine);
@@ -95,10 +85,9 @@ export default function skillc(options: PluginOptions = {}): Plugin {
     load(id) {
       if (!engine.isIndex(id)) return undefined;
       const isUnderTest = isVitest(this.environment.getTopLevelConfig());
-      // A browser bundle is public, so an accidental import must not put the agent's text in it. Tests in jsdom are
-      // exempt.
-      if (this.environment.config.consumer !== "server" && !isUnderTest && options.public !== true)
-        return engine.isBundled ? this.error(NOT_FOR_BROWSERS) : undefined;
+      // Tests in jsdom are built as for a browser, but are not public.
+      const refusal = this.environment.config.consumer !== "server" && !isUnderTest && engine.refusal();
+      if (refusal) return engine.isBundled ? this.error(refusal) : undefined;
       const failure = updates?.failure();
       // A dev server keeps using the last successful build, but a test must not pass against a stale one.
       if (failure && (isUnderTest || !fs.existsSync(engine.replacement))) this.error(failure);

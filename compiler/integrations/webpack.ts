@@ -1,16 +1,6 @@
 import type { Compiler, WebpackPluginInstance } from "webpack";
 import type { BuildResult } from "../build/build.js";
-import {
-  asText,
-  claimOutput,
-  createEngine,
-  type Engine,
-  findingsOf,
-  isForEdge,
-  NOT_FOR_BROWSERS,
-  type PluginOptions,
-  watchListsOf,
-} from "./engine.js";
+import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
 
 /** Stands for every compilation that is running, because a plugin cannot see the other configs of an array. */
 const RUNNING = {};
@@ -23,10 +13,10 @@ export default function skillc(options: PluginOptions = {}): WebpackPluginInstan
     let result: BuildResult;
     let release = (): void => {};
     // Read these now, because webpack later adds "worker" by itself for a browser's web worker.
-    const isEdge = isForEdge(compiler.options.resolve.conditionNames);
+    const conditions = [...(compiler.options.resolve.conditionNames ?? [])];
     async function rebuild(): Promise<void> {
       engine ??= await createEngine(options, context);
-      release = claimOutput(engine, RUNNING);
+      release = engine.claimOutput(RUNNING);
       result = await engine.rebuild();
     }
     hooks.run.tapPromise("skillc", rebuild);
@@ -38,8 +28,9 @@ export default function skillc(options: PluginOptions = {}): WebpackPluginInstan
       test: (file) => engine.isIndex(file),
       use() {
         const { node, web } = compiler.options.externalsPresets;
-        const isAllowed = (node && !web) || isEdge || options.public === true;
-        return [{ ...engine.loader(isAllowed ? undefined : NOT_FOR_BROWSERS), ident: `skillc ${engine.index}` }];
+        return [
+          { ...engine.loader(node && !web ? undefined : engine.refusal(conditions)), ident: `skillc ${engine.index}` },
+        ];
       },
     });
     hooks.thisCompilation.tap("skillc", (compilation) => {
@@ -48,7 +39,7 @@ export default function skillc(options: PluginOptions = {}): WebpackPluginInstan
         for (const each of findings[list]) compilation[list].push(new webpack.WebpackError(asText(each)));
       }
       for (const each of findings.notes) compilation.getLogger("skillc").info(asText(each));
-      const { files, folders, missing } = watchListsOf(engine);
+      const { files, folders, missing } = engine.watchLists();
       compilation.fileDependencies.addAll(files);
       compilation.contextDependencies.addAll(folders);
       compilation.missingDependencies.addAll(missing);

@@ -34,22 +34,11 @@ function execute(
   home: string,
   options: Required<RunnerOptions> & { signal: AbortSignal | undefined; onStart(pid: number): void },
 ): Promise<ScriptResult> {
-  const env = {
-    PATH: process.env.PATH,
-    LANG: "C.UTF-8",
-    HOME: home,
-    TMPDIR: home,
-    ...options.env,
-    SKILLC_SCRIPT_HOME: home,
-  };
+  const bare = { PATH: process.env.PATH, LANG: "C.UTF-8", HOME: home, TMPDIR: home };
+  const env = { ...bare, ...options.env, SKILLC_SCRIPT_HOME: home };
   const { spawn } = process.getBuiltinModule("node:child_process");
-  const child = spawn(program, args, {
-    cwd,
-    env,
-    detached: process.platform !== "win32",
-    stdio: ["ignore", "pipe", "pipe"],
-    windowsHide: true,
-  });
+  const detached = process.platform !== "win32";
+  const child = spawn(program, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
   if (child.pid) options.onStart(child.pid);
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let [room, problem] = [MOST_OUTPUT_BYTES, ""];

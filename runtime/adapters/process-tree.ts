@@ -21,10 +21,7 @@ function processesWith(mark: string): number[] {
   return all.filter((pid) => /^\d+$/.test(pid) && hasMark(pid)).map(Number);
 }
 
-/**
- * Kills a process group, and any process that left the group but inherited `mark` in its environment. Returns whether
- * anything was still running.
- */
+/** Kills a process group, and whatever left it with `mark` in its environment. Returns whether anything ran. */
 export function killTree(leader: number, mark: string): boolean {
   let wasRunning = kill(process.platform === "win32" ? leader : -leader);
   // Repeat, because a process can spawn another between being listed and being killed.

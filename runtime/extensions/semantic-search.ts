@@ -56,14 +56,10 @@ export function semanticSearch({ embed, cache, timeoutMs = 5000 }: SemanticOptio
       if (skills.length === 0 || !query.trim()) return lexical;
       try {
         const [vectors, [asked]] = await inTime(timeoutMs, () =>
-          Promise.all([vectorsOf({ embed, cache, timeoutMs }, skills.map(textFor), report), embedAll(embed, [query])]),
+          Promise.all([vectorsOf({ embed, cache, timeoutMs, report }, skills.map(textFor)), embedAll(embed, [query])]),
         );
-        return fuse(
-          query,
-          skills,
-          vectors.map((vector) => cosine(vector, asked as Float32Array)),
-          lexical,
-        );
+        const similarities = vectors.map((vector) => cosine(vector, asked as Float32Array));
+        return fuse(query, skills, similarities, lexical);
       } catch (error) {
         throw new Error(`Semantic search failed, so words alone were matched: ${messageOf(error)}`, { cause: error });
       }

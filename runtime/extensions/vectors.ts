@@ -10,6 +10,7 @@ export interface Embedder {
   embed: Embed;
   cache: VectorCache | undefined;
   timeoutMs: number;
+  report(error: unknown): void;
 }
 
 const BATCH_TEXTS = 64;
@@ -30,11 +31,7 @@ export async function embedAll(embed: Embed, texts: string[]): Promise<Float32Ar
   return vectors.map(toUnit);
 }
 
-async function embedBatch(
-  { embed, cache }: Embedder,
-  texts: string[],
-  report: (error: unknown) => void,
-): Promise<Float32Array[]> {
+async function embedBatch({ embed, cache, report }: Embedder, texts: string[]): Promise<Float32Array[]> {
   if (!cache) return embedAll(embed, texts);
   const known = cacheKeys.get(embed) ?? new WeakMap<VectorCache, KeyOf>();
   const keyOf =
@@ -44,28 +41,16 @@ async function embedBatch(
   const cached = await Promise.all(keys.map(async (key) => cache.get(key))).catch((error) => void report(error));
   const vectors = keys.map((_, index) => (cached?.[index] ? toUnit(cached[index]) : undefined));
   const missing = [...keys.keys()].filter((index) => !vectors[index]);
-  const fresh =
-    missing.length > 0
-      ? await embedAll(
-          embed,
-          missing.map((index) => texts[index] as string),
-        )
-      : [];
+  const unknown = missing.map((index) => texts[index] as string);
+  const fresh = unknown.length > 0 ? await embedAll(embed, unknown) : [];
   for (const [position, index] of missing.entries()) vectors[index] = fresh[position];
   const saving = missing.map(async (index) => cache.set(keys[index] as string, [...(vectors[index] as Float32Array)]));
   Promise.all(saving).catch(report);
   return vectors as Float32Array[];
 }
 
-/**
- * Embeds each text once, a batch at a time. The work continues if the caller stops waiting, and failures are not
- * cached.
- */
-export function vectorsOf(
-  embedder: Embedder,
-  texts: string[],
-  report: (error: unknown) => void,
-): Promise<Float32Array[]> {
+/** Embeds each text once, in batches. The work goes on if the caller stops waiting, and failures are not cached. */
+export function vectorsOf(embedder: Embedder, texts: string[]): Promise<Float32Array[]> {
   const memory = memories.get(embedder.embed) ?? new Map<string, Promise<Float32Array>>();
   memories.set(embedder.embed, memory);
   const missing = [...new Set(texts.filter((text) => !memory.has(text)))];
@@ -73,7 +58,7 @@ export function vectorsOf(
   for (let start = 0; start < missing.length; start += BATCH_TEXTS) {
     const batch = missing.slice(start, start + BATCH_TEXTS);
     const embedAndKeep = async (): Promise<Float32Array[]> => {
-      const vectors = await embedBatch(embedder, batch, report);
+      const vectors = await embedBatch(embedder, batch);
       // Store the vectors here too, so that a batch that finishes after its timeout is not wasted.
       for (const [index, text] of batch.entries()) memory.set(text, Promise.resolve(vectors[index] as Float32Array));
       return vectors;

@@ -36,10 +36,7 @@ export const isExecutable = (mode: number): boolean => (mode & 0o100) !== 0;
 
 const chunk = Buffer.allocUnsafeSlow(1 << 20);
 
-/**
- * Hashes a file of any size in constant memory. `peek` sees each chunk, and must not keep it. Knowing the size
- * from `stat` saves the read that finds the end.
- */
+/** Hashes a file in constant memory. `peek` sees each chunk, and must not keep it. `knownSize` saves one read. */
 export function hashFile(
   file: string,
   knownSize?: number,
@@ -93,12 +90,16 @@ export async function withScratch<Result>(
     fs.mkdirSync(parent, { recursive: true });
     return fs.realpathSync.native(fs.mkdtempSync(path.join(parent, "skillc-partial-")));
   });
-  return withCleanUp(
-    () => removeTree(folder),
-    () => work(folder),
-  );
+  const cleanUp = (): void => removeTree(folder);
+  return withCleanUp(cleanUp, () => work(folder));
 }
 
 /** Removes a folder of skillc's own, as far as it can. */
 export const removeTree = (folder: string): void =>
   attempt(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+
+const JUNK =
+  /^(\.git|\.skillc-work|\.hg|\.svn|node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.idea|\.DS_Store|__MACOSX|Thumbs\.db|desktop\.ini|\.gitkeep|\.keep|\._.*|\.#.*|#.*#|~\$.*|\.~lock\..*|\..*\.sw[a-p]|.*(~|\.pyc|:Zone\.Identifier))$/is;
+
+/** Matches what version control, package managers, operating systems, editors and a killed write leave behind. */
+export const isJunk = (name: string): boolean => JUNK.test(name);

@@ -2,10 +2,7 @@ import glob from "fast-glob";
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../../runtime/paths.js";
 
-/**
- * Returns the matching folders, sorted, in the pattern's own form (such as ~/). Adds each folder that it reads to
- * `listed`.
- */
+/** Returns the matching folders, sorted and spelt as the pattern is (such as ~/). Adds those it reads to `listed`. */
 export function globFolders(pattern: string, cwd: string, listed: string[]): string[] {
   const home = /^~\//.test(pattern) ? "~/" : "";
   const readdirSync = ((folder: string, options: never) => {

@@ -8,9 +8,7 @@ export interface Repository {
   top: string;
   /** Runs git on this repository. Returns its output, or `undefined` if it fails. */
   ask(...args: string[]): string | undefined;
-  /**
-   * Like `ask`, but throws if git fails. With `scratch`, git uses that folder as its working tree, with a new index.
-   */
+  /** Like `ask`, but throws if git fails. With `scratch`, that folder is the working tree, with a new index. */
   run(args: string[], scratch?: string): string;
 }
 
@@ -22,21 +20,11 @@ export function environmentForGit(added: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", ...added };
 }
 
-function git(
-  args: string[],
-  cwd: string,
-  location: NodeJS.ProcessEnv,
-  input?: string,
-): { output?: string; problem: string } {
+function git(args: string[], cwd: string, location: NodeJS.ProcessEnv, input?: string) {
   const env = environmentForGit(location);
   const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const { error, status, stdout, stderr } = spawnSync("git", args, {
-    cwd,
-    env,
-    input,
-    encoding: "utf8",
-    maxBuffer: 2 ** 29,
-  });
+  const options = { cwd, env, input, encoding: "utf8", maxBuffer: 2 ** 29 } as const;
+  const { error, status, stdout, stderr } = spawnSync("git", args, options);
   if (error) throw new UsageError("git-failed", `Cannot run git: ${error.message}`, error);
   return { output: status === 0 ? stdout.replace(/\n$/, "") : undefined, problem: `git failed: ${stderr.trim()}` };
 }
@@ -92,13 +80,9 @@ export const trackedIn = (top: string): Set<string> =>
     fieldsOf(attempt(() => git(["ls-files", "-z"], top, {}).output)).map((name) => path.join(top, name).normalize()),
   );
 
-/** Whether git ignores a file, which is given as a real path. */
-export const isIgnoredBy = ({ ask }: Repository, file: string): boolean =>
-  ask("check-ignore", "--", file) !== undefined;
-
 /** Whether git ignores a file in the repository that contains `folder`. False if there is no repository, or no git. */
 export const isIgnored = (file: string, folder: string): boolean =>
-  attempt(() => isIgnoredBy(openRepository(folder), realPath(file))) === true;
+  attempt(() => openRepository(folder).ask("check-ignore", "--", realPath(file))) !== undefined;
 
 /**
  * Returns the ignore rule for each of `names` that git ignores and does not track. The names are relative to `top`, the

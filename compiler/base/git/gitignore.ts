@@ -1,7 +1,4 @@
-/**
- * Applies .gitignore files as git does. It does not ask git, so the answer is the same in a container that has neither
- * git nor .git, and one person's global rules have no say.
- */
+/** Applies .gitignore files without git, so that a container gives the same answer, and global rules have no say. */
 
 import type { Ignore } from "ignore";
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";

@@ -3,9 +3,7 @@ import { jsonAsYaml } from "../../../runtime/skill-file.js";
 
 const BARE_KEY = /^(?!(true|false|null|yes|no|on|off|y|n)$)[a-z]\w*([.-]\w+)*$/i;
 
-/**
- * Writes a value on one line. Escapes "---", at which some readers end the frontmatter even in the middle of a line.
- */
+/** Writes a value on one line. Escapes "---", at which some readers end the frontmatter even in mid-line. */
 export const yamlScalar = (value: unknown): string => jsonAsYaml(value).replace(/-(?=--)/g, "\\x2d");
 
 /**

@@ -12,10 +12,7 @@ const MARKER = /^(?:(?:<{7}|>{7})(?: .*)?|={7}[ \t]*)$/gm;
 /** Prompts that teach a model to edit files borrow git's markers, with labels of their own. */
 const EDIT_FORMAT = /^<{7} (SEARCH|ORIGINAL)\b/;
 
-/**
- * Returns the offset of the first unresolved merge conflict. A conflict whose markers are all inside Markdown code
- * fences is an example, and does not count.
- */
+/** Returns the offset of the first merge conflict. One whose markers are all in code fences is only an example. */
 export function conflictIn(text: string): number | undefined {
   if (!text.includes("<<<<<<<")) return undefined;
   const blocks = codeBlocksIn(text).values();

@@ -8,9 +8,6 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/**
- * Returns the largest size, and at least 1 so that it is safe to divide by. Spreading a long list into `Math.max` would
- * overflow the stack.
- */
+/** Returns the largest size, and at least 1. Spreading a long list into `Math.max` would overflow the stack. */
 export const largest = <Item>(items: readonly Item[], size: (item: Item) => number): number =>
   items.reduce((most, item) => Math.max(most, size(item)), 1);

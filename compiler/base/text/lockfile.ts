@@ -19,10 +19,7 @@ export function packageOf(file: string): { folder: string; name?: string } | und
 
 const indentOf = (line: string): number => line.search(/\S/);
 
-/**
- * The entries of a lockfile for these packages. In each manager's format, an entry is a line that opens with the name,
- * and the lines indented below it.
- */
+/** A lockfile's entries for these packages: each a line that opens with the name, and those indented below it. */
 export function lockEntries(text: string, names: ReadonlySet<string>): string[] {
   const lines = (attempt(() => JSON.stringify(JSON.parse(text), null, 1)) ?? text)
     .split(/\r?\n/)

@@ -1,31 +1,18 @@
-import {
-  boolCoreTag,
-  CORE_SCHEMA,
-  defineScalarTag,
-  EVENT_ID,
-  floatCoreTag,
-  intCoreTag,
-  loadAll,
-  mergeTag,
-  NOT_RESOLVED,
-  parseEvents,
-  SCALAR_STYLE,
-  type ScalarTagDefinition,
-  YAMLException,
-} from "js-yaml";
+import * as jsYaml from "js-yaml";
 import { formatBytes, LIMITS } from "./limits.js";
 
 /** Resolves a scalar only if the value prints as it was written, so that 2.10, 007 and 1e3 stay strings. */
-const lossless = <Value>(tag: ScalarTagDefinition<Value>): ScalarTagDefinition<Value> =>
-  defineScalarTag(tag.tagName, {
+const lossless = <Value>(tag: jsYaml.ScalarTagDefinition<Value>): jsYaml.ScalarTagDefinition<Value> =>
+  jsYaml.defineScalarTag(tag.tagName, {
     ...tag,
     resolve(source, isExplicit, tagName) {
       const value = tag.resolve(source, isExplicit, tagName);
-      return value !== NOT_RESOLVED && String(value) === source.toLowerCase() ? value : NOT_RESOLVED;
+      return value !== jsYaml.NOT_RESOLVED && String(value) === source.toLowerCase() ? value : jsYaml.NOT_RESOLVED;
     },
   });
 
-const schema = CORE_SCHEMA.withTags(lossless(intCoreTag), lossless(floatCoreTag), lossless(boolCoreTag), mergeTag);
+const scalars = [lossless(jsYaml.intCoreTag), lossless(jsYaml.floatCoreTag), lossless(jsYaml.boolCoreTag)];
+const schema = jsYaml.CORE_SCHEMA.withTags(...scalars, jsYaml.mergeTag);
 
 /** Throws if aliases expand past `limit`. It stops there, so circular or exponential aliases cannot take long. */
 function checkExpansion(data: unknown, limit: number): void {
@@ -33,7 +20,7 @@ function checkExpansion(data: unknown, limit: number): void {
   const visit = (value: unknown, depth: number): void => {
     size += typeof value === "string" ? value.length + 1 : 4;
     if (size > limit || depth > 100) {
-      throw new YAMLException(`its aliases expand past the limit of ${formatBytes(limit)}`);
+      throw new jsYaml.YAMLException(`its aliases expand past the limit of ${formatBytes(limit)}`);
     }
     if (typeof value === "object" && value)
       for (const pair of Object.entries(value)) for (const each of pair) visit(each, depth + 1);
@@ -41,40 +28,35 @@ function checkExpansion(data: unknown, limit: number): void {
   visit(data, 0);
 }
 
-/**
- * Replaces no-break spaces in indentation and after keys. Text copied from a web page has them, and YAML does not treat
- * them as white space.
- */
+/** Replaces no-break spaces in indentation and after keys. Web pages have them, and to YAML they are not blanks. */
 export const withPlainBlanks = (yaml: string): string =>
   yaml.includes("\xa0")
     ? yaml.replace(/^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?/gm, (lead) => lead.replaceAll("\xa0", " "))
     : yaml;
 
-/** Throws a YAMLException. Empty input gives `undefined`. */
+/** Throws a jsYaml.YAMLException. Empty input gives `undefined`. */
 export function parseYaml(text: string): unknown {
-  const [data, ...more] = loadAll(text, { schema });
-  if (more.length > 0) throw new YAMLException("it holds more than one document");
+  const [data, ...more] = jsYaml.loadAll(text, { schema });
+  if (more.length > 0) throw new jsYaml.YAMLException("it holds more than one document");
   if (text.includes("*")) checkExpansion(data, Math.max(LIMITS.expandedYamlBytes, 4 * text.length));
   return data;
 }
 
 /** The reason and offset of what `parseYaml` threw. */
 export function yamlProblem(error: unknown): { reason: string; offset: number } {
-  if (!(error instanceof YAMLException)) throw error;
+  if (!(error instanceof jsYaml.YAMLException)) throw error;
   return { reason: error.reason, offset: error.mark?.position ?? 0 };
 }
 
-/**
- * Finds YAML comments that were probably meant as text: any after the value of `proseKey`, and elsewhere those like `#42`, with
- * no space after the `#`.
- */
+/** Finds comments that were probably meant as text: any after the value of `proseKey`, and any like `#42`. */
 export function cutsByComment(yaml: string, proseKey: string): { offset: number; cut: string }[] {
   if (!/[ \t]#/.test(yaml)) return [];
   const cuts: { offset: number; cut: string }[] = [];
   const comment = /(:?[ \t]+)(#.*)/y;
   let previous = "";
-  for (const event of parseEvents(yaml, {})) {
-    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || event.valueStart < 0) continue;
+  for (const event of jsYaml.parseEvents(yaml, {})) {
+    if (event.type !== jsYaml.EVENT_ID.SCALAR || event.style !== jsYaml.SCALAR_STYLE.PLAIN || event.valueStart < 0)
+      continue;
     comment.lastIndex = event.valueEnd;
     const [, gap = "", cut] = comment.exec(yaml) ?? [];
     if (cut && (/^#\S/.test(cut) || (previous === proseKey && !gap.startsWith(":")))) {

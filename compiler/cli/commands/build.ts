@@ -27,14 +27,8 @@ const writeSummary = ({ written, removed }: Written): string =>
 export function buildDocument(run: BuildResult): object {
   const { ok, diagnostics, root, out, manifest } = run;
   const targets = run.targets?.map((target) => ({ path: target.path, ...writeCounts(target) }));
-  return {
-    ok,
-    diagnostics,
-    out: relativeTo(root, out),
-    ...(manifest && countsOf(manifest)),
-    ...writeCounts(run),
-    targets,
-  };
+  const counts = { ...(manifest && countsOf(manifest)), ...writeCounts(run) };
+  return { ok, diagnostics, out: relativeTo(root, out), ...counts, targets };
 }
 
 export function showBuild(

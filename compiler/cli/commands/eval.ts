@@ -70,12 +70,8 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const findings: Finding[] = [];
   const sessionFor = ({ auth = caller.auth, channel = caller.channel }: Case): Promise<Session> =>
     agent.session({ ...caller, auth, channel });
-  const entry = chosenEntry(run.plan.manifest, flags);
-  const all = await readCases(
-    file,
-    (cases) => knownSkills(cases, sessionFor, entry?.dynamic ?? []),
-    reportTo(findings),
-  );
+  const dynamic = chosenEntry(run.plan.manifest, flags)?.dynamic ?? [];
+  const all = await readCases(file, (cases) => knownSkills(cases, sessionFor, dynamic), reportTo(findings));
   if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
   if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);

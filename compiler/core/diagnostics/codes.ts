@@ -321,10 +321,7 @@ export const CODES = {
 
 export type Code = keyof typeof CODES;
 
-/**
- * These codes keep their severity in a third-party source. Other non-fatal codes become `info` there, because the user
- * cannot edit the source.
- */
+/** These keep their severity in a source. Other non-fatal codes are `info` there, since the user cannot edit it. */
 export const SAFETY_CODES: readonly Code[] = [
   "credential",
   "hidden-unicode",

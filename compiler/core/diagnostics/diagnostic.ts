@@ -66,10 +66,7 @@ export function nameOfFile(
 export const isFetched = ({ file, source }: Pick<Diagnostic, "file" | "source">): boolean =>
   file.startsWith(`${source}:`);
 
-/**
- * Adapts a hint to a third-party source. The user often cannot edit its files, and git's checkout settings do not apply
- * to it.
- */
+/** Adapts a hint to a source, which the user often cannot edit, and to which git's checkout settings do not apply. */
 function hintInSource(code: Code, hint: string | undefined, isFromGit: boolean): string | undefined {
   if (isFromGit && (code === "lfs-pointer" || code === "link-as-file"))
     return `A git source is read as it was committed, without LFS. List the file under \`exclude\`. ${LEAVE_OUT_HINT}`;

@@ -35,10 +35,7 @@ export function formatText(diagnostic: Diagnostic, colors: Colors): string {
 const countsByCode = (diagnostics: readonly Diagnostic[]): string =>
   [...groupBy(diagnostics, ({ code }) => code)].map(([code, { length }]) => `${length} ${code}`).join(", ");
 
-/**
- * Formats all errors, and at most `repeats` warnings or notes for each code. Errors come last, where a reader looks
- * first.
- */
+/** Formats all errors, and at most `repeats` others of each code. Errors come last, where a reader looks first. */
 export function formatAll(diagnostics: readonly Diagnostic[], colors: Colors, repeats: number): string {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const others = diagnostics.filter(({ severity }) => severity !== "error");

@@ -1,6 +1,4 @@
-/**
- * Codex reads a skill's settings from its agents/openai.yaml, including its equivalent of `disable-model-invocation`.
- */
+/** Codex reads a skill's settings, such as its own `disable-model-invocation`, from agents/openai.yaml. */
 
 import { CODEX_SETTINGS, forbidsModel } from "../../../runtime/definition.js";
 import { isRecord } from "../../../runtime/fields.js";

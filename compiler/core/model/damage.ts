@@ -24,10 +24,7 @@ const TEXT_FILE = /\.(md|mdx|markdown|txt|rst|csv|tsv|json|jsonl|ya?ml|toml|xml|
 /** Matches paths of examples and tests, which may hold conflict markers. Markdown uses code fences for that instead. */
 const EXAMPLE_FILE = /conflict|example|fixture|sample|(^|\/)(tests?|evals?)\/|\.(diff|patch)$/i;
 
-/**
- * Whether a file's text looks like a symlink's target. With `core.symlinks=false`, git checks a symlink out as a file
- * that holds the target's path, without a line break.
- */
+/** With `core.symlinks=false`, git checks a symlink out as a file that holds its target, without a line break. */
 function isLinkTarget(text: string, real: string | undefined, isOutsideSkill: boolean): boolean {
   if (!real || !/^[^\s:*"<>|#\0][^\n\r:*"<>|\0]{0,300}$/.test(text)) return false;
   const isSameKind = path.extname(text) === path.extname(real);

@@ -1,6 +1,4 @@
-/**
- * The list of generated files in a folder that users also edit. It has a digest for each file, to detect hand edits.
- */
+/** The list of generated files in a folder that users also edit. Its digests reveal hand edits. */
 
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { byPath } from "../../../runtime/paths.js";
@@ -22,7 +20,7 @@ export const contentDigest = (file: Pick<PlannedFile, "size" | "sha256" | "read"
           .replace(/^\xef\xbb\xbf/, ""),
       );
 
-function readFileList(text: string): Recorded {
+function read(text: string): Recorded {
   if (!text.includes(GENERATED_MARK)) throw new Error("not a list of generated files");
   const agent = /^agent (".*")/m.exec(text)?.[1];
   const lines = [...text.matchAll(/^([0-9a-f]{16}) (".*")/gm)];
@@ -32,12 +30,7 @@ function readFileList(text: string): Recorded {
   };
 }
 
-export const fileListAt = (path: string): OwnershipRecord => ({
-  path,
-  marked: [],
-  read: readFileList,
-  digestOf: contentDigest,
-});
+export const fileListAt = (path: string): OwnershipRecord => ({ path, marked: [], read, digestOf: contentDigest });
 
 /** Adds the file list to the files. `agent` is the relative path from their folder to the agent folder. */
 export function withFileList(files: readonly PlannedFile[], record: OwnershipRecord, agent?: string): Tree {

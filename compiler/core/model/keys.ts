@@ -33,9 +33,7 @@ const RESTRICTIONS = ["disable-model-invocation", "unlocks-tools", "disallowed-t
 
 const sortedLetters = (key: string): string => [...key.toLowerCase().replace(/[-_ ]/g, "")].sort().join("");
 
-/**
- * Suggests the right place for `risk_level` or `requires_env`. A host's filter sees them only under `metadata.echo`.
- */
+/** A host's filter sees `risk_level` and `requires_env` only under `metadata.echo`, so this suggests that place. */
 function misplacedEchoKey(key: string): string | undefined {
   const echoKey = suggest(key, ["risk_level", "requires_env"], 2);
   return echoKey && `metadata.echo.${echoKey}`;

@@ -49,9 +49,7 @@ const agent = {
 
 const subagent = z.object({ name: z.string(), description: text, ...agent });
 
-/**
- * The published JSON Schema is generated from this. The type annotation keeps it in step with the runtime's `Manifest`.
- */
+/** The published JSON Schema is made from this. The annotation keeps it in step with the runtime's `Manifest`. */
 export const manifestSchema: z.ZodMiniType<Manifest> = z.object({
   version: z.literal(FORMAT_VERSION),
   indexBodies: flag,

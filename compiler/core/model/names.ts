@@ -38,9 +38,7 @@ export function checkClashes(items: readonly (Place & { name: string; source: st
   }
 }
 
-/**
- * Returns the files of a skill that may go into the output. Git files, secrets, unsafe paths and clashes are reported.
- */
+/** Returns the files of a skill that may be shipped. Git files, secrets, unsafe paths and clashes are reported. */
 export function admitSiblings<Sibling extends Place & { path: string; real?: string }>(
   siblings: readonly Sibling[],
   report: Report,
@@ -73,10 +71,7 @@ export function admitSiblings<Sibling extends Place & { path: string; real?: str
   });
 }
 
-/**
- * Whether a file is a private key. The key must come first, except in a .pem or .key file, where certificates may
- * precede it.
- */
+/** Whether a file is a private key. The key must come first, but in a .pem or .key file certificates may precede it. */
 export function isPrivateKey(path: string, head: Buffer): boolean {
   const isKeyName = /\.(pem|key)$/i.test(path);
   if (!isKeyName && head[0] !== 0x2d) return false;

@@ -44,12 +44,7 @@ export const TOP_FILES = [
 export const skillFilesIn = (manifest: Manifest): FileEntry[] =>
   everyAgent(manifest).flatMap(({ agent, folder }) =>
     agent.skills.flatMap(({ name, files }) =>
-      files.map(({ path, size, sha256, executable }) => ({
-        path: skillFolder(folder, name) + path,
-        size,
-        sha256,
-        executable,
-      })),
+      files.map((file) => ({ ...file, path: skillFolder(folder, name) + file.path })),
     ),
   );
 
@@ -68,9 +63,7 @@ export const MANIFEST_RECORD: OwnershipRecord = {
   },
 };
 
-/**
- * Lists the source paths of the instructions and dynamic modules that differ. They have no output files of their own.
- */
+/** Lists the sources of the instructions and dynamic modules that differ. They have no output files of their own. */
 export function changedParts(before: Manifest, after: Manifest): string[] {
   const partsOf = (manifest: Manifest): Map<string, string> =>
     new Map(

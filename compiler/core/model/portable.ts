@@ -13,9 +13,7 @@ export const toPortableName = (name: string): string =>
     .replace(/[-_.]+/g, "-")
     .replace(/^-|-$/g, "");
 
-/**
- * Gives each item a unique portable name, made from its name or its alias, or a `problem` that says why it has none.
- */
+/** Gives each item a unique portable name, from its name or its alias, or a `problem` that says why it has none. */
 export function withPortableNames<Item extends Pick<SkillHeader, "name" | "alias">>(
   items: readonly Item[],
 ): { item: Item; name?: string; problem?: string }[] {

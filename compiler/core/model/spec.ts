@@ -5,6 +5,8 @@ import { checkCredentials } from "../diagnostics/credentials.js";
 import type { Place, Report } from "../diagnostics/report.js";
 import type { Skill } from "./skill.js";
 
+type PlaceOf = (key?: string) => Place;
+
 /** The length limits of the Agent Skills specification, in code points. */
 export const SPEC = { name: 64, description: 1024, compatibility: 500 };
 
@@ -32,7 +34,7 @@ export function specProblems({ compatibility = "", metadata = {} }: SkillHeader)
 export const CONTROL = /[^\P{Cc}\t\n\r\x85]/gu;
 
 /** Reports control characters in values that go into every prompt. */
-export function checkControls(values: Record<string, unknown>, placeOf: (key: string) => Place, report: Report): void {
+export function checkControls(values: Record<string, unknown>, placeOf: PlaceOf, report: Report): void {
   for (const key in values) {
     const char = values[key] && String(values[key]).match(CONTROL)?.[0];
     if (char) report("control-character", placeOf(key), key, codePointOf(char as string));
@@ -40,12 +42,7 @@ export function checkControls(values: Record<string, unknown>, placeOf: (key: st
 }
 
 /** Runs the checks that apply to Markdown skills and module skills alike. `placeOf` finds a key in the source file. */
-export function checkSkill(
-  { header, body }: Skill,
-  file: string,
-  placeOf: (key?: string) => Place,
-  report: Report,
-): void {
+export function checkSkill({ header, body }: Skill, file: string, placeOf: PlaceOf, report: Report): void {
   const { name, alias, description } = header;
   if (alias && !isRomanised(name, alias)) report("name-mismatch", placeOf("name"), alias, name);
   if (description.length > SPEC.description && lengthOf(description) > SPEC.description) {

@@ -75,27 +75,20 @@ function createChecksum(): (json: string) => string {
 
 export function loadCache(project: Project): Cache {
   const checksum = createChecksum();
-  const tables = {
-    skills: new Map<string, CachedSkill>(),
-    outputs: new Map<string, number>(),
-    terms: new Map<string, string>(),
-  };
+  const last = nextCache();
   for (const line of attempt(() => fs.readFileSync(cacheFile(project.root, project.out), "utf8").split("\n")) ?? []) {
     const json = line.slice(64);
     if (!line.startsWith(checksum(json))) continue;
     const [name, entries]: [keyof Cache, [string, never][]] = JSON.parse(json);
-    for (const [key, value] of entries) tables[name].set(key, value);
+    for (const [key, value] of entries) last[name].after.set(key, value);
   }
-  return { skills: table(tables.skills), outputs: table(tables.outputs), terms: table(tables.terms) };
+  return nextCache(last);
 }
 
 const countChanged = <Value>({ before, after }: Table<Value>): number =>
   [...after.keys()].filter((key) => before.get(key) !== after.get(key)).length;
 
-/**
- * Saves the cache without a lock. A line that is truncated, or that two builds wrote at once, fails its checksum and is
- * skipped.
- */
+/** Saves the cache without a lock. A line that is cut, or that two builds wrote at once, fails its checksum. */
 export function saveCache(project: Project, cache: Cache): void {
   const { skills, outputs, terms } = cache;
   // Compiling a few skills again costs less than rewriting the whole cache.

@@ -141,11 +141,8 @@ function* objectsIn(node: Node | undefined): Generator<Node> {
 }
 
 /** Reads and validates the config. Comments and trailing commas are allowed, as in tsconfig.json. */
-export function readConfig(
-  file: string,
-  report: Report,
-  text = readText({ file, real: file }, report),
-): Config | undefined {
+export function readConfig(file: string, report: Report, given?: string): Config | undefined {
+  const text = given ?? readText({ file, real: file }, report);
   if (text === undefined) return undefined;
   const problem = (offset: number, message: string): undefined => {
     report("invalid-config", { file, ...positionAt(text, offset) }, message);

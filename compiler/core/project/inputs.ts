@@ -1,14 +1,11 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import type { Disk } from "../../base/fs/disk.js";
+import { isJunk } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
-import { isJunk } from "../../base/fs/junk.js";
 import { realPath } from "../../base/fs/paths.js";
 import { CONFIG_FILE, LOCK_FILE, type Project } from "./project.js";
 
-/**
- * Records the inputs that the compiler does not read through `disk`: config files, and files that modules may read from
- * lib/.
- */
+/** Records the inputs that are not read through `disk`: config files, and what modules may read from lib/. */
 export function recordIndirectInputs({ root, agent, globbed }: Project, disk: Disk): void {
   for (const file of [...globbed, path.join(root, LOCK_FILE)]) disk.stat(file);
   const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));

@@ -4,7 +4,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { findUp, isInside, relativeTo, repositoryOf, toPosix } from "../../base/fs/paths.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
-import type { DeclaredSource } from "../model/source.js";
+import type { DeclaredSource } from "../model/skill.js";
 import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
@@ -34,9 +34,7 @@ export interface Folder {
   label: string;
 }
 
-/**
- * A file or folder from which coding agents read a part of the agent. Its label is the path as written in the config.
- */
+/** A file or folder from which coding agents read a part of the agent. Its label is its path in the config. */
 export interface Target extends Folder {
   kind: "instructions" | "skills" | "subagents";
 }
@@ -125,26 +123,14 @@ async function expandGlobs(written: string[], root: string, globbed: string[]): 
 function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
   const kind = source.git ? "git" : source.package ? "package" : "path";
   const { ref = "HEAD", dir, skills, rename = {}, for: agents = ["."], modules: runsModules = false } = source;
-  return {
-    label,
-    kind,
-    location: source[kind] as string,
-    ref,
-    dir,
-    skills,
-    rename: new Map(Object.entries(rename)),
-    agents,
-    runsModules,
-  };
+  const location = source[kind] as string;
+  return { label, kind, location, ref, dir, skills, rename: new Map(Object.entries(rename)), agents, runsModules };
 }
 
 export function toTarget(label: string, root: string): Target {
   const place = folderAt(label.replaceAll("\\", "/"), root, root).path;
-  return {
-    path: place,
-    label,
-    kind: MARKDOWN_TARGET.test(place) ? "instructions" : path.basename(place) === "agents" ? "subagents" : "skills",
-  };
+  const folderKind = path.basename(place) === "agents" ? "subagents" : "skills";
+  return { path: place, label, kind: MARKDOWN_TARGET.test(place) ? "instructions" : folderKind };
 }
 
 async function compileGlobs(globs: string[] | undefined): Promise<Glob[]> {

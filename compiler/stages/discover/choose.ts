@@ -2,15 +2,12 @@
 
 import { choices } from "../../../runtime/nearest.js";
 import { groupBy } from "../../base/text/lists.js";
+import type { DeclaredSource } from "../../core/model/skill.js";
 import { pathInSource, type SkillSource } from "../../core/model/skill.js";
-import type { DeclaredSource } from "../../core/model/source.js";
 import { type Collection, frontmatterNameOf } from "./collection.js";
 import { toName } from "./kinds.js";
 
-/**
- * Prefixes skills that share a name with their plugin's folder, as when two plugins each have a "review". The skills in
- * `fixed` count as clashes, but keep their names.
- */
+/** Prefixes skills that share a name with their plugin's folder. Those in `fixed` can clash, but keep their names. */
 function withUniqueNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
   const sameName = groupBy([...fixed, ...skills], ({ name }) => name.toLowerCase());
   return skills.map((skill) => {

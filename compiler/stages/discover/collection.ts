@@ -9,6 +9,8 @@ import { declaredSkillEntries, type Plugin, pluginsIn } from "./plugins.js";
 import { hasDescription, oneFileSkill, packageIn, skillsIn } from "./skills.js";
 import { asTop, type Entry, type Walker } from "./walk.js";
 
+const GIVE_A_FOLDER = "If it is one, give it a folder with a SKILL.md.";
+const UNDESCRIBED = "This file is at the top of a repository and has no description";
 /** Skills in these folders are for working on the repository. They are offered only if it has no others. */
 const AGENT_FOLDERS = [".agents", ".claude", ".github", ".codex", ".cursor"].map((folder) => `${folder}/skills`);
 /** Skills in folders with these names are samples or copies. */
@@ -49,13 +51,7 @@ export function collectionIn(walker: Walker, folder: Entry, { name, isSkillFolde
   function checkLooksLikeSkill(skill: SkillSource): boolean {
     const isOtherMarkdown =
       skill.form === "flat" && (NON_SKILL_FOLDERS.test(skill.category ?? "") || /^[A-Z_-]{4,}$/.test(skill.name));
-    if (isOtherMarkdown)
-      walker.report(
-        "not-compiled",
-        skill,
-        "This file does not look like a skill",
-        "If it is one, give it a folder with a SKILL.md.",
-      );
+    if (isOtherMarkdown) walker.report("not-compiled", skill, "This file does not look like a skill", GIVE_A_FOLDER);
     return !isOtherMarkdown;
   }
   const skillsAt = (entry: Entry | undefined): SkillSource[] =>
@@ -98,12 +94,7 @@ export function collectionIn(walker: Walker, folder: Entry, { name, isSkillFolde
     if (isModule(entry.name)) return /\bdefine(Skill|Dynamic)\b/.test(sourceText(entry.real));
     if (!isMarkdown(entry.name)) return false;
     if (hasDescription(entry)) return true;
-    walker.report(
-      "not-compiled",
-      entry,
-      "This file is at the top of a repository and has no description",
-      "Add one if it is a skill.",
-    );
+    walker.report("not-compiled", entry, UNDESCRIBED, "Add one if it is a skill.");
     return false;
   }
 

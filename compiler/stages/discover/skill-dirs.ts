@@ -14,9 +14,7 @@ const isScript = (entry: Entry): boolean =>
   (/\.config\./.test(entry.name) ||
     !/\bdefault\b|\bdefine(Skill|Dynamic)\b|\bdescription\b/.test(sourceText(entry.real)));
 
-/**
- * Finds the skills of a folder in `skillDirs`. If it is one skill or the top of a repository, it is read like a source.
- */
+/** Finds the skills of a folder in `skillDirs`. One skill, or the top of a repository, is read like a source. */
 function skillsOfListed(walker: Walker, folder: Entry): SkillSource[] {
   const names = namesIn(folder.real);
   const has = (pattern: RegExp): boolean => names.some((name) => pattern.test(name));

@@ -38,15 +38,8 @@ const isDescribedDocument = (entry: Entry): boolean =>
   /^[a-z]+\.md$/.test(entry.name) && !entry.isFolder && hasDescription(entry);
 
 export function oneFileSkill({ name, file, real, source }: Entry, category?: string): SkillSource {
-  return {
-    name: toName(stemOf(name)),
-    form: isMarkdown(name) ? "flat" : "module",
-    file,
-    real,
-    source,
-    category,
-    siblings: [],
-  };
+  const form = isMarkdown(name) ? "flat" : "module";
+  return { name: toName(stemOf(name)), form, file, real, source, category, siblings: [] };
 }
 
 interface Scan {

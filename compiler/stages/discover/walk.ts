@@ -2,8 +2,8 @@ import type { Dirent } from "node:fs";
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { byName } from "../../../runtime/paths.js";
 import type { Disk } from "../../base/fs/disk.js";
+import { isJunk } from "../../base/fs/disk.js";
 import { attempt, reasonOf } from "../../base/fs/errors.js";
-import { isJunk } from "../../base/fs/junk.js";
 import { isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
 import { LIMITS } from "../../base/text/limits.js";
 import type { Report } from "../../core/diagnostics/report.js";
@@ -45,12 +45,7 @@ const prefixOf = ({ source, parent }: Entry): string =>
 /** Makes the entry a skill folder, from which the depth limit and `exclude` patterns count. */
 export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: prefixOf(folder).length });
 
-export function createWalker(
-  project: WalkSettings,
-  disk: Disk,
-  report: Report,
-  usedPatterns = new Set<string>(),
-): Walker {
+export function createWalker(project: WalkSettings, disk: Disk, report: Report, used = new Set<string>()): Walker {
   let linkRoots: string[] | undefined;
   let nestedLinks = 0;
 
@@ -89,7 +84,7 @@ export function createWalker(
 
   function isExcluded(...paths: string[]): boolean {
     const hits = project.exclude.filter(({ matches }) => paths.some((each) => matches(each)));
-    for (const { pattern } of hits) usedPatterns.add(pattern);
+    for (const { pattern } of hits) used.add(pattern);
     return hits.length > 0;
   }
 
@@ -114,8 +109,8 @@ export function createWalker(
   const walker: Walker = {
     report,
     isExcluded,
-    usedPatterns,
-    reportingTo: (other) => createWalker(project, disk, other, usedPatterns),
+    usedPatterns: used,
+    reportingTo: (other) => createWalker(project, disk, other, used),
     find(folder, relativePath) {
       const names = relativePath
         .normalize()

@@ -37,10 +37,8 @@ export function renderBodyTerms(manifest: Manifest, files: readonly PlannedFile[
   const read = readerOf(files);
   let text = `{ "//": "${GENERATED_MARK}"\n`;
   for (const { agent, folder } of everyAgent(manifest)) {
-    for (const {
-      name,
-      files: [main],
-    } of agent.skills) {
+    for (const { name, files: own } of agent.skills) {
+      const [main] = own;
       if (!main || cache.after.has(main.sha256)) continue;
       const file = skillFolder(folder, name) + SKILL_FILE;
       const terms = cache.before.get(main.sha256) ?? weighTerms(bodyOf(Buffer.from(read(file)).toString()));

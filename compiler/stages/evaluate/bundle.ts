@@ -4,11 +4,11 @@ import type { Disk } from "../../base/fs/disk.js";
 import { findUp, realPath, relativeTo } from "../../base/fs/paths.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import type { Source } from "../../core/model/skill.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 import { helpersPlugin, packagesPlugin } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 
-export interface Context {
-  root: string;
+export interface Context extends SourcePlaces {
   disk: Disk;
   report: Report;
 }
@@ -45,7 +45,7 @@ export function importsOf(
   root: string,
   modules: Source[],
   metafile: Metafile,
-): { inputs: string[]; externals: string[] } {
+): Record<"inputs" | "externals", string[]> {
   const reached = new Set(modules.map(({ real }) => relativeTo(root, real)));
   const externals = new Set<string>();
   for (const input of reached) {

@@ -5,10 +5,7 @@ import { sourceText } from "../../core/diagnostics/source-text.js";
 import { checkStandIn } from "../../core/model/damage.js";
 import { checkConflict } from "../../core/model/merge-conflict.js";
 
-/**
- * Whether a code file has Markdown fences. They may be escaped or share a line with code, so conflict markers can be
- * checked only in the text that the code generates.
- */
+/** Fences in code may be escaped or share a line, so such a file's conflicts are looked for in its output alone. */
 const isCodeWithFences = (file: string, text: string): boolean =>
   /\.[cm]?[jt]sx?$/.test(file) && /(\\?`){3}|~~~/.test(text);
 

@@ -35,12 +35,10 @@ const HELPER_FOR: Record<Slot, Helper> = {
   settings: "defineAgent",
 };
 
-const checkGenerated = (text: string, { file }: Source, report: Report): void =>
-  checkConflict(
-    text,
-    file,
-    reportingAt(() => placeOfText(file, "<<<<<<<"), report),
-  );
+function checkGenerated(text: string, { file }: Source, report: Report): void {
+  const atMarker = reportingAt(() => placeOfText(file, "<<<<<<<"), report);
+  checkConflict(text, file, atMarker);
+}
 
 function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill | undefined {
   const { header, body: text, files } = readSkillDefinition(source.name, value, reject);
@@ -60,12 +58,8 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
     checkSize(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
     if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    checkBytes(
-      path,
-      buffer,
-      { file },
-      reportingAt(() => placeOfKey(file, path), report),
-    );
+    const atKey = reportingAt(() => placeOfKey(file, path), report);
+    checkBytes(path, buffer, { file }, atKey);
     if (isPrivateKey(path, buffer.subarray(0, 1 << 20))) {
       report("secret-file", placeOfKey(file, path), path);
       return [];

@@ -13,10 +13,7 @@ import { packagesPlugin, resolveNatively } from "./imports.js";
 
 const LOCATION_MARKER = "__skillcLocation";
 
-/**
- * Returns the files that importing `file` loads, or `undefined` if they cannot be bundled because they work only where
- * they are installed.
- */
+/** Lists the files that importing `file` loads, or returns `undefined` if they work only where they are installed. */
 async function portableFiles(file: string, root: string): Promise<string[] | undefined> {
   const result = await esbuild()
     .build({

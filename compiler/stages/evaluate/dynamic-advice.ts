@@ -9,7 +9,7 @@ import { sourceText } from "../../core/diagnostics/source-text.js";
 import type { Source } from "../../core/model/skill.js";
 import type { SourcePlaces } from "../../core/project/source-places.js";
 import { localSkillFolders } from "../../core/project/source-places.js";
-import { type Bundle, esbuild, fileOf, importsOf } from "./bundle.js";
+import { type Bundle, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
 
 const isCode = (input: string): boolean => /\.[cm]?[jt]sx?$/.test(input);
 
@@ -41,22 +41,18 @@ function copiedFiles(module: Source, { metafile }: Bundle, project: SourcePlaces
     .map((file) => relativeTo(root, file));
 }
 
-export async function reportBundlingProblems(
-  modules: Source[],
-  bundled: Bundle,
-  project: SourcePlaces,
-  report: Report,
-): Promise<void> {
+export async function reportBundlingProblems(modules: Source[], bundled: Bundle, context: Context): Promise<void> {
+  const { root, report } = context;
   for (const input of Object.keys(bundled.metafile.inputs).filter(isCode)) {
-    await warnOfLocation(fileOf(project.root, input), report);
+    await warnOfLocation(fileOf(root, input), report);
   }
   for (const { id, location } of bundled.warnings) {
     if (id !== "unsupported-dynamic-import" || !location) continue;
-    const place = { file: fileOf(project.root, location.file), line: location.line };
+    const place = { file: fileOf(root, location.file), line: location.line };
     report("dynamic-location", place, "a computed import()");
   }
   for (const module of modules) {
-    const files = copiedFiles(module, bundled, project);
+    const files = copiedFiles(module, bundled, context);
     if (files.length > 0) report("dynamic-copy", module, files);
   }
 }

@@ -55,11 +55,7 @@ async function digestOfCode(file: string, isText: boolean, report: Report): Prom
 }
 
 /** Bundles dynamic.js, which has only these modules and what they import. */
-export async function bundleDynamic(
-  modules: Source[],
-  project: SourcePlaces,
-  context: Context,
-): Promise<DynamicCode | undefined> {
+export async function bundleDynamic(modules: Source[], context: Context): Promise<DynamicCode | undefined> {
   const { report } = context;
   const root = realPath(context.root);
   // Names are derived from paths and rows are spread over lines, so that branches that change different modules merge.
@@ -92,7 +88,7 @@ export async function bundleDynamic(
     fingerprints.set(module, fingerprint);
     code = code.replace(placeholder(module), fingerprint);
   }
-  await reportBundlingProblems(modules, bundled, project, report);
+  await reportBundlingProblems(modules, bundled, context);
   // esbuild labels each file with its path from the project. For a file outside, that would reveal where both are.
   const outside = Object.keys(bundled.metafile.inputs).filter((input) => input.startsWith("../"));
   for (const input of outside.sort((a, b) => b.length - a.length)) {

@@ -64,8 +64,8 @@ export async function evaluate(
   report: Report,
 ): Promise<Evaluation> {
   const definitions = new Map<Source, Definition>();
-  const context = { root: project.root, disk, report };
-  const runner = startRunner(project, trace);
+  const context = { ...project, disk, report };
+  const runner = startRunner(project.root, project.moduleTimeoutMs, trace);
   const run = await runModules(modules, runner, context).finally(runner.stop);
   const root = realPath(project.root);
   const inputs = Object.keys(run?.metafile.inputs ?? {}).map((input) => fileOf(root, input));
@@ -83,7 +83,7 @@ export async function evaluate(
     if (definition?.type === "unbundled") dynamic.set(module.source, definition);
     else if (definition) definitions.set(module.source, definition);
   }
-  const deployed = dynamic.size > 0 ? await bundleDynamic([...dynamic.keys()], project, context) : undefined;
+  const deployed = dynamic.size > 0 ? await bundleDynamic([...dynamic.keys()], context) : undefined;
   for (const [source, fingerprint] of deployed?.fingerprints ?? []) {
     definitions.set(source, { type: "dynamic", fingerprint, replaces: dynamic.get(source)?.replaces ?? [] });
   }

@@ -1,6 +1,5 @@
 import type { ChildProcess } from "node:child_process";
 import { distFile } from "../../base/fs/package-files.js";
-import type { Project } from "../../core/project/project.js";
 import type { Job, Message, Traced } from "./protocol.js";
 
 /** How long the child may take to start and import the bundle. Each module then has its own time limit. */
@@ -16,10 +15,7 @@ export interface Runner {
 }
 
 /** Starts the child at once, so that it boots while esbuild works. */
-export function startRunner(
-  { root, moduleTimeoutMs }: Pick<Project, "root" | "moduleTimeoutMs">,
-  trace: boolean,
-): Runner {
+export function startRunner(root: string, moduleTimeoutMs: number, trace: boolean): Runner {
   const fork = (): ChildProcess =>
     process.getBuiltinModule("node:child_process").fork(distFile("child.cjs"), {
       cwd: root,

@@ -37,10 +37,7 @@ export async function selfContained(index: string, dynamic: string | undefined):
   return outputFiles[0]?.text as string;
 }
 
-/**
- * Prepares dynamic.js for an application's bundler, which cannot see what its CommonJS parts `require`. Those packages
- * are resolved from `resolveDir` and compiled in.
- */
+/** Compiles in what dynamic.js's CommonJS parts `require` from `resolveDir`, which a bundler would not see. */
 export async function withoutRequire(code: string, resolveDir: string): Promise<string> {
   if (!code.includes(REQUIRE)) return code;
   const { outputFiles } = await esbuild().build({

@@ -28,9 +28,7 @@ function contentStampOf({ path: name, sha256, executable }: PlannedFile, out: st
   return stamp && mix(mix(stamp, Number(executable)), Number.parseInt(sha256.slice(0, 13), 16));
 }
 
-/**
- * Returns the planned files that are missing or different in the output. A file whose stamp is in `known` is not read.
- */
+/** Returns the planned files that are missing or differ in the output. One whose stamp is `known` is not read. */
 export function outdated(files: readonly PlannedFile[], out: string, known: Table<number>): PlannedFile[] {
   return files.filter((file) => {
     const stamp = contentStampOf(file, out);

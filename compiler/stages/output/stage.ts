@@ -20,10 +20,7 @@ export interface Stage {
   abandon(): void;
 }
 
-/**
- * Writes files into a new folder. If there are many, a second thread starts writing while this one keeps compiling, and
- * `finish` writes the rest on both threads.
- */
+/** Writes files into a new folder. If there are many, a second thread writes while this one goes on compiling. */
 export function createStage(folder: string): Stage {
   fs.mkdirSync(folder);
   const staging = { folder, next: new Int32Array(new SharedArrayBuffer(4)) };

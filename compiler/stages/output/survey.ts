@@ -12,8 +12,16 @@ import { type PlannedFile, plannedContent, type Tree } from "../../core/model/pl
 import { nextCache } from "../../core/project/cache.js";
 import { type Change, pathOf, type Step, stateOf, untilWritten } from "./change.js";
 import { hasWrongMode, outdated } from "./compare.js";
-import { foldCase, inTheWay, obstaclesIn } from "./guard.js";
-import { isEmpty, isMarked, ownedFiles, pendingRecords, recordsIn } from "./ownership.js";
+import {
+  foldCase,
+  inTheWay,
+  isEmpty,
+  isMarked,
+  obstaclesIn,
+  ownedFiles,
+  pendingRecords,
+  recordsIn,
+} from "./ownership.js";
 import { withWriter } from "./writer.js";
 
 export interface Survey extends Change {
@@ -39,22 +47,15 @@ const onDisk = (file: string) => ({ ...hashFile(file), read: () => fs.readFileSy
 /** `known` has the stamps of files that need not be read again. */
 export function surveyFolder({ files, record }: Tree, target: string, known = nextCache().outputs): Survey {
   const folder = realPath(path.resolve(target));
-  const idle: Survey = {
-    folder,
-    steps: [],
-    expected: new Map(),
-    record: record.path,
-    owned: new Set(),
-    edited: [],
-    obstacles: [],
-  };
+  const idle = { folder, record: record.path, steps: [], expected: new Map(), edited: [], obstacles: [] };
   const { digestOf } = record;
   const isNew = isEmpty(folder);
   const differing = new Set(isNew ? files : outdated(files, folder, known));
   const planned = new Map(files.map((file) => [file.path, file]));
   const isLeftOver = (name: string): boolean => !planned.has(name) && isMarked(folder, name);
   // A build's manifest is large, so it is not read unless there is something to do.
-  if (!digestOf && differing.size + pendingRecords(folder).length === 0 && !record.marked.some(isLeftOver)) return idle;
+  if (!digestOf && differing.size + pendingRecords(folder).length === 0 && !record.marked.some(isLeftOver))
+    return { ...idle, owned: new Set() };
 
   const records = recordsIn(folder, record);
   const owned = ownedFiles(folder, record, records);
@@ -110,11 +111,8 @@ export function reportRestored({ folder, steps, owned }: Survey, report: Report)
 /** Throws if the change would replace or remove something that a person wrote. */
 export function guardSurvey({ folder, edited: [edited], obstacles: [obstacle] }: Survey): void {
   if (obstacle) throw inTheWay(path.join(folder, obstacle));
-  if (edited)
-    throw new UsageError(
-      "unsafe-output",
-      `${path.join(folder, edited)} was edited after its export. Move or delete it.`,
-    );
+  const problem = "was edited after its export. Move or delete it.";
+  if (edited) throw new UsageError("unsafe-output", `${path.join(folder, edited)} ${problem}`);
 }
 
 /** Makes a folder match a tree. */

@@ -11,8 +11,7 @@ import type { PlannedFile } from "../../core/model/plan.js";
 import { findProject, type ProjectOptions } from "../../core/project/project.js";
 import { apply } from "./apply.js";
 import { type Change, ChangedMeanwhile, stateOf } from "./change.js";
-import { writeJournal } from "./journal.js";
-import { type Claim, MAIN_STAGE, tryLock } from "./lock.js";
+import { type Claim, MAIN_STAGE, tryLock, writeJournal } from "./lock.js";
 import { isEmpty, pendingRecords, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
 
@@ -25,12 +24,9 @@ export interface Writer {
   commit(changes: Change[]): Promise<void>;
 }
 
-/** Runs `work` with a writer. `homeFolder` is the one whose lock makes such commands take turns. */
-export async function withWriter<Result>(
-  homeFolder: string,
-  work: (writer: Writer) => Promise<Result>,
-): Promise<Result> {
-  const home = realPath(path.resolve(homeFolder));
+/** Runs `work` with a writer. `place` is its home folder, whose lock makes such commands take turns. */
+export async function withWriter<Result>(place: string, work: (writer: Writer) => Promise<Result>): Promise<Result> {
+  const home = realPath(path.resolve(place));
   const claims = new Map<string, Claim>();
   /** The folders to remove again if they are left empty, each with the highest of its parents that may go too. */
   const provisional = new Map<string, string>();

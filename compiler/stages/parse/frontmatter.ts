@@ -17,10 +17,7 @@ export interface Document {
 
 const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?(?:name|description):/m;
 
-/**
- * Detects frontmatter that would be ignored because of a wrong fence or something above it. Prose above it does not
- * count, because prose may quote frontmatter as an example.
- */
+/** Detects frontmatter with a wrong fence, or below a title. Below prose it may be a quoted example, so that passes. */
 function findMisplacedFrontmatter(text: string): { offset: number; cause: string } | undefined {
   const head = text.slice(0, 4096);
   if (/^\s*(?:[-–—]{2}|-{4,}|[–—]-*|\+{3})[ \t]*\n(?:name|description)[ \t]*[:=]/.test(head)) {

@@ -6,10 +6,7 @@ import { checkKeySpelling, FIELD_OF } from "../../core/model/keys.js";
 import type { SkillSource } from "../../core/model/skill.js";
 import type { Document } from "./frontmatter.js";
 
-/**
- * A bad value in these fields is an error, because ignoring it would expose a skill or a tool that the author
- * restricted.
- */
+/** A bad value in these is an error, because ignoring it would expose what the author restricted. */
 const RESTRICTING_FIELDS: Field[] = ["deferred", "disableModelInvocation", "unlocksTools", "requiresEnv", "riskLevel"];
 
 /** Moves `unlocks-tools` back out of `metadata`, where the portable form of `export` and `serve` keeps it. */

@@ -13,8 +13,7 @@ import { checkBytes, checkStandIn, isTextFile } from "../../core/model/damage.js
 import { checkConflict } from "../../core/model/merge-conflict.js";
 import { admitSiblings, isPrivateKey } from "../../core/model/names.js";
 import { type PlannedFile, plannedCopy } from "../../core/model/plan.js";
-import type { Skill, SkillSource, Source } from "../../core/model/skill.js";
-import type { Pinned } from "../../core/model/source.js";
+import type { Pinned, Skill, SkillSource, Source } from "../../core/model/skill.js";
 import { checkSkill } from "../../core/model/spec.js";
 import { readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
@@ -58,10 +57,7 @@ function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, repor
   return [];
 }
 
-/**
- * Whether the files that were read match the pinned commit. Also sets their executable bits from the commit, because
- * not every file system has them.
- */
+/** Whether the files match the pinned commit. Also takes their executable bits from it, since some disks have none. */
 function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }: Pinned): boolean {
   for (const sibling of siblings) sibling.executable = files.get(sibling.path)?.executable === true;
   return [{ path: "", sha256: sha256(markdown) }, ...siblings].every(

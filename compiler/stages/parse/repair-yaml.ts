@@ -4,10 +4,7 @@ import { parseYaml, yamlProblem } from "../../base/text/yaml.js";
 
 const PAIR = /^( *(?:- +)?)([\p{L}_][\p{L}\p{N}_.-]*):[ \t]+(\S.*)$/u;
 
-/**
- * Whether a value opens a quote or bracket that it does not close. Such a value is multi-line or ambiguous, so it is
- * not repaired.
- */
+/** Whether a value leaves a quote or bracket open. It is then multi-line or ambiguous, and is not repaired. */
 function isUnclosed(value: string): boolean {
   const first = value.charAt(0);
   if (first === '"' || first === "'") return !value.replaceAll('\\"', "").includes(first, 1);
@@ -46,10 +43,7 @@ function quoteInvalidLines(yaml: string): { yaml: string; repaired: Repair[] } {
   return { yaml: lines.join("\n"), repaired };
 }
 
-/**
- * Moves an error's offset back to the unclosed quote or bracket that caused it. The parser notices it only further
- * down.
- */
+/** Moves an error's offset back to the unclosed quote or bracket, which the parser notices only further down. */
 function unclosedBefore(yaml: string, offset: number): number {
   const before = yaml.slice(0, offset).trimEnd();
   const start = [...before.matchAll(/^[^\s#]/gm)].at(-1)?.index ?? 0;

@@ -3,8 +3,7 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices } from "../../../runtime/nearest.js";
 import { type Report, reportTo } from "../../core/diagnostics/report.js";
-import type { AgentSources, SkillSource } from "../../core/model/skill.js";
-import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
+import type { AgentSources, DeclaredSource, OpenedSource, Pin, SkillSource } from "../../core/model/skill.js";
 import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
@@ -103,7 +102,7 @@ export async function attachSources(
     const result =
       source.kind !== "git"
         ? await openLocal(source, context)
-        : commit && (await openGit(source, commit, context, pin));
+        : commit && (await openGit(source, commit, context, !commits));
     if (!result) continue;
     const isTrusted = !pin || !result.skills || matchesLock(result.source, pin, project, report);
     opened.push(isTrusted ? result : { source: result.source });

@@ -1,10 +1,6 @@
-/**
- * The cache of fetched commits, which all of a user's projects share. Each has a folder of files and a listing of their
- * digests.
- */
+/** The cache of fetched commits, shared by a user's projects. Each has its files and a listing of their digests. */
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { digestOf } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { commitCacheFolder } from "../../core/project/cache.js";
@@ -30,10 +26,6 @@ export function readListing({ listing }: CachedCommit): Row[] | undefined {
 }
 
 export const isFileRow = ([, mark]: Row): boolean => mark.length === 64;
-
-/** Estimates the average number of files in a skill. If there is no SKILL.md, each skill is one file. */
-export const filesPerSkill = (rows: Row[]): number =>
-  rows.length / (rows.filter(([name]) => name.endsWith(SKILL_FILE)).length || rows.length || 1);
 
 /** Whether the cached files match their listing. This reads every file, so a build asks only to explain a mismatch. */
 export const isIntact = (cached: CachedCommit): boolean =>

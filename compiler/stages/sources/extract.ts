@@ -13,9 +13,7 @@ import { SourceError, tooLarge } from "./remote.js";
 
 export type Omission = "link-outside" | "link-broken" | "submodule" | "unsafe-name";
 
-/**
- * One entry of a commit's listing. `path` is in Unicode NFC. `mark` is the file's digest, or why the path was left out.
- */
+/** One entry of a commit's listing. `path` is in NFC. `mark` is the file's digest, or why it was left out. */
 export type Row = [path: string, mark: string | Omission, isExecutable?: true];
 
 interface TreeEntry {
@@ -130,10 +128,7 @@ function checkSize(sizes: number[]): void {
   if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.sourceBytes) throw tooLarge(formatBytes(LIMITS.sourceBytes));
 }
 
-/**
- * These errors mean that this file system cannot hold a name. They are ignored here, and matter only if a selected
- * skill needs the file.
- */
+/** These errors mean that the disk cannot hold a name. That matters only if a selected skill needs the file. */
 const UNWRITABLE = /^(EEXIST|EILSEQ|EINVAL|EISDIR|ENAMETOOLONG|ENOENT|ENOTDIR)$/;
 
 export function extract(gitDir: string, commit: string, into: string): Row[] {

@@ -6,13 +6,12 @@ import { findUp, foldersUpTo } from "../../base/fs/paths.js";
 import { fullGitUrl, lastNamesOf, withoutCredentials } from "../../base/git/git-url.js";
 import { type Finding, type Place, type Report, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
-import type { SkillSource } from "../../core/model/skill.js";
-import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
+import type { DeclaredSource, OpenedSource, SkillSource } from "../../core/model/skill.js";
 import { CONFIG_FILE, folderAt, type Project } from "../../core/project/project.js";
 import { choose } from "../discover/choose.js";
 import { collectionIn } from "../discover/collection.js";
 import { createWalker, type Walker, type WalkSettings } from "../discover/walk.js";
-import { cachedCommit, filesPerSkill, isFileRow, isIntact, readListing } from "./commit-cache.js";
+import { cachedCommit, isFileRow, isIntact, readListing } from "./commit-cache.js";
 import { pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
 import type { Remote } from "./remote.js";
 
@@ -23,8 +22,6 @@ export interface Context {
   disk: Disk;
   walker: Walker;
   findings: Finding[];
-  /** Called with an estimate of a source's file count, if that is known before its folders are walked. */
-  expectFiles?(count: number): void;
 }
 
 export interface Opened {
@@ -117,19 +114,19 @@ export async function withRemote<Result>(
   }
 }
 
-/** Opens a git source, fetching the commit only if it is not cached. `locked` is absent if the lock is being made. */
+/** Opens a git source, fetching the commit only if it is not cached. `isLocked` is false while the lock is being made. */
 export async function openGit(
   declared: DeclaredSource,
   commit: string,
   context: Context,
-  locked?: Pin,
+  isLocked: boolean,
 ): Promise<Opened | undefined> {
   const { label, ref } = declared;
   const { project, findings } = context;
   const report = reportTo(findings);
   const cached = cachedCommit(commit);
   // Without a lock to compare with, a file that the cache has lost would pass for one that the commit lacks.
-  if (locked ? !fs.existsSync(cached.folder) : !isIntact(cached)) {
+  if (isLocked ? !fs.existsSync(cached.folder) : !isIntact(cached)) {
     const fetch = async (remote: Remote) => (await import("./download.js")).download(remote, commit, ref, cached);
     if (!(await withRemote(declared, project, report, (remote) => fetch(remote).then(() => true)))) return undefined;
   }
@@ -137,7 +134,6 @@ export async function openGit(
     void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
   const rows = readListing(cached);
   if (!rows) return reportChangedCache();
-  context.expectFiles?.((locked?.skills.size ?? 0) * filesPerSkill(rows));
 
   const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
   const source = { ...declared, folder: cached.files, pin };

@@ -50,14 +50,9 @@ function runGit({ url, cwd, onProgress }: Remote, args: string[], gitDir?: strin
   });
   // A detached process has no terminal, so ssh cannot hang on a password prompt.
   const detached = !mayPrompt && process.platform !== "win32";
-  const child = process
-    .getBuiltinModule("node:child_process")
-    .spawn("git", [...SETTINGS.flatMap((each) => ["-c", each]), ...args], {
-      cwd,
-      env,
-      detached,
-      stdio: ["ignore", "pipe", "pipe"],
-    });
+  const { spawn } = process.getBuiltinModule("node:child_process");
+  const settings = SETTINGS.flatMap((each) => ["-c", each]);
+  const child = spawn("git", [...settings, ...args], { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"] });
   const kill = (): unknown =>
     child.pid && child.exitCode === null && process.kill(detached ? -child.pid : child.pid, "SIGKILL");
   process.on("exit", kill);

@@ -108,10 +108,7 @@ function render(instructions: string, agent: string): string {
   return [begin, instructions, "<!-- skillc:end -->"].filter(Boolean).join("\n\n");
 }
 
-/**
- * Returns the file with the instructions in its block, keeping its line endings. A file without a block gets one at its
- * end.
- */
+/** Returns the file with the instructions in its block, or in a new one at its end. Line endings are kept. */
 export function withBlock(file: string, block: Block | undefined, instructions: string, agent: string): string {
   const eol = /\r?\n/.exec(file.slice(block?.start))?.[0] ?? "\n";
   const rendered = render(instructions, agent).replaceAll("\n", eol);

@@ -8,11 +8,11 @@ import { TARGET_RECORD } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import { type Change, pathOf, type Step } from "../output/change.js";
 import { differenceOf, hasWrongMode } from "../output/compare.js";
-import { foldCase } from "../output/guard.js";
 import { reportIgnored } from "../output/ignored.js";
+import { foldCase } from "../output/ownership.js";
 import { isAsPlanned, surveyFolder } from "../output/survey.js";
-import { checkOwner, pathToAgent, type TargetContext } from "./context.js";
 import type { PlacedTarget } from "./places.js";
+import { checkOwner, pathToAgent, type TargetContext } from "./places.js";
 
 /** The name of the skill or subagent that a path in a target belongs to. */
 const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));

@@ -8,7 +8,7 @@ import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import { type BuiltSkill, skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
-import type { TargetSettings } from "./context.js";
+import type { TargetSettings } from "./places.js";
 import { flatSubagents } from "./subagents.js";
 
 /** What the skill may do in a coding agent without asking, each with the key that grants it. */
@@ -20,10 +20,7 @@ function grantsOf(skill: BuiltSkill): [key: string, what: string][] {
   return grants;
 }
 
-/**
- * Lists what Claude Code's subagent files cannot express for the subagents of `parent`, each with the subagent's
- * folder.
- */
+/** Lists what Claude Code's subagent files cannot express for the subagents of `parent`, each with its folder. */
 export function subagentLosses(parent: AgentEntry, sources: Folder): [folder: string, loss: string][] {
   return flatSubagents(parent, sources).flatMap(({ entry, route, folder, name }) => {
     const own = [...entry.skills, ...entry.dynamic].map((each) => each.name);

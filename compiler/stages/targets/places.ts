@@ -1,14 +1,14 @@
-/** Resolves the targets' real paths, and checks that skillc may write there. */
+/** Resolves the targets' real paths, and checks that this agent may write there. */
 
-import { path } from "../../../runtime/adapters/node-builtins.js";
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { lstatOf, namesIn, rawTextOf, realDisk } from "../../base/fs/disk.js";
 import { destinationOf, isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { placeOfText } from "../../core/diagnostics/source-text.js";
 import type { Plan, PlannedFile } from "../../core/model/plan.js";
-import { CONFIG_FILE, type Target } from "../../core/project/project.js";
+import { CONFIG_FILE, type Project, type Target } from "../../core/project/project.js";
+import type { SourcePlaces } from "../../core/project/source-places.js";
 import { overlapWithSources, sourceFilesOf } from "../../core/project/source-places.js";
-import type { TargetSettings } from "./context.js";
 
 export interface PlacedTarget extends Target {
   /** The path with symlinks resolved, even those whose target does not exist yet. */
@@ -43,10 +43,7 @@ function problemWith(target: PlacedTarget, project: TargetSettings, sourceFiles:
   return undefined;
 }
 
-/**
- * Returns the targets that may be written, and then those of `former` that may be cleared. If two resolve to the same
- * place, only the first is kept.
- */
+/** Returns the targets that may be written, then the `former` that may be cleared. Each place comes only once. */
 export function placeTargets(plan: Plan, project: TargetSettings, former: Target[], report: Report): PlacedTarget[] {
   const sourceFiles = [...sourceFilesOf(plan, project), ...(plan.moduleReads?.files ?? [])];
   const placed: PlacedTarget[] = [];
@@ -63,10 +60,7 @@ export function placeTargets(plan: Plan, project: TargetSettings, former: Target
   return placed;
 }
 
-/**
- * Leaves out each skill whose folder here is a symlink to its copy in another target. Skill installers make such
- * symlinks.
- */
+/** Leaves out each skill whose folder here is a symlink to its copy in another target, as installers make them. */
 export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: PlacedTarget[]): PlannedFile[] {
   const others = all.filter((each) => each !== target && !each.isFormer && each.kind === target.kind);
   const isLinked = (name: string): boolean => {
@@ -78,4 +72,33 @@ export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: P
   };
   const linked = new Set(namesIn(target.real).filter(isLinked));
   return files.filter((file) => !linked.has(file.path.slice(0, file.path.indexOf("/"))));
+}
+
+export interface TargetOptions {
+  /** Report each difference from the plan. */
+  check?: boolean;
+  /** Overwrite hand edits. */
+  force?: boolean;
+}
+
+export type TargetSettings = Pick<Project, "targets"> & SourcePlaces;
+
+export interface TargetContext extends TargetOptions {
+  project: TargetSettings;
+  report: Report;
+  /** Returns the path that messages show for a source file. */
+  nameOf(file: string): string;
+}
+
+/** The relative path from a target's folder to the agent folder. The target records it as its owner. */
+export const pathToAgent = (folder: string, { agent }: TargetSettings): string =>
+  relativeTo(folder, realPath(agent.path));
+
+/** Reports a target that another agent wrote, unless that one is gone. The two would remove each other's files. */
+export function checkOwner(file: string, folder: string, recorded: string | undefined, context: TargetContext): void {
+  const { project, force, report } = context;
+  if (force || recorded === undefined || recorded === pathToAgent(folder, project)) return;
+  const [other, root] = [path.resolve(folder, recorded), realPath(project.root)];
+  const isOtherProject = path.dirname(other) !== root && fs.existsSync(path.join(other, "..", CONFIG_FILE));
+  if (isOtherProject || fs.existsSync(other)) report("target-taken", { file }, relativeTo(root, other));
 }

@@ -18,9 +18,7 @@ export interface FlatSubagent {
   name: string | undefined;
 }
 
-/**
- * Flattens nested subagents, because Claude Code has only one level. A nested one's name includes its parents' names.
- */
+/** Flattens nested subagents, because Claude Code has only one level. A nested one's name includes its parents'. */
 export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent[] {
   const below = everyAgent(parent)
     .slice(1)

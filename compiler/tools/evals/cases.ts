@@ -48,10 +48,7 @@ export async function knownSkills(
   return { expected_skills: [...names], unexpected_skills: [...new Set([...names, ...modules])] };
 }
 
-/**
- * Reads evals.yaml and reports every problem in it. An unknown skill name is one, because its case could never pass, or
- * never fail.
- */
+/** Reads evals.yaml and reports its problems, such as an unknown skill, whose case could never pass or never fail. */
 export async function readCases(
   file: string,
   namesFor: (cases: Case[]) => Promise<KnownSkills>,

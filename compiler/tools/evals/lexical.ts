@@ -24,10 +24,7 @@ async function sharedWords(input: string, name: string, session: Session, indexB
   return [...shared];
 }
 
-/**
- * Answers a case without a model. The best search matches count as loaded, as many as the case expects, if they share a
- * whole word with the request.
- */
+/** Answers a case by search. As many best matches as it expects count as loaded, if they share a whole word with it. */
 export const lexical =
   (indexBodies: boolean): Respondent =>
   async ({ input, expected_skills: expected = [] }, session) => {

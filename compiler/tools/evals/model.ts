@@ -12,10 +12,7 @@ export interface Endpoint {
   timeoutMs: number;
 }
 
-/**
- * Returns the model's message. Throws if the reply is an error, cut off or empty, because that says nothing about which
- * skill the model would load.
- */
+/** Returns the model's message. Throws if it is an error, cut off or empty, since that says nothing of the skills. */
 function messageIn(reply: OpenAI.ChatCompletion): OpenAI.ChatCompletionMessage {
   const choice = reply?.choices?.[0];
   // Gateways report a provider's failure with the status 200.

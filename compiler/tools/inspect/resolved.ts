@@ -6,10 +6,7 @@ import { type Plan, type PlannedFile, plannedContent } from "../../core/model/pl
 
 const SOURCE = "resolved for this caller";
 
-/**
- * Returns the plan as one caller sees it, with each dynamic module replaced by its result. `only` limits this to one
- * subagent.
- */
+/** Returns the plan as one caller sees it, with dynamic modules resolved. `only` limits this to one subagent. */
 export async function resolvedPlan(plan: Plan, root: Agent, caller: TurnOptions, only?: string): Promise<Plan> {
   const files = new Map(plan.files.map((file) => [file.path, file]));
 

@@ -15,9 +15,7 @@ export interface Box {
 
 /** More tiles than this would be too small for their labels. */
 const MOST_TILES = 24;
-/**
- * A box is split side by side if its width times this exceeds its height. This favours wide tiles, which suit labels.
- */
+/** A box is split side by side if its width times this exceeds its height. Wide tiles suit labels. */
 const STRETCH = 0.9;
 
 const total = (tiles: readonly Tile[]): number => tiles.reduce((sum, tile) => sum + tile.tokens, 0);

@@ -10,10 +10,7 @@ function lengthAt(text: string, offset: number, from: string): number | undefine
   return pattern.exec(text)?.[0].length;
 }
 
-/**
- * `raw` is the file as saved. An edit is skipped if its `from` text is not at its position, or if it overlaps another
- * edit.
- */
+/** `raw` is the file as saved. An edit is skipped if its `from` is not in its place, or if it overlaps another. */
 export function applyEdits(raw: string, findings: readonly Finding[]): { text: string; applied: number } {
   const lineStarts = lineStartsOf(raw).with(0, Number(raw.startsWith("\ufeff")));
   const edits = findings

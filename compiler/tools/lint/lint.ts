@@ -93,12 +93,8 @@ function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], con
 
   for (const [later, earlier] of similarDescriptions(agent.skills.filter(isForModel))) {
     const place = placeOfKey(originOf(byName.get(later.name) as BuiltSkill), "description");
-    report(
-      "similar-description",
-      place,
-      earlier.name,
-      oneLine(fullDescription(later)) === oneLine(fullDescription(earlier)),
-    );
+    const isSame = oneLine(fullDescription(later)) === oneLine(fullDescription(earlier));
+    report("similar-description", place, earlier.name, isSame);
   }
   const tokens = alwaysOnTokens(agent);
   if (tokens > project.budgets.alwaysOn) {

@@ -5,9 +5,7 @@ import { type LocatedText, MOST_PER_FILE } from "../../core/diagnostics/locate.j
 import type { Report } from "../../core/diagnostics/report.js";
 import { problemWithReference, type Reference, referencesIn, type SkillFiles, type Token } from "./references.js";
 
-/**
- * A text with more characters than this is not parsed, because its tree can take several hundred times as much memory.
- */
+/** A longer text is not parsed, because its tree can take several hundred times as much memory. */
 const LONGEST_PARSED = 500_000;
 
 const parser = new MarkdownIt({ html: true });

@@ -2,8 +2,7 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { rawTextOf } from "../../base/fs/disk.js";
 import { isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
-import { type CompileOptions, type Run, runCompiler } from "../../build/compile.js";
-import { ignoreMatcher } from "../../build/diagnose.js";
+import { type CompileOptions, ignoreMatcher, type Run, runCompiler } from "../../build/compile.js";
 import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfText } from "../../core/diagnostics/source-text.js";
@@ -15,24 +14,17 @@ import { applyEdits } from "./fix.js";
 import { lintPlan } from "./lint.js";
 
 function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan): void {
+  const config = path.join(project.root, CONFIG_FILE);
   const used = new Set(findings.flatMap(ignoreMatcher(project, plan)));
   for (const [code, globs] of project.ignore) {
     // Only a build raises these codes, so lint cannot tell whether their entries are used.
     if (/^(ignored-output|foreign-file)$/.test(code)) continue;
     for (const { pattern } of globs.filter((glob) => !used.has(glob)))
-      reportTo(findings)(
-        "unused-ignore",
-        placeOfText(path.join(project.root, CONFIG_FILE), `"${pattern}"`),
-        code,
-        pattern,
-      );
+      reportTo(findings)("unused-ignore", placeOfText(config, `"${pattern}"`), code, pattern);
   }
 }
 
-/**
- * Whether `--fix` may edit a file: Markdown in the repository, outside node_modules and sources, even through a
- * symlink.
- */
+/** Whether `--fix` may edit a file: Markdown that really is in the repository, outside node_modules and sources. */
 function isFixable(file: string, { root }: Project, { sources }: Plan): boolean {
   const [real, top] = [realPath(file), realPath(repositoryOf(root) ?? root)];
   const realSources = sources.map((source) => ({ ...source, folder: realPath(source.folder) }));
@@ -67,10 +59,7 @@ async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[
   return edits.map(({ file, applied }) => [relativeTo(realPath(project.root), file), applied]);
 }
 
-/**
- * The rounds are limited, because two skills that share a SKILL.md through a symlink could undo each other's edits for
- * ever.
- */
+/** Two skills that share a SKILL.md through a symlink could otherwise undo each other's edits for ever. */
 const MOST_ROUNDS = 50;
 
 export interface LintRun extends Run {
@@ -85,13 +74,12 @@ export async function lint(options: CompileOptions & { fix?: boolean }): Promise
   // The findings in each file are capped, so one round of fixes may reveal more.
   for (let round = 1; ; round++) {
     let counts: [string, number][] = [];
-    const run = await untilWritten(() =>
-      runCompiler({ ...options, bundle: false }, async (plan, project, findings) => {
-        lintPlan(plan, project, reportTo(findings));
-        if (options.fix && round <= MOST_ROUNDS) counts = await fix(findings, project, plan);
-        reportUnusedIgnores(findings, project, plan);
-      }),
-    );
+    async function inspect(plan: Plan, project: Project, findings: Finding[]): Promise<void> {
+      lintPlan(plan, project, reportTo(findings));
+      if (options.fix && round <= MOST_ROUNDS) counts = await fix(findings, project, plan);
+      reportUnusedIgnores(findings, project, plan);
+    }
+    const run = await untilWritten(() => runCompiler({ ...options, bundle: false }, { inspect }));
     if (counts.length === 0) return { ...run, fixed };
     for (const [file, count] of counts) fixed.set(file, count + (fixed.get(file) ?? 0));
   }

@@ -6,27 +6,16 @@ import type { Agent } from "../../../runtime/api.js";
 import { MANIFEST_FILE } from "../../../runtime/manifest.js";
 import { type Disk, realDisk, recordingDisk } from "../../base/fs/disk.js";
 import { type Stamp, stampOf } from "../../base/fs/stamp.js";
-import { type CompileOptions, conclude } from "../../build/compile.js";
+import { type CompileOptions, compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
-import { planProject } from "../../build/plan.js";
-import { CompileError } from "../../core/diagnostics/diagnostic.js";
-import { type Finding, reportTo } from "../../core/diagnostics/report.js";
-import { recordIndirectInputs } from "../../core/project/inputs.js";
-import { loadProject } from "../../core/project/project.js";
 
 /** Opens an agent, and asks `disk` about each file that it depends on. */
 type Open = (disk: Disk) => Promise<Agent>;
 
 export const fromSources =
   (options: CompileOptions): Open =>
-  async (disk) => {
-    const findings: Finding[] = [];
-    const project = await loadProject({ ...options, bundle: false }, reportTo(findings));
-    recordIndirectInputs(project, disk);
-    const { plan, diagnostics } = conclude(project, await planProject(project, findings, { disk }), findings);
-    if (!plan) throw new CompileError(diagnostics, project.root);
-    return agentOf({ plan, project });
-  };
+  async (disk) =>
+    agentOf(await compileOrThrow({ ...options, bundle: false }, { disk }));
 
 export const fromOutput =
   (output: string): Open =>
@@ -40,10 +29,7 @@ function stampAt(file: string): Stamp {
   return stats ? stampOf(stats) : 0;
 }
 
-/**
- * Opens the agent, and returns a function that opens it again if any of its inputs has changed. If that fails,
- * `onFailure` is told and the last good agent stays.
- */
+/** Returns a function that opens the agent again if an input has changed. On a failure, the last good one stays. */
 export async function keepCurrent(open: Open, onFailure: (error: unknown) => void): Promise<() => Promise<Agent>> {
   const stamps = new Map<string, Stamp>();
   const disk = recordingDisk({ add: (file) => stamps.has(file) || stamps.set(file, stampAt(file)) });

@@ -9,18 +9,17 @@ import { someOf } from "../../base/text/text.js";
 import type { Compiled } from "../../build/compile.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
-import { skillsFrom } from "../../core/model/exposure.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import { toPortableName } from "../../core/model/portable.js";
 import { isPortableName, SPEC } from "../../core/model/spec.js";
 import { sessionAt, staticAgentOf } from "../../core/model/static-agent.js";
 import { type Folder, folderIn, type Project } from "../../core/project/project.js";
 import { guardForeign } from "../../stages/output/foreign.js";
-import { guardSources } from "../../stages/output/guard.js";
+import { guardSources } from "../../stages/output/ownership.js";
 import { writeTree } from "../../stages/output/survey.js";
 import { subagentLosses } from "../../stages/targets/losses.js";
 import { subagentFiles } from "../../stages/targets/subagents.js";
-import { chooseSkills } from "./choose.js";
+import { chooseSkills } from "./export-form.js";
 import { plugin } from "./plugin.js";
 import type { Refusal } from "./portable.js";
 import { SITE_FOLDER, site } from "./site.js";
@@ -58,11 +57,8 @@ function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagent
 /** An export is public and cannot be taken back, so it stops at these findings even if they are only warnings. */
 function refuseLeaks({ project, diagnostics }: Compiled): void {
   const leaks = diagnostics.filter(({ code }) => code === "credential" || code === "unused-exclude");
-  if (leaks.length === 0) return;
-  throw new CompileError(
-    leaks.map((leak) => ({ ...leak, severity: "error" })),
-    project.root,
-  );
+  const errors = leaks.map((leak) => ({ ...leak, severity: "error" as const }));
+  if (errors.length > 0) throw new CompileError(errors, project.root);
 }
 
 function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
@@ -105,15 +101,10 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
   }
   const names = new Set(skills.map(({ info }) => info.name));
-  const built = skillsFrom(plan.files)(agent, chosen.folder).filter(({ entry }) => names.has(entry.name));
+  const exported = agent.skills.filter(({ name }) => names.has(name));
 
   const ok = !strict || refusals.length + warnings.length === 0;
   if (ok) await writeTree(form.plan(skills), folder);
-  const notes = notesOn(
-    agent,
-    sources,
-    built.map(({ entry }) => entry),
-    options,
-  );
+  const notes = notesOn(agent, sources, exported, options);
   return { ok, folder, skills: skills.map(({ name }) => name), refusals, warnings, notes };
 }

@@ -27,10 +27,7 @@ async function entryOf({ name, info, files }: PortableSkill): Promise<Entry> {
   return entry;
 }
 
-/**
- * Adapts a session to MCP's skills extension (SEP-2640). `onRefusal` is called for each skill that a listing leaves
- * out.
- */
+/** Adapts a session to MCP's skills extension (SEP-2640). `onRefusal` gets each skill that a listing leaves out. */
 export function skillSource(current: () => Session, onRefusal?: (refusal: Refusal) => void) {
   const served = (skill: PortableSkill): Promise<Entry | undefined> =>
     entryOf(skill).catch((error: unknown) => void onRefusal?.({ skill: skill.info.name, reason: messageOf(error) }));

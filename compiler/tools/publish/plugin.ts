@@ -17,10 +17,7 @@ function authorOf(person: unknown): object | undefined {
   return textOf(name) ? { name: textOf(name), email: textOf(email), url: textOf(url) } : undefined;
 }
 
-/**
- * Exports one folder that is both an Agent Plugins 1.0 plugin and a Claude Code plugin. `subagents` are the subagent
- * files in Claude Code's format.
- */
+/** Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have. */
 export const plugin = (name: string, packageJson: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
   hosts: [],
   plan(skills) {

@@ -8,10 +8,7 @@ export function splitForTar(path: string): [prefix: string, name: string] | unde
     .find(([prefix, name]) => Buffer.byteLength(prefix) <= 155 && Buffer.byteLength(name) <= 100);
 }
 
-/**
- * Writes a gzipped ustar archive with fixed times and owners. Tar libraries use PAX headers for long or non-ASCII
- * names, and the `skills` installer cuts those names short.
- */
+/** Writes a reproducible ustar archive. Libraries add PAX headers, whose names the `skills` installer cuts short. */
 export function tarball(files: { path: string; bytes: Uint8Array; executable: boolean }[]): Buffer {
   const blocks = files.flatMap(({ path, bytes, executable }) => {
     const header = Buffer.alloc(BLOCK);

@@ -2,7 +2,7 @@ import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import type { Change, DiffReport } from "./change.js";
-import { failingChanges } from "./gate.js";
+import { failingChanges } from "./change.js";
 import { bySeverity, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
 import { detailsOf, headline, NO_CHANGES, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
@@ -58,11 +58,8 @@ export function diffAsMarkdown(report: DiffReport, stat = false, failing = 0): s
   if (stat) return opening.join("\n\n");
 
   const shown = new Map<Change, string[]>();
-  const routes = codeBlock(
-    "text",
-    routingLines(report).map((line) => clip(line, 250)),
-    0,
-  );
+  const routeLines = routingLines(report).map((line) => clip(line, 250));
+  const routes = codeBlock("text", routeLines, 0);
   const routing = routes ? [`### ${ROUTING_TITLE}`, routes] : [];
   let room = MOST_BYTES - Buffer.byteLength([...opening, ...routing].join("\n\n"));
   let isCut = false;

@@ -1,7 +1,7 @@
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { FORMAT_VERSION } from "../../../runtime/manifest.js";
 import { maskCredentials } from "../../core/diagnostics/credentials.js";
-import type { Level } from "../../core/diagnostics/diagnostic.js";
+import { LEVELS, type Level } from "../../core/diagnostics/diagnostic.js";
 import type { Plan } from "../../core/model/plan.js";
 
 /** One of the two builds that are compared. */
@@ -15,10 +15,7 @@ export interface Uncertainty {
   input: string;
   cause: string;
   remedy: string;
-  /**
-   * What is known of the input on each side. It goes into the change's id, so it must be JSON that is the same on every
-   * machine.
-   */
+  /** What is known of the input on each side. It goes into the id, so it must be the same JSON on every machine. */
   state?: unknown;
 }
 
@@ -127,4 +124,19 @@ export const NO_BUILD: Side = {
 export interface Baseline {
   side: Side;
   uncertain: Uncertainty[];
+}
+
+export interface Gate {
+  failOn?: Level;
+  allow?: Level[];
+}
+
+/** Returns the changes that fail `--fail-on` and have not been accepted. */
+export function failingChanges({ failOn, allow = [] }: Gate, changes: Change[]): Change[] {
+  const fails = (level: Level): boolean =>
+    failOn !== undefined && LEVELS.indexOf(level) <= LEVELS.indexOf(failOn) && !allow.includes(level);
+  // A breaking change that is also sensitive counts at both levels, so that `--allow breaking` does not let it through.
+  return changes.filter(
+    ({ level, reasons, accepted }) => !accepted && (fails(level) || (reasons.length > 0 && fails("sensitive"))),
+  );
 }

@@ -98,10 +98,7 @@ function uncertaintyFact({ input, cause, remedy, state }: Uncertainty): Fact {
   return { kind: "baseline-uncertain", exposure: "always", path: input, reasons: [cause, remedy], content: state };
 }
 
-/**
- * Finds what changed for the model between two builds. `uncertain` lists the inputs of `before` that could not be
- * reproduced.
- */
+/** Finds what changed for the model. `uncertain` lists the inputs of `before` that could not be reproduced. */
 export async function compareBuilds(
   before: Side,
   after: Side,

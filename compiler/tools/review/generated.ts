@@ -34,10 +34,7 @@ function dynamicFileFacts(before: Side, after: Side): Fact[] {
   return [{ kind: old ? "dynamic-changed" : "dynamic-added", ...place, reasons, hunks, content }];
 }
 
-/**
- * Diffs a bundled index.js against the one that skillc would generate. They differ after a hand edit, or between skillc
- * versions.
- */
+/** Diffs a bundled index.js against what skillc would generate. A hand edit or another version makes them differ. */
 export function indexDeviation(side: Side): Hunk[] {
   const actual = side.expectedIndex && (textAt(side, "index.js") ?? "");
   return actual === side.expectedIndex ? [] : hunksOf(side.expectedIndex, actual);

@@ -27,10 +27,7 @@ function pairsByKey<Item>(before: Item[], after: Item[], keyOf: (item: Item) => 
   });
 }
 
-/**
- * Matches old items with new ones. An unmatched item is paired with `undefined`. Swapping the lists gives the same
- * pairs.
- */
+/** Pairs old items with new ones, or with `undefined`. Swapping the lists gives the same pairs. */
 export function pairUp<Item>(
   before: readonly Item[],
   after: readonly Item[],

@@ -10,10 +10,7 @@ import { TOP_FILES } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import type { Side } from "./change.js";
 
-/**
- * Reads a build from its output folder or manifest file. Digests are computed from the files, not taken from the
- * manifest.
- */
+/** Reads a build from its folder or manifest. Digests are computed from the files, not taken from the manifest. */
 export function readOutput(given: string): Side {
   const manifestFile = realDisk.stat(given)?.isFile() ? given : path.join(given, MANIFEST_FILE);
   const out = realPath(path.resolve(path.dirname(manifestFile)));

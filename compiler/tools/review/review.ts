@@ -5,7 +5,7 @@ import { DYNAMIC_FILE, MANIFEST_FILE, TERMS_FILE } from "../../../runtime/manife
 import { digestOf, withScratch } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
-import { isIgnoredBy } from "../../base/git/git.js";
+import { isIgnored } from "../../base/git/git.js";
 import { type Compiled, type CompileOptions, compileOrThrow } from "../../build/compile.js";
 import { bundledIndex } from "../../build/plan.js";
 import { DISK_INDEX, TOP_FILES } from "../../core/model/output-files.js";
@@ -55,13 +55,10 @@ export async function diffOutputs(before: string, after: string, project?: Proje
   return compareBuilds(await withExpectedIndex(old), await withExpectedIndex(now), [], requests);
 }
 
-/**
- * Returns the two sides to compare. The new side is the working tree's plan, but with index.js from disk if it was
- * edited by hand.
- */
+/** Returns the sides to compare. The new one is the plan, but with index.js from disk if that was edited by hand. */
 async function sidesOf(base: Side, { plan, project }: Compiled, { repository }: Revision): Promise<[Side, Side]> {
   const file = realPath(path.join(project.out, "index.js"));
-  const isCommittable = isInside(file, repository.top) && !isIgnoredBy(repository, file);
+  const isCommittable = isInside(file, repository.top) && !isIgnored(file, project.root);
   const onDisk = isCommittable ? digestOf(file) : undefined;
   const isKnownIndex = onDisk === undefined || [base, plan].some((side) => indexOf(side)?.sha256 === onDisk);
   const output = isKnownIndex ? undefined : attempt(() => readOutput(project.out));
@@ -80,7 +77,7 @@ export async function diffAgainst(
   note: (text: string) => void,
 ): Promise<{ report: DiffReport; acceptedAtBase: string | undefined }> {
   // A review job may check out no LFS content. A pointer that has changed makes the baseline uncertain.
-  const head = await compileOrThrow(options, { "lfs-pointer": "off" });
+  const head = await compileOrThrow(options, { rules: { "lfs-pointer": "off" } });
   const revision = openRevision(head.project.root, options, note);
   return withScratch(async (scratch) => {
     const { side, uncertain, root } = await baselineAt(revision, head, {

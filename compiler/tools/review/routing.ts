@@ -5,9 +5,7 @@ import type { RoutingChange, Side } from "./change.js";
 /** Returns sample requests for an agent, in addition to its skills' examples. `names` is the path to a subagent. */
 export type Requests = (names: string[]) => Promise<string[]>;
 
-/**
- * Finds the requests whose best match has changed, in the agents that both builds have. It uses search, not a model.
- */
+/** Finds the requests whose best match in search has changed, in the agents that both builds have. */
 export async function routingChanges(before: Side, after: Side, requestsFor?: Requests): Promise<RoutingChange[]> {
   const earlier = new Map(everyAgent(before.manifest).map(({ agent, folder }) => [folder, agent]));
   const roots = [before, after].map(staticAgentOf);

@@ -161,10 +161,7 @@ export function skillFacts(pair: Pair<BuiltSkill>): Fact[] {
   return [...facts, ...files.flatMap(fileFacts)].map((fact) => ({ skill, ...fact }));
 }
 
-/**
- * Returns the change in the tokens of `load_skill`'s result. That includes the list of files, which no single change
- * counts.
- */
+/** Returns the change in the tokens of `load_skill`'s result, with its list of files, which no one change counts. */
 export function loadTokens([before, after]: Pair<BuiltSkill>): number {
   return tokensOf(after && loadedText(after)) - tokensOf(before && loadedText(before));
 }

@@ -22,10 +22,7 @@ export function hunksOf(before = "", after = ""): Hunk[] {
   }));
 }
 
-/**
- * Diffs two texts by word. A heavily rewritten text is returned whole, because its few common words would only chop it
- * up.
- */
+/** Diffs by word. A heavily rewritten text is returned whole, because its few common words would only chop it up. */
 function wordsOf(before = "", after = ""): Word[] {
   const parts = (before && after && diffWordsWithSpace(before, after, { maxEditLength })) || [];
   const words = parts.map(

@@ -3,7 +3,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { isInside, repositoryOf } from "../../base/fs/paths.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
-import type { DeclaredSource } from "../../core/model/source.js";
+import type { DeclaredSource } from "../../core/model/skill.js";
 import type { SourceConfig } from "../../core/project/config.js";
 import { CONFIG_FILE, type Project, type ProjectOptions } from "../../core/project/project.js";
 import { setProperty } from "./edit-config.js";
@@ -31,13 +31,8 @@ function resolveSource(specifier: string, { ref, dir, skill, name }: AddOptions,
     other.ref === (source.ref ?? other.ref) &&
     other.dir === (source.dir ?? other.dir);
   const folder = source.path !== undefined || isLocalPath(location) ? path.resolve(root, location) : undefined;
-  return {
-    source,
-    location,
-    folder,
-    isSame,
-    label: name ?? sources.find(isSame)?.label ?? labelFor(folder ?? location),
-  };
+  const label = name ?? sources.find(isSame)?.label ?? labelFor(folder ?? location);
+  return { source, location, folder, isSame, label };
 }
 
 /** Lists the skills that a source offers, even if some of them would not build. */

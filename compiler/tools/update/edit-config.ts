@@ -44,9 +44,7 @@ function insert(text: string, object: Node, previous: Node | undefined, property
   return previous && comma === undefined ? splice(added, start, start, ",") : added;
 }
 
-/**
- * Sets a property at any depth. A new source is sorted in by label, because two additions at the end would conflict.
- */
+/** Sets a property at any depth. A source is sorted in by label, because two additions at the end would conflict. */
 export function setProperty(text: string, path: string[], value: unknown): string {
   const tree = treeOf(text);
   if (!tree) return setProperty(`${text.trim() && `${text.trimEnd()}\n`}{}\n`, path, value);

@@ -1,13 +1,13 @@
 /** What `add` and `update` would change for the model. Nothing here writes to the project. */
 
 import type { SkillEntry } from "../../../runtime/manifest.js";
-import { diagnose } from "../../build/diagnose.js";
+import { diagnose } from "../../build/compile.js";
 import { planProject } from "../../build/plan.js";
 import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
 import type { Plan } from "../../core/model/plan.js";
-import type { DeclaredSource, Pin } from "../../core/model/source.js";
+import type { DeclaredSource, Pin } from "../../core/model/skill.js";
 import type { Project } from "../../core/project/project.js";
 import { isPinOf } from "../../stages/sources/attach.js";
 import type { Lock } from "../../stages/sources/lock.js";
@@ -86,10 +86,8 @@ async function planLocked(
     return [{ ...source, location, ref: pin.ref, skills: [...pin.skills.keys()], rename }];
   });
   const commits = new Map([...pins].map(([label, { commit }]) => [label, commit]));
-  const { plan, errors } = await planSources(
-    { ...project, sources, rules: { ...project.rules, ...ACCEPT_DAMAGE } },
-    commits,
-  );
+  const rules = { ...project.rules, ...ACCEPT_DAMAGE };
+  const { plan, errors } = await planSources({ ...project, sources, rules }, commits);
   const remedy = "Its skills are shown as new, and any that it has lost are not shown.";
   const uncertain = errors.map(({ file, message }) => ({
     input: file,

@@ -28,9 +28,7 @@ export function sourceNamedBy(specifier: string, root: string): SourceConfig {
     : { git: specifier.replace(/^git\+(?=https?:|file:)/, "") };
 }
 
-/**
- * Chooses a default label: the repository's or package's name, or its owner's if the name is generic, such as "skills".
- */
+/** Chooses a label: the name of the repository or package, or of its owner if that is generic, such as "skills". */
 export function labelFor(location: string): string {
   const [owner, name] = lastNamesOf(location);
   return ((GENERIC_NAME.test(name) && owner) || name).replace(/[^\w.-]+/g, "-").replace(/^[-_.]+|-$/g, "") || "source";

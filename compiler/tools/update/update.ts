@@ -1,5 +1,5 @@
 import type { ProjectOptions } from "../../core/project/project.js";
-import { failingChanges, type Gate } from "../review/gate.js";
+import { failingChanges, type Gate } from "../review/change.js";
 import { removeProperty } from "./edit-config.js";
 import { reviewSources } from "./review.js";
 import { editSettings } from "./settings.js";
@@ -22,15 +22,8 @@ export const updateSources = (labels: string[], options: UpdateOptions) =>
       ({ source, severity }) => severity !== "info" && sources.some(({ label }) => label === source),
     );
     const isSaved = !options.dryRun && failingChanges(options, report.changes).length === 0;
-    return {
-      root: project.root,
-      unpinned,
-      report,
-      sources,
-      diagnostics,
-      isSaved,
-      hasMoved: isSaved && (await save(pins)),
-    };
+    const hasMoved = isSaved && (await save(pins));
+    return { root: project.root, unpinned, report, sources, diagnostics, isSaved, hasMoved };
   });
 
 /** Removes a source, and returns how many skills the lock had for it. It builds nothing, so a broken source can go. */

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { watch } from "../../../compiler/build/watch.js";
 import { build, createCompiler } from "../../../compiler/index.js";
 import { loadAgent } from "../../../runtime/adapters/node.js";
@@ -41,6 +41,14 @@ test("after every good step the output equals a clean build, and a bad step leav
   await until(() => run.stderr.includes("Watching"));
   const agent = await loadAgent(out, { reload: true });
 
+  /** A build that has nothing to write still holds the output's lock for a moment. */
+  const settledOutput = () =>
+    vi.waitFor(() => {
+      const files = snapshot(out);
+      expect(Object.keys(files).join()).not.toContain(".skillc-work");
+      return files;
+    }, 30_000);
+
   async function good(change) {
     if (typeof change === "function") change();
     else write(cwd, change);
@@ -55,11 +63,11 @@ test("after every good step the output equals a clean build, and a bad step leav
     await until(isCurrent, `the output after ${JSON.stringify(change) ?? change}\n${run.stderr}`);
   }
   async function bad(change, code) {
-    const before = snapshot(out);
+    const before = await settledOutput();
     run.stderr = "";
     write(cwd, change);
     await until(() => run.stderr.includes(code), code);
-    expect(snapshot(out)).toEqual(before);
+    expect(await settledOutput()).toEqual(before);
   }
   const saveByRename = (name, text) => () =>
     fs.renameSync(path.join(write(cwd, { [`${name}~`]: text }), `${name}~`), path.join(cwd, name));

@@ -56,7 +56,7 @@ test.each([["init"], ["inspect", "--html"], ["export"], ["build", "--out"]])(
     const cwd = project({ "tea.md": skill() }, { "notes.txt": "mine" });
     expect(await skillc(cwd, ...command, "notes.txt/x")).toMatchObject({
       status: 2,
-      stderr: expect.stringMatching(/^error: Cannot write \S*notes\.txt\/x/),
+      stderr: expect.stringMatching(/^error: Cannot write \S*notes\.txt/),
     });
   },
 );

@@ -8,27 +8,16 @@ import type { Compiled } from "../../../build/compile.js";
 import { type Baseline, NO_BUILD } from "../change.js";
 import { readOutput } from "../read-output.js";
 import { deployedInputs } from "./deployed.js";
-import { type FormerLocation, findFormerLocation } from "./moved.js";
+import { findFormerLocation } from "./moved.js";
 import { rebuild } from "./rebuild.js";
 import type { Revision } from "./revision.js";
 import { gapUncertainty } from "./uncertain.js";
 
-function committedOutput(
-  revision: Revision,
-  out: string,
-  former: FormerLocation,
-  head: Compiled,
-  scratch: string,
-): Baseline {
+function committedOutput(revision: Revision, out: string, root: string, head: Compiled, scratch: string): Baseline {
   const { repository, commit, label } = revision;
   const planned = new Map(head.plan.files.map((file) => [file.path, file]));
-  const { gaps } = copyCommit(
-    repository,
-    commit,
-    revision.nameOf(out),
-    scratch,
-    (name) => planned.get(name)?.copyOf ?? "",
-  );
+  const sourceOf = (name: string): string => planned.get(name)?.copyOf ?? "";
+  const { gaps } = copyCommit(repository, commit, revision.nameOf(out), scratch, sourceOf);
   const side = readOutput(scratch);
   const uncertain = gaps.flatMap((gap) => {
     const name = relativeTo(scratch, gap.file);
@@ -36,7 +25,7 @@ function committedOutput(
     const same = planned.get(name)?.sha256 === gap.was && planned.get(name);
     if (same)
       side.files = side.files.map((file) => (file.path === name ? { ...same, executable: file.executable } : file));
-    return same ? [] : gapUncertainty(gap, relativeTo(former.root, path.join(out, name)), label);
+    return same ? [] : gapUncertainty(gap, relativeTo(root, path.join(out, name)), label);
   });
   return { side, uncertain };
 }
@@ -64,7 +53,7 @@ export async function baselineAt(
   if (!isCommitted)
     note(`${revision.label} has no committed output, so it is built in a temporary folder. That runs its modules.`);
   const { side, uncertain } = isCommitted
-    ? committedOutput(revision, formerOut, former, head, scratch)
+    ? committedOutput(revision, formerOut, former.root, head, scratch)
     : await rebuild(revision, former, head, scratch);
   const all = [...found.uncertain, ...uncertain, ...deployedInputs(revision, former.root, head)];
   // A static and a dynamic module may import the same package.

@@ -1,7 +1,4 @@
-/**
- * Copies a revision to a temporary folder, and symlinks in what git does not hold: neighbouring folders and installed
- * packages.
- */
+/** Copies a revision to a temporary folder, and links in what git lacks: neighbouring folders and packages. */
 
 import { fs, path } from "../../../../runtime/adapters/node-builtins.js";
 import { namesIn } from "../../../base/fs/disk.js";
@@ -18,10 +15,7 @@ function link(target: string, file: string): void {
   attempt(() => fs.symlinkSync(target, file, "junction"));
 }
 
-/**
- * Returns the folder to copy the repository to. Its parents mirror the real ones with symlinks, so that a relative path
- * that leaves the repository still resolves.
- */
+/** Returns where to copy the repository. Its parents mirror the real ones, so that a path out of it still resolves. */
 function placeForCopy(top: string, scratch: string): string {
   const { root } = path.parse(top);
   const mirrored = (file: string): string => path.join(scratch, path.relative(root, file));
@@ -40,10 +34,7 @@ export interface WorkspaceLink {
   target: string;
 }
 
-/**
- * Symlinks a folder's installed packages into the copy. Workspace packages point into the copy, so that their old
- * versions are used.
- */
+/** Links a folder's installed packages into the copy. Workspace packages point to their old versions in the copy. */
 function linkPackages(from: string, to: string, top: string, copy: string): WorkspaceLink[] {
   const modules = path.join(from, "node_modules");
   const names = namesIn(modules).flatMap((name) =>

@@ -11,20 +11,14 @@ import type { FolderPair, Revision } from "./revision.js";
 
 const REMEDY = "Review the change by hand: dynamic modules load it where they are deployed.";
 
-/**
- * If the code imports `fs`, lists the changed files whose name, or whose folder's name, appears in one of its strings.
- */
-function namedFiles(
-  code: string,
-  { repository, changed, label }: Revision,
-  { plan, project }: Compiled,
-): Uncertainty[] {
+/** If the code imports `fs`, lists the changed files whose name or folder appears in one of its strings. */
+function namedFiles(code: string, { repository, changed, label }: Revision, head: Compiled): Uncertainty[] {
   if (!/"(node:)?fs(\/promises)?"/.test(code)) return [];
   const paths = new Set(
     [...code.matchAll(/["'`}](?:\.{0,2}\/)*([\w@.-]+(?:\/[\w@.-]+)*)/g)].map(([, written]) => `/${written}/`),
   );
-  const [root, out] = [realPath(project.root), realPath(project.out)];
-  const isCompiled = (file: string): boolean => plan.moduleInputs.includes(file) || isInside(file, out);
+  const [root, out] = [realPath(head.project.root), realPath(head.project.out)];
+  const isCompiled = (file: string): boolean => head.plan.moduleInputs.includes(file) || isInside(file, out);
   return changed().flatMap((name) => {
     const file = path.join(repository.top, name);
     if (isCompiled(file) || ![...paths].some((written) => `/${name}/`.includes(written))) return [];

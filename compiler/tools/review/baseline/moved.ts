@@ -18,10 +18,7 @@ export interface FormerLocation {
 const AGENT_OR_PROJECT =
   /^(|.*?\/)(?:instructions(?:\.md|\.[cm]?[jt]s)$|(?:instructions|skills|subagents)\/|skillc\.config\.json$)/;
 
-/**
- * Finds where a project was moved from: the deleted folder that has the most files in common with it. If there is no
- * single best match, `vanished` lists the candidates.
- */
+/** Finds the deleted folder that shares the most files with a project, or else the `vanished` candidates. */
 function findMoved(revision: Revision, project: Project): { moved?: FormerLocation; vanished: string[] } {
   const { top } = revision.repository;
   const candidates = new Map<string, { shared: number; isGone: boolean; isAgent: boolean }>();

@@ -1,6 +1,4 @@
-/**
- * The baseline is built with the packages that are installed now. This file finds those that differed at the revision.
- */
+/** The baseline is built with the packages that are installed now. This finds those that differed at the revision. */
 
 import { fs, path } from "../../../../runtime/adapters/node-builtins.js";
 import { unixLines } from "../../../../runtime/definition.js";

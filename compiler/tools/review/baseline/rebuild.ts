@@ -3,7 +3,7 @@ import { recordingDisk } from "../../../base/fs/disk.js";
 import { UsageError } from "../../../base/fs/errors.js";
 import { isInside, realPath, repositoryOf } from "../../../base/fs/paths.js";
 import type { Compiled } from "../../../build/compile.js";
-import { diagnose } from "../../../build/diagnose.js";
+import { diagnose } from "../../../build/compile.js";
 import { planProject } from "../../../build/plan.js";
 import type { Code } from "../../../core/diagnostics/codes.js";
 import { type Finding, type Report, reportTo } from "../../../core/diagnostics/report.js";
@@ -16,10 +16,7 @@ import type { FormerLocation } from "./moved.js";
 import type { Revision } from "./revision.js";
 import { COMMIT_OUTPUT, uncertainInputs } from "./uncertain.js";
 
-/**
- * Loads the project from the copy. Skill folders inside the repository are read from the copy, even if given by
- * absolute path.
- */
+/** Loads the project from the copy. So are skill folders in the repository, even if given by absolute path. */
 async function pastProject(
   former: FormerLocation,
   project: Project,
@@ -36,18 +33,11 @@ async function pastProject(
   // A symlink in the copy may point out of it, for example to an installed package.
   const allowRoots = [...old.allowRoots, ...project.allowRoots, repositoryOf(project.root) ?? project.root];
   // A skill folder that the copy lacks is no error here, because `uncertainInputs` reports it.
-  return {
-    ...old,
-    skillDirs,
-    allowRoots,
-    committed,
-    rules: { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" },
-  };
+  const rules = { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" } as const;
+  return { ...old, skillDirs, allowRoots, committed, rules };
 }
 
-/**
- * Whether a read is not a real input: a library probing for settings that do not exist, a system file, or tsx's cache.
- */
+/** Whether a read is no real input: a library probing for settings, a system file, or tsx's cache. */
 const isIncidentalRead = (file: string, { folder }: Copy): boolean =>
   !isInside(file, folder) && (!fs.existsSync(file) || /^\/(proc|sys|dev)\/|[/\\]tsx(-[^/\\]+)?([/\\]|$)/.test(file));
 
@@ -72,10 +62,8 @@ export async function rebuild(
   const readByModules = files.map(realPath).filter((file) => !isIncidentalRead(file, copy));
   const inputs = [...new Set([...[...seen].map(realPath), ...readByModules])];
   const hasErrors = errors.length > 0;
-  const uncertain = uncertainInputs(
-    { revision, root: former.root, copy, inputs, readByModules, others, hasErrors },
-    head,
-  );
+  const rebuilt = { revision, root: former.root, copy, inputs, readByModules, others, hasErrors };
+  const uncertain = uncertainInputs(rebuilt, head);
 
   const withoutCopy = (message: string): string => message.replaceAll(copy.folder, ".");
   // A build error is fatal, unless it may come from an input that is missing now.

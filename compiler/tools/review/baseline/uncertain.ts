@@ -1,8 +1,7 @@
 /** Goes through what a rebuilt baseline read, and names each input that did not come from the commit. */
 
 import { path } from "../../../../runtime/adapters/node-builtins.js";
-import { digestOf, lstatOf, namesIn } from "../../../base/fs/disk.js";
-import { isJunk } from "../../../base/fs/junk.js";
+import { digestOf, isJunk, lstatOf, namesIn } from "../../../base/fs/disk.js";
 import { findUp, foldersUpTo, isInside, realPath, relativeTo } from "../../../base/fs/paths.js";
 import { ignoredIn } from "../../../base/git/git.js";
 import type { Gap } from "../../../base/git/git-tree.js";
@@ -44,10 +43,7 @@ export function gapUncertainty({ kind, was, now }: Gap, input: string, label: st
   return { input, cause: `This clone lacks ${what}, at ${label} or today.`, remedy, state: [was, now] };
 }
 
-/**
- * Lists missing LFS content and submodules that a build needed. `touched` holds each input and its parent folders, as
- * paths in the working tree.
- */
+/** Lists missing LFS content and submodules. `touched` has each input and its parents, as in the working tree. */
 function gitGaps({ revision, root, copy, hasErrors }: Rebuild, touched: Set<string>, project: Project): Uncertainty[] {
   const sources = [project.agent.path, ...localSkillFolders(project)].map(realPath);
   return copy.gaps.flatMap((gap) => {
@@ -74,10 +70,7 @@ function packages({ revision, root, copy, inputs }: Rebuild, touched: Set<string
   ];
 }
 
-/**
- * Lists changed inputs that were read from outside the copy: outside the repository, or by an absolute path into the
- * working tree.
- */
+/** Lists changed inputs from outside the copy: outside the repository, or reached by an absolute path. */
 function outsideFiles({ revision, root, copy, inputs }: Rebuild): Uncertainty[] {
   const { top } = revision.repository;
   const contentOf = (file: string): string => digestOf(file) ?? namesIn(file).sort().join("/");
