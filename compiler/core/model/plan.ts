@@ -1,7 +1,7 @@
 import { fs, sha256 } from "../../../runtime/adapters/node-builtins.js";
 import type { FileEntry, Manifest } from "../../../runtime/manifest.js";
 import { attempt, sourceChanged } from "../../base/fs/errors.js";
-import type { OpenedSource } from "./skill.js";
+import type { OpenedSource } from "./source.js";
 
 export interface Located {
   /** The absolute path by which the author knows it. */

@@ -1,5 +1,6 @@
 import type { SkillHeader } from "../../../runtime/manifest.js";
 import type { Located, PlannedFile } from "./plan.js";
+import type { Pinned } from "./source.js";
 
 export interface Source extends Located {
   /** The path that the manifest shows. It is the same on every machine. */
@@ -40,45 +41,4 @@ export interface Skill {
   header: SkillHeader;
   body: string;
   siblings: PlannedFile[];
-}
-
-export interface DeclaredSource {
-  label: string;
-  kind: "git" | "package" | "path";
-  /** The URL, the package's name or the path, as written. */
-  location: string;
-  /** A branch, a tag or a commit. "HEAD" stands for the default branch. */
-  ref: string;
-  dir: string | undefined;
-  skills: string[] | undefined;
-  rename: ReadonlyMap<string, string>;
-  /** The agents that get its skills: "." for the root, or a subagent's names joined by "/". */
-  agents: string[];
-  runsModules: boolean;
-}
-
-/** What skillc.lock holds for a git source. */
-export interface Pin {
-  /** The URL, without credentials. */
-  url: string;
-  ref: string;
-  commit: string;
-  /** The digest of each skill, keyed by the name that it has in the source. */
-  skills: Map<string, string>;
-}
-
-/** A source whose files are on disk, in `folder`. */
-export interface OpenedSource extends DeclaredSource {
-  folder: string;
-  pin?: Pin;
-}
-
-/** What the commit of a git source holds for one skill. */
-export interface Pinned {
-  label: string;
-  digest: string;
-  /** The commit's folder in the cache. */
-  cache: string;
-  /** The skill's files, keyed by their paths in the skill. The key of its main Markdown file is "". */
-  files: ReadonlyMap<string, { sha256: string; executable: boolean }>;
 }

@@ -4,7 +4,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { findUp, isInside, relativeTo, repositoryOf, toPosix } from "../../base/fs/paths.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
-import type { DeclaredSource } from "../model/skill.js";
+import type { DeclaredSource } from "../model/source.js";
 import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";

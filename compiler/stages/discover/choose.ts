@@ -2,8 +2,8 @@
 
 import { choices } from "../../../runtime/nearest.js";
 import { groupBy } from "../../base/text/lists.js";
-import type { DeclaredSource } from "../../core/model/skill.js";
 import { pathInSource, type SkillSource } from "../../core/model/skill.js";
+import type { DeclaredSource } from "../../core/model/source.js";
 import { type Collection, frontmatterNameOf } from "./collection.js";
 import { toName } from "./kinds.js";
 

@@ -13,7 +13,8 @@ import { checkBytes, checkStandIn, isTextFile } from "../../core/model/damage.js
 import { checkConflict } from "../../core/model/merge-conflict.js";
 import { admitSiblings, isPrivateKey } from "../../core/model/names.js";
 import { type PlannedFile, plannedCopy } from "../../core/model/plan.js";
-import type { Pinned, Skill, SkillSource, Source } from "../../core/model/skill.js";
+import type { Skill, SkillSource, Source } from "../../core/model/skill.js";
+import type { Pinned } from "../../core/model/source.js";
 import { checkSkill } from "../../core/model/spec.js";
 import { readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";

@@ -3,7 +3,8 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices } from "../../../runtime/nearest.js";
 import { type Report, reportTo } from "../../core/diagnostics/report.js";
-import type { AgentSources, DeclaredSource, OpenedSource, Pin, SkillSource } from "../../core/model/skill.js";
+import type { AgentSources, SkillSource } from "../../core/model/skill.js";
+import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";

@@ -1,7 +1,7 @@
 import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
 import type { Report } from "../../core/diagnostics/report.js";
-import type { Pinned } from "../../core/model/skill.js";
 import { fileInSource, pathInSource, type SkillSource } from "../../core/model/skill.js";
+import type { Pinned } from "../../core/model/source.js";
 import { type CachedCommit, isFileRow } from "./commit-cache.js";
 import type { Omission, Row } from "./extract.js";
 

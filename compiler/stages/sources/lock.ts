@@ -8,7 +8,7 @@ import { positionAt } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { readText } from "../../core/diagnostics/source-text.js";
 import { GENERATED_MARK } from "../../core/model/output-files.js";
-import type { Pin } from "../../core/model/skill.js";
+import type { Pin } from "../../core/model/source.js";
 
 const VERSION = 1;
 const CONFLICT = /^(<{7}|\|{7}|={7}|>{7})( |$)/m;

@@ -3,7 +3,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { isInside, repositoryOf } from "../../base/fs/paths.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
-import type { DeclaredSource } from "../../core/model/skill.js";
+import type { DeclaredSource } from "../../core/model/source.js";
 import type { SourceConfig } from "../../core/project/config.js";
 import { CONFIG_FILE, type Project, type ProjectOptions } from "../../core/project/project.js";
 import { setProperty } from "./edit-config.js";

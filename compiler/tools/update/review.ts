@@ -7,7 +7,7 @@ import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnos
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
 import type { Plan } from "../../core/model/plan.js";
-import type { DeclaredSource, Pin } from "../../core/model/skill.js";
+import type { DeclaredSource, Pin } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
 import { isPinOf } from "../../stages/sources/attach.js";
 import type { Lock } from "../../stages/sources/lock.js";

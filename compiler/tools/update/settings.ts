@@ -6,7 +6,7 @@ import { rawTextOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
-import type { DeclaredSource, Pin } from "../../core/model/skill.js";
+import type { DeclaredSource, Pin } from "../../core/model/source.js";
 import {
   CONFIG_FILE,
   findProject,

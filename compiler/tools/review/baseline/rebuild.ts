@@ -39,7 +39,8 @@ async function pastProject(
 
 /** Whether a read is no real input: a library probing for settings, a system file, or tsx's cache. */
 const isIncidentalRead = (file: string, { folder }: Copy): boolean =>
-  !isInside(file, folder) && (!fs.existsSync(file) || /^\/(proc|sys|dev)\/|[/\\]tsx(-[^/\\]+)?([/\\]|$)/.test(file));
+  !isInside(file, folder) &&
+  (!fs.existsSync(file) || /^\/(proc|sys|dev(?!\/shm))\/|[/\\]tsx(-[^/\\]+)?([/\\]|$)/.test(file));
 
 const MAY_BE_MISSING_TODAY: Code[] = ["module-not-found", "source-unavailable", "invalid-lock"];
 
