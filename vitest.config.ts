@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 import manifest from "./package.json" with { type: "json" };
+import SlowestFirst from "./test/slowest-first.js";
 
 export default defineConfig({
   define: { SKILLC_VERSION: JSON.stringify(manifest.version) },
@@ -11,6 +12,7 @@ export default defineConfig({
     // The default leaves a core idle, and loading the compiler again for each file would take longer than most tests.
     maxWorkers: "100%",
     isolate: false,
+    sequence: { sequencer: SlowestFirst },
     // No test uses TLS, and reading more certificates slows the start of every Node process.
     env: { NODE_EXTRA_CA_CERTS: "" },
     testTimeout: 120_000,

@@ -53,6 +53,8 @@ function packsOf(manifest: Manifest, out: string): FileEntry[][] {
 export async function embed(manifest: Manifest, { index, replacement }: Embedding): Promise<void> {
   const [out, folder] = [path.dirname(index), path.dirname(replacement)];
   const specifier = (file: string): string => JSON.stringify(relativeTo(out, file).replace(/^(?!\.\.\/|\w:)/, "./"));
+  // Packages are resolved from this folder, which must therefore exist.
+  fs.mkdirSync(folder, { recursive: true });
 
   /** Writes a module and returns its import specifier. The name has a content hash, so that two builds never mix. */
   async function writeModule(kind: string, key: string, code: () => string | Promise<string>): Promise<string> {

@@ -175,9 +175,11 @@ test("the drawing of the output has all that a build writes, and no more", () =>
 
 test("the drawing of the architecture names real folders", () => {
   const folders = snippet("docs/architecture.md", "evaluate/").match(/\w+(?=\/)/g);
-  expect([...fs.readdirSync(REPOSITORY), ...fs.readdirSync(path.join(REPOSITORY, "compiler"))]).toEqual(
-    expect.arrayContaining(folders),
-  );
+  const real = ["compiler", "runtime"].flatMap((top) => [
+    top,
+    ...fs.readdirSync(path.join(REPOSITORY, top), { recursive: true }),
+  ]);
+  expect(real.map((name) => path.basename(name))).toEqual(expect.arrayContaining(folders));
 });
 
 const proseOf = (page) => read(REPOSITORY, page).replace(/```[\s\S]*?```/g, "");

@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import SlowestFirst from "../slowest-first.js";
 
 export default defineConfig({
   test: {
@@ -6,6 +7,7 @@ export default defineConfig({
     globalSetup: ["test/temporary-folder.ts", "test/hosts/install.ts"],
     setupFiles: "test/clean-up.ts",
     maxWorkers: "100%",
+    sequence: { sequencer: SlowestFirst },
     testTimeout: 240_000,
     env: { DO_NOT_TRACK: "1", OPENAI_AGENTS_DISABLE_TRACING: "1", LANGSMITH_TRACING: "false" },
   },
