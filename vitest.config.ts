@@ -13,8 +13,6 @@ export default defineConfig({
     maxWorkers: "100%",
     isolate: false,
     sequence: { sequencer: SlowestFirst },
-    // No test uses TLS, and reading more certificates slows the start of every Node process.
-    env: { NODE_EXTRA_CA_CERTS: "" },
     testTimeout: 120_000,
   },
 });

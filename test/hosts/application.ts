@@ -20,8 +20,6 @@ export const ENV = {
   TURBO_NO_UPDATE_NOTIFIER: "1",
   NO_COLOR: "1",
 };
-/** For what needs no network. Reading more certificates slows the start of every Node process. */
-const OFFLINE = { ...ENV, NODE_EXTRA_CA_CERTS: "" };
 export const SECRETS = { DB_URL: "db://production" };
 
 const SKILLS = {
@@ -83,7 +81,7 @@ export function application(files, { ownsPackages = false } = {}) {
 
 /** Runs Node to its end, without secrets. */
 export function run(cwd, ...args) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env: OFFLINE, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env: ENV, encoding: "utf8" });
   return { status, output: stdout + stderr };
 }
 
@@ -104,7 +102,7 @@ export async function start(cwd, ...args) {
   const { url, close } = await serve();
   close();
   // The registry is where `next dev` asks for its newest version.
-  const env = { ...OFFLINE, ...SECRETS, PORT: new URL(url).port, HOSTNAME: "127.0.0.1", npm_config_registry: url };
+  const env = { ...ENV, ...SECRETS, PORT: new URL(url).port, HOSTNAME: "127.0.0.1", npm_config_registry: url };
   const child = spawn(process.execPath, args, { cwd, env, detached: true });
   const server = { output: "", ask: async (query = "") => (await fetch(`${url}/${query}`)).json() };
   for (const stream of [child.stdout, child.stderr]) {

@@ -174,7 +174,7 @@ test("the drawing of the output has all that a build writes, and no more", () =>
 });
 
 test("the drawing of the architecture names real folders", () => {
-  const folders = snippet("docs/architecture.md", "evaluate/").match(/\w+(?=\/)/g);
+  const folders = snippet("docs/architecture.md", "evaluate/").match(/(?<=^ *)\w+(?=\/)/gm);
   const real = ["compiler", "runtime"].flatMap((top) => [
     top,
     ...fs.readdirSync(path.join(REPOSITORY, top), { recursive: true }),

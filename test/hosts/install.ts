@@ -2,8 +2,19 @@ import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { REPOSITORY } from "../support.js";
 
+/** The variables for a command that installs from the registry. */
+export const online = () => ({
+  NODE_EXTRA_CA_CERTS: process.env.SKILLC_TEST_CERTS,
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+});
+
 export const npm = (cwd, ...args) =>
-  execFileSync("npm", [...args, "--silent", "--no-audit", "--no-fund"], { cwd, encoding: "utf8" });
+  execFileSync("npm", [...args, "--silent", "--no-fund"], {
+    cwd,
+    env: { ...process.env, ...online() },
+    encoding: "utf8",
+  });
 
 /** These tests use skillc as its users do: packed, and installed beside the real hosts. */
 export default function setup() {

@@ -4,6 +4,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { commitAll, config, dynamicModule, emptyFolder, node, read, skill, under, write } from "../support.js";
 import { ENV } from "./application.js";
+import { online } from "./install.js";
 import { docsFile, MODULES, PACKED_CLI, snippet } from "./sample.js";
 
 const APPS = ["sales", "support"];
@@ -11,7 +12,15 @@ const versionOf = (name) => JSON.parse(read(MODULES, name, "package.json")).vers
 
 function tool(cwd, name, ...args) {
   const PATH = `${path.join(MODULES, ".bin")}${path.delimiter}${ENV.PATH}`;
-  const env = { ...ENV, PATH, NX_DAEMON: "false", NX_NO_CLOUD: "true", npm_config_update_notifier: "false" };
+  const env = {
+    ...ENV,
+    PATH,
+    ...(/install|deploy/.test(args) && online()),
+    NX_ISOLATE_PLUGINS: "false",
+    NX_DAEMON: "false",
+    NX_NO_CLOUD: "true",
+    npm_config_update_notifier: "false",
+  };
   const { status, stdout, stderr } = spawnSync(name, args, { cwd, env, encoding: "utf8" });
   expect(status, stdout + stderr).toBe(0);
   return stdout;

@@ -52,7 +52,7 @@ test("next build fails at a broken skill's line, and without the plugin names it
   }
 });
 
-test.each(BUNDLERS)("next build %s refuses to give a browser a self-contained index.js", (bundler) => {
+test("next build refuses to give a browser a self-contained index.js", () => {
   const cwd = nextApplication({
     "skillc.config.json": '{ "bundle": true }',
     "app/route.js": "export const GET = () => new Response();",
@@ -60,5 +60,6 @@ test.each(BUNDLERS)("next build %s refuses to give a browser a self-contained in
     "app/chat/page.js":
       '"use client";\nimport { agent } from "../../.skillc/index.js";\nexport default () => agent.subagents.length;',
   });
-  expect(run(cwd, NEXT, "build", bundler)).toEqual({ status: 1, output: expect.stringContaining("`public: true`") });
+  for (const bundler of BUNDLERS)
+    expect(run(cwd, NEXT, "build", bundler)).toEqual({ status: 1, output: expect.stringContaining("`public: true`") });
 });

@@ -6,6 +6,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { commitAll, emptyFolder, git, REPOSITORY, read, write } from "../support.js";
 import { ENV } from "./application.js";
+import { online } from "./install.js";
 import { docsFile, MODULES } from "./sample.js";
 
 const README = read(REPOSITORY, "README.md");
@@ -50,7 +51,16 @@ function newProject(programs = {}) {
     YARN_NPM_REGISTRY_SERVER: registry,
     YARN_ENABLE_TELEMETRY: "0",
   };
-  return { cwd, shell: (command) => execSync(command, { cwd, env, encoding: "utf8", stdio: "pipe" }) };
+  return {
+    cwd,
+    shell: (command) =>
+      execSync(command, {
+        cwd,
+        env: { ...env, ...(/install|add/.test(command) && online()) },
+        encoding: "utf8",
+        stdio: "pipe",
+      }),
+  };
 }
 
 function expectWorking({ cwd, shell }, skillc, node = "node") {
