@@ -13,8 +13,8 @@ import { type Change, untilWritten, type Written, writtenBy } from "../stages/ou
 import { checkOutput } from "../stages/output/check.js";
 import { rememberWritten } from "../stages/output/compare.js";
 import { guardForeign, reportForeign } from "../stages/output/foreign.js";
+import { guardSources } from "../stages/output/guard.js";
 import { reportIgnored } from "../stages/output/ignored.js";
-import { guardSources } from "../stages/output/ownership.js";
 import { guardSurvey, reportRestored, surveyFolder } from "../stages/output/survey.js";
 import { finishKilledEdit, withWriter } from "../stages/output/writer.js";
 import { type CompileOptions, conclude, type Run, runCompiler } from "./compile.js";

@@ -3,7 +3,7 @@ import { plural } from "../base/text/text.js";
 import { diffAsMarkdown } from "../tools/review/as-markdown.js";
 import { diffAsText } from "../tools/review/as-text.js";
 import type { DiffReport } from "../tools/review/change.js";
-import { failingChanges, type Gate } from "../tools/review/change.js";
+import { failingChanges, type Gate } from "../tools/review/gate.js";
 import { colorsFor, note, print, printJson } from "./terminal.js";
 
 export interface ReportFlags extends Gate {

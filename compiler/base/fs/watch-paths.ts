@@ -1,7 +1,8 @@
 import type { FSWatcher } from "node:fs";
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { isJunk, realDisk } from "./disk.js";
+import { realDisk } from "./disk.js";
 import { reasonOf, UsageError } from "./errors.js";
+import { isJunk } from "./junk.js";
 
 /** The file system's clock runs up to a tick behind the process's. */
 const TICK_MS = 5;

@@ -34,7 +34,7 @@ export const withPlainBlanks = (yaml: string): string =>
     ? yaml.replace(/^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?/gm, (lead) => lead.replaceAll("\xa0", " "))
     : yaml;
 
-/** Throws a jsYaml.YAMLException. Empty input gives `undefined`. */
+/** Throws a YAMLException. Empty input gives `undefined`. */
 export function parseYaml(text: string): unknown {
   const [data, ...more] = jsYaml.loadAll(text, { schema });
   if (more.length > 0) throw new jsYaml.YAMLException("it holds more than one document");

@@ -6,7 +6,7 @@ import { untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit } from "../../stages/output/writer.js";
 import { ACCEPTED_FILE, openAccepted } from "../../tools/review/accepted.js";
 import type { DiffReport } from "../../tools/review/change.js";
-import { failingChanges } from "../../tools/review/change.js";
+import { failingChanges } from "../../tools/review/gate.js";
 import { diffAgainst, diffOutputs } from "../../tools/review/review.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, progress } from "../terminal.js";

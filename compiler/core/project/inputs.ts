@@ -1,7 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import type { Disk } from "../../base/fs/disk.js";
-import { isJunk } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
+import { isJunk } from "../../base/fs/junk.js";
 import { realPath } from "../../base/fs/paths.js";
 import { CONFIG_FILE, LOCK_FILE, type Project } from "./project.js";
 

@@ -6,7 +6,8 @@ import { isRecord } from "../../../runtime/fields.js";
 import { unknownKey } from "../../../runtime/nearest.js";
 import { importCode } from "../../base/fs/import-code.js";
 import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
-import { missedVariable, noteFile, startTracing, takeReads, watchVariables } from "./trace.js";
+import { noteFile, startTracing, takeReads } from "./trace.js";
+import { missedVariable, watchVariables } from "./variables.js";
 
 const toParent = process.send?.bind(process);
 const exit = process.exit.bind(process);

@@ -7,8 +7,7 @@ import { positionAt } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import type { Source } from "../../core/model/skill.js";
-import type { SourcePlaces } from "../../core/project/source-places.js";
-import { localSkillFolders } from "../../core/project/source-places.js";
+import { localSkillFolders, type SourcePlaces } from "../../core/project/source-places.js";
 import { type Bundle, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
 
 const isCode = (input: string): boolean => /\.[cm]?[jt]sx?$/.test(input);

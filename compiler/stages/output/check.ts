@@ -1,14 +1,13 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import type { Manifest } from "../../../runtime/manifest.js";
 import { checkManifest, MANIFEST_FILE } from "../../../runtime/manifest.js";
 import { attempt } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
-import { LIMITS } from "../../base/text/limits.js";
 import { someOf } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
-import { changedParts, MANIFEST_RECORD, skillFilesIn } from "../../core/model/output-files.js";
-import type { Plan, PlannedFile } from "../../core/model/plan.js";
+import { changedParts, MANIFEST_RECORD } from "../../core/model/output-files.js";
+import type { Plan } from "../../core/model/plan.js";
 import type { SourcePlaces } from "../../core/project/source-places.js";
+import { differsInLineEnds, EXECUTABLE_FIX, LINE_ENDS_FIX, lostExecutables } from "./checkout.js";
 import { differenceOf } from "./compare.js";
 import { filesBelow } from "./foreign.js";
 import { ownedFiles } from "./ownership.js";
@@ -45,25 +44,4 @@ export async function checkOutput(plan: Plan, { root, out }: SourcePlaces, repor
     const fix = owned.has(file) ? undefined : "Remove it: skillc deletes only what it wrote.";
     report("stale-output", { file: path.join(out, file) }, "A build would not write this file.", fix);
   }
-}
-
-export const LINE_ENDS_FIX =
-  "Git converts line endings when core.autocrlf is true. Add `* text=auto eol=lf` to the repository's .gitattributes, and check the sources out again.";
-export const EXECUTABLE_FIX =
-  "If this checkout or disk has no executable bits (core.fileMode is false), run the check on one that has them, and do not commit a build from here. Otherwise run `skillc build`.";
-
-export function differsInLineEnds(file: PlannedFile, written: string): boolean {
-  if (file.size > LIMITS.textBytes) return false;
-  const [ours, theirs] = [file.read, () => fs.readFileSync(written)].map((read) =>
-    attempt(() => Buffer.from(read()).toString("latin1")),
-  );
-  return ours !== theirs && ours?.replaceAll("\r\n", "\n") === theirs?.replaceAll("\r\n", "\n");
-}
-
-/** Lists the paths that a manifest records as executable, but whose sources now lack the executable bit. */
-export function lostExecutables(last: Manifest, files: readonly PlannedFile[]): string[] {
-  const plain = new Set(files.filter((file) => !file.executable).map((file) => file.path));
-  return skillFilesIn(last)
-    .filter((file) => file.executable && plain.has(file.path))
-    .map((file) => file.path);
 }

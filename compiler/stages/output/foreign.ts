@@ -2,12 +2,14 @@
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, MANIFEST_FILE } from "../../../runtime/manifest.js";
-import { isJunk, lstatOf } from "../../base/fs/disk.js";
+import { lstatOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
+import { isJunk } from "../../base/fs/junk.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { MANIFEST_RECORD, TOP_FILES } from "../../core/model/output-files.js";
 import type { Plan } from "../../core/model/plan.js";
-import { inTheWay, isEmpty, isMarked, ownedFiles, recordsIn, WORK_FOLDER } from "./ownership.js";
+import { inTheWay } from "./guard.js";
+import { isEmpty, isMarked, ownedFiles, recordsIn, WORK_FOLDER } from "./ownership.js";
 
 /** Whether a file does not count as foreign: junk, or a .gitignore that keeps an empty folder in git. */
 const isTolerated = (file: string): boolean => file === ".gitignore" || file.split("/").some(isJunk);

@@ -12,16 +12,8 @@ import { type PlannedFile, plannedContent, type Tree } from "../../core/model/pl
 import { nextCache } from "../../core/project/cache.js";
 import { type Change, pathOf, type Step, stateOf, untilWritten } from "./change.js";
 import { hasWrongMode, outdated } from "./compare.js";
-import {
-  foldCase,
-  inTheWay,
-  isEmpty,
-  isMarked,
-  obstaclesIn,
-  ownedFiles,
-  pendingRecords,
-  recordsIn,
-} from "./ownership.js";
+import { foldCase, inTheWay, obstaclesIn } from "./guard.js";
+import { isEmpty, isMarked, ownedFiles, pendingRecords, recordsIn } from "./ownership.js";
 import { withWriter } from "./writer.js";
 
 export interface Survey extends Change {
@@ -36,11 +28,15 @@ export interface Survey extends Change {
 }
 
 /** Whether a file has its planned content, apart from what the record's digests leave out, such as line endings. */
-export function isAsPlanned(file: PlannedFile, folder: string, { digestOf }: Tree["record"]): boolean {
+function isAsPlanned(file: PlannedFile, folder: string, { digestOf }: Tree["record"]): boolean {
   const place = path.join(folder, file.path);
   const stats = digestOf && lstatOf(place);
   return !!stats && stats.isFile() && attempt(() => digestOf(onDisk(place))) === digestOf(file);
 }
+
+/** Like `isAsPlanned`, but the executable bit must be right too. */
+export const isUpToDate = (file: PlannedFile, folder: string, record: Tree["record"]): boolean =>
+  isAsPlanned(file, folder, record) && !hasWrongMode(file, folder);
 
 const onDisk = (file: string) => ({ ...hashFile(file), read: () => fs.readFileSync(file) });
 
@@ -64,7 +60,7 @@ export function surveyFolder({ files, record }: Tree, target: string, known = ne
   const gone = new Set(removed.map(foldCase));
   // A generated file keeps the line endings that git gave it, so that a clone stays clean.
   const isCheckedOut = (file: PlannedFile): boolean =>
-    !file.copyOf && owned.has(file.path) && isAsPlanned(file, folder, record) && !hasWrongMode(file, folder);
+    !file.copyOf && owned.has(file.path) && isUpToDate(file, folder, record);
   const written = files.filter(
     (file) => (differing.has(file) && !isCheckedOut(file)) || (gone.size > 0 && gone.has(foldCase(file.path))),
   );

@@ -11,7 +11,8 @@ import type { PlannedFile } from "../../core/model/plan.js";
 import { findProject, type ProjectOptions } from "../../core/project/project.js";
 import { apply } from "./apply.js";
 import { type Change, ChangedMeanwhile, stateOf } from "./change.js";
-import { type Claim, MAIN_STAGE, tryLock, writeJournal } from "./lock.js";
+import { writeJournal } from "./journal.js";
+import { type Claim, MAIN_STAGE, tryLock } from "./lock.js";
 import { isEmpty, pendingRecords, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
 

@@ -9,8 +9,7 @@ import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
 import { readLock } from "./lock.js";
-import type { SourceSettings } from "./open.js";
-import { type Context, type Opened, openGit, openLocal, placeOfSource, urlOf } from "./open.js";
+import { type Context, type Opened, openGit, openLocal, placeOfSource, type SourceSettings, urlOf } from "./open.js";
 
 /** Whether a pin is for the source's URL and ref, which the config may have changed since. */
 export const isPinOf = (source: DeclaredSource, pin: Pin | undefined): pin is Pin =>

@@ -7,12 +7,12 @@ import { fileListAt, withFileList } from "../../core/model/file-list.js";
 import { TARGET_RECORD } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import { type Change, pathOf, type Step } from "../output/change.js";
-import { differenceOf, hasWrongMode } from "../output/compare.js";
+import { differenceOf } from "../output/compare.js";
+import { foldCase } from "../output/guard.js";
 import { reportIgnored } from "../output/ignored.js";
-import { foldCase } from "../output/ownership.js";
-import { isAsPlanned, surveyFolder } from "../output/survey.js";
+import { isUpToDate, surveyFolder } from "../output/survey.js";
 import type { PlacedTarget } from "./places.js";
-import { checkOwner, pathToAgent, type TargetContext } from "./places.js";
+import { checkOwner, pathToAgent, type TargetContext } from "./target.js";
 
 /** The name of the skill or subagent that a path in a target belongs to. */
 const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
@@ -57,8 +57,7 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[] | undef
 
   function staleness(step: Step): string | undefined {
     if (typeof step === "string") return lstatOf(at(step).file) && "is no longer generated from the sources";
-    const isSame = isAsPlanned(step, target.real, record) && !hasWrongMode(step, target.real);
-    return isSame ? undefined : differenceOf(step, target.real);
+    return isUpToDate(step, target.real, record) ? undefined : differenceOf(step, target.real);
   }
   for (const step of check && clashes.size === 0 ? survey.steps : []) {
     const [name, difference, source] = [pathOf(step), staleness(step), origins.get(pathOf(step))];

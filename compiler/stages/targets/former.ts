@@ -1,8 +1,9 @@
 /** Finds the places that skillc wrote for this agent, so that a build can clear those that are no longer targets. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { isJunk, lstatOf, rawTextOf, realDisk } from "../../base/fs/disk.js";
+import { lstatOf, rawTextOf, realDisk } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
+import { isJunk } from "../../base/fs/junk.js";
 import { foldersUpTo, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
 import { codeBlocksIn } from "../../base/text/code-fences.js";
 import { fileListAt } from "../../core/model/file-list.js";
@@ -10,7 +11,7 @@ import { TARGET_RECORD } from "../../core/model/output-files.js";
 import { CONFIG_FILE, MARKDOWN_TARGET, type Target, toTarget } from "../../core/project/project.js";
 import { recordsIn } from "../output/ownership.js";
 import { readBlock } from "./block.js";
-import { pathToAgent, type TargetSettings } from "./places.js";
+import { pathToAgent, type TargetSettings } from "./target.js";
 
 /** Lists the Markdown files and the folders with a record, from the project folder and each folder above it. */
 function search({ root, agent, out }: TargetSettings): string[] {

@@ -8,8 +8,8 @@ import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import { type BuiltSkill, skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
-import type { TargetSettings } from "./places.js";
 import { flatSubagents } from "./subagents.js";
+import type { TargetSettings } from "./target.js";
 
 /** What the skill may do in a coding agent without asking, each with the key that grants it. */
 function grantsOf(skill: BuiltSkill): [key: string, what: string][] {

@@ -7,7 +7,7 @@ import { instructionsText } from "../../core/model/exposure.js";
 import { type Change, changesFor } from "../output/change.js";
 import { hasMarker, readBlock, withBlock, withoutBlock } from "./block.js";
 import type { PlacedTarget } from "./places.js";
-import { checkOwner, pathToAgent, type TargetContext } from "./places.js";
+import { checkOwner, pathToAgent, type TargetContext } from "./target.js";
 
 /** Plans a Markdown target. Without `manifest`, it is a former target, from which the block is removed. */
 export function prepareMarkdown(

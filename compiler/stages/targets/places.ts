@@ -1,14 +1,14 @@
-/** Resolves the targets' real paths, and checks that this agent may write there. */
+/** Resolves the targets' real paths, and checks that skillc may write there. */
 
-import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { path } from "../../../runtime/adapters/node-builtins.js";
 import { lstatOf, namesIn, rawTextOf, realDisk } from "../../base/fs/disk.js";
 import { destinationOf, isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { placeOfText } from "../../core/diagnostics/source-text.js";
 import type { Plan, PlannedFile } from "../../core/model/plan.js";
-import { CONFIG_FILE, type Project, type Target } from "../../core/project/project.js";
-import type { SourcePlaces } from "../../core/project/source-places.js";
+import { CONFIG_FILE, type Target } from "../../core/project/project.js";
 import { overlapWithSources, sourceFilesOf } from "../../core/project/source-places.js";
+import type { TargetSettings } from "./target.js";
 
 export interface PlacedTarget extends Target {
   /** The path with symlinks resolved, even those whose target does not exist yet. */
@@ -72,33 +72,4 @@ export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: P
   };
   const linked = new Set(namesIn(target.real).filter(isLinked));
   return files.filter((file) => !linked.has(file.path.slice(0, file.path.indexOf("/"))));
-}
-
-export interface TargetOptions {
-  /** Report each difference from the plan. */
-  check?: boolean;
-  /** Overwrite hand edits. */
-  force?: boolean;
-}
-
-export type TargetSettings = Pick<Project, "targets"> & SourcePlaces;
-
-export interface TargetContext extends TargetOptions {
-  project: TargetSettings;
-  report: Report;
-  /** Returns the path that messages show for a source file. */
-  nameOf(file: string): string;
-}
-
-/** The relative path from a target's folder to the agent folder. The target records it as its owner. */
-export const pathToAgent = (folder: string, { agent }: TargetSettings): string =>
-  relativeTo(folder, realPath(agent.path));
-
-/** Reports a target that another agent wrote, unless that one is gone. The two would remove each other's files. */
-export function checkOwner(file: string, folder: string, recorded: string | undefined, context: TargetContext): void {
-  const { project, force, report } = context;
-  if (force || recorded === undefined || recorded === pathToAgent(folder, project)) return;
-  const [other, root] = [path.resolve(folder, recorded), realPath(project.root)];
-  const isOtherProject = path.dirname(other) !== root && fs.existsSync(path.join(other, "..", CONFIG_FILE));
-  if (isOtherProject || fs.existsSync(other)) report("target-taken", { file }, relativeTo(root, other));
 }

@@ -5,10 +5,10 @@ import type { Target } from "../../core/project/project.js";
 import type { Change } from "../output/change.js";
 import { prepareFolder } from "./folder.js";
 import { prepareMarkdown } from "./markdown.js";
-import type { TargetOptions, TargetSettings } from "./places.js";
 import { type PlacedTarget, placeTargets, withoutLinked } from "./places.js";
 import { skillFiles } from "./skills.js";
 import { subagentFiles } from "./subagents.js";
+import type { TargetOptions, TargetSettings } from "./target.js";
 
 /** Returns the change for each target, by its label. */
 export function prepareTargets(

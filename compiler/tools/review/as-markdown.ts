@@ -2,7 +2,7 @@ import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import type { Change, DiffReport } from "./change.js";
-import { failingChanges } from "./change.js";
+import { failsGate } from "./gate.js";
 import { bySeverity, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
 import { detailsOf, headline, NO_CHANGES, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
@@ -72,7 +72,7 @@ export function diffAsMarkdown(report: DiffReport, stat = false, failing = 0): s
     }
   };
   // The size limit is spent on breaking and sensitive changes first. Within each tier, headlines go before details.
-  const isSevere = (change: Change): boolean => failingChanges({ failOn: "sensitive" }, [change]).length > 0;
+  const isSevere = (change: Change): boolean => failsGate(change, { failOn: "sensitive" });
   const sorted = bySeverity(report.changes);
   for (const tier of [sorted.filter(isSevere), sorted.filter((change) => !isSevere(change))]) {
     for (const change of tier) if (!isCut) add(change, `**${change.level}** ${headline(change, codeSpan)}`);

@@ -1,7 +1,7 @@
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { FORMAT_VERSION } from "../../../runtime/manifest.js";
 import { maskCredentials } from "../../core/diagnostics/credentials.js";
-import { LEVELS, type Level } from "../../core/diagnostics/diagnostic.js";
+import type { Level } from "../../core/diagnostics/diagnostic.js";
 import type { Plan } from "../../core/model/plan.js";
 
 /** One of the two builds that are compared. */
@@ -124,19 +124,4 @@ export const NO_BUILD: Side = {
 export interface Baseline {
   side: Side;
   uncertain: Uncertainty[];
-}
-
-export interface Gate {
-  failOn?: Level;
-  allow?: Level[];
-}
-
-/** Returns the changes that fail `--fail-on` and have not been accepted. */
-export function failingChanges({ failOn, allow = [] }: Gate, changes: Change[]): Change[] {
-  const fails = (level: Level): boolean =>
-    failOn !== undefined && LEVELS.indexOf(level) <= LEVELS.indexOf(failOn) && !allow.includes(level);
-  // A breaking change that is also sensitive counts at both levels, so that `--allow breaking` does not let it through.
-  return changes.filter(
-    ({ level, reasons, accepted }) => !accepted && (fails(level) || (reasons.length > 0 && fails("sensitive"))),
-  );
 }

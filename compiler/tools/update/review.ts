@@ -1,7 +1,7 @@
 /** What `add` and `update` would change for the model. Nothing here writes to the project. */
 
 import type { SkillEntry } from "../../../runtime/manifest.js";
-import { diagnose } from "../../build/compile.js";
+import { diagnose } from "../../build/diagnose.js";
 import { planProject } from "../../build/plan.js";
 import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";

@@ -1,5 +1,5 @@
 import type { ProjectOptions } from "../../core/project/project.js";
-import { failingChanges, type Gate } from "../review/change.js";
+import { failingChanges, type Gate } from "../review/gate.js";
 import { removeProperty } from "./edit-config.js";
 import { reviewSources } from "./review.js";
 import { editSettings } from "./settings.js";

@@ -3,7 +3,7 @@ import { recordingDisk } from "../../../base/fs/disk.js";
 import { UsageError } from "../../../base/fs/errors.js";
 import { isInside, realPath, repositoryOf } from "../../../base/fs/paths.js";
 import type { Compiled } from "../../../build/compile.js";
-import { diagnose } from "../../../build/compile.js";
+import { diagnose } from "../../../build/diagnose.js";
 import { planProject } from "../../../build/plan.js";
 import type { Code } from "../../../core/diagnostics/codes.js";
 import { type Finding, type Report, reportTo } from "../../../core/diagnostics/report.js";

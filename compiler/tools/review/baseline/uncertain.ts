@@ -1,7 +1,8 @@
 /** Goes through what a rebuilt baseline read, and names each input that did not come from the commit. */
 
 import { path } from "../../../../runtime/adapters/node-builtins.js";
-import { digestOf, isJunk, lstatOf, namesIn } from "../../../base/fs/disk.js";
+import { digestOf, lstatOf, namesIn } from "../../../base/fs/disk.js";
+import { isJunk } from "../../../base/fs/junk.js";
 import { findUp, foldersUpTo, isInside, realPath, relativeTo } from "../../../base/fs/paths.js";
 import { ignoredIn } from "../../../base/git/git.js";
 import type { Gap } from "../../../base/git/git-tree.js";

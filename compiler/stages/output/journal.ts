@@ -1,0 +1,33 @@
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { isSafePath } from "../../../runtime/paths.js";
+import { lstatOf } from "../../base/fs/disk.js";
+import { attempt } from "../../base/fs/errors.js";
+import { rename } from "../../base/fs/replace-file.js";
+import { firstGapIn } from "./apply.js";
+import { type Change, pathOf, type State, stateOf } from "./change.js";
+
+type Entry = [name: string, before: State, isRemoval: boolean];
+
+/** Lets the next command finish files that belong together, if this one is killed. `staged` has the new ones. */
+export function writeJournal({ steps, expected }: Change, staged: string): void {
+  const entries = steps.map(
+    (step): Entry => [pathOf(step), expected.get(pathOf(step)) ?? null, typeof step === "string"],
+  );
+  fs.writeFileSync(`${staged}.json`, JSON.stringify(entries));
+}
+
+/** Takes the remaining steps, if the first was taken. A file that has been edited since stays as it is. */
+export function finishJournal(folder: string, staged: string): void {
+  const [[first, was] = ["", null, false], ...others]: Entry[] =
+    attempt(() => [...JSON.parse(fs.readFileSync(`${staged}.json`, "utf8"))].filter(Array.isArray) as Entry[]) ?? [];
+  const [now, waiting] = [folder, staged].map((top) => stateOf(path.join(top, String(first))));
+  if (now === was || (waiting !== null && waiting !== now)) return;
+  for (const [name, before, isRemoval] of others) {
+    // A journal could also have come with a clone, so it must not reach outside the folder, or into .git.
+    if (typeof name !== "string" || !isSafePath(name) || /(^|[/\\])\./.test(name)) continue;
+    const [from, to, gap] = [path.join(staged, name), path.join(folder, name), firstGapIn(folder, name)];
+    if ((gap && lstatOf(path.join(folder, gap))) || stateOf(to) !== before) continue;
+    if (isRemoval) fs.rmSync(to, { force: true });
+    else if (lstatOf(from)) rename(path.join(staged, gap ?? name), path.join(folder, gap ?? name));
+  }
+}
