@@ -137,7 +137,7 @@ test("no order of calls gives a caller another's text, a denied or hidden skill,
     }
   }
   const steps = fc.array(step, { minLength: 5, maxLength: 60, size: "max" });
-  await fc.assert(fc.asyncProperty(caller, steps, property), { seed: 7, numRuns: 60 });
+  await fc.assert(fc.asyncProperty(caller, steps, property), { seed: 7, numRuns: 150 });
   // A session that served nothing would pass too.
   expect([...served].sort()).toEqual([...Object.keys(WAYS), ...Object.keys(UNLOCKED_BY)].sort());
 });

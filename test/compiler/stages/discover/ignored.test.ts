@@ -108,7 +108,7 @@ test("the files that are left out are those that git itself ignores", async () =
     const visible = git(path.join(cwd, "agent/skills/tea"), ...args).split("\0");
     expect(filesOf(await compile({ cwd })).sort()).toEqual(visible.filter((name) => files.includes(name)).sort());
   }
-  await fc.assert(fc.asyncProperty(fc.tuple(...folders.map(() => rules)), property), { seed: 3, numRuns: 120 });
+  await fc.assert(fc.asyncProperty(fc.tuple(...folders.map(() => rules)), property), { seed: 3, numRuns: 200 });
 });
 
 test.each(["prod.env", ".envrc", ".netrc", "_netrc", ".env.local", ".dev.vars", ".aws/credentials", "a/.pgpass"])(

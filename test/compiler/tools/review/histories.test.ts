@@ -148,7 +148,7 @@ test.each([false, true])(
           }
         },
       ),
-      { seed: 11, numRuns: 4 },
+      { seed: 11, numRuns: 6 },
     );
     expect([...outcomes].sort()).toEqual(["changed", "same", "uncertain"]);
   },
