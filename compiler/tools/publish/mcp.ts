@@ -10,6 +10,10 @@ interface HandlerOptions {
   onRefusal?(refusal: { skill: string; reason: string }): void;
 }
 
+// This carries a thrown `Response` past the SDK, which turns any throw into a 500 and may pass on a copy of the
+// request. All handlers share it, because on Node 20 each such store slows down every promise of the process.
+const exchange = new AsyncLocalStorage<{ thrown?: Response }>();
+
 /**
  * Creates an MCP endpoint as a web-standard handler. `sessionFor` runs for each request, and decides what the caller
  * sees. If it throws a `Response`, that response is sent.
@@ -18,9 +22,6 @@ export function mcpHandler(
   sessionFor: (request: Request) => Session | Promise<Session>,
   { allowedHosts, onRefusal }: HandlerOptions = {},
 ): { fetch(request: Request): Promise<Response>; close(): Promise<void> } {
-  // This carries a thrown `Response` past the SDK, which turns any throw into a 500 and may pass on a copy of the
-  // request.
-  const exchange = new AsyncLocalStorage<{ thrown?: Response }>();
   const handler = createMcpHandler(async ({ requestInfo }) => {
     try {
       return mcpServerFor(await sessionFor(requestInfo as Request), onRefusal).server;
