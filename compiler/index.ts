@@ -11,5 +11,5 @@ export type { Change, DiffReport } from "./tools/review/change.js";
 
 /** Reports what changed for the model between two outputs. Each is the path of an output folder or its manifest. */
 export async function diff(before: string, after: string): Promise<DiffReport> {
-  return (await import("./tools/review/review.js")).diffOutputs(before, after);
+  return (await import("./tools/review/outputs.js")).diffOutputs(before, after);
 }

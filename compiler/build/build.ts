@@ -64,14 +64,14 @@ async function planTargets(
   return { changes: prepareTargets(plan, project, { former, check, force }, report), remember };
 }
 
-function check(options: BuildOptions): Promise<Run> {
+function check(options: BuildOptions, isMember = false): Promise<Run> {
   async function inspect(plan: Plan, project: Project, findings: Finding[]): Promise<void> {
     // Stop if the sources have errors, because every missing skill would look stale.
     if (!conclude(project, plan, findings).ok) return;
     await planTargets(plan, project, options, reportTo(findings));
     // A team may commit only the targets, so a missing output that git ignores is not an error. Building it before the
     // check would also update the targets that are being checked.
-    const mayLackOutput = project.targets.length > 0 && !fs.existsSync(project.out);
+    const mayLackOutput = (isMember || project.targets.length > 0) && !fs.existsSync(project.out);
     if (mayLackOutput && isIgnored(path.join(project.out, MANIFEST_FILE), project.root)) return;
     await checkOutput(plan, project, reportTo(findings));
     reportIgnored(project.out, MANIFEST_FILE, plan.files, reportTo(findings));
@@ -136,3 +136,6 @@ export const buildWith = (memory: Memory, options: BuildOptions): Promise<BuildR
 /** Compiles the agent and writes the output. Problems in the sources come back as diagnostics; only misuse throws. */
 export const build = async (options: BuildOptions = {}): Promise<BuildResult> =>
   options.check ? resultOf(await check(options)) : buildWith({ disk: realDisk }, options);
+
+/** Checks one project of a workspace. Some projects may commit their output, while git ignores that of others. */
+export const checkMember = async (options: BuildOptions): Promise<BuildResult> => resultOf(await check(options, true));

@@ -55,7 +55,8 @@ export function compileMarkdown(
     const own = stats && stampOf(stats);
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
-  const identity = [source.source, source.name, source.form, source.category, source.pinned?.digest].join(" ");
+  const { name, form, category, pinned, isUntrusted } = source;
+  const identity = [source.source, name, form, category, pinned?.digest, isUntrusted].join(" ");
   let stamp = addToStamp(0, identity, source.real);
   for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
 

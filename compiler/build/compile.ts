@@ -52,17 +52,19 @@ interface Hooks {
   disk?: Disk;
   /** These override the config's. */
   rules?: Rules;
+  /** Whether to observe what modules read as they run. */
+  trace?: boolean;
   /** May add findings about whatever did compile. */
   inspect?(plan: Plan, project: Project, findings: Finding[]): void | Promise<void>;
 }
 
 /** Compiles without writing. */
-export async function runCompiler(options: CompileOptions, { disk, rules, inspect }: Hooks = {}): Promise<Run> {
+export async function runCompiler(options: CompileOptions, { disk, rules, trace, inspect }: Hooks = {}): Promise<Run> {
   const findings: Finding[] = [];
   const project = await loadProject(options, reportTo(findings));
   Object.assign(project.rules, rules);
   if (disk) recordIndirectInputs(project, disk);
-  const plan = await planProject(project, findings, { disk });
+  const plan = await planProject(project, findings, { disk, trace });
   if (plan) await inspect?.(plan, project, findings);
   return conclude(project, plan, findings, options.strict);
 }

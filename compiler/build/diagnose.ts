@@ -2,6 +2,7 @@
 
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { everyAgent, SKILL_FILE } from "../../runtime/manifest.js";
+import { relativeTo } from "../base/fs/paths.js";
 import { type Diagnostic, nameOfFile, toDiagnostics } from "../core/diagnostics/diagnostic.js";
 import type { Finding } from "../core/diagnostics/report.js";
 import type { Plan } from "../core/model/plan.js";
@@ -30,7 +31,8 @@ export function ignoreMatcher({ ignore, root }: Project, plan: Plan | undefined)
     const globs = ignore.get(code);
     if (!globs) return [];
     const skill = withParents(file).flatMap((each) => names?.get(each) ?? [])[0];
-    const candidates = [...withParents(nameOfFile(file, root, plan?.sources).file.normalize()), skill ?? []].flat();
+    const paths = [nameOfFile(file, root, plan?.sources).file, relativeTo(root, file)];
+    const candidates = paths.flatMap((each) => withParents(each.normalize())).concat(skill ?? []);
     return globs.filter(({ matches }) => candidates.some((each) => matches(each)));
   };
 }

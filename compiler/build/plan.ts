@@ -24,6 +24,7 @@ import { type Plan, type PlannedFile, plannedContent } from "../core/model/plan.
 import type { AgentSources, SkillSource, Source } from "../core/model/skill.js";
 import { type Cache, nextCache } from "../core/project/cache.js";
 import { CONFIG_FILE, type Project } from "../core/project/project.js";
+import { unusedProtection } from "../core/project/protect.js";
 import { hasSources } from "../core/project/source-places.js";
 import { discover } from "../stages/discover/agent.js";
 import { leaveOutIgnored } from "../stages/discover/ignored.js";
@@ -145,7 +146,10 @@ export async function planProject(
   if (!project.isValid) return undefined;
   if (!commits && !hasSources(project)) {
     const where = relativeTo(process.cwd(), project.agent.path);
-    throw new UsageError("no-agent", `There is no agent folder at ${where}. Name one, or run \`skillc init\`.`);
+    throw new UsageError(
+      "no-agent",
+      `There is no agent folder at ${where}. Name one, or run \`skillc init\`. In a workspace, add --all.`,
+    );
   }
   const report = reportTo(findings);
   const gitFiles = watchForGitFiles(disk);
@@ -155,7 +159,7 @@ export async function planProject(
     project.usesSources || commits
       ? await (await import("../stages/sources/attach.js")).attachSources(
           agent,
-          { project, disk, walker, findings },
+          { project, disk, walker, gitFiles, findings },
           commits,
         )
       : [];
@@ -189,6 +193,8 @@ export async function planProject(
     plannedContent(MANIFEST_FILE, manifestBytes),
   );
   const plan = { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads, sources };
+  for (const { pattern } of commits ? [] : unusedProtection(manifest, project.protect))
+    report("unused-pattern", placeOfKey(path.join(project.root, CONFIG_FILE), "protect"), "protect", pattern);
   if (project.targets.length > 0) (await import("../stages/targets/losses.js")).reportLosses(plan, project, report);
   return plan;
 }

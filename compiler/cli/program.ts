@@ -8,6 +8,8 @@ const formatOption = (...names: string[]): Option =>
 
 const callerOption = (): Option => new Option("--caller <file>", "resolve dynamic modules for this { auth, channel }");
 
+const allOption = (): Option => new Option("--all", "do this for every project of the workspace");
+
 const numberBetween =
   (least: number, most: number) =>
   (text: string): number => {
@@ -66,6 +68,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     )
     .option("--no-targets", "leave the targets alone, as in a build for deployment")
     .option("--bundle", "make index.js self-contained, for bundlers and edge runtimes")
+    .addOption(allOption().conflicts(["watch", "out"]))
     .addOption(formatOption("json", "github"))
     .action(async (agent, flags) => {
       const command = flags.watch ? (await import("./commands/watch.js")).watchCommand : buildCommand;
@@ -85,13 +88,14 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .description("report the build's diagnostics, and check the content against the lint rules")
     .option("--strict", "fail on warnings too")
     .option("--fix", "apply the safe fixes to your own files")
+    .addOption(allOption())
     .addOption(formatOption("json", "github", "sarif"))
     .action(async (agent, flags) => finish(await (await import("./commands/lint.js")).lintCommand(agent, flags)));
 
   reviewCommand("diff [before] [after]", "show what changed for the model, between two outputs or since a git ref")
     .option("--against <ref>", "compare the working tree's sources with this ref")
     .option("--merge-base", "compare with the merge base of that ref and HEAD; same as --against REF...")
-    .option("--agent <dir>", "the agent folder, with --against")
+    .option("--agent <dir>", "only this agent or project folder, with --against")
     .option("--out <dir>", "where the output is committed, with --against")
     .option("--accept", "approve the changes that fail, by writing them to skillc.accepted")
     .action(async (before, after, flags) =>
@@ -105,7 +109,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .addOption(formatOption("json"))
     .action(async (skill, flags) => finish(await (await import("./commands/inspect.js")).inspectCommand(skill, flags)));
 
-  agentCommand("eval", "check that the requests in evals.yaml reach the right skills")
+  agentCommand("eval [agent-dir]", "check that the requests in evals.yaml reach the right skills")
     .addOption(callerOption())
     .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
     .option("--model <name>", "ask this model instead of ranking offline")
@@ -115,8 +119,11 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--repeat <count>", "run each case this many times, and give its pass rate", integerUpTo(1000), 1)
     .option("--min-pass-rate <share>", "the share of its runs that a case must pass", numberBetween(0.01, 1), 1)
     .option("--concurrency <count>", "how many runs may be in progress at once", integerUpTo(256), 4)
+    .addOption(allOption().conflicts("subagent"))
     .addOption(formatOption("json", "junit"))
-    .action(async (flags) => finish(await (await import("./commands/eval.js")).evalCommand(flags)));
+    .action(async (agent, flags) =>
+      finish(await (await import("./commands/eval.js")).evalCommand({ agent, ...flags })),
+    );
 
   agentCommand("serve", "serve the skills over MCP, on stdio or HTTP")
     .addOption(new Option("--from <dir>", "serve this built output instead of compiling").conflicts("agent"))
@@ -139,6 +146,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--ref <ref>", "a branch, tag or commit (default: the default branch)")
     .option("--dir <dir>", "a folder in the source")
     .option("--name <label>", "its label in the config")
+    .option("--trust", "let the powers of these skills, such as hooks, reach coding agents")
     .option("--list", "show its skills, and change nothing")
     .addOption(formatOption("json"))
     .action(async (source, flags) => finish(await (await import("./commands/sources.js")).addCommand(source, flags)));

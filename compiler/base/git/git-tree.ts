@@ -73,17 +73,25 @@ function submoduleRepositories(parent: Repository, name: string, copy: string): 
   ].filter((each) => each !== undefined);
 }
 
+/** The id that git gives a file with this content. `length` is that of the repository's ids. */
+export const blobId = (content: Uint8Array, length: number): string =>
+  process
+    .getBuiltinModule("node:crypto")
+    .createHash(length === 40 ? "sha1" : "sha256")
+    .update(`blob ${content.length}\0`)
+    .update(content)
+    .digest("hex");
+
 /**
- * Copies a folder of the commit ("" for all of it) to `into`. Returns what is missing, and the repositories that it
- * read. `workingFileOf` maps a name in the folder to the working tree's file that it will be compared with.
+ * Writes entries of a tree to `into`, and returns the LFS files whose content is missing. `workingFileOf` maps an
+ * entry's name to the working tree's file that it will be compared with.
  */
-export function copyCommit(
+export function copyFiles(
   repository: Repository,
-  commit: string,
-  folder: string,
+  entries: ReadonlyMap<string, TreeEntry>,
   into: string,
-  workingFileOf = (name: string): string => path.join(repository.top, folder, name),
-): { gaps: Gap[]; repositories: Repository[] } {
+  workingFileOf: (name: string) => string,
+): Gap[] {
   // This folder holds the index, and marks the repository root as it does in a checkout.
   fs.mkdirSync(path.join(into, ".git"), { recursive: true });
   const settings = [
@@ -94,17 +102,26 @@ export function copyCommit(
   ]
     .concat("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false")
     .flatMap((setting) => ["-c", setting]);
-  repository.run([...settings, "read-tree", `${commit}:${folder}`], into);
+  const listing = [...entries].map(([name, { mode, id }]) => `${mode} ${id}\t${name}\0`).join("");
+  repository.run([...settings, "update-index", "-z", "--index-info"], into, listing);
   repository.run([...settings, "checkout-index", "--all"], into);
 
-  const tree = treeOf(repository, `${commit}:${folder}`);
-  const store = path.join(gitPath(repository, "objects"), "../lfs/objects");
-  const copied = { gaps: [] as Gap[], repositories: [repository] };
-  for (const [name, { mode }] of tree) {
-    if (mode.startsWith("100")) copied.gaps.push(...restoreLfs(path.join(into, name), workingFileOf(name), store));
-  }
+  const pointers = [...entries].filter(([name, { mode }]) => mode.startsWith("100") && lfsIdOf(path.join(into, name)));
+  const store = pointers.length > 0 ? path.join(gitPath(repository, "objects"), "../lfs/objects") : "";
+  return pointers.flatMap(([name]) => restoreLfs(path.join(into, name), workingFileOf(name), store));
+}
+
+/** Copies a commit to `into`. Returns what is missing, and the repositories that it read. */
+export function copyCommit(
+  repository: Repository,
+  commit: string,
+  into: string,
+): { gaps: Gap[]; repositories: Repository[] } {
+  const tree = treeOf(repository, commit);
+  const gaps = copyFiles(repository, tree, into, (name) => path.join(repository.top, name));
+  const copied = { gaps, repositories: [repository] };
   // A removed submodule keeps its index, which then no longer describes the working tree.
-  const isCheckedOut = !folder && fs.existsSync(path.join(repository.top, ".git"));
+  const isCheckedOut = fs.existsSync(path.join(repository.top, ".git"));
   const index = entriesIn(isCheckedOut ? repository.run(["ls-files", "--stage", "-z"]) : "");
   const submodules = new Set([...tree, ...index].flatMap(([name, { mode }]) => (mode === SUBMODULE ? name : [])));
   for (const name of submodules) {
@@ -115,7 +132,7 @@ export function copyCommit(
     if (isLeftEmpty && pinned === committedId) continue;
     const holder =
       committedId && submoduleRepositories(repository, name, into).find((each) => commitOf(each, committedId));
-    const inner = holder && copyCommit(holder, committedId, "", path.join(into, name));
+    const inner = holder && copyCommit(holder, committedId, path.join(into, name));
     if (inner) {
       copied.gaps.push(...inner.gaps);
       copied.repositories.push(...inner.repositories);

@@ -9,7 +9,7 @@ export interface Repository {
   /** Runs git on this repository. Returns its output, or `undefined` if it fails. */
   ask(...args: string[]): string | undefined;
   /** Like `ask`, but throws if git fails. With `scratch`, that folder is the working tree, with a new index. */
-  run(args: string[], scratch?: string): string;
+  run(args: string[], scratch?: string, input?: string): string;
 }
 
 /** Git sets these variables for a hook. They describe the hook's folder, and mislead git in any other folder. */
@@ -35,9 +35,9 @@ export function repositoryAt(top: string, gitDir: string): Repository {
   return {
     top,
     ask: (...args) => git(args, cwd, location).output,
-    run(args, scratch) {
+    run(args, scratch, input) {
       const index = scratch && { GIT_INDEX_FILE: path.join(scratch, ".git/index") };
-      const { output, problem } = git(args, scratch ?? cwd, { ...location, ...index });
+      const { output, problem } = git(args, scratch ?? cwd, { ...location, ...index }, input);
       if (output === undefined) throw new UsageError("git-failed", problem);
       return output;
     },

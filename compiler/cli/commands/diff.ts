@@ -7,7 +7,8 @@ import { finishKilledEdit } from "../../stages/output/writer.js";
 import { ACCEPTED_FILE, openAccepted } from "../../tools/review/accepted.js";
 import type { DiffReport } from "../../tools/review/change.js";
 import { failingChanges } from "../../tools/review/gate.js";
-import { diffAgainst, diffOutputs } from "../../tools/review/review.js";
+import { diffOutputs } from "../../tools/review/outputs.js";
+import { diffAgainst } from "../../tools/review/repository.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, progress } from "../terminal.js";
 
@@ -25,10 +26,13 @@ function compare(
   project: Project,
 ): Promise<{ report: DiffReport; acceptedAtBase?: string }> {
   const { against, mergeBase } = flags;
-  if (against !== undefined && !before) return diffAgainst({ ...flags, against }, note);
+  if (against !== undefined && !after) return diffAgainst({ ...flags, against }, note);
   if (against === undefined && before && after && !mergeBase)
     return diffOutputs(before, after, project).then((report) => ({ report }));
-  throw new UsageError("bad-call", "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base]`.");
+  throw new UsageError(
+    "bad-call",
+    "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base] [FOLDER]`.",
+  );
 }
 
 /** CI compares a merge commit with its parent. On the author's branch, the same ref would mean another commit. */
@@ -42,7 +46,8 @@ function howToApprove({ against, failOn, allow = [] }: DiffFlags): string {
 }
 
 export async function diffCommand(outputs: (string | undefined)[], given: DiffFlags): Promise<number> {
-  const flags = { ...given, failOn: given.failOn ?? (given.accept ? "sensitive" : undefined) };
+  const agent = given.agent ?? (given.against !== undefined && !outputs[1] ? outputs[0] : undefined);
+  const flags = { ...given, agent, failOn: given.failOn ?? (given.accept ? "sensitive" : undefined) };
   checkGate(flags);
   progress("Comparing…");
   if (flags.accept) await finishKilledEdit(flags);

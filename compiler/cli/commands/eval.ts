@@ -1,5 +1,5 @@
-import { fs } from "../../../runtime/adapters/node-builtins.js";
-import type { Session } from "../../../runtime/api.js";
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import type { Session, TurnOptions } from "../../../runtime/api.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { plural } from "../../base/text/text.js";
@@ -15,6 +15,7 @@ import { asJunit, explain } from "../../tools/evals/report.js";
 import { type CaseResult, countWithStatus, type Respondent, type RunOptions, runCases } from "../../tools/evals/run.js";
 import { readCaller } from "../caller.js";
 import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
+import { openWorkspace } from "../projects.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun"> {
@@ -25,6 +26,7 @@ interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun"
   apiKeyEnv?: string;
   timeout: number;
   tag?: string[];
+  all?: boolean;
 }
 
 const OFFLINE_NOTICE =
@@ -58,13 +60,27 @@ function showResult(result: CaseResult): void {
   print(`  ${paint(status.padEnd(7))} ${visibleLine(id)}${rate}: ${detail}${rest}`);
 }
 
-export async function evalCommand(flags: EvalFlags): Promise<number> {
-  const model = await modelOf(flags);
-  const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
-  const run = await compileOrThrow({ ...flags, bundle: false });
+interface Suite {
+  /** In a workspace, the project's folder. */
+  project?: string;
+  /** The path of evals.yaml, relative to the project folder. */
+  file: string;
+  cases: Case[];
+  offline: Respondent;
+  sessionFor(each: Case): Promise<Session>;
+}
+
+/** Compiles a project and reads its cases. Among the projects of a workspace, one may have none. */
+async function openSuite(
+  flags: EvalFlags,
+  caller: TurnOptions,
+  { name, cwd }: { name?: string; cwd?: string },
+): Promise<Suite[]> {
+  const run = await compileOrThrow({ ...flags, cwd, bundle: false });
   const { project } = run;
-  const agent = await chosenAgent(() => agentOf(run), flags);
   const file = evalsFile(project, flags.subagent?.split("/") ?? []);
+  if (name && !fs.existsSync(file)) return [];
+  const agent = await chosenAgent(() => agentOf(run), flags);
   if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
 
   const findings: Finding[] = [];
@@ -74,29 +90,48 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const all = await readCases(file, (cases) => knownSkills(cases, sessionFor, dynamic), reportTo(findings));
   if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
-  if (cases.length === 0) throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
+  return [
+    { project: name, file: relativeTo(project.root, file), cases, offline: lexical(project.indexBodies), sessionFor },
+  ];
+}
+
+export async function evalCommand(flags: EvalFlags): Promise<number> {
+  const model = await modelOf(flags);
+  const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
+  const suites: Suite[] = [];
+  for (const place of (flags.all && openWorkspace(flags)?.projects) || [{}])
+    suites.push(...(await openSuite(flags, caller, place)));
+  if (suites.length === 0) throw new UsageError("bad-call", "No project has an evals.yaml.");
+  if (suites.every(({ cases }) => cases.length === 0))
+    throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
 
   const isText = flags.format === "text";
   const method = flags.model ? `Asked the model ${flags.model}.` : OFFLINE_NOTICE;
   if (isText) print(visibleLine(method));
-  const results: CaseResult[] = [];
+  const byFile = new Map<string, CaseResult[]>();
   const onRun = (done: number, total: number): void => progress(`${done} of ${plural(total, "run")}`);
-  onRun(0, flags.repeat * cases.length);
-  for await (const result of runCases(cases, model ?? lexical(project.indexBodies), sessionFor, { ...flags, onRun })) {
-    if (isText) showResult(result);
-    results.push(result);
+  for (const { project, file, cases, offline, sessionFor } of suites) {
+    if (isText && project) print(visibleLine(project));
+    const own: CaseResult[] = [];
+    onRun(0, flags.repeat * cases.length);
+    for await (const result of runCases(cases, model ?? offline, sessionFor, { ...flags, onRun })) {
+      if (isText) showResult(result);
+      own.push({ ...(project && { project }), ...result });
+    }
+    byFile.set(path.posix.join(project ?? "", file), own);
   }
+  const results = [...byFile.values()].flat();
   const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
   const [passed, failed, skipped, errors] = [count("passed"), count("failed"), count("skipped"), count("error")];
   const notJudged = [skipped && `${skipped} skipped`, errors && plural(errors, "error")].filter(Boolean);
   // A run in which every case was skipped must not count as a success.
-  const code = errors > 0 || skipped === cases.length ? 2 : Number(failed > 0);
+  const code = errors > 0 || skipped === results.length ? 2 : Number(failed > 0);
   const mode = flags.model ? "model" : "lexical";
   const rates = results.flatMap((result) => result.passRate ?? []);
   const passRate = rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) / rates.length : undefined;
   const ofRuns = passRate === undefined ? "" : `; ${Math.round(100 * passRate)}% of runs passed`;
   if (isText) print([`${passed} passed`, `${failed} failed`, ...notJudged].join(", ") + ofRuns);
-  else if (flags.format === "junit") print(asJunit(results, relativeTo(project.root, file)));
+  else if (flags.format === "junit") print(asJunit(byFile));
   else printJson({ ok: code === 0, mode, method, passed, failed, skipped, errors, passRate, cases: results });
   return code;
 }

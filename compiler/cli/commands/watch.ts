@@ -4,8 +4,8 @@ import { visibleLine } from "../../base/text/visible.js";
 import { createCompiler } from "../../build/create-compiler.js";
 import { type Listener, watch } from "../../build/watch.js";
 import { changedParts } from "../../core/model/output-files.js";
+import { type BuildFlags, buildDocument, showBuild } from "../show-build.js";
 import { note, print, printTo, type Stream } from "../terminal.js";
-import { type BuildFlags, buildDocument, showBuild } from "./build.js";
 
 const MOST_LISTED = 12;
 

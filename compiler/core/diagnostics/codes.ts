@@ -25,6 +25,10 @@ export const CODES = {
     `The pattern "${pattern}" excludes no file.`,
     'Patterns are relative to the project folder and to each skill folder. Correct it. If it is a precaution, set this rule to "off".',
   ]),
+  "unused-pattern": warning((key: string, pattern: string) => [
+    `"${pattern}" in \`${key}\` matches no skill.`,
+    "Correct it, or remove it.",
+  ]),
   "wrong-folder": error((what: string) => [
     `Nothing to compile: this is ${what}, not an agent folder.`,
     "Name the folder that holds instructions.md and skills/, or list a skill folder in SKILLC_SKILLS_DIR.",
@@ -79,6 +83,10 @@ export const CODES = {
   "secret-file": warning((path: string) => [
     `${path} looks like a secret, and is left out.`,
     "Move it out of the skill. A template may be named .env.example.",
+  ]),
+  "test-file": info((path: string, skill: string) => [
+    `${path} is left out, because your test runner would run it.`,
+    `If the skill needs it, add ${JSON.stringify(skill)} to its source's "trust". List it under \`exclude\` to silence this.`,
   ]),
   "ignored-file": warning((path: string, rule: string) => [
     `${path} is left out, because git ignores it (${rule}).`,
@@ -240,9 +248,9 @@ export const CODES = {
     `This target was written from another agent folder, ${agent}.`,
     "Give each agent its own targets. To hand this one over, run `skillc build --force`.",
   ]),
-  "target-grants": warning((targets: string, skill: string, source: string, what: string) => [
-    `In ${targets}, the skill "${skill}" of the source "${source}" may ${what} without asking.`,
-    'Leave it out with "skills": ["!its-name"] in its source, or if you trust it, turn this rule off.',
+  "target-grants": error((destination: string, skill: string, source: string, effect: string) => [
+    `In ${destination}, the skill "${skill}" of the source "${source}" ${effect}.`,
+    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source, or pass --trust to \`skillc add\`. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}].`,
   ]),
   "target-removed": info((target: string) => [
     `${target} is no longer among the targets, so what skillc wrote there is removed.`,

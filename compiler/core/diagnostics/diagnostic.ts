@@ -1,7 +1,7 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../../runtime/paths.js";
 import { attempt } from "../../base/fs/errors.js";
-import { isInside, relativeTo, toPosix } from "../../base/fs/paths.js";
+import { isInside, realPath, relativeTo, toPosix } from "../../base/fs/paths.js";
 import { withoutCredentials } from "../../base/git/git-url.js";
 import { LIMITS } from "../../base/text/limits.js";
 import { decodeText } from "../../base/text/text.js";
@@ -40,25 +40,34 @@ interface SourceFolder {
   label: string;
   kind: string;
   folder: string;
+  ownPlaces?: string[];
+}
+
+/** A workspace package is installed as a symlink. People know its files by where they really are. */
+function withoutPackageLink(file: string, root: string): string {
+  const name = relativeTo(root, file);
+  const real = name.includes("node_modules/") && relativeTo(realPath(root), realPath(file));
+  return real && !real.includes("node_modules/") ? real : name;
 }
 
 /**
- * Returns the path that a diagnostic shows for a file, and the source that holds it. If the project lies inside a
- * source's folder, the project's own files do not count as the source's.
+ * Returns the path that a diagnostic shows for a file, the source that holds it, and whether it is someone else's. If
+ * the project lies inside a source's folder, the project's own files do not count as the source's.
  */
 export function nameOfFile(
   file: string,
   root: string,
   sources: readonly SourceFolder[] = [],
-): Pick<Diagnostic, "file" | "source"> {
+): Pick<Diagnostic, "file" | "source"> & { isOutside?: boolean } {
   const source = sources.find(
     ({ folder }) => isInside(file, folder) && !(isInside(root, folder) && isInside(file, root)),
   );
-  if (!source) return { file: relativeTo(root, file) };
-  const { label, kind, folder } = source;
+  if (!source) return { file: withoutPackageLink(file, root) };
+  const { label, kind, folder, ownPlaces = [] } = source;
   return {
-    file: kind === "git" ? `${label}:${toPosix(file.slice(folder.length + 1))}` : relativeTo(root, file),
+    file: kind === "git" ? `${label}:${toPosix(file.slice(folder.length + 1))}` : withoutPackageLink(file, root),
     source: label,
+    isOutside: !ownPlaces.some((place) => isInside(file, place)),
   };
 }
 
@@ -91,10 +100,10 @@ export function toDiagnostics(
     const rule = rules[code];
     const level = rule ? SEVERITIES[rule] : CODES[code].severity;
     if (!level) return [];
-    const name = nameOfFile(file, root, sources);
+    const { isOutside, ...name } = nameOfFile(file, root, sources);
     const isStyle = !CODES[code].isFatal && !SAFETY_CODES.includes(code) && !isUnsafe;
-    const severity = name.source && isStyle ? "info" : level;
-    const fix = name.source ? hintInSource(code, hint, isFetched(name)) : hint;
+    const severity = isOutside && isStyle ? "info" : level;
+    const fix = isOutside ? hintInSource(code, hint, isFetched(name)) : hint;
     if (line && current?.file !== file) current = { file, lines: linesOf(file) };
     const lineText = line ? current?.lines?.[line - 1] : undefined;
     // A source's URL in the config may hold a token.

@@ -14,7 +14,7 @@ export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root:
 
 /** Whether this is a style note about a third-party source. There can be hundreds, so only `lint` lists them. */
 export const isNoteOnSource = ({ source, severity, code }: Diagnostic): boolean =>
-  source !== undefined && severity === "info" && code !== "shadowed" && code !== "module-not-run";
+  source !== undefined && severity === "info" && !["shadowed", "module-not-run", "test-file"].includes(code);
 
 export function formatText(diagnostic: Diagnostic, colors: Colors): string {
   const { code, severity, message, file, line, column, excerpt, hint } = diagnostic;

@@ -12,13 +12,13 @@ const asMessage = (text: string): string => visibleLine(text).replace(/[\\[\]]/g
 
 const asUri = (file: string): string => file.toWellFormed().split("/").map(encodeURIComponent).join("/");
 
-/** The path `lock` and the paths in `diagnostics` must be relative to the repository root. */
-export function asSarif(diagnostics: Diagnostic[], lock: string): object {
+/** `lockOf` gives the lock that pins a file of a git source. All paths must be relative to the repository root. */
+export function asSarif(diagnostics: Diagnostic[], lockOf: (file: string) => string): object {
   const codes = [...new Set(diagnostics.map(({ code }) => code))].sort();
   const results = diagnostics.map(({ code, severity, message, hint, file, source, line, column }) => {
     // A git source's files are not in the repository, so their findings go on the lock that pins them.
     const isInLock = isFetched({ file, source });
-    const uri = asUri(isInLock ? lock : file);
+    const uri = asUri(isInLock ? lockOf(file) : file);
     const region = isInLock ? { startLine: 1 } : { startLine: line ?? 1, startColumn: line && column };
     const text = [isInLock && `${file}${line ? `:${line}` : ""}:`, message, hint].filter(Boolean).join(" ");
     return {

@@ -16,6 +16,7 @@ export const ACCEPT_DAMAGE: Partial<Record<Code, "off">> = {
   "lfs-pointer": "off",
   "link-as-file": "off",
   credential: "off",
+  "target-grants": "off",
   "tool-pattern": "off",
   "misspelt-restriction": "off",
 };

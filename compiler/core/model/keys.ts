@@ -25,6 +25,17 @@ export const BEHAVIOUR_KEYS = [
 ];
 
 const KEYS = ["name", "description", ...FIELD_OF.keys(), ...BEHAVIOUR_KEYS, "argument-hint"];
+/** These only describe a skill, to people or to the model. */
+const DESCRIBING_KEYS = [
+  ..."name description when_to_use argument-hint category tags keywords examples triggers".split(" "),
+  ..."version license compatibility author authors homepage repository source title metadata".split(" "),
+];
+
+export const isDescribingKey = (key: string): boolean => DESCRIBING_KEYS.includes(key);
+
+/** Whether skillc knows all that a key does in a coding agent. */
+export const isKnownKey = (key: string): boolean => KEYS.includes(key) || isDescribingKey(key);
+
 /** These keys of other tools are each one letter away from a known key, but are not typos. */
 const OTHER_TOOLS_KEYS = ["agents", "content", "contexts", "models"];
 

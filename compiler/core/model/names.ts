@@ -1,7 +1,9 @@
 import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { isSafeName, isSafePath } from "../../../runtime/paths.js";
 import type { Place, Report } from "../diagnostics/report.js";
+import type { Source } from "./skill.js";
 import { isPortableName, isRomanised, SPEC } from "./spec.js";
+import { isTestFile } from "./test-files.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Windows forbids them
 const NOT_ON_WINDOWS = /[<>:"\\|?*\x00-\x1f]|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
@@ -38,8 +40,9 @@ export function checkClashes(items: readonly (Place & { name: string; source: st
   }
 }
 
-/** Returns the files of a skill that may be shipped. Git files, secrets, unsafe paths and clashes are reported. */
+/** Returns the files of a skill that may be shipped, and reports the others. */
 export function admitSiblings<Sibling extends Place & { path: string; real?: string }>(
+  { name, isUntrusted }: Source,
   siblings: readonly Sibling[],
   report: Report,
 ): Sibling[] {
@@ -61,6 +64,7 @@ export function admitSiblings<Sibling extends Place & { path: string; real?: str
     const other = clashOf(path);
     if (GIT_FILE.test(path)) report("git-file", sibling, path);
     else if (isSecretName(path) || (real !== sibling.file && isSecretName(real))) report("secret-file", sibling, path);
+    else if (isUntrusted && isTestFile(name, path)) report("test-file", sibling, path, name);
     else if (!isSafePath(path)) report("invalid-name", sibling, path);
     else if (other) report("name-clash", sibling, path, other);
     else {

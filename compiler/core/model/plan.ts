@@ -29,6 +29,8 @@ export interface ModuleReads {
   others: string[];
   /** The installed files that dynamic modules import where they are deployed. */
   deployed: string[];
+  /** In a traced build, each static module with the files of its bundle, itself among them, and what it read. */
+  statics: { file: string; imports: string[]; files: string[]; others: string[] }[];
 }
 
 /** Everything that a build writes. Paths are relative to the output folder. */

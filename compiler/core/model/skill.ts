@@ -7,6 +7,8 @@ export interface Source extends Located {
   source: string;
   name: string;
   form: "flat" | "package" | "module";
+  /** Set for a source's skill that is neither the user's own nor trusted. */
+  isUntrusted?: boolean;
 }
 
 export interface SkillSource extends Source {
@@ -14,6 +16,8 @@ export interface SkillSource extends Source {
   siblings: (Located & { path: string })[];
   /** The name that its path gives it. Set if a source's `rename` has given it another. */
   formerName?: string;
+  /** The name that its source lists it by. Set only after a `rename`. */
+  nameInSource?: string;
   /** What the pinned commit holds for it. Set for a skill of a git source. */
   pinned?: Pinned;
 }

@@ -13,6 +13,8 @@ export interface DeclaredSource {
   /** The agents that get its skills: "." for the root, or a subagent's names joined by "/". */
   agents: string[];
   runsModules: boolean;
+  /** The skills whose powers may reach coding agents. */
+  trust: string[];
 }
 
 /** What skillc.lock holds for a git source. */
@@ -29,6 +31,10 @@ export interface Pin {
 export interface OpenedSource extends DeclaredSource {
   folder: string;
   pin?: Pin;
+  /** The files and folders in it that are the user's own, because the project's repository has them. */
+  ownPlaces?: string[];
+  /** The `source` of each skill that is neither the user's own nor trusted. */
+  untrusted?: ReadonlySet<string>;
 }
 
 /** What the commit of a git source holds for one skill. */

@@ -26,6 +26,7 @@ const path = z.string().check(z.trim(), z.minLength(1));
 const paths = z.array(path);
 const flag = z.boolean();
 const glob = path.check(z.regex(/^(?!!)/, 'a pattern cannot start with "!"; list what to leave out'));
+const patterns = z.array(path.check(z.regex(/^(?!!)/, 'a pattern cannot start with "!"')));
 const count = z.int().check(z.positive(), z.maximum(2 ** 31 - 1));
 
 const level = z.optional(z.enum(["off", "warn", "error"]));
@@ -81,6 +82,10 @@ const source = z
       'The agents that get the skills: "." is the root agent and the default; "a/b" is a subagent.',
       nonEmptyPaths,
     ),
+    trust: optionalField(
+      "Names, paths or globs of the skills whose powers, such as hooks, may reach coding agents.",
+      patterns,
+    ),
     modules: optionalField("Let the TypeScript of a path or package source run.", flag),
   })
   .check(
@@ -120,6 +125,22 @@ export const configSchema = z.strictObject({
     z.array(glob),
   ),
   allowRoots: optionalField("Folders outside the repository that symlinks may point to.", paths),
+  protect: optionalField(
+    'Names or globs of skills, or "instructions". Any change to them is sensitive in a diff.',
+    patterns,
+  ),
+  knownHosts: optionalField(
+    'Hosts, such as "github.com" or "*.acme.com". A new link to one is not sensitive in a diff.',
+    z.array(
+      path.check(
+        z.regex(/^(\*\.)?[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$/u, "expected a host's name alone, such as github.com"),
+      ),
+    ),
+  ),
+  projects: optionalField(
+    "The project folders of this repository, or globs for them. Default: the workspace's packages that have an agent.",
+    paths,
+  ),
   rules: optionalField("The level of a diagnostic, by its code.", rules),
   ignore: optionalField(
     "By a diagnostic's code, the skill names or paths for which it is silenced. Both may be globs.",

@@ -1,5 +1,5 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import { isFolder, namesIn } from "../../base/fs/disk.js";
+import { isFolder, namesIn, rawTextOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { findUp, isInside, relativeTo, repositoryOf, toPosix } from "../../base/fs/paths.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
@@ -9,6 +9,8 @@ import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
 export const LOCK_FILE = "skillc.lock";
+/** Matches the names by which an agent folder is recognised. */
+export const AGENT_PART = /^(instructions(\.|$)|skills$|subagents$)/;
 export const MARKDOWN_TARGET = /\.(md|markdown|mdc)$/i;
 
 export interface ProjectOptions {
@@ -68,6 +70,9 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   rules: Rules;
   /** For each diagnostic code, the skills and paths for which it is silenced. */
   ignore: Map<string, Glob[]>;
+  /** The skills, and perhaps "instructions", of which any change is sensitive. */
+  protect: Glob[];
+  knownHosts: string[];
   budgets: { alwaysOn: number; skill: number };
   moduleTimeoutMs: number;
   /** False when the config has errors. The rest then holds defaults, and must not be built. */
@@ -82,13 +87,18 @@ function findRoot(folder: string, start: string): string | undefined {
   const found = findUp(folder, (each) =>
     [CONFIG_FILE, "package.json"].some((name) => fs.existsSync(path.join(each, name))),
   );
-  return found && (!top || isInside(found, top)) ? found : undefined;
+  if (!found || (top && !isInside(found, top))) return undefined;
+  // Below a config that lists `projects`, a folder with an agent/ needs no package.json or config to be a project.
+  const parent = path.dirname(folder);
+  const mayBeMember =
+    path.basename(folder) === "agent" && parent !== found && isInside(parent, found) && isFolder(folder);
+  return mayBeMember && /"projects"\s*:\s*\[/.test(rawTextOf(path.join(found, CONFIG_FILE)) ?? "") ? parent : found;
 }
 
 /** Whether a folder has a config or an agent folder, and is not an agent folder itself. */
 function isProjectFolder(folder: string): boolean {
   const names = namesIn(folder);
-  if (names.some((name) => /^(instructions(\.|$)|skills$|subagents$)/.test(name))) return false;
+  if (names.some((name) => AGENT_PART.test(name))) return false;
   return names.includes(CONFIG_FILE) || isFolder(path.join(folder, "agent"));
 }
 
@@ -124,7 +134,8 @@ function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
   const kind = source.git ? "git" : source.package ? "package" : "path";
   const { ref = "HEAD", dir, skills, rename = {}, for: agents = ["."], modules: runsModules = false } = source;
   const location = source[kind] as string;
-  return { label, kind, location, ref, dir, skills, rename: new Map(Object.entries(rename)), agents, runsModules };
+  const [names, trust] = [new Map(Object.entries(rename)), source.trust ?? []];
+  return { label, kind, location, ref, dir, skills, rename: names, agents, runsModules, trust };
 }
 
 export function toTarget(label: string, root: string): Target {
@@ -133,7 +144,7 @@ export function toTarget(label: string, root: string): Target {
   return { path: place, label, kind: MARKDOWN_TARGET.test(place) ? "instructions" : folderKind };
 }
 
-async function compileGlobs(globs: string[] | undefined): Promise<Glob[]> {
+export async function compileGlobs(globs: string[] | undefined): Promise<Glob[]> {
   if (!globs?.length) return [];
   const { default: picomatch } = await import("picomatch");
   return globs.map((pattern) => ({
@@ -160,6 +171,8 @@ export function defaultProject(root: string): Project {
     include: [],
     rules: {},
     ignore: new Map(),
+    protect: [],
+    knownHosts: [],
     budgets: { alwaysOn: 50_000, skill: 20_000 },
     moduleTimeoutMs: 30_000,
     isValid: true,
@@ -219,6 +232,8 @@ export async function loadProject(options: ProjectOptions, report: Report, confi
     include: await compileGlobs(config.include),
     rules: config.rules ?? {},
     ignore,
+    protect: await compileGlobs(config.protect),
+    knownHosts: config.knownHosts ?? [],
     budgets: { ...defaults.budgets, ...config.budgets },
     moduleTimeoutMs: config.moduleTimeoutMs ?? defaults.moduleTimeoutMs,
     isValid: read !== undefined,

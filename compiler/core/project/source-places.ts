@@ -1,9 +1,9 @@
 /** Says where a project's sources are, for the code that reads them or must not overwrite them. */
 
-import { path } from "../../../runtime/adapters/node-builtins.js";
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { everyAgent } from "../../../runtime/manifest.js";
-import { isFolder } from "../../base/fs/disk.js";
-import { isInside, realPath } from "../../base/fs/paths.js";
+import { isFolder, rawTextOf } from "../../base/fs/disk.js";
+import { findUp, foldersUpTo, isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
 import type { Plan } from "../model/plan.js";
 import { CONFIG_FILE, folderAt, LOCK_FILE, type Project } from "./project.js";
 
@@ -19,6 +19,20 @@ export const localSkillFolders = ({ root, skillDirs, sources }: SourcePlaces): s
     .filter(({ kind }) => kind === "path")
     .map(({ location, dir = "." }) => path.join(folderAt(location, root, root).path, dir)),
 ];
+
+const isWorkspace = (folder: string): boolean =>
+  fs.existsSync(path.join(folder, "pnpm-workspace.yaml")) ||
+  /"workspaces"\s*:/.test(rawTextOf(path.join(folder, "package.json")) ?? "");
+
+/** The real path of the project's repository. A container often has no .git, and there the workspace stands in. */
+export const ownTop = (root: string): string => realPath(repositoryOf(root) ?? findUp(root, isWorkspace) ?? root);
+
+/** Whether a real path is in the repository at `top`, and not in one of its submodules or installed packages. */
+export const isOwnPlace = (real: string, top: string): boolean =>
+  isInside(real, top) &&
+  foldersUpTo(real, top)
+    .slice(0, -1)
+    .every((each) => path.basename(each) !== "node_modules" && !fs.existsSync(path.join(each, ".git")));
 
 /** Returns the path of evals.yaml for the subagent at `names`, or for the root agent if `names` is empty. */
 export const evalsFile = ({ agent }: SourcePlaces, names: string[]): string =>

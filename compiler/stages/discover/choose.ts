@@ -28,11 +28,20 @@ const namesOf = (skill: SkillSource): string[] => [
 
 const isGlob = (pattern: string): boolean => /[*?[{(]/.test(pattern);
 
-async function matcherFor(written: string): Promise<(skill: SkillSource) => boolean> {
+type Matcher = (skill: SkillSource) => boolean;
+
+async function matcherFor(written: string, namesFor = namesOf): Promise<Matcher> {
   const pattern = written.normalize().replace(/^\.\/|\/$/g, "");
   const matches = isGlob(pattern) ? (await import("picomatch")).default(pattern, { dot: true }) : () => false;
-  return (skill) => namesOf(skill).some((name) => name === pattern || matches(name));
+  return (skill) => namesFor(skill).some((name) => name === pattern || matches(name));
 }
+
+/**
+ * Matches chosen skills by an entry of `trust`. The name that a skill had before it got its plugin's prefix does not
+ * count, or upstream could give any skill a trusted name.
+ */
+export const namedBy = (written: string): Promise<Matcher> =>
+  matcherFor(written, (skill) => [skill.name, skill.nameInSource ?? skill.name, pathInSource(skill)]);
 
 export interface Choice {
   /** Maps each chosen skill to its name before `rename`. */
@@ -92,7 +101,7 @@ export async function choose(collection: Collection, source: DeclaredSource): Pr
   }
   const renamed = (skill: SkillSource): SkillSource => {
     const name = newNames.get(skill);
-    return name ? { ...skill, name, formerName: skill.formerName ?? skill.name } : skill;
+    return name ? { ...skill, name, nameInSource: skill.name, formerName: skill.formerName ?? skill.name } : skill;
   };
   return { chosen: new Map([...skills.values()].map((skill) => [renamed(skill), skill.name])), notRun, unmatched };
 }

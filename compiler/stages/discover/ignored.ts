@@ -31,6 +31,33 @@ function topsWithoutGit(skills: SkillSource[], root: string): (folder: string) =
   return (folder) => candidates.has(folder) && !repositoryOf(folder);
 }
 
+/** Returns a function that says why git ignores a file of these skills, or `undefined` if it ignores none. */
+export async function ignoredAmong(
+  skills: SkillSource[],
+  { root, committed }: Settings,
+  gitFiles: GitFiles,
+): Promise<((file: string) => Hidden | undefined) | undefined> {
+  const isUnchecked = (file: string): boolean =>
+    isInstalled(file) || (committed !== undefined && isInside(file, committed));
+  const checked = skills.filter(({ real }) => !isUnchecked(real));
+  if (checked.length === 0) return undefined;
+  const files: string[] = [];
+  for (const skill of checked) {
+    for (const { file, real } of [skill, ...skill.siblings]) files.push(file, ...(file === real ? [] : [real]));
+  }
+  const byRules = await readIgnoreRules(files, gitFiles, topsWithoutGit(checked, root));
+  if (!byRules) return undefined;
+
+  // Git does not ignore a file that it tracks. Starting git is slow, so it is asked only once a rule has matched.
+  const tracked = new Map<string, Set<string>>();
+  return (file) => {
+    const hidden = isUnchecked(file) ? undefined : byRules(file);
+    if (!hidden) return undefined;
+    if (!tracked.has(hidden.top)) tracked.set(hidden.top, trackedIn(hidden.top));
+    return tracked.get(hidden.top)?.has(file.normalize()) ? undefined : hidden;
+  };
+}
+
 /**
  * Takes the files that git ignores out of each skill, because no reviewer has seen them. A skill that git ignores as a
  * whole is kept whole: its owner has chosen to build something that is not committed.
@@ -41,27 +68,10 @@ export async function leaveOutIgnored(
   gitFiles: GitFiles,
   report: Report,
 ): Promise<void> {
-  const { root, committed } = settings;
-  const isUnchecked = (file: string): boolean =>
-    isInstalled(file) || (committed !== undefined && isInside(file, committed));
-  const skills = all.filter(({ siblings, pinned, real }) => siblings.length > 0 && !pinned && !isUnchecked(real));
-  if (skills.length === 0) return;
-  const files: string[] = [];
-  for (const skill of skills) {
-    for (const { file, real } of [skill, ...skill.siblings]) files.push(file, ...(file === real ? [] : [real]));
-  }
-  const byRules = await readIgnoreRules(files, gitFiles, topsWithoutGit(skills, root));
-  if (!byRules) return;
-
-  // Git does not ignore a file that it tracks. Starting git is slow, so it is asked only once a rule has matched.
-  const tracked = new Map<string, Set<string>>();
-  function hiddenAt(file: string): Hidden | undefined {
-    const hidden = isUnchecked(file) ? undefined : byRules?.(file);
-    if (!hidden) return undefined;
-    if (!tracked.has(hidden.top)) tracked.set(hidden.top, trackedIn(hidden.top));
-    return tracked.get(hidden.top)?.has(file.normalize()) ? undefined : hidden;
-  }
-
+  const { root } = settings;
+  const skills = all.filter(({ siblings, pinned }) => siblings.length > 0 && !pinned);
+  const hiddenAt = await ignoredAmong(skills, settings, gitFiles);
+  if (!hiddenAt) return;
   for (const skill of skills) {
     skill.siblings = skill.siblings.filter((sibling) => {
       // A file is judged both where the skill has it and, if that is a symlink, where it really is.

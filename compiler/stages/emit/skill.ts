@@ -13,7 +13,10 @@ export interface EmittedSkill {
   files: PlannedFile[];
 }
 
-export function emitSkill({ header, body, siblings }: Skill, { source, file }: Source): EmittedSkill {
+export function emitSkill(
+  { header, body, siblings }: Skill,
+  { source, file }: Pick<Source, "source" | "file">,
+): EmittedSkill {
   const frontmatter = toFrontmatter(header);
   const yaml = writePlainYaml(frontmatter) ?? dump(frontmatter, { lineWidth: -1, noRefs: true });
   const files = [plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file), ...siblings.toSorted(byPath)];

@@ -54,7 +54,7 @@ function toSkill(source: Source, value: unknown, reject: Reject, report: Report)
   checkGenerated(body, source, report);
   checkKeySpelling({ ...header.extra, metadata: header.metadata }, (key) => placeOfKey(file, key), report);
   const inline = files.map((each) => ({ ...each, file, bytes: readContent(each.path, each.content, reject) }));
-  const siblings = admitSiblings(inline, report).flatMap(({ path, bytes, executable }) => {
+  const siblings = admitSiblings(source, inline, report).flatMap(({ path, bytes, executable }) => {
     checkSize(`The file ${path}`, bytes.length, LIMITS.siblingBytes);
     if (path.split("/").length > LIMITS.folderDepth) report("too-deep", source, "nested folders", LIMITS.folderDepth);
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -67,7 +67,9 @@ function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }:
 }
 
 export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
-  const siblings = admitSiblings(source.siblings, report).flatMap((sibling) => readSibling(sibling, disk, report));
+  const siblings = admitSiblings(source, source.siblings, report).flatMap((sibling) =>
+    readSibling(sibling, disk, report),
+  );
   const { pinned } = source;
   let isChanged = false;
   const text = readText(source, report, disk.stat(source.real)?.size, (bytes) => {

@@ -10,6 +10,7 @@ import { unshadowed } from "../discover/skills.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
 import { readLock } from "./lock.js";
 import { type Context, type Opened, openGit, openLocal, placeOfSource, type SourceSettings, urlOf } from "./open.js";
+import { judgeTrust } from "./trust.js";
 
 /** Whether a pin is for the source's URL and ref, which the config may have changed since. */
 export const isPinOf = (source: DeclaredSource, pin: Pin | undefined): pin is Pin =>
@@ -104,8 +105,9 @@ export async function attachSources(
         ? await openLocal(source, context)
         : commit && (await openGit(source, commit, context, !commits));
     if (!result) continue;
-    const isTrusted = !pin || !result.skills || matchesLock(result.source, pin, project, report);
-    opened.push(isTrusted ? result : { source: result.source });
+    if (result.skills) await judgeTrust(result.source, result.skills, context);
+    const isAsLocked = !pin || !result.skills || matchesLock(result.source, pin, project, report);
+    opened.push(isAsLocked ? result : { source: result.source });
   }
   assignToAgents(opened, agent, context, !commits);
   return opened.map(({ source }) => source);

@@ -4,6 +4,7 @@ import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { type Disk, realDisk } from "../../base/fs/disk.js";
 import { findUp, foldersUpTo } from "../../base/fs/paths.js";
 import { fullGitUrl, lastNamesOf, withoutCredentials } from "../../base/git/git-url.js";
+import type { GitFiles } from "../../base/git/gitignore.js";
 import { type Finding, type Place, type Report, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import type { SkillSource } from "../../core/model/skill.js";
@@ -16,12 +17,14 @@ import { cachedCommit, isFileRow, isIntact, readListing } from "./commit-cache.j
 import { pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
 import type { Remote } from "./remote.js";
 
-export type SourceSettings = WalkSettings & Pick<Project, "sources" | "offline" | "onProgress">;
+export type SourceSettings = WalkSettings &
+  Pick<Project, "sources" | "offline" | "onProgress" | "include" | "committed">;
 
 export interface Context {
   project: SourceSettings;
   disk: Disk;
   walker: Walker;
+  gitFiles: GitFiles;
   findings: Finding[];
 }
 

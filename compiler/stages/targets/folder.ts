@@ -1,6 +1,8 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { lstatOf, namesIn, realDisk } from "../../base/fs/disk.js";
+import { isJunk } from "../../base/fs/junk.js";
+import { isIgnored } from "../../base/git/git.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import { fileListAt, withFileList } from "../../core/model/file-list.js";
@@ -34,6 +36,20 @@ function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned
   });
 }
 
+/** Finds files that someone has put into generated skills. What git ignores there is taken for a script's output. */
+function addedFiles(folder: string, files: PlannedFile[], owned: Set<string>): string[] {
+  const planned = new Set(files.map((file) => file.path));
+  const below = (name: string): string[] =>
+    lstatOf(path.join(folder, name))?.isDirectory()
+      ? namesIn(path.join(folder, name)).flatMap((inner) => (isJunk(inner) ? [] : below(`${name}/${inner}`)))
+      : [name];
+  const skills = new Set(files.map((file) => file.path.replace(/\/.*/s, "")));
+  const added = [...skills]
+    .flatMap(below)
+    .filter((name) => !skills.has(name) && !planned.has(name) && !owned.has(name));
+  return added.filter((name) => !isIgnored(path.join(folder, name), folder));
+}
+
 /** Plans a target folder. Without `files`, it is a former target, from which all that skillc wrote is removed. */
 export function prepareFolder(target: PlacedTarget, files: PlannedFile[] | undefined, context: TargetContext): Change {
   const { project, report, check, force } = context;
@@ -63,6 +79,10 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[] | undef
     const [name, difference, source] = [pathOf(step), staleness(step), origins.get(pathOf(step))];
     if (difference && !survey.edited.includes(name))
       report("stale-output", at(name), `This file ${difference}${source ? ` (from ${source})` : ""}.`);
+  }
+  for (const name of check && files && target.kind === "skills" ? addedFiles(target.real, files, survey.owned) : []) {
+    const fix = "Move it into the skill's source, where it is reviewed, or delete it.";
+    report("stale-output", at(name), "A build would not write this file, and it is inside a generated skill.", fix);
   }
   return survey;
 }

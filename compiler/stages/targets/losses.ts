@@ -1,24 +1,16 @@
-/** Reports what a target cannot express, and what a source's skill may do in a coding agent without asking. */
+/** Reports what a target cannot express, and what an untrusted skill may not bring there. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { type AgentEntry, SKILL_FILE } from "../../../runtime/manifest.js";
+import type { AgentEntry } from "../../../runtime/manifest.js";
 import { someOf } from "../../base/text/text.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
-import { type BuiltSkill, skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
+import { inTargetForm, targetSkills } from "./skills.js";
 import { flatSubagents } from "./subagents.js";
 import type { TargetSettings } from "./target.js";
-
-/** What the skill may do in a coding agent without asking, each with the key that grants it. */
-function grantsOf(skill: BuiltSkill): [key: string, what: string][] {
-  const { allowedTools, extra } = skill.entry;
-  const grants: ReturnType<typeof grantsOf> = [];
-  if (allowedTools) grants.push(["allowed-tools", `use ${allowedTools.join(", ")} (allowed-tools)`]);
-  if (extra?.hooks) grants.push(["hooks", "run the commands in its hooks"]);
-  return grants;
-}
+import { describeWithheld, distrustOf, refusePowers, withKnownOnly } from "./untrusted.js";
 
 /** Lists what Claude Code's subagent files cannot express for the subagents of `parent`, each with its folder. */
 export function subagentLosses(parent: AgentEntry, sources: Folder): [folder: string, loss: string][] {
@@ -50,11 +42,12 @@ export function reportLosses(plan: Plan, project: TargetSettings, report: Report
     const place = placeOfKey(path.join(project.root, CONFIG_FILE), "targets");
     lost("skills", place, `\`deferred\`, so coding agents list ${someOf(deferred)} with the other skills`);
   }
-  for (const skill of skillsFrom(plan.files)(manifest, "")) {
-    const source = sources.find(({ label }) => skill.entry.source.startsWith(`${label}:`));
-    for (const [key, what] of source ? grantsOf(skill) : []) {
-      const place = placeOfKey(skill.files.get(SKILL_FILE)?.origin as string, key);
-      report("target-grants", place, labelsOf("skills"), skill.entry.name, source?.label as string, what);
-    }
+  for (const [name, skill] of sources.length > 0 ? targetSkills(plan) : []) {
+    const label = distrustOf(plan, skill.entry);
+    if (!label) continue;
+    refusePowers(name, inTargetForm(skill, name), { label, destination: labelsOf("skills") }, report);
+    const withheld = withKnownOnly(skill).lost;
+    const place = withheld.length > 0 && placeOfKey(path.join(project.root, CONFIG_FILE), label);
+    if (place) lost("skills", place, describeWithheld(skill.entry, withheld));
   }
 }

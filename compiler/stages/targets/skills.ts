@@ -7,6 +7,7 @@ import { type BuiltSkill, bodyIn, skillsFrom } from "../../core/model/exposure.j
 import { generatedFrom } from "../../core/model/output-files.js";
 import { type Plan, type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import { portableFrontmatter, withPortableNames } from "../../core/model/portable.js";
+import { distrustOf, withKnownOnly } from "./untrusted.js";
 
 /** Builds frontmatter with the specification's keys, plus those that only some coding agents read. */
 function frontmatterOf(name: string, { extra, metadata, ...entry }: SkillEntry): object {
@@ -19,7 +20,8 @@ function frontmatterOf(name: string, { extra, metadata, ...entry }: SkillEntry):
   return { ...own, ...extra, ...own };
 }
 
-function filesOf(skill: BuiltSkill, name: string): PlannedFile[] {
+/** Converts a skill to the form that coding agents read, under its portable `name`. */
+export function inTargetForm(skill: BuiltSkill, name: string): BuiltSkill {
   const { entry } = skill;
   const files = new Map(skill.files);
   const put = (path: string, text: string): unknown =>
@@ -29,13 +31,20 @@ function filesOf(skill: BuiltSkill, name: string): PlannedFile[] {
   if (settings && !isManualOnly(settings)) {
     put(CODEX_SETTINGS, blockYaml({ ...settings, policy: { ...settings.policy, allow_implicit_invocation: false } }));
   }
+  return { entry, files };
+}
+
+/** Lists the root agent's static skills, each with the name of its folder in a target. */
+export function targetSkills({ manifest, files }: Pick<Plan, "manifest" | "files">): [string, BuiltSkill][] {
+  const skills = skillsFrom(files)(manifest, "");
+  return withPortableNames(manifest.skills).map(({ item, name = item.name }, at) => [name, skills[at] as BuiltSkill]);
+}
+
+/** Plans the files of one skill in a target. Whether it is trusted is as in `plan`. */
+export function filesInTarget(name: string, skill: BuiltSkill, plan: Pick<Plan, "sources">): PlannedFile[] {
+  const { files } = inTargetForm(distrustOf(plan, skill.entry) ? withKnownOnly(skill).skill : skill, name);
   return [...files].map(([path, file]) => ({ ...file, path: `${name}/${path}` }));
 }
 
-/** Plans the root agent's static skills in the form that coding agents read. */
-export function skillFiles({ manifest, files }: Plan): PlannedFile[] {
-  const skills = skillsFrom(files)(manifest, "");
-  return withPortableNames(manifest.skills).flatMap(({ item, name = item.name }, index) =>
-    filesOf(skills[index] as BuiltSkill, name),
-  );
-}
+export const skillFiles = (plan: Plan): PlannedFile[] =>
+  targetSkills(plan).flatMap(([name, skill]) => filesInTarget(name, skill, plan));

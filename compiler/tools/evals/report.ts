@@ -17,9 +17,12 @@ const attribute = (text: string): string =>
 
 const ELEMENTS = { passed: undefined, failed: "failure", error: "error", skipped: "skipped" };
 
-export function asJunit(results: CaseResult[], suite: string): string {
+function totalsOf(results: CaseResult[]): string {
   const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
-  const totals = `tests="${results.length}" failures="${count("failed")}" errors="${count("error")}"`;
+  return `tests="${results.length}" failures="${count("failed")}" errors="${count("error")}"`;
+}
+
+function suiteLines([suite, results]: [string, CaseResult[]]): string[] {
   const cases = results.map((result) => {
     const { id, status, passRate } = result;
     const inner = [
@@ -28,12 +31,19 @@ export function asJunit(results: CaseResult[], suite: string): string {
     ];
     return `    <testcase classname="${attribute(suite)}" name="${attribute(id)}">${inner.filter(Boolean).join("")}</testcase>`;
   });
+  const skipped = countWithStatus(results, "skipped");
   return [
-    '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites ${totals}>`,
-    `  <testsuite name="${attribute(suite)}" ${totals} skipped="${count("skipped")}">`,
+    `  <testsuite name="${attribute(suite)}" ${totalsOf(results)} skipped="${skipped}">`,
     ...cases,
     "  </testsuite>",
+  ];
+}
+
+/** `suites` has the results of each file of cases. */
+export const asJunit = (suites: ReadonlyMap<string, CaseResult[]>): string =>
+  [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${totalsOf([...suites.values()].flat())}>`,
+    ...[...suites].flatMap(suiteLines),
     "</testsuites>",
   ].join("\n");
-}

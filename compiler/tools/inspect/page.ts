@@ -3,6 +3,7 @@ import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visible } from "../../base/text/visible.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
+import { describePower, type Power } from "../../core/model/powers.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
 import { type AgentCost, describeSource, type SkillCost, type Survey } from "./survey.js";
 import { layOut, type Tile } from "./treemap.js";
@@ -36,6 +37,10 @@ const findingList = (findings: Diagnostic[]): Part =>
   findings.length > 0 &&
   html`<ul>${findings.map(({ severity, code, message, file, line }) => html`<li><b class="${severity === "info" ? "dim" : "flag"}">${code}</b> ${message} <small>${file}${line ? `:${line}` : ""}</small></li>`)}</ul>`;
 
+const powerList = (powers: Power[]): Part =>
+  powers.length > 0 &&
+  html`<ul>${powers.map((power) => html`<li><b class="flag">power</b> ${describePower(power)}</li>`)}</ul>`;
+
 function treemap(title: string, style: string, tiles: Tile[]): Part {
   const { boxes, share } = layOut(tiles);
   const scope = share < 1 && `the ${boxes.length} largest, ${(100 * share).toFixed(1)}% of the total`;
@@ -62,14 +67,21 @@ ${dynamic.length > 0 && html`<p class="dim">Resolved per caller, and not counted
 }
 
 function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: number[]): Markup {
-  const { name, description, source, category, unlisted, files, text, findings } = skill;
-  const notes = [subagent && `subagent ${subagent}`, category, unlisted].filter(Boolean).join(", ");
+  const { name, description, source, category, unlisted, files, powers, text, findings } = skill;
+  const notes = [
+    subagent && `subagent ${subagent}`,
+    category,
+    unlisted,
+    powers.length && plural(powers.length, "power"),
+  ]
+    .filter(Boolean)
+    .join(", ");
   const bars = COSTS.map(
     ({ key, style }, at) =>
       html`<span class="bar ${style}">${formatCount(skill[key])}<i style="width:${Math.ceil((100 * skill[key]) / (scale[at] ?? 1))}%"></i></span>`,
   );
   return html`<details id="${anchor}"><summary class="row"><span><b>${name}</b> <span class="dim">${notes}</span> ${findings.length > 0 && html`<span class="flag">${plural(findings.length, "finding")}</span>`}<small>${description}</small></span>${bars}</summary>
-<div class="inner"><p>${description}</p><p class="dim">${source}${files.map((file) => html` · ${file.path} (${formatBytes(file.size)})`)}</p>${findingList(findings)}<pre>${text}</pre></div></details>
+<div class="inner"><p>${description}</p><p class="dim">${source}${files.map((file) => html` · ${file.path} (${formatBytes(file.size)})`)}</p>${powerList(powers)}${findingList(findings)}<pre>${text}</pre></div></details>
 `;
 }
 

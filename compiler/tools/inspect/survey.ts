@@ -14,6 +14,7 @@ import {
   tokensOf,
 } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
+import { type Power, powersIn } from "../../core/model/powers.js";
 
 export interface SkillCost {
   name: string;
@@ -27,6 +28,7 @@ export interface SkillCost {
   onLoad: number;
   onRead: number;
   files: { path: string; size: number }[];
+  powers: Power[];
   /** What `load_skill` returns. */
   text: string;
   findings: Diagnostic[];
@@ -73,6 +75,7 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
       onLoad: tokensOf(text),
       onRead: siblings.reduce((sum, [, file]) => sum + tokensOf(textIn(file)), 0),
       files: siblings.map(([each, { size }]) => ({ path: each, size })),
+      powers: powersIn(name, skill.files),
       text,
       findings: [...skill.files.values()].flatMap((file) => takeDiagnosticsOf(file.origin)),
     };

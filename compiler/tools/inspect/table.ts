@@ -2,6 +2,7 @@ import type { Colors } from "picocolors/types.js";
 import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
+import { describePower } from "../../core/model/powers.js";
 import { type AgentCost, describeSource, type Survey } from "./survey.js";
 
 const BAR_WIDTH = 12;
@@ -24,9 +25,12 @@ function agentTable({ subagent, instructions, alwaysOn, skills, dynamic }: Agent
     `${colors.bold(subagent ? `Subagent ${visibleLine(subagent)}` : "Agent")}: ${plural(skills.length, "skill")}, ` +
       `about ${plural(alwaysOn, "token")} always on (${instructions} of instructions)`,
     ...(skills.length > 0 ? [colors.dim(`  ${heading.join("  ")}`)] : []),
-    ...skills.map(({ name, alwaysOn, onLoad, source, unlisted }) => {
+    ...skills.flatMap(({ name, alwaysOn, onLoad, source, unlisted, powers }) => {
       const origin = colors.dim(visibleLine(source) + (unlisted ? ` (${unlisted})` : ""));
-      return `  ${visibleLine(name).padEnd(nameWidth)}  ${always(alwaysOn)}  ${load(onLoad)}  ${origin}`;
+      return [
+        `  ${visibleLine(name).padEnd(nameWidth)}  ${always(alwaysOn)}  ${load(onLoad)}  ${origin}`,
+        ...powers.map((power) => `    ${colors.magenta("power:")} ${visibleLine(describePower(power))}`),
+      ];
     }),
     ...dynamic.map((source) => `  dynamic, resolved per caller: ${visibleLine(source)}`),
     "",

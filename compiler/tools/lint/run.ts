@@ -1,6 +1,6 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { rawTextOf } from "../../base/fs/disk.js";
-import { isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
+import { isInside, realPath, relativeTo } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
 import { type CompileOptions, type Run, runCompiler } from "../../build/compile.js";
 import { ignoreMatcher } from "../../build/diagnose.js";
@@ -9,6 +9,7 @@ import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfText } from "../../core/diagnostics/source-text.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Project } from "../../core/project/project.js";
+import { ownTop } from "../../core/project/source-places.js";
 import { changesFor, untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { applyEdits } from "./fix.js";
@@ -25,16 +26,21 @@ function reportUnusedIgnores(findings: Finding[], project: Project, plan: Plan):
   }
 }
 
-/** Whether `--fix` may edit a file: Markdown that really is in the repository, outside node_modules and sources. */
+/** Whether `--fix` may edit a file: Markdown that is the user's own, by its path and where it really is. */
 function isFixable(file: string, { root }: Project, { sources }: Plan): boolean {
-  const [real, top] = [realPath(file), realPath(repositoryOf(root) ?? root)];
-  const realSources = sources.map((source) => ({ ...source, folder: realPath(source.folder) }));
+  const real = realPath(file);
+  const realSources = sources.map((each) => ({
+    ...each,
+    folder: realPath(each.folder),
+    ownPlaces: each.ownPlaces?.map(realPath),
+  }));
+  const top = ownTop(root);
   return (
     /\.md$/i.test(file) &&
     isInside(real, top) &&
     !relativeTo(top, real).split("/").includes("node_modules") &&
-    !nameOfFile(file, root, sources).source &&
-    !nameOfFile(real, realPath(root), realSources).source
+    !nameOfFile(file, root, sources).isOutside &&
+    !nameOfFile(real, realPath(root), realSources).isOutside
   );
 }
 

@@ -23,6 +23,7 @@ import { chooseSkills } from "./choose.js";
 import { plugin } from "./plugin.js";
 import type { Refusal } from "./portable.js";
 import { SITE_FOLDER, site } from "./site.js";
+import { restrictUntrusted } from "./untrusted.js";
 import { zips } from "./zip.js";
 
 export interface ExportOptions {
@@ -61,6 +62,8 @@ function refuseLeaks({ project, diagnostics }: Compiled): void {
   if (errors.length > 0) throw new CompileError(errors, project.root);
 }
 
+const leftOutOfPlugin = (loss: string): string => `Left out of the plugin: ${loss}.`;
+
 function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
   const subagents = agent.subagents.map(({ name }) => name).join(", ");
   if (as !== "plugin")
@@ -74,7 +77,7 @@ function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skill
       ? [`the effect of keys that the specification lacks, which move into metadata (${someOf(keys)})`]
       : []),
     ...subagentLosses(agent, sources).map(([, loss]) => loss),
-  ].map((loss) => `Left out of the plugin: ${loss}.`);
+  ].map(leftOutOfPlugin);
 }
 
 export async function exportAgent(run: Compiled, dir: string, options: ExportOptions): Promise<Exported> {
@@ -100,11 +103,12 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   for (const { kind, name } of agent.dynamic) {
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
   }
+  const withheld = as === "plugin" ? restrictUntrusted(skills, chosen, run) : [];
   const names = new Set(skills.map(({ info }) => info.name));
   const exported = agent.skills.filter(({ name }) => names.has(name));
 
   const ok = !strict || refusals.length + warnings.length === 0;
   if (ok) await writeTree(form.plan(skills), folder);
-  const notes = notesOn(agent, sources, exported, options);
+  const notes = notesOn(agent, sources, exported, options).concat(withheld.map(leftOutOfPlugin));
   return { ok, folder, skills: skills.map(({ name }) => name), refusals, warnings, notes };
 }

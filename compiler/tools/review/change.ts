@@ -25,9 +25,9 @@ export type Exposure = "always" | "load" | "read" | "none";
 type Subject = "skill" | "file" | "subagent";
 export type ChangeKind =
   | "baseline-uncertain"
-  | `${Subject | "body" | "instructions" | "dynamic"}-${"added" | "removed"}`
+  | `${Subject | "body" | "instructions" | "dynamic" | "project"}-${"added" | "removed"}`
   | `${Subject}-renamed`
-  | `${"description" | "field" | "body" | "file" | "executable" | "instructions" | "dynamic" | "output"}-changed`;
+  | `${"description" | "field" | "body" | "file" | "executable" | "instructions" | "dynamic" | "output" | "config"}-changed`;
 
 export interface Hunk {
   /** The number of the hunk's first line in the old text. `after` is the same for the new text. */
@@ -48,6 +48,8 @@ export interface Change {
   kind: ChangeKind;
   level: Level;
   exposure: Exposure;
+  /** In the diff of a workspace, the folders of the projects that have this change. */
+  projects?: string[];
   /** The subagent's path of names, such as "billing/refunds". */
   subagent?: string;
   skill?: string;
@@ -70,6 +72,7 @@ export interface Change {
 
 /** A request whose best match in search is now another skill. `null` stands for no match. */
 export interface RoutingChange {
+  projects?: string[];
   subagent?: string;
   input: string;
   before: string | null;
@@ -87,12 +90,14 @@ export interface DiffReport {
 /** A change before `classify` has given it a level and an id. */
 export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"> {
   reasons?: string[];
+  /** The hosts that it newly links to. Each becomes a reason. */
+  hosts?: string[];
   tokens?: number;
   /** The changed content, before and after, as JSON data. It goes into the id. */
   content: unknown;
 }
 
-const BREAKING = /^(skill|file|subagent)-(removed|renamed)$/;
+const BREAKING = /^(skill|file|subagent|project)-(removed|renamed)$/;
 
 /** A report is often posted in public. Text that stays is never masked, because the reviewer must see all of it. */
 function withoutRemovedCredentials<Shown extends Pick<Change, "hunks" | "words">>(shown: Shown): Shown {
@@ -105,7 +110,8 @@ function withoutRemovedCredentials<Shown extends Pick<Change, "hunks" | "words">
   return { ...shown, ...(hunks && { hunks }), ...(words && { words }) };
 }
 
-export function classify({ kind, reasons = [], tokens = 0, content, ...rest }: Fact): Change {
+export function classify({ kind, reasons: given = [], hosts = [], tokens = 0, content, ...rest }: Fact): Change {
+  const reasons = [...new Set([...given, ...hosts.map((host) => `new URL host ${host}`)])];
   let level: Level = rest.exposure === "none" ? "info" : "review";
   if (reasons.length > 0) level = "sensitive";
   if (BREAKING.test(kind) || kind === "dynamic-removed" || rest.from) level = "breaking";

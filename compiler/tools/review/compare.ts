@@ -8,17 +8,20 @@ import {
   listedText,
   skillsFrom,
 } from "../../core/model/exposure.js";
-import { classify, type DiffReport, type Fact, type Side, type Uncertainty } from "./change.js";
+import { type Change, classify, type DiffReport, type Fact, type Side, type Uncertainty } from "./change.js";
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
+import { NO_POLICY, type Policy, withoutKnownHosts, withProtection } from "./policy.js";
 import { type Requests, routingChanges } from "./routing.js";
 import { loadTokens, skillFacts } from "./skill.js";
-import { reasonsIn, valueChange } from "./text.js";
+import { risksIn, valueChange, withoutHostsOf } from "./text.js";
 
 interface AgentSide {
   agent: AgentEntry;
   folder: string;
+  /** The subagent's path of names, or "" for the root agent. */
+  route: string;
   dynamicCode: string | undefined;
   skillsOf: ReturnType<typeof skillsFrom>;
 }
@@ -47,7 +50,7 @@ function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
   const described = {
     exposure: "always",
     ...valueChange(before?.description, after?.description),
-    reasons: reasonsIn(before?.description, after?.description),
+    ...risksIn(before?.description, after?.description),
   } as const;
   if (!before || !after) return [{ kind: after ? "subagent-added" : "subagent-removed", ...described }];
   const facts: Fact[] = [];
@@ -57,7 +60,9 @@ function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
   return facts;
 }
 
-function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tokens"]): Fact[] {
+function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tokens"], policy: Policy): Fact[] {
+  const routes = [before.route, after.route];
+  const { reachesTarget } = after.route ? NO_POLICY : policy;
   const isMoved = before.folder !== after.folder;
   const [oldSkills, newSkills] = [before, after].map((side) => side.skillsOf(side.agent, side.folder));
   const skills = pairUp<BuiltSkill>(oldSkills ?? [], newSkills ?? [], {
@@ -65,11 +70,23 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
     keys: [(skill) => bodyIn(skill).trim(), ({ entry }) => entry.description],
     text: (skill) => `${skill.entry.description}\n${bodyIn(skill)}`,
   }).flatMap((pair) => {
-    const facts = skillFacts(pair).filter((fact) => !(isMoved && fact.field === "source"));
+    const facts = skillFacts(pair, reachesTarget).filter((fact) => !(isMoved && fact.field === "source"));
     if (facts.length > 0) tokens.load += loadTokens(pair);
-    return facts;
+    return withProtection(
+      facts,
+      policy,
+      routes,
+      pair.flatMap((skill) => skill?.entry.name ?? []),
+    );
   });
-  const own = [...instructionFacts(before.agent, after.agent, isMoved), ...dynamicFacts(before, after), ...skills];
+  const instructions = withoutHostsOf(
+    () => [instructionsText(before.agent)],
+    instructionFacts(before.agent, after.agent, isMoved),
+  );
+  const dynamic = dynamicFacts(before, after).flatMap((fact) =>
+    withProtection([fact], policy, routes, fact.skill ? [fact.skill] : undefined),
+  );
+  const own = [...withProtection(instructions, policy, routes), ...dynamic, ...skills];
   if (own.some((fact) => fact.exposure === "always"))
     tokens.always += alwaysOnTokens(after.agent) - alwaysOnTokens(before.agent);
 
@@ -85,8 +102,11 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
         ...side,
         agent: sub ?? NO_AGENT,
         folder: subagentFolder(side.folder, sub?.name ?? name),
+        route: [side.route, sub?.name ?? name].filter(Boolean).join("/"),
       });
-      const facts = subagentFacts(pair).concat(agentFacts(inner(before, pair[0]), inner(after, pair[1]), tokens));
+      const facts = subagentFacts(pair).concat(
+        agentFacts(inner(before, pair[0]), inner(after, pair[1]), tokens, policy),
+      );
       return facts.map((fact) => ({ ...fact, subagent: fact.subagent ? `${name}/${fact.subagent}` : name }));
     }),
   );
@@ -98,29 +118,40 @@ function uncertaintyFact({ input, cause, remedy, state }: Uncertainty): Fact {
   return { kind: "baseline-uncertain", exposure: "always", path: input, reasons: [cause, remedy], content: state };
 }
 
-/** Finds what changed for the model. `uncertain` lists the inputs of `before` that could not be reproduced. */
+export const byPlace = (a: Change, b: Change): number =>
+  EXPOSURE_ORDER.indexOf(a.exposure) - EXPOSURE_ORDER.indexOf(b.exposure) ||
+  compareText(a.subagent ?? "", b.subagent ?? "") ||
+  compareText(a.skill ?? "", b.skill ?? "") ||
+  compareText(a.path ?? "", b.path ?? "");
+
+interface CompareOptions {
+  /** The inputs of the old build that could not be reproduced. */
+  uncertain?: Uncertainty[];
+  /** Changes that lie outside the two builds. */
+  facts?: Fact[];
+  policy?: Policy;
+  requests?: Requests;
+}
+
+/** Finds what changed for the model. */
 export async function compareBuilds(
   before: Side,
   after: Side,
-  uncertain: Uncertainty[] = [],
-  requests?: Requests,
+  { uncertain = [], facts = [], policy = NO_POLICY, requests }: CompareOptions = {},
 ): Promise<DiffReport> {
   const tokens = { always: 0, load: 0, read: 0 };
   const sideOf = (side: Side): AgentSide => ({
     agent: side.manifest,
     folder: "",
+    route: "",
     dynamicCode: dynamicCodeOf(side),
     skillsOf: skillsFrom(side.files),
   });
-  const found = agentFacts(sideOf(before), sideOf(after), tokens);
-  const changes = found.concat(outputFacts(before, after, found), uncertain.map(uncertaintyFact)).map(classify);
+  const found = agentFacts(sideOf(before), sideOf(after), tokens, policy);
+  const changes = found
+    .concat(outputFacts(before, after, found), facts, uncertain.map(uncertaintyFact))
+    .map((fact) => classify(withoutKnownHosts(fact, policy)));
   for (const change of changes) if (change.exposure === "read") tokens.read += change.tokens;
-  changes.sort(
-    (a, b) =>
-      EXPOSURE_ORDER.indexOf(a.exposure) - EXPOSURE_ORDER.indexOf(b.exposure) ||
-      compareText(a.subagent ?? "", b.subagent ?? "") ||
-      compareText(a.skill ?? "", b.skill ?? "") ||
-      compareText(a.path ?? "", b.path ?? ""),
-  );
+  changes.sort(byPlace);
   return { changes, tokens, routing: changes.length > 0 ? await routingChanges(before, after, requests) : [] };
 }

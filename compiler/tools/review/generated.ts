@@ -5,7 +5,7 @@ import { textIn } from "../../core/model/exposure.js";
 import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON, TOP_FILES } from "../../core/model/output-files.js";
 import { fileAt, textAt } from "../../core/model/plan.js";
 import type { Fact, Hunk, Side } from "./change.js";
-import { hunksOf, reasonsIn } from "./text.js";
+import { hunksOf, risksIn } from "./text.js";
 
 /** These texts are the same for every agent, so a difference in one of them is always reported. */
 const FIXED_TEXTS = [DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON];
@@ -27,11 +27,12 @@ function dynamicFileFacts(before: Side, after: Side): Fact[] {
   const place = { exposure: "always", path: DYNAMIC_FILE } as const;
   if (now === undefined) return [{ kind: "dynamic-removed", ...place, content: null }];
   const hunks = hunksOf(old, now);
-  const reasons = ["dynamic code", ...reasonsIn(old, now)];
+  const { hosts, reasons: ofText } = risksIn(old, now);
+  const reasons = ["dynamic code", ...ofText];
   // All modules share this file. The id covers only the hunks, so that another branch's edit to another module leaves
   // it the same.
   const content = hunks.map(({ lines }) => lines);
-  return [{ kind: old ? "dynamic-changed" : "dynamic-added", ...place, reasons, hunks, content }];
+  return [{ kind: old ? "dynamic-changed" : "dynamic-added", ...place, reasons, hosts, hunks, content }];
 }
 
 /** Diffs a bundled index.js against what skillc would generate. A hand edit or another version makes them differ. */
@@ -58,6 +59,8 @@ export function outputFacts(before: Side, after: Side, found: Fact[]): Fact[] {
     }
     const [old, now] = pair.map(textIn);
     const isFixed = pair.every(Boolean) && FIXED_TEXTS.some((text) => text === old || text === now);
+    // Node and git act on the other two fixed files.
+    if (isFixed && path !== "index.js" && !FIXED_TEXTS.includes(now ?? "")) reasons.push("not what skillc generates");
     if (found.length > 0 && !isFixed) return [];
     const isShort = path === MANIFEST_FILE || (old?.length ?? 0) + (now?.length ?? 0) < 10_000;
     return [{ ...fact, reasons, ...(isShort && { hunks: hunksOf(old, now) }) }];

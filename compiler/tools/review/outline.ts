@@ -1,5 +1,6 @@
 import { compareText } from "../../../runtime/paths.js";
 import { groupBy, largest } from "../../base/text/lists.js";
+import { someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { LEVELS, type Level } from "../../core/diagnostics/diagnostic.js";
 import type { Change, DiffReport, Exposure } from "./change.js";
@@ -68,7 +69,11 @@ function summaryOf(changes: Change[]): string {
   const marks = changes.flatMap(({ hunks = [] }) => hunks.flatMap(({ lines }) => lines.map((line) => line.charAt(0))));
   const [added, removed] = ["+", "-"].map((mark) => marks.filter((each) => each === mark).length);
   const reasons = [...new Set(changes.flatMap((change) => (isUncertainty(change) ? [] : change.reasons)))];
+  const projects = [
+    ...new Set(changes.flatMap(({ kind, projects = [] }) => (kind.startsWith("project-") ? [] : projects))),
+  ];
   const notes = [
+    projects.length > 0 && `in ${someOf(projects)}`,
     (added || removed) && `+${added} -${removed} lines`,
     ...reasons.slice(0, 2),
     reasons.length > 2 && `${reasons.length - 2} more`,

@@ -10,8 +10,11 @@ import { TOP_FILES } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import type { Side } from "./change.js";
 
-/** Reads a build from its folder or manifest. Digests are computed from the files, not taken from the manifest. */
-export function readOutput(given: string): Side {
+/**
+ * Reads a build from its folder or manifest. Digests are computed from the files, not taken from the manifest. `known`
+ * has files of the build that need not be read, by their paths.
+ */
+export function readOutput(given: string, known?: ReadonlyMap<string, PlannedFile>): Side {
   const manifestFile = realDisk.stat(given)?.isFile() ? given : path.join(given, MANIFEST_FILE);
   const out = realPath(path.resolve(path.dirname(manifestFile)));
   const text = attempt(() => decodeText(fs.readFileSync(manifestFile)));
@@ -36,7 +39,9 @@ export function readOutput(given: string): Side {
     for (const skill of agent.skills) {
       for (const file of skill.files) {
         const name = skillFolder(folder, skill.name) + file.path;
-        if (!add(name, file.executable) && file.path === SKILL_FILE) {
+        const same = known?.get(name);
+        if (same) files.push(same.executable === file.executable ? same : { ...same, executable: file.executable });
+        else if (!add(name, file.executable) && file.path === SKILL_FILE) {
           throw new SkillcError("file-unreadable", `Cannot read ${name} of the build at ${given}. ${REBUILD}`);
         }
       }

@@ -1,7 +1,9 @@
 import { diffWordsWithSpace, structuredPatch } from "diff";
+import { groupBy } from "../../base/text/lists.js";
 import { codePointOf, hiddenCharacters } from "../../base/text/visible.js";
 import { tokensOf } from "../../core/model/exposure.js";
 import type { Fact, Hunk, Word } from "./change.js";
+import { hostsIn } from "./hosts.js";
 
 /** The time to diff grows with the square of the edit length. Past this limit, the text is shown as replaced whole. */
 const maxEditLength = 2000;
@@ -42,49 +44,38 @@ function wordsOf(before = "", after = ""): Word[] {
   return whole.filter(({ text }) => text);
 }
 
-/** RFC 2606 keeps these names for documentation, so nobody can receive data at one. */
-const RESERVED = /(^|\.)(example\.(com|net|org)|example|test|invalid|localhost)$/;
+type Risks = Required<Pick<Fact, "hosts" | "reasons">>;
 
-function hostsIn(text: string): Set<string> {
-  // The part before an @ is a user name, even if it looks like a host.
-  const urls = text.matchAll(/(?<=[a-z]):\/\/([^\s/\\?#]{0,200}@)?([\p{L}\p{N}._%-]+|\[[\da-f:]+\])(?=(.?))/giu);
-  return new Set(
-    [...urls].flatMap(([, user = "", written = "", next = ""]) => {
-      const host = written.toLowerCase().replace(/\.+$/, "");
-      // A reserved name with more after it, as in example.com${rest}, may lead anywhere.
-      const isPlain = !user.includes(".") && /^[\s/:?#)\]>"'`,;*|<!]?$/.test(next);
-      return !host || (isPlain && RESERVED.test(host)) ? [] : host;
-    }),
-  );
-}
+/** Lists each hidden character with its neighbours, so that an edit elsewhere on its line does not make it new. */
+const hiddenIn = (text: string): { char: string; place: string }[] =>
+  hiddenCharacters(text).map(({ char, offset }) => ({ char, place: text.slice(Math.max(0, offset - 8), offset + 10) }));
 
-/** Claude Code runs !`command` and a fenced block that opens with "!" when it loads a body. */
-const commandsIn = (body: string): string[] => body.match(/(?<!\S)!`[^`]+`|```![\s\S]*?(?:```|$)/g) ?? [];
-
-export function newCommands(before = "", after = ""): string[] {
-  const known = new Set(commandsIn(before));
-  return commandsIn(after).some((command) => !known.has(command)) ? ["a command that runs on load"] : [];
-}
-
-/** Lists why added text is sensitive: it has a new URL host, or hidden characters. */
-export function reasonsIn(before = "", after = ""): string[] {
+/** Finds what added text brings: new hosts, and hidden characters. */
+export function risksIn(before = "", after = ""): Risks {
   const known = hostsIn(before);
-  const oldLines = new Set(before.split("\n"));
-  const added = after.split("\n").filter((line) => !oldLines.has(line));
-  const hidden = [...new Set(hiddenCharacters(added.join("\n")).map(({ char }) => codePointOf(char)))];
-  return [
-    ...[...hostsIn(after)].filter((host) => !known.has(host)).map((host) => `new URL host ${host}`),
-    ...(hidden.length > 0 ? [`hidden characters ${hidden.slice(0, 5).join(" ")}`] : []),
-  ];
+  const old = groupBy(hiddenIn(before), ({ place }) => place);
+  const added = hiddenIn(after).filter(({ place }) => !old.get(place)?.pop());
+  const hidden = [...new Set(added.map(({ char }) => codePointOf(char)))];
+  return {
+    hosts: [...hostsIn(after)].filter((host) => !known.has(host)),
+    reasons: hidden.length > 0 ? [`hidden characters ${hidden.slice(0, 5).join(" ")}`] : [],
+  };
+}
+
+/** Drops the hosts that some old texts had. A link that moves between the files of a skill is not new. */
+export function withoutHostsOf(oldTexts: () => string[], facts: Fact[]): Fact[] {
+  if (!facts.some(({ hosts }) => hosts?.length)) return facts;
+  const known = hostsIn(oldTexts().join("\n"));
+  return facts.map((fact) => ({ ...fact, hosts: fact.hosts?.filter((host) => !known.has(host)) }));
 }
 
 export const textChange = (
   before?: string,
   after?: string,
-): Required<Pick<Fact, "tokens" | "hunks" | "reasons" | "content">> => ({
+): Required<Pick<Fact, "tokens" | "hunks" | "content">> & Risks => ({
   tokens: tokensOf(after) - tokensOf(before),
   hunks: hunksOf(before, after),
-  reasons: reasonsIn(before, after),
+  ...risksIn(before, after),
   content: [before, after],
 });
 

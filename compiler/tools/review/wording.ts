@@ -1,5 +1,5 @@
 import { formatBytes } from "../../base/text/limits.js";
-import { plural } from "../../base/text/text.js";
+import { plural, someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { LEVELS } from "../../core/diagnostics/diagnostic.js";
 import type { Change, DiffReport, Word } from "./change.js";
@@ -20,7 +20,8 @@ export function tally(changes: Change[]): string {
 export const placeOf = ({ subagent, skill, path }: Partial<Change>): string =>
   [subagent && `subagent ${subagent}`, skill, path].filter(Boolean).join(" > ") || "agent";
 
-export const whatChanged = ({ kind, field }: Change): string => (field ? `${field} changed` : kind.replace("-", " "));
+export const whatChanged = ({ kind, field }: Change, quote: (text: string) => string = String): string =>
+  field ? `${kind === "config-changed" ? quote(field) : field} changed` : kind.replace("-", " ");
 
 export const isUncertainty = ({ kind }: Change): boolean => kind === "baseline-uncertain";
 
@@ -28,19 +29,20 @@ const MOST_REASONS = 20;
 
 /** Describes a change in one line. Every piece of the author's text goes through `quote`. */
 export function headline(change: Change, quote: (text: string) => string): string {
-  const { from, tokens, bytes, accepted } = change;
+  const { kind, projects, from, tokens, bytes, accepted } = change;
   // The reasons of an uncertain input are whole sentences, so `detailsOf` shows them instead.
   const reasons = isUncertainty(change) ? [] : change.reasons;
   const size = (count: number | null): string => (count === null ? "none" : formatBytes(count));
   const notes = [
     accepted && "accepted",
+    projects && !kind.startsWith("project-") && `in ${quote(someOf(projects))}`,
     from && `was ${quote(from)}`,
     bytes && `${size(bytes.before)} to ${size(bytes.after)}`,
     tokens !== 0 && signed(tokens),
     ...reasons.slice(0, MOST_REASONS).map(quote),
     reasons.length > MOST_REASONS && `${reasons.length - MOST_REASONS} more`,
   ].filter(Boolean);
-  return `${quote(placeOf(change))}: ${whatChanged(change)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
+  return `${quote(placeOf(change))}: ${whatChanged(change, quote)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
 /** Colours a piece of text by its mark: "+", "-", "@" or a blank. */
@@ -71,10 +73,10 @@ const MOST_ROUTES = 20;
 
 /** Returns one line for each request whose best match has changed. */
 export function routingLines({ routing }: DiffReport): string[] {
-  const lines = routing.slice(0, MOST_ROUTES).map(({ subagent, input, before, after }) => {
+  const lines = routing.slice(0, MOST_ROUTES).map(({ projects, subagent, input, before, after }) => {
     const request = JSON.stringify(input.length > 100 ? `${input.slice(0, 100).toWellFormed()}…` : input);
     return visibleLine(
-      `${request}: ${before ?? "no skill"} -> ${after ?? "no skill"}${subagent ? ` (subagent ${subagent})` : ""}`,
+      `${request}: ${before ?? "no skill"} -> ${after ?? "no skill"}${subagent ? ` (subagent ${subagent})` : ""}${projects ? ` (in ${someOf(projects)})` : ""}`,
     );
   });
   return routing.length > MOST_ROUTES ? [...lines, `and ${routing.length - MOST_ROUTES} more`] : lines;

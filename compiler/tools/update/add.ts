@@ -7,8 +7,8 @@ import type { DeclaredSource } from "../../core/model/source.js";
 import type { SourceConfig } from "../../core/project/config.js";
 import { CONFIG_FILE, type Project, type ProjectOptions } from "../../core/project/project.js";
 import { setProperty } from "./edit-config.js";
-import { chooseCommits, planSources, reviewSources } from "./review.js";
-import { editSettings, openSettings } from "./settings.js";
+import { chooseCommits, offeredSkills, planSources, reviewSources } from "./review.js";
+import { editSettings, openSettings, type Settings } from "./settings.js";
 import { labelFor, sourceNamedBy } from "./specifier.js";
 
 export interface AddOptions extends ProjectOptions {
@@ -17,6 +17,8 @@ export interface AddOptions extends ProjectOptions {
   dir?: string;
   /** The source's label. */
   name?: string;
+  /** Lets the powers of the chosen skills reach coding agents. */
+  trust?: boolean;
 }
 
 const normalizeLocation = (location: string): string =>
@@ -35,47 +37,79 @@ function resolveSource(specifier: string, { ref, dir, skill, name }: AddOptions,
   return { source, location, folder, isSame, label };
 }
 
-/** Lists the skills that a source offers, even if some of them would not build. */
-export async function listSource(specifier: string, options: AddOptions) {
-  const { project, projectWith } = await openSettings(options);
-  const { source, label } = resolveSource(specifier, options, project);
+/** Plans one source by itself, even if some of its skills would not build. It keeps its pin, if it has one. */
+async function planAlone(label: string, source: SourceConfig, { project, projectWith, lock }: Settings) {
   // Point the agent folder at a file, so that none of the project's own skills can shadow the source's.
   const agent = { ...project.agent, path: path.join(project.root, CONFIG_FILE) };
   const alone = { ...(await projectWith(JSON.stringify({ sources: { [label]: source } }))), agent, skillDirs: [] };
-  const { plan, errors } = await planSources(alone, await chooseCommits(alone, { pins: new Map() }, () => true));
-  const skills = plan.manifest.skills.map(({ name, description, source }) => ({ name, description, source }));
+  const { plan, errors } = await planSources(alone, await chooseCommits(alone, lock, () => false));
+  const skills = offeredSkills(plan);
   if (skills.length === 0) throw new CompileError(errors, project.root);
   return { skills, diagnostics: errors, root: project.root };
+}
+
+/** Lists the skills that a source offers at its newest commit. */
+export async function listSource(specifier: string, options: AddOptions) {
+  const settings = await openSettings(options);
+  const { source, label } = resolveSource(specifier, options, settings.project);
+  // A trusted skill keeps its test files, so that the list shows those too.
+  return planAlone(label, { ...source, trust: ["**"] }, { ...settings, lock: { pins: new Map() } });
+}
+
+/** Lists what `--trust` covers, by name, so that it does not extend to the skills that upstream adds later. */
+async function namesToTrust(
+  label: string,
+  source: SourceConfig,
+  existing: DeclaredSource | undefined,
+  settings: Settings,
+) {
+  const { ref, dir, skills } = existing ?? {};
+  const chosen = {
+    ...source,
+    ref: source.ref ?? (source.git && ref),
+    dir: source.dir ?? dir,
+    skills: source.skills ?? skills,
+  };
+  const { skills: offered } = await planAlone(label, chosen, settings);
+  return [...new Set([...(existing?.trust ?? []), ...offered.map(({ name }) => name)])];
 }
 
 /** Returns the config's text with the source added. If the source is there already, its `skills` list is extended. */
 function configWith(source: SourceConfig, label: string, existing: DeclaredSource | undefined, text: string): string {
   if (!existing) return setProperty(text, ["sources", label], source);
+  const trusting = source.trust ? setProperty(text, ["sources", label, "trust"], source.trust) : text;
   const wanted = existing.skills?.filter((pattern) => !pattern.startsWith("!")) ?? [];
   const kept = existing.skills?.filter(
     (pattern) => !source.skills?.includes(pattern.slice(1)) || wanted.includes(pattern),
   );
   if (!source.skills || !kept) {
+    if (source.trust) return trusting;
     throw new UsageError(
       "bad-call",
       `This is already the source "${label}". To get its latest commit, run \`skillc update ${label}\`.`,
     );
   }
   const skills = wanted.length > 0 ? [...new Set([...kept, ...source.skills])] : kept;
-  return setProperty(text, ["sources", label, "skills"], skills.length > 0 ? skills : ["*"]);
+  return setProperty(trusting, ["sources", label, "skills"], skills.length > 0 ? skills : ["*"]);
 }
 
 export const addSource = (specifier: string, options: AddOptions) =>
-  editSettings(options, async ({ project, configText, lock, projectWith, save }) => {
+  editSettings(options, async (settings) => {
+    const { project, configText, lock, projectWith, save } = settings;
     const { root } = project;
-    const { source, location, folder, isSame, label } = resolveSource(specifier, options, project);
+    const { source: named, location, folder, isSame, label } = resolveSource(specifier, options, project);
     const existing = project.sources.find((each) => each.label === label);
     if (existing && !isSame(existing)) {
       const problem = `The label "${label}" is already used by another source. Choose a different one with --name.`;
       throw new UsageError("bad-call", problem);
     }
+    const source = {
+      ...named,
+      trust: options.trust ? await namesToTrust(label, named, existing, settings) : undefined,
+    };
     const edited = await projectWith(configWith(source, label, existing, configText));
-    const { report, skills, pins, diagnostics } = await reviewSources([project, edited], lock, () => false);
+    const { report, skills, pins, refusals, diagnostics } = await reviewSources([project, edited], lock, () => false);
+    if (refusals.length > 0) throw new CompileError(refusals, root);
     const saved = { ...source, git: source.git && withoutCredentials(source.git) };
     await save(pins, configWith(saved, label, existing, configText));
 
@@ -93,6 +127,11 @@ export const addSource = (specifier: string, options: AddOptions) =>
       label,
       report,
       skills: skills.filter(({ name }) => added.has(name)),
+      /** The skills whose powers the user must know of. */
+      empowered: skills.filter(
+        ({ name, source: at, powers }) =>
+          powers.length > 0 && at.startsWith(`${label}:`) && (added.has(name) || options.trust),
+      ),
       diagnostics: diagnostics.filter((each) => each.source === label),
       notes: notes.filter((note): note is string => Boolean(note)),
     };

@@ -1,12 +1,14 @@
 /** What `add` and `update` would change for the model. Nothing here writes to the project. */
 
-import type { SkillEntry } from "../../../runtime/manifest.js";
+import { everyAgent, type SkillEntry } from "../../../runtime/manifest.js";
 import { diagnose } from "../../build/diagnose.js";
 import { planProject } from "../../build/plan.js";
 import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
+import { skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
+import { type Power, powersIn } from "../../core/model/powers.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
 import { isPinOf } from "../../stages/sources/attach.js";
@@ -16,11 +18,27 @@ import { latestOf, type Remote, resolveRef } from "../../stages/sources/remote.j
 import { lintPlan } from "../lint/lint.js";
 import type { DiffReport, Uncertainty } from "../review/change.js";
 import { compareBuilds } from "../review/compare.js";
+import { policyOf } from "../review/policy.js";
+
+export interface OfferedSkill extends Pick<SkillEntry, "name" | "description" | "source"> {
+  powers: Power[];
+}
+
+export function offeredSkills({ manifest, files }: Plan): OfferedSkill[] {
+  const skillsOf = skillsFrom(files);
+  const all = everyAgent(manifest).flatMap(({ agent, folder }) => skillsOf(agent, folder));
+  return [...new Map(all.map((skill) => [skill.entry.source, skill])).values()].map(({ entry, files: own }) => {
+    const { name, description, source } = entry;
+    return { name, description, source, powers: powersIn(name, own) };
+  });
+}
 
 export interface SourceReview {
   report: DiffReport;
-  /** The skills that all the sources would give the root agent. */
-  skills: SkillEntry[];
+  /** The skills that all the sources would give the agent and its subagents. */
+  skills: OfferedSkill[];
+  /** The errors about powers that are not trusted. The change cannot be saved while there are any. */
+  refusals: Diagnostic[];
   /** The new lock. */
   pins: Map<string, Pin>;
   /** The build and lint diagnostics of the sources after the change. */
@@ -104,11 +122,12 @@ export async function reviewSources(
   shouldUpdate: (label: string) => boolean,
 ): Promise<SourceReview> {
   const { plan, errors, lint } = await planSources(after, await chooseCommits(after, lock, shouldUpdate));
-  if (errors.length > 0) throw new CompileError(errors, after.root);
+  if (errors.some(({ code }) => code !== "target-grants")) throw new CompileError(errors, after.root);
   const old = await planLocked(before, lock.pins);
   return {
-    report: await compareBuilds(old.plan, plan, old.uncertain),
-    skills: plan.manifest.skills,
+    report: await compareBuilds(old.plan, plan, { uncertain: old.uncertain, policy: policyOf(after, plan) }),
+    skills: offeredSkills(plan),
+    refusals: errors,
     pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
     diagnostics: lint(),
   };

@@ -70,7 +70,7 @@ export function copyRevision({ repository, commit, paths }: Revision, project: F
     isInside(file, top) && !isInside(file, scratch) ? path.join(folder, path.relative(top, file)) : file;
   const toWorkingTree = (file: string): string =>
     isInside(file, folder) ? path.join(top, path.relative(folder, file)) : file;
-  const copied = copyCommit(repository, commit, "", folder);
+  const copied = copyCommit(repository, commit, folder);
   const manifests = paths.filter((name) => /(^|\/)package\.json$/.test(name) && !name.includes("node_modules/"));
   const owners = new Set([...foldersUpTo(project[0], top), ...manifests.map((name) => path.join(top, name, ".."))]);
   const packageFolders = [...owners].map((was): FolderPair => (was === project[0] ? project : [was, was]));

@@ -10,7 +10,8 @@ import {
   openRepository,
   type Repository,
 } from "../../../base/git/git.js";
-import { treeOf } from "../../../base/git/git-tree.js";
+import { type TreeEntry, treeOf } from "../../../base/git/git-tree.js";
+import type { Files } from "../../../core/project/workspace.js";
 
 export interface Against {
   /** A git ref. `REF...` and `REF...HEAD` stand for the merge base of REF and HEAD. */
@@ -22,7 +23,7 @@ export interface Against {
 export type FolderPair = [was: string, now: string];
 
 /** The commit that a diff compares with. Its methods take absolute paths in the working tree. */
-export interface Revision {
+export interface Revision extends Files {
   repository: Repository;
   commit: string;
   /** The name that messages use for the commit. */
@@ -33,7 +34,10 @@ export interface Revision {
   nameOf(file: string): string;
   /** Whether the commit has this file or folder. */
   has(file: string): boolean;
-  read(file: string): string | undefined;
+  /** The files and submodules below a folder, by their paths in it. */
+  entriesIn(folder: string): [name: string, entry: TreeEntry][];
+  /** The folders below a folder, by their paths in it. */
+  foldersIn(folder: string): string[];
   /** Lists the files that differ in the working tree, relative to the repository root. */
   changed(): string[];
   /** Whether an untracked file or folder was last changed before the commit was made. */
@@ -81,8 +85,24 @@ function chooseCommit(
 export function openRevision(root: string, options: Against, note: (text: string) => void): Revision {
   const repository = openRepository(root);
   const [commit, label] = chooseCommit(repository, options, note);
-  const paths = [...treeOf(repository, commit).keys()];
+  const tree = treeOf(repository, commit);
+  const paths = [...tree.keys()];
   const nameOf = (file: string): string => toPosix(path.relative(repository.top, file));
+  function entriesIn(folder: string): [string, TreeEntry][] {
+    const prefix = nameOf(folder) && `${nameOf(folder)}/`;
+    const names = paths.filter((name) => name.startsWith(prefix));
+    return names.map((name) => [name.slice(prefix.length), tree.get(name) as TreeEntry]);
+  }
+  const texts = new Map<string, string | undefined>();
+  function read(file: string, linksLeft = 8): string | undefined {
+    const entry = tree.get(nameOf(file));
+    if (!entry) return undefined;
+    if (!texts.has(entry.id)) texts.set(entry.id, repository.ask("cat-file", "blob", entry.id));
+    const text = texts.get(entry.id);
+    return entry.mode === "120000" && text && linksLeft > 0
+      ? read(path.resolve(file, "..", text), linksLeft - 1)
+      : text;
+  }
   let changed: string[] | undefined;
   let committedAt: number | undefined;
   return {
@@ -95,7 +115,14 @@ export function openRevision(root: string, options: Against, note: (text: string
       const name = nameOf(file);
       return paths.some((each) => each === name || each.startsWith(`${name}/`)) || (name === "" && paths.length > 0);
     },
-    read: (file) => repository.ask("cat-file", "blob", `${commit}:${nameOf(file)}`),
+    read,
+    entriesIn,
+    list: (folder) => [...new Set(entriesIn(folder).map(([name]) => name.replace(/\/.*/s, "")))],
+    foldersIn(folder) {
+      const folders = new Set(entriesIn(folder).map(([name]) => path.posix.dirname(name)));
+      for (const each of folders) folders.add(path.posix.dirname(each));
+      return [...folders];
+    },
     changed() {
       changed ??= changedSince(repository, commit);
       return changed;

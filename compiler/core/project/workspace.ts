@@ -1,0 +1,74 @@
+/** Lists the projects of a repository: those in the root config's `projects`, or else its workspace's packages. */
+
+import glob from "fast-glob";
+import picomatch from "picomatch";
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { isRecord } from "../../../runtime/fields.js";
+import { compareText } from "../../../runtime/paths.js";
+import { namesIn, rawTextOf } from "../../base/fs/disk.js";
+import { attempt } from "../../base/fs/errors.js";
+import { parseYaml } from "../../base/text/yaml.js";
+import { CompileError, toDiagnostics } from "../diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../diagnostics/report.js";
+import { placeOfKey } from "../diagnostics/source-text.js";
+import { readConfig } from "./config.js";
+import { AGENT_PART, CONFIG_FILE } from "./project.js";
+import { listIn, type Settings, settingsIn } from "./settings.js";
+
+/** The working tree or a commit. Paths are absolute. */
+export interface Files {
+  read(file: string): string | undefined;
+  list(folder: string): string[];
+}
+
+export const WORKING_TREE: Files = { read: rawTextOf, list: namesIn };
+
+export const settingsAt = (folder: string, { read }: Files): Settings =>
+  settingsIn(read(path.join(folder, CONFIG_FILE)));
+
+const tidy = (pattern: string): string => pattern.replace(/^(!?)(?:\.\/)+/, "$1").replace(/\/+$/, "");
+
+function patternsIn(root: string, files: Files): { patterns: string[]; isListed: boolean } {
+  const { read } = files;
+  const { projects } = settingsAt(root, files);
+  if (projects) return { patterns: listIn(projects).map(tidy), isListed: true };
+  const pnpm = attempt(() => parseYaml(read(path.join(root, "pnpm-workspace.yaml")) ?? ""));
+  const workspace =
+    isRecord(pnpm) && pnpm.packages ? pnpm : settingsIn(read(path.join(root, "package.json"))).workspaces;
+  return { patterns: listIn(isRecord(workspace) ? workspace.packages : workspace).map(tidy), isListed: false };
+}
+
+export function hasAgent(folder: string, files: Files): boolean {
+  if (files.list(path.join(folder, "agent")).some((name) => AGENT_PART.test(name))) return true;
+  const { agent, skillDirs, sources } = settingsAt(folder, files);
+  return Boolean(agent || skillDirs || sources);
+}
+
+/** Returns the projects at `root` in order, by their relative paths. `foldersFor` lists the folders that may match. */
+export function projectsIn(root: string, files: Files, foldersFor: (patterns: string[]) => string[]): string[] {
+  const { patterns, isListed } = patternsIn(root, files);
+  const wanted = patterns.filter((each) => each && !each.startsWith("!"));
+  const ignore = [...patterns.flatMap((each) => (each.startsWith("!") ? each.slice(1) : [])), "**/node_modules/**"];
+  const members =
+    wanted.length > 0 ? foldersFor(wanted).filter((name) => picomatch.isMatch(name, wanted, { ignore })) : [];
+  const isPackage = (name: string): boolean => isListed || files.list(path.join(root, name)).includes("package.json");
+  return [...new Set([".", ...members.filter(isPackage).sort(compareText)])].filter((name) =>
+    hasAgent(path.join(root, name), files),
+  );
+}
+
+/** Lists the projects in the working tree. Throws if the root's config is wrong, since a project may then be missed. */
+export function projectsAt(root: string): string[] {
+  const options = { cwd: root, onlyDirectories: true, followSymbolicLinks: false, suppressErrors: true };
+  const names = projectsIn(root, WORKING_TREE, (all) => glob.sync(all, { ...options, ignore: ["**/node_modules"] }));
+  const file = path.join(root, CONFIG_FILE);
+  const findings: Finding[] = [];
+  const config = rawTextOf(file) === undefined ? {} : readConfig(file, reportTo(findings));
+  for (const pattern of config?.projects?.map(tidy).filter((each) => !each.startsWith("!")) ?? []) {
+    if (names.some((name) => name === (pattern || ".") || picomatch.isMatch(name, pattern || "."))) continue;
+    const problem = `"${pattern}" in "projects" matches no folder that has an agent.`;
+    reportTo(findings)("invalid-config", placeOfKey(file, "projects"), problem);
+  }
+  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, root), root);
+  return names;
+}

@@ -1,0 +1,38 @@
+/** Decides which of a source's skills are the user's own, and which of the others the user trusts. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { reportTo } from "../../core/diagnostics/report.js";
+import type { SkillSource } from "../../core/model/skill.js";
+import type { OpenedSource } from "../../core/model/source.js";
+import { isOwnPlace, ownTop } from "../../core/project/source-places.js";
+import { namedBy } from "../discover/choose.js";
+import { ignoredAmong } from "../discover/ignored.js";
+import { type Context, placeOfSource } from "./open.js";
+
+/** Returns the skills that are not, in every file, a part of the project's own repository. */
+async function outsideSkills(source: OpenedSource, skills: SkillSource[], context: Context): Promise<SkillSource[]> {
+  if (source.kind === "git") return skills;
+  const { project, gitFiles } = context;
+  const top = ownTop(project.root);
+  const inside = skills.filter((skill) => [skill, ...skill.siblings].every(({ real }) => isOwnPlace(real, top)));
+  const hiddenAt = await ignoredAmong(inside, project, gitFiles);
+  const own = new Set(inside.filter(({ real }) => !hiddenAt?.(real)));
+  return skills.filter((skill) => !own.has(skill));
+}
+
+/** Sets `ownPlaces` and `untrusted` on the source, and `isUntrusted` on its skills. */
+export async function judgeTrust(source: OpenedSource, skills: SkillSource[], context: Context): Promise<void> {
+  const outside = new Set(await outsideSkills(source, skills, context));
+  const own = skills.filter((skill) => !outside.has(skill));
+  const placeOf = ({ form, file }: SkillSource): string => (form === "package" ? path.dirname(file) : file);
+  source.ownPlaces = own.length > 0 && outside.size === 0 ? [source.folder] : own.map(placeOf);
+
+  for (const pattern of source.trust) {
+    const trusted = skills.filter(await namedBy(pattern));
+    if (trusted.length === 0)
+      reportTo(context.findings)("unused-pattern", placeOfSource(source, context.project), "trust", pattern);
+    for (const skill of trusted) outside.delete(skill);
+  }
+  for (const skill of outside) skill.isUntrusted = true;
+  source.untrusted = new Set([...outside].map((skill) => skill.source));
+}

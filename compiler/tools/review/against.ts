@@ -1,0 +1,109 @@
+/** Compares one project in the working tree with the same project at a git ref. */
+
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { digestOf, withScratch } from "../../base/fs/disk.js";
+import { attempt } from "../../base/fs/errors.js";
+import { isInside, realPath } from "../../base/fs/paths.js";
+import { isIgnored } from "../../base/git/git.js";
+import { type Compiled, type CompileOptions, compileOrThrow } from "../../build/compile.js";
+import { DISK_INDEX } from "../../core/model/output-files.js";
+import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
+import { compileGlobs } from "../../core/project/project.js";
+import { listIn, type Settings } from "../../core/project/settings.js";
+import { isOwnPlace, ownTop } from "../../core/project/source-places.js";
+import { settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
+import { baselineAt } from "./baseline/baseline.js";
+import { abandonedOutput } from "./baseline/committed.js";
+import type { Revision } from "./baseline/revision.js";
+import type { DiffReport, Fact, Side } from "./change.js";
+import { compareBuilds } from "./compare.js";
+import { configFact, configFacts } from "./config.js";
+import { indexDeviation } from "./generated.js";
+import { evalRequests, indexOf, withExpectedIndex } from "./outputs.js";
+import { type Policy, policyOf } from "./policy.js";
+import { readOutput } from "./read-output.js";
+import { powersInTargets, targetFacts } from "./targets.js";
+
+const withIndex = (side: Side, index: PlannedFile): Side => ({
+  ...side,
+  files: side.files.map((file) => (file.path === index.path ? index : file)),
+});
+
+/** Returns the sides to compare. The new one is the plan, but with index.js from disk if that was edited by hand. */
+async function sidesOf(base: Side, { plan, project }: Compiled, { repository }: Revision): Promise<[Side, Side]> {
+  const file = realPath(path.join(project.out, "index.js"));
+  const onDisk = isInside(file, repository.top) ? digestOf(file) : undefined;
+  const isKnownIndex = onDisk === undefined || [base, plan].some((side) => indexOf(side)?.sha256 === onDisk);
+  const output = isKnownIndex || isIgnored(file, project.root) ? undefined : attempt(() => readOutput(project.out));
+  const written = output && (await withExpectedIndex(output));
+  if (written && indexDeviation(written).length > 0) {
+    const head = { ...withIndex(plan, indexOf(written) as PlannedFile), expectedIndex: written.expectedIndex };
+    return [await withExpectedIndex(base), head];
+  }
+  // The base may have been built with --bundle, which is no change in the sources.
+  return [project.bundle ? base : withIndex(base, plannedContent("index.js", DISK_INDEX)), plan];
+}
+
+/** A config at the base commit, and in the working tree. */
+export type ConfigPair = [before: Settings, after: Settings];
+
+/** A branch cannot lift its own protection, or name its own hosts as known. */
+async function policyFor({ project, plan }: Compiled, configs: ConfigPair[]): Promise<Policy> {
+  const protect = await compileGlobs(configs.flat().flatMap((config) => listIn(config.protect)));
+  const knownHosts = configs.flatMap(([before]) => listIn(before.knownHosts));
+  return { ...policyOf(project, plan), protect, knownHosts };
+}
+
+function settingFacts(configs: ConfigPair, head: Compiled): Fact[] {
+  const { root, skillDirs } = head.project;
+  return configFacts(...configs, {
+    hasOwnSkillDirs: () => skillDirs.every((folder) => isOwnPlace(realPath(folder.path), ownTop(root))),
+    powers: () => powersInTargets(head),
+  });
+}
+
+export interface Comparison {
+  revision: Revision;
+  /** The config of a workspace's root, whose `protect` and `knownHosts` count for this project too. */
+  shared?: ConfigPair;
+  /** Returns more changes, given whether the project existed at the revision. */
+  moreFacts?(didExist: boolean): Fact[];
+  note(text: string): void;
+}
+
+/** `formerRoot` is where the project was at the revision, if it existed. */
+export async function diffProject(
+  options: CompileOptions,
+  { revision, shared, moreFacts, note }: Comparison,
+): Promise<{ report: DiffReport; formerRoot?: string }> {
+  // A review job may check out no LFS content, and a pointer that has changed makes the baseline uncertain. A power
+  // that the build refuses is shown as a sensitive change.
+  const head = await compileOrThrow(options, { rules: { "lfs-pointer": "off", "target-grants": "off" }, trace: true });
+  const { project } = head;
+  const [root, out] = [realPath(project.root), realPath(project.out)];
+  return withScratch(async (scratch) => {
+    const { side, uncertain, former } = await baselineAt(revision, head, {
+      scratch,
+      // If the argument was a project folder, the config at the ref says where the agent was.
+      isAgentExplicit:
+        options.agent !== undefined && path.resolve(options.cwd ?? ".", options.agent) === project.agent.path,
+      isOutExplicit: options.out !== undefined,
+      note,
+    });
+    const configs: ConfigPair = [settingsAt(former?.root ?? root, revision), settingsAt(root, WORKING_TREE)];
+    const folders = [former?.root ?? root, root].map((folder) => revision.nameOf(folder) || ".");
+    const facts = [
+      ...(moreFacts?.(former !== undefined) ?? []),
+      ...(folders[0] === folders[1]
+        ? []
+        : [configFact("project folder", folders[0], folders[1], ["the project has moved"])]),
+      ...settingFacts(configs, head),
+      ...(former && former.out !== out ? abandonedOutput(revision, former.out, root) : []),
+      ...targetFacts(side, head, revision),
+    ];
+    const policy = await policyFor(head, shared ? [configs, shared] : [configs]);
+    const sides = await sidesOf(side, head, revision);
+    const report = await compareBuilds(...sides, { uncertain, facts, policy, requests: evalRequests(project) });
+    return { report, formerRoot: former?.root };
+  });
+}
