@@ -1,4 +1,4 @@
-/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, start, scale, renames, session, query, routing. */
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, gate, start, scale, renames, session, query, routing. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
@@ -87,6 +87,13 @@ function peakMegabytes(root) {
   return (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
 }
 
+function commitAll(cwd) {
+  const settings = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"].flatMap((each) => ["-c", each]);
+  // A clone has its objects in a pack.
+  for (const command of ["init -q", "add -A", "commit -qm Skills", "repack -adq"])
+    execFileSync("git", [...settings, ...command.split(" ")], { cwd });
+}
+
 async function watching(root) {
   const child = spawn(process.execPath, [CLI, "build", "--watch"], { cwd: root, stdio: ["ignore", "ignore", "pipe"] });
   await once(child.stderr, "data");
@@ -145,18 +152,27 @@ const groups = {
     const own = project(200);
     const [remote, root] = [at("remote"), at("project-with-source")];
     cpSync(path.join(own, "agent/skills"), path.join(remote, "skills"), { recursive: true });
-    const git = (...args) =>
-      execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", ...args], { cwd: remote });
-    for (const args of [
-      ["init", "-q"],
-      ["add", "-A"],
-      ["commit", "-qm", "Skills"],
-    ])
-      git(...args);
+    commitAll(remote);
     writeWorkload(root, {});
     skillc(root, "add", `file://${remote}`);
     const times = await interleave(31, { own: cold(own), sourced: cold(root) });
     ratio("Cold build, 200 skills from a cached git source", times.sourced, times.own, "the same in agent/skills");
+  },
+  async gate() {
+    const root = at("project-with-gate");
+    writeWorkload(root, { packaged: 2000 });
+    skillc(root, "build");
+    commitAll(root);
+    edit(root);
+    const gate = () => {
+      const { milliseconds, stdout } = timed([CLI, "diff", "--against", "HEAD", "--fail-on", "sensitive"], {
+        cwd: root,
+      });
+      if (!stdout.includes("1 change: 1 review")) throw new Error("The edit was not found.");
+      return milliseconds;
+    };
+    const times = await interleave(11, { cold: cold(root), gate });
+    ratio("The gate after one edit, 2,000 skills", times.gate, times.cold, "cold build");
   },
   async start() {
     for (const size of [200, 2000]) {

@@ -13,7 +13,7 @@ import type { PlannedFile } from "./plan.js";
 import { isTestFile } from "./test-files.js";
 
 export interface Power {
-  kind: "allowed-tools" | "hooks" | "command" | "plugin" | "mcp" | "test";
+  kind: "allowed-tools" | "hooks" | "command" | "attachment" | "plugin" | "mcp" | "test";
   /** The file that has it, by its path in the skill. */
   path: string;
   /** What it makes happen, worded to follow the skill's name. */
@@ -35,18 +35,23 @@ export function frontmatterIn(text: string | undefined): Record<string, unknown>
 }
 
 const COMMAND = /(?<!\S)!`([^`]+)`|```!([\s\S]*?)(?:```|$)/g;
+const MENTION = /(?<![^\s。、？！])@(?:"([^"]+)"|(\S+))/g;
+/** The model may read the project's own files without asking, so only a mention of another file is a power. */
+const LEAVES_PROJECT = /^(~|[/\\].|[a-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)/i;
 
-/** Claude Code fills in placeholders such as $ARGUMENTS first, and one that is left empty can complete a command. */
-function commandsIn(text: string, { arguments: named }: Record<string, unknown>): Set<string> {
-  const names = new Set(textsIn(named).flatMap((each) => each.split(/[\s,]+/)));
-  const emptied = text.replace(/\$(?:ARGUMENTS(?:\[\d+\])?|\d+|([\w-]+))/g, (all, name?: string) =>
-    name === undefined || names.has(name) ? "" : all,
-  );
-  const [written, completed] = [text, emptied].map((each) =>
-    [...each.matchAll(COMMAND)].map(([, inline, block = ""]) => (inline ?? block).trim()),
-  ) as [string[], string[]];
-  return new Set(completed.length > written.length ? [...written, ...completed] : written);
-}
+const matchesIn = (text: string, pattern: RegExp): string[] => [
+  ...new Set([...text.matchAll(pattern)].map(([, one, other = ""]) => (one ?? other).trim())),
+];
+
+/** Finds what Claude Code acts on as it loads a text. */
+export const powersOfText = (text: string): Found[] => [
+  ...matchesIn(text, COMMAND).map(
+    (command): Found => ({ kind: "command", effect: `runs \`${command}\` when it is loaded` }),
+  ),
+  ...matchesIn(text, MENTION).flatMap((file): Found[] =>
+    LEAVES_PROJECT.test(file) ? [{ kind: "attachment", effect: `sends ${file} to the model when it is loaded` }] : [],
+  ),
+];
 
 function powersOfDocument(text: string | undefined): Found[] {
   const keys = frontmatterIn(text);
@@ -57,9 +62,7 @@ function powersOfDocument(text: string | undefined): Found[] {
   return [
     ...tools.map((tool): Found => ({ kind: "allowed-tools", effect: `uses the tool ${tool} without asking` })),
     ...(hooks ? [{ kind: "hooks", effect: "runs the commands in its hooks" } as const] : []),
-    ...[...commandsIn(text as string, keys)].map(
-      (command): Found => ({ kind: "command", effect: `runs \`${command}\` when it is loaded` }),
-    ),
+    ...powersOfText(text as string),
   ];
 }
 

@@ -10,7 +10,7 @@ import type { Fact } from "./change.js";
 import { valueChange } from "./text.js";
 
 /** The rest of a diff shows the whole effect of these keys, and of these keys of a source. */
-const SHOWN = ["$schema", "agent", "exclude", "indexBodies"];
+const SHOWN = ["$schema", "exclude", "indexBodies"];
 const SHOWN_OF_SOURCE = ["ref", "dir", "skills", "rename", "for"];
 const LOCATIONS = ["git", "package", "path"];
 

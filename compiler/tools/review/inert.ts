@@ -18,7 +18,7 @@ const BINARY: [name: RegExp, start: RegExp][] = [
   [/\.(ttf|otf|woff2?)$/i, /^(\0.\0\0|true\0|OTTO|wOF[F2])/s],
 ];
 
-const UNKNOWN = "not known to be inert";
+const UNKNOWN = "may hold code";
 
 /** Says why a change to a skill's file is sensitive, or returns `undefined` if the file is inert. */
 export function whyNotInert(path: string, file: PlannedFile): string | undefined {
@@ -28,7 +28,8 @@ export function whyNotInert(path: string, file: PlannedFile): string | undefined
   if (start) return start.test(Buffer.from(file.read().subarray(0, 16)).toString("latin1")) ? undefined : UNKNOWN;
   const text = textIn(file);
   if (text?.startsWith("#!")) return "script";
-  if (MANIFEST.test(path) || ![PROSE, TABLE, SIGNATURE, DATA].some((kind) => kind.test(path))) return UNKNOWN;
+  if (MANIFEST.test(path) || ![PROSE, TABLE, SIGNATURE, DATA].some((kind) => kind.test(path)))
+    return path.startsWith("scripts/") ? "script" : UNKNOWN;
   if (text === undefined) return "cannot be read in full as text";
   const keys = isSkillDocument(path) ? frontmatterIn(text) : {};
   return keys && Object.keys(keys).every(isDescribingKey)

@@ -1,8 +1,7 @@
 import { SKILL_FILE, type SkillEntry } from "../../../runtime/manifest.js";
-import { joinSkillFile } from "../../../runtime/skill-file.js";
 import { type BuiltSkill, bodyIn, loadedText, textIn, tokensOf } from "../../core/model/exposure.js";
-import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
-import { type Power, powersIn } from "../../core/model/powers.js";
+import type { PlannedFile } from "../../core/model/plan.js";
+import { type Power, powersIn, powersOfText } from "../../core/model/powers.js";
 import { emitSkill } from "../../stages/emit/skill.js";
 import type { Fact } from "./change.js";
 import { fileFacts, fileReasons } from "./files.js";
@@ -12,7 +11,7 @@ import { textChange, withoutHostsOf } from "./text.js";
 
 const mainOf = (skill: BuiltSkill | undefined): PlannedFile | undefined => skill?.files.get(SKILL_FILE);
 const powersOf = (main: PlannedFile | undefined): Power[] => (main ? powersIn("", [[SKILL_FILE, main]]) : []);
-const without = (powers: Power[], others: Power[]): Power[] =>
+const without = (powers: Power[], others: Pick<Power, "effect">[]): Power[] =>
   powers.filter(({ effect }) => !others.some((other) => other.effect === effect));
 
 /** Whether a SKILL.md has the frontmatter that its entry in the manifest gives. */
@@ -25,14 +24,13 @@ function isAsGenerated(skill: BuiltSkill): boolean {
 /** Compares two versions of a SKILL.md that differ. `isExplained` says that a field of the skill has changed. */
 function mainFileFacts(pair: Pair<BuiltSkill>, gained: Power[], isExplained: boolean): Fact[] {
   const [old, now] = pair.map((skill) => skill && bodyIn(skill));
-  const commands = gained.filter(({ kind }) => kind === "command");
-  const bodyAlone = commands.length > 0 ? plannedContent(SKILL_FILE, joinSkillFile("\n", now ?? "")) : undefined;
-  // An approval of the body's change must not cover a command that the frontmatter holds or completes.
-  const elsewhere = without(commands, powersOf(bodyAlone));
+  const inText = gained.filter(({ kind }) => kind === "command" || kind === "attachment");
+  // An approval of the body's change must not cover a command that the frontmatter holds.
+  const elsewhere = without(inText, powersOfText(now ?? ""));
   const facts: Fact[] = [];
   if (old !== now) {
     const change = textChange(old, now);
-    const reasons = [...without(commands, elsewhere).map(({ effect }) => effect), ...change.reasons];
+    const reasons = [...without(inText, elsewhere).map(({ effect }) => effect), ...change.reasons];
     facts.push({ kind: `body-${verbOf(pair)}`, exposure: "load", ...change, reasons });
   }
   const reasons = elsewhere.map(({ effect }) => effect);

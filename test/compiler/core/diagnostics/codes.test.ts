@@ -27,6 +27,16 @@ const CASES = {
   "invalid-config": building({}, config({ outt: "a" })),
   "missing-folder": building({}, config({ skillDirs: ["gone"] })),
   "unused-exclude": building({}, config({ exclude: ["gone/**"] })),
+  "unused-pattern": building({}, config({ protect: ["gone"] })),
+  "test-file": building(
+    {},
+    {
+      "more/.git": "",
+      "more/a/SKILL.md": skill(),
+      "more/a/x.test.js": "",
+      ...config({ sources: { a: { path: "more" } } }),
+    },
+  ),
   "source-unavailable": building({}, config({ sources: { a: { package: "gone" } } })),
   "no-such-skill": building(
     {},
@@ -124,6 +134,7 @@ const CASES = {
   "target-grants": building(
     {},
     {
+      "more/.git": "",
       "more/a.md": skill("d", "b", "allowed-tools: Bash\n"),
       ...config({ targets: ["t"], sources: { a: { path: "more" } } }),
     },

@@ -85,7 +85,10 @@ test.each([
 
 test("a misplaced guard is a warning in a source too, where other misspellings are notes", async () => {
   const keys = "risk-level: exec\nrequires-env: a\nlicence: MIT\nmetadata:\n  requires_env: A\n  risk_level: low\n";
-  const cwd = project({}, { "team/a.md": skill("d", "b", keys), ...config({ sources: { team: { path: "team" } } }) });
+  const cwd = project(
+    {},
+    { "team/.git": "", "team/a.md": skill("d", "b", keys), ...config({ sources: { team: { path: "team" } } }) },
+  );
   expect(brief(await compile({ cwd }))).toEqual(
     ["warning", "warning", "info", undefined, "warning"].flatMap((level, index) =>
       level ? `${level} misspelt-key team/a.md:${index + 3}` : [],

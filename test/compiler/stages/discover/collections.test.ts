@@ -19,8 +19,13 @@ const CLUTTER = {
   ...packages("tests/fixtures/fake", "template"),
 };
 
+/** The source is a repository of its own, and so not the user's. */
 const withSource = (files, source = {}, own = {}, others = {}) =>
-  project(own, { ...under("up", files), ...config({ sources: { up: { path: "up", ...source } } }), ...others });
+  project(own, {
+    ...under("up", { ".git": "", ...files }),
+    ...config({ sources: { up: { path: "up", ...source } } }),
+    ...others,
+  });
 
 async function namesFrom(cwd) {
   const { manifest, diagnostics } = await compile({ cwd, strict: true });

@@ -154,11 +154,11 @@ describe("what a target gets", () => {
   });
 
   test.each([
-    [ALL, ["warning target-grants more/a.md:3", "warning target-grants more/b.md:3"]],
+    [ALL, ["error target-grants more/a.md:3", "error target-grants more/b.md:3"]],
     [["AGENTS.md"], []],
   ])("with the targets %s, what a source's skill is granted is reported", async (targets, expected) => {
     const granting = skill("d", "b", "allowed-tools: Bash\n");
-    const more = { "a.md": granting, "b.md": skill("d", "b", "hooks: { Stop: [] }\n"), "c.md": skill() };
+    const more = { ".git": "", "a.md": granting, "b.md": skill("d", "b", "hooks: { Stop: [] }\n"), "c.md": skill() };
     const cwd = withTargets(
       { ...under("more", more), ...config({ targets, sources: { team: { path: "more" } } }) },
       { "own.md": granting },

@@ -73,6 +73,7 @@ describe("lint --fix", () => {
         ...SIBLINGS,
       },
       {
+        "team/.git": "",
         "team/a.md": faulty,
         "node_modules/p/a.md": faulty,
         ...config({ sources: { team: { path: "team" } }, ignore: { "unquoted-value": ["quiet"] } }),

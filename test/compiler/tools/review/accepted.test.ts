@@ -18,7 +18,9 @@ test("--accept passes a change, and a further edit fails again", async () => {
   const { status, changes } = await gate(cwd);
   expect(status).toBe(1);
   expect((await gate(cwd, "--accept")).status).toBe(0);
-  expect(read(cwd, "skillc.accepted")).toBe(`${changes[1].id} sensitive tea > run.sh: file added (+1 token; script)\n`);
+  expect(read(cwd, "skillc.accepted")).toBe(
+    `${changes[1].id} sensitive tea > run.sh: file added (+1 token; may hold code)\n`,
+  );
   expect(await gate(cwd)).toMatchObject({
     status: 0,
     ok: true,

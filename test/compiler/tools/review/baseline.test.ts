@@ -178,7 +178,10 @@ describe("installed packages", () => {
   test("one that gave skills and is now uninstalled does not hide their removal", async () => {
     const cwd = committed({}, { ...uses["gives skills"][1], ...installed({ pkg: 1 }) });
     write(cwd, { ...installed({}), "node_modules/pkg": null, "skillc.config.json": null });
-    expect(await against(cwd)).toEqual([uncertain("node_modules/pkg")]);
+    expect(await against(cwd)).toEqual([
+      uncertain("node_modules/pkg"),
+      "info config-changed skillc.config.json skillDirs",
+    ]);
   });
 
   test("one that the ref imports and that is gone is uncertain, not a failure", async () => {
@@ -351,7 +354,7 @@ describe("submodules", () => {
     git(cwd, ...anyProtocol, "submodule", "update", "--init", "--recursive");
     commitAll(write(cwd, config({ skillDirs: ["outer/agent/skills"] })));
     git(cwd, "rm", "outer", "skillc.config.json");
-    expect(await against(cwd)).toEqual(removal("a"));
+    expect(await against(cwd)).toEqual([...removal("a"), "info config-changed skillc.config.json skillDirs"]);
   });
 
   test("a clone without them is certain only while the pin stays", async () => {
@@ -428,7 +431,10 @@ describe("a project that was moved", () => {
     const top = write(emptyFolder(), { ...app("old"), ...app("other") });
     if (isCommitted) await build({ cwd: path.join(top, "old") });
     commitAll(top);
-    expect(await against(moved(top))).toEqual(removal("b"));
+    expect(await against(moved(top))).toEqual([
+      ...removal("b"),
+      "sensitive config-changed skillc.config.json project folder",
+    ]);
   });
 
   test("is uncertain where two could be its origin", async () => {

@@ -135,11 +135,11 @@ test("one edit to a shared helper shows in the three skills that it changed", as
     ...Object.fromEntries(["a", "b", "c"].map(user)),
     "d.ts": skillModule(),
     "e/SKILL.md": skill(),
-    "e/logo.png": Buffer.from([0]),
+    "e/logo.gif": Buffer.from("GIF8\0"),
   };
   const before = await outputOf(files, { "agent/lib/rule.ts": 'export const RULE = "Pay up to 50.";' });
   const after = await outputOf(
-    { ...files, "e/SKILL.md": skill("Brew green tea"), "e/logo.png": Buffer.from([0, 1]) },
+    { ...files, "e/SKILL.md": skill("Brew green tea"), "e/logo.gif": Buffer.from("GIF89\0") },
     { "agent/lib/rule.ts": 'export const RULE = "Pay any amount at all.";' },
   );
   const { status, stdout } = await skillc(before, "diff", ".", path.join(after, "manifest.json"));
@@ -170,7 +170,7 @@ test("one edit to a shared helper shows in the three skills that it changed", as
         |  For c.
 
     On read (+0 tokens)
-      review     e > logo.png: file changed (1 B to 2 B)
+      review     e > logo.gif: file changed (5 B to 6 B)
 
     5 changes: 5 review
     "
@@ -235,18 +235,17 @@ test("an edit by hand to any file of the output shows", async () => {
   }
 });
 
-test.each([
-  ["index.js", "sensitive"],
-  ["package.json", "info"],
-  [".gitattributes", "info"],
-])("an edit by hand to %s is not hidden by a change to a skill", async (file, level) => {
-  const [before, after] = [
-    await outputOf({ "a.md": skill("A", "Old") }),
-    await outputOf({ "a.md": skill("A", "New") }),
-  ];
-  write(after, { [file]: `${read(after, file)}\n` });
-  expect(short(await diff(before, after))).toEqual(["review body-changed a", `${level} output-changed ${file}`]);
-});
+test.each(["index.js", "package.json", ".gitattributes"])(
+  "an edit by hand to %s is not hidden by a change to a skill",
+  async (file) => {
+    const [before, after] = [
+      await outputOf({ "a.md": skill("A", "Old") }),
+      await outputOf({ "a.md": skill("A", "New") }),
+    ];
+    write(after, { [file]: `${read(after, file)}\n` });
+    expect(short(await diff(before, after))).toEqual(["review body-changed a", `sensitive output-changed ${file}`]);
+  },
+);
 
 test("a bundled index.js, which holds the whole build, is not reported beside its cause", async () => {
   const bundled = (body) => outputOf({ "a.md": skill("A", body) }, { "skillc.config.json": '{ "bundle": true }' });
@@ -323,7 +322,7 @@ describe("the summary", () => {
     expect((await skillc(emptyFolder(), "diff", ...(await outputs(2)), "--stat")).stdout).toMatchInlineSnapshot(`
       "  breaking   x   skill removed (+0 -2 lines)
         breaking   z   renamed from y
-        sensitive  s1  file added, body changed, file changed (+3 -2 lines; script)
+        sensitive  s1  file added, body changed, file changed (+3 -2 lines; may hold code)
         review     s0  body changed, file changed (+2 -2 lines)
       8 changes: 2 breaking, 1 sensitive, 5 review
       "
