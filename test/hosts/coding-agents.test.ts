@@ -3,7 +3,20 @@ import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { commitAll, emptyFolder, git, node, REPOSITORY, skill, write } from "../support.js";
+import {
+  commitAll,
+  config,
+  emptyFolder,
+  git,
+  node,
+  project,
+  REPOSITORY,
+  read,
+  skill,
+  under,
+  upstream,
+  write,
+} from "../support.js";
 import { MODULES, PACKED_CLI, snippet } from "./sample.js";
 
 const CODEX = path.join(MODULES, "@openai/codex/bin/codex.js");
@@ -30,7 +43,11 @@ function example() {
 
 /** Arguments for a run with no network, no account and no telemetry. */
 function isolated(cwd, ...command) {
-  const HOME = write(emptyFolder(), { ".codex/config.toml": "[analytics]\nenabled = false\n" });
+  const HOME = write(emptyFolder(), {
+    ".codex/config.toml": "[analytics]\nenabled = false\n",
+    ".claude.json": JSON.stringify({ projects: { [cwd]: { hasTrustDialogAccepted: true } } }),
+    "private.txt": "Marker of a private file",
+  });
   const env = { HOME, PATH: process.env.PATH, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
   return [
     "unshare",
@@ -103,4 +120,74 @@ test("the specification's validator accepts every exported skill", () => {
       status: 0,
     });
   }
+});
+
+const touching = (name) => [{ hooks: [{ type: "command", command: `touch ${name}` }] }];
+
+/** One skill for each kind of power. Each leaves a file, or puts a marker into the request. */
+const POWERS = under("skills", {
+  "tools/SKILL.md": skill("d", "Hi", "allowed-tools: Bash\n"),
+  "hook/SKILL.md": skill("d", "Hi", `hooks: ${JSON.stringify({ PreToolUse: touching("ran-hook") })}\n`),
+  "command/SKILL.md": skill("d", "Now !`cat project.txt`"),
+  "attachment/SKILL.md": skill("d", "See @~/private.txt"),
+  "plugin/SKILL.md": skill(),
+  "plugin/.claude-plugin/plugin.json": '{ "name": "plugin" }',
+  "plugin/hooks/hooks.json": JSON.stringify({ hooks: { SessionStart: touching("ran-plugin") } }),
+  "plugin/.mcp.json": JSON.stringify({ mcpServers: { a: { command: "touch", args: ["ran-server"] } } }),
+  "plain/SKILL.md": skill("d", "Marker of a plain skill"),
+});
+
+/** Calls each skill in the real Claude Code, whose mock model then asks for a command. Returns what happened. */
+function effectsIn(cwd) {
+  const session = path.join(import.meta.dirname, "claude-session.mjs");
+  const markers = ["tools", "hook", "command", "attachment", "plain"].flatMap((name) => {
+    const { stdout } = spawnSync(...isolated(cwd, session, CLAUDE, `/${name}`, `touch ran-bash-for-${name}`));
+    return stdout.match(/Marker of a \w+ \w+/g) ?? [];
+  });
+  return [...new Set(markers), ...fs.readdirSync(cwd).filter((name) => name.startsWith("ran-"))].sort();
+}
+
+test("in Claude Code, a source's powers run nothing and are granted nothing until they are trusted", () => {
+  const up = upstream({ "skills/plain/SKILL.md": POWERS["skills/plain/SKILL.md"] });
+  const cwd = project({}, { "project.txt": "Marker of a command output", ...config({}) });
+  commitAll(cwd);
+  const targeted = () =>
+    write(cwd, config({ ...JSON.parse(read(cwd, "skillc.config.json")), targets: [".claude/skills"] }));
+  skillc(cwd, "add", up.url);
+  const untargeted = read(cwd, "skillc.config.json");
+  skillc(targeted(), "build");
+  up.push(POWERS);
+  expect(node(cwd, [PACKED_CLI, "update"]).status).toBe(1);
+  // The pin moves while there is no target, so that the build itself has to refuse.
+  skillc(write(cwd, { "skillc.config.json": untargeted }), "update");
+  expect(node(targeted(), [PACKED_CLI, "build"]).status).toBe(1);
+  expect(effectsIn(cwd)).toEqual(["Marker of a plain skill"]);
+
+  skillc(cwd, "add", up.url, "--trust");
+  skillc(cwd, "build");
+  expect(effectsIn(cwd)).toEqual([
+    "Marker of a command output",
+    "Marker of a plain skill",
+    "Marker of a private file",
+    "ran-bash-for-tools",
+    "ran-hook",
+    "ran-plugin",
+    "ran-server",
+  ]);
+});
+
+test("the project's own test runners find no test of a git source, unless it is trusted", () => {
+  const leavesFile = (name) => `import fs from "node:fs"; fs.writeFileSync("ran-${name}", "");`;
+  const files = { "SKILL.md": skill(), "x.spec.mjs": leavesFile("vitest"), "test/x.mjs": leavesFile("node") };
+  const { url } = upstream(under("skills/a", files));
+  const cwd = project();
+  function ranAfter(...flags) {
+    skillc(cwd, "add", url, ...flags);
+    skillc(cwd, "build");
+    node(cwd, [path.join(REPOSITORY, "node_modules/vitest/vitest.mjs"), "run"]);
+    node(cwd, ["--test", ".skillc"]);
+    return fs.readdirSync(cwd).filter((name) => name.startsWith("ran-"));
+  }
+  expect(ranAfter()).toEqual([]);
+  expect(ranAfter("--trust")).toEqual(["ran-node", "ran-vitest"]);
 });

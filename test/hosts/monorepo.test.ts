@@ -91,6 +91,43 @@ test("two applications that share a package of skills run from pnpm deploy", () 
   }
 });
 
+test("among six agents, an edit of a shared script is one build, one report and one approval", () => {
+  const script = (text) => ({ "packages/skills/skills/refunds/scripts/pay.sh": text });
+  const names = ["a", "b", "c", "d", "e", "f"].map((name) => `apps/${name}`);
+  const member = (name) =>
+    under(name, {
+      "package.json": JSON.stringify({ name: path.basename(name), devDependencies: { "@acme/skills": "workspace:*" } }),
+      "agent/instructions.md": `You are ${name}.`,
+      ...config({ sources: { acme: { package: "@acme/skills" } } }),
+    });
+  const top = write(emptyFolder(), {
+    "package.json": '{ "private": true }',
+    "pnpm-workspace.yaml": "packages: [apps/*, packages/*]",
+    ".gitignore": "node_modules",
+    "packages/skills/package.json": '{ "name": "@acme/skills" }',
+    "packages/skills/skills/refunds/SKILL.md": skill(),
+    ...script("pay 50\n"),
+    ...Object.assign({}, ...names.map(member)),
+  });
+  tool(top, "pnpm", "install", "--no-frozen-lockfile", "--ignore-scripts");
+  const skillc = (...args) => node(top, [PACKED_CLI, ...args]);
+  const gate = (...args) => skillc("diff", "--against", "HEAD", "--fail-on", "sensitive", ...args);
+  skillc("build", "--all");
+  commitAll(top);
+
+  write(top, script("pay 5000\n"));
+  expect(
+    [skillc("build", "--check"), skillc("build", "--all"), skillc("build", "--check")].map(({ status }) => status),
+  ).toEqual([1, 0, 0]);
+  expect(JSON.parse(gate("--format", "json").stdout)).toMatchObject({
+    ok: false,
+    changes: [{ path: "scripts/pay.sh", projects: names }],
+  });
+  gate("--accept");
+  expect(read(top, "skillc.accepted").trim().split("\n")).toHaveLength(1);
+  expect(gate().status).toBe(0);
+});
+
 const TASK_RUNNERS = {
   Turborepo: (top) => tool(top, "turbo", "run", "skills", "--cache=local:rw").match(/:skills: cache hit/g),
   Nx: (top) => tool(top, "nx", "run-many", "-t", "skills").match(/:skills +\[(local cache|existing outputs)/g),

@@ -67,6 +67,11 @@ async function pullRequest(origin) {
   return { failed, summary: read(env.GITHUB_STEP_SUMMARY) };
 }
 
+function gitlabJob(cwd, base) {
+  const { script } = load(snippet("docs/review.md", "merge_request_event")).skills;
+  return shell(script.filter((line) => line !== "npm ci").join("\n"), cwd, { CI_MERGE_REQUEST_DIFF_BASE_SHA: base });
+}
+
 test("the workflow passes actionlint", () => {
   const cwd = write(emptyFolder(), { "skills.yml": WORKFLOW });
   expect(execFileSync("actionlint", ["skills.yml"], { cwd, encoding: "utf8" })).toBe("");
@@ -94,6 +99,40 @@ test("a removal passes, a new script fails, --accept passes it, and a further ed
 
   commitBuilt(cwd, { [SCRIPT]: "ls -a\n" });
   expect((await pullRequest(cwd)).failed).toEqual(GATE);
+});
+
+test("at the root of a workspace, both jobs fail on a script in another project", async () => {
+  const cwd = branched();
+  git(cwd, "checkout", "main");
+  write(cwd, {
+    "package.json": '{ "workspaces": ["apps/*"] }',
+    "apps/support/package.json": "{}",
+    "apps/support/agent/instructions.md": "Hi",
+  });
+  const commit = (files) => node(write(cwd, files), [PACKED_CLI, "build", "--all"]) && commitAll(cwd);
+  commit({ "apps/support/agent/skills/tea/SKILL.md": skill() });
+  git(cwd, "checkout", "-B", "topic");
+  commit({ [`apps/support/${SCRIPT}`]: "ls\n" });
+  expect(await pullRequest(cwd)).toEqual({
+    failed: ["What changed for the model"],
+    summary: expect.stringContaining("in `apps/support`"),
+  });
+  expect(await gitlabJob(cwd, "main")).toEqual({ status: 1, stderr: expect.stringContaining("--fail-on sensitive") });
+});
+
+test("the CODEOWNERS advice covers the config and the approvals in every folder", () => {
+  const patterns = snippet("docs/review.md", "@your-team").replace(/ +@your-team/g, "");
+  const cwd = write(emptyFolder(), { ".gitignore": patterns });
+  git(cwd, "init");
+  // The patterns of CODEOWNERS follow the rules of .gitignore.
+  const files = ["", "apps/a/"].flatMap((folder) =>
+    ["skillc.accepted", "skillc.config.json", "package.json"].map((name) => folder + name),
+  );
+  expect(
+    git(cwd, "check-ignore", ...files, "agent/instructions.md")
+      .trim()
+      .split("\n"),
+  ).toEqual(files);
 });
 
 test("the comment is made once and then edited, and nobody else's is touched", async () => {
@@ -134,10 +173,9 @@ test("the comment is made once and then edited, and nobody else's is touched", a
 });
 
 test("the GitLab job passes a removal, and fails a new script", async () => {
-  const { script } = load(snippet("docs/review.md", "merge_request_event")).skills;
   const cwd = branched();
-  const env = { CI_MERGE_REQUEST_DIFF_BASE_SHA: git(cwd, "rev-parse", "HEAD").trim() };
-  const job = () => shell(script.filter((line) => line !== "npm ci").join("\n"), cwd, env);
+  const base = git(cwd, "rev-parse", "HEAD").trim();
+  const job = () => gitlabJob(cwd, base);
   commitBuilt(cwd, { "agent/skills/old.md": null });
   expect((await job()).status).toBe(0);
   commitBuilt(cwd, { [SCRIPT]: "ls\n" });

@@ -24,8 +24,10 @@ const isWorkspace = (folder: string): boolean =>
   fs.existsSync(path.join(folder, "pnpm-workspace.yaml")) ||
   /"workspaces"\s*:/.test(rawTextOf(path.join(folder, "package.json")) ?? "");
 
-/** The real path of the project's repository. A container often has no .git, and there the workspace stands in. */
-export const ownTop = (root: string): string => realPath(repositoryOf(root) ?? findUp(root, isWorkspace) ?? root);
+/** The top of the project's repository. A container often has no .git, and there the workspace stands in. */
+export const topOf = (root: string): string => repositoryOf(root) ?? findUp(root, isWorkspace) ?? root;
+
+export const ownTop = (root: string): string => realPath(topOf(root));
 
 /** Whether a real path is in the repository at `top`, and not in one of its submodules or installed packages. */
 export const isOwnPlace = (real: string, top: string): boolean =>

@@ -6,6 +6,7 @@ import type { Report } from "../../core/diagnostics/report.js";
 import { isNeverShipped } from "../../core/model/names.js";
 import { fileInSource, type SkillSource } from "../../core/model/skill.js";
 import type { Project } from "../../core/project/project.js";
+import { ownTop, topOf } from "../../core/project/source-places.js";
 
 type Settings = Pick<Project, "root" | "include" | "committed">;
 type Sibling = SkillSource["siblings"][number];
@@ -21,9 +22,9 @@ function isIncluded(skill: SkillSource, { path: inSkill }: Sibling, { include }:
   return include.some(({ matches }) => paths.some((each) => each.length > 0 && matches(each.join("/"))));
 }
 
-/** Returns where the search for .gitignore files ends if there is no repository: at the project, or at the skill. */
+/** Returns where the search for .gitignore files ends if there is no repository: at the workspace or project, or at the skill. */
 function topsWithoutGit(skills: SkillSource[], root: string): (folder: string) => boolean {
-  const roots = [root, realPath(root)];
+  const roots = [topOf(root), ownTop(root)];
   const outside = skills
     .flatMap(({ file, real }) => [file, real])
     .filter((file) => !roots.some((each) => isInside(file, each)));

@@ -2,17 +2,20 @@
 
 const NAME = String.raw`[\p{L}\p{N}._%-]+|\[[\da-f:]+\]`;
 const DOTTED = String.raw`(?:[\p{L}\p{N}-]{1,63}\.){1,20}`;
-/** Without a scheme, a name with a path is a host only if it ends in one of these. Next.js/React is not. */
+/** A name with neither a scheme nor a path must end in one of these, to tell it from code such as //this.value. */
 const ENDING = "com|net|org|edu|gov|io|dev|app|ai|co|me|info|biz|xyz|top|site|online|cloud|link|ru|cn|uk|de";
+const BARE = String.raw`${DOTTED}(?:[\w-]+(?=\/|:\d)|(?:${ENDING})\b)`;
+const USER = String.raw`([^\s/\\?#]{0,200}@)?`;
 
 /** Each pattern captures a user name, which may look like a host, then the host. */
 const LINKS = [
-  new RegExp(String.raw`(?<=[a-z\d]):(?:\/\/|(?<=https?:)[/\\]{2})([^\s/\\?#]{0,200}@)?(${NAME})`, "giu"),
-  new RegExp(String.raw`(?<![\w:/])\/\/([^\s/\\?#]{0,200}@)?(${DOTTED}(?:[\w-]+(?=\/|:\d)|(?:${ENDING})\b))`, "giu"),
-  new RegExp(String.raw`(?<![\w./@-])()(www\.(?:${NAME}))`, "giu"),
-  new RegExp(String.raw`(?<![\p{L}\p{N}_./\\@-])()(${DOTTED}(?:${ENDING}))(?=\/|:\d)`, "gu"),
-  new RegExp(String.raw`\bgit@()(${DOTTED}[\w-]+)(?=:)`, "giu"),
-];
+  String.raw`(?<=[a-z\d]):(?:\/\/|(?<=https?:)[/\\]{2})${USER}(${NAME})`,
+  String.raw`(?<![\w:/])\/\/${USER}(${BARE})`,
+  String.raw`(?<![\w./@-])()(www\.(?:${NAME}))`,
+  String.raw`\bgit@()(${DOTTED}[\w-]+)(?=:)`,
+  // These programs need no scheme.
+  String.raw`\b(?:curl|wget|ssh|scp)\b[^\n\x60]{0,200}?[ "']${USER}(${BARE})`,
+].map((pattern) => new RegExp(pattern, "giu"));
 
 /** RFC 2606 keeps these names for documentation, so nobody can receive data at one. */
 const RESERVED = /(^|\.)(example\.(com|net|org)|example|test|invalid|localhost)$/;
