@@ -62,7 +62,10 @@ export interface Manifest extends AgentEntry {
   indexBodies?: boolean;
 }
 
-export const skillFolder = (agentFolder: string, name: string): string => `${agentFolder}skills/${name}/`;
+/** Where a skill's file is in the output. A template such as .gitignore is stored under a name that git does not act on. */
+export const storedPath = (agentFolder: string, name: string, path: string): string =>
+  `${agentFolder}skills/${name}/${path.replace(/\/\.git(ignore|attributes)$/i, "$&.skillc")}`;
+
 export const subagentFolder = (agentFolder: string, name: string): string => `${agentFolder}subagents/${name}/`;
 
 /** Lists an agent and all its subagents, each with its folder in the output and its path of subagent names. */

@@ -1,6 +1,6 @@
 import { withDeadline } from "./deadline.js";
 import { messageOf, REBUILD, SkillcError } from "./errors.js";
-import { SKILL_FILE, type SkillEntry, type SkillHeader, skillFolder } from "./manifest.js";
+import { SKILL_FILE, type SkillEntry, type SkillHeader, storedPath } from "./manifest.js";
 import { choices, quote } from "./nearest.js";
 import { findPath, isSafePath } from "./paths.js";
 import { bodyOf } from "./skill-file.js";
@@ -69,7 +69,7 @@ async function readVerified(
 export const builtSkill = (entry: SkillEntry, agentFolder: string, storage: Storage): Skill => ({
   header: entry,
   files: entry.files,
-  read: (file, signal) => readVerified(storage, skillFolder(agentFolder, entry.name) + file.path, file.sha256, signal),
+  read: (file, signal) => readVerified(storage, storedPath(agentFolder, entry.name, file.path), file.sha256, signal),
 });
 
 function freeze<Value>(value: Value): Value {

@@ -55,8 +55,8 @@ export function compileMarkdown(
     const own = stats && stampOf(stats);
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
-  const { name, form, category, pinned, isUntrusted } = source;
-  const identity = [source.source, name, form, category, pinned?.digest, isUntrusted].join(" ");
+  const { name, form, category, formerName, pinned, isUntrusted } = source;
+  const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted].join(" ");
   let stamp = addToStamp(0, identity, source.real);
   for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
 

@@ -6,7 +6,7 @@ import {
   FORMAT_VERSION,
   MANIFEST_FILE,
   type Manifest,
-  skillFolder,
+  storedPath,
   subagentFolder,
   TERMS_FILE,
 } from "../../runtime/manifest.js";
@@ -35,6 +35,7 @@ import { emitSkill } from "../stages/emit/skill.js";
 import type { Evaluation } from "../stages/evaluate/evaluate.js";
 import type { Module } from "../stages/evaluate/run-modules.js";
 import { parseInstructions } from "../stages/parse/markdown.js";
+import type { Proposal } from "../stages/sources/attach.js";
 import { compileMarkdown } from "./compile-markdown.js";
 
 interface PlanOptions {
@@ -42,8 +43,8 @@ interface PlanOptions {
   cache: Cache;
   /** Whether to observe what modules read as they run. With targets, that tells whether one is also a source. */
   trace?: boolean;
-  /** Compiles only the sources, at these commits (by label) rather than the lock's. Used to review an update. */
-  commits?: ReadonlyMap<string, string>;
+  /** Compiles only the sources and their forks, as an update would leave them. */
+  proposal?: Proposal;
   /** Called after each skill with the files so far, and an estimate of their final number. */
   onFiles?(files: readonly PlannedFile[], expected: number): void;
 }
@@ -106,8 +107,8 @@ function assemble(sources: AgentSources, folder: string, context: Context): Agen
     checkSkillName(source.name, source, report, emitted ? emitted.entry.alias : undefined);
     if (!emitted) continue;
     agent.skills.push(emitted.entry);
-    const prefix = skillFolder(folder, source.name);
-    for (const file of emitted.files) context.files.push(Object.assign(file, { path: prefix + file.path }));
+    for (const file of emitted.files)
+      context.files.push(Object.assign(file, { path: storedPath(folder, source.name, file.path) }));
     context.onFiles?.(context.files, expected);
     // Otherwise a large agent's supporting files would all stay in memory.
     for (const file of emitted.files) if (file.copyOf) file.held = undefined;
@@ -140,11 +141,11 @@ export async function planProject(
     cache = nextCache(),
     onFiles,
     trace = project.targets.length > 0,
-    commits,
+    proposal,
   }: Partial<PlanOptions> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
-  if (!commits && !hasSources(project)) {
+  if (!proposal && !hasSources(project)) {
     const where = relativeTo(process.cwd(), project.agent.path);
     throw new UsageError(
       "no-agent",
@@ -156,11 +157,11 @@ export async function planProject(
   const walker = createWalker(project, gitFiles.disk, report);
   const agent = discover(project, walker, disk);
   const sources =
-    project.usesSources || commits
+    project.usesSources || proposal
       ? await (await import("../stages/sources/attach.js")).attachSources(
           agent,
           { project, disk, walker, gitFiles, findings },
-          commits,
+          proposal,
         )
       : [];
   for (const { pattern } of project.exclude.filter((each) => !walker.usedPatterns.has(each.pattern))) {
@@ -193,7 +194,7 @@ export async function planProject(
     plannedContent(MANIFEST_FILE, manifestBytes),
   );
   const plan = { manifest, files, moduleInputs: evaluation.inputs ?? [], moduleReads: evaluation.reads, sources };
-  for (const { pattern } of commits ? [] : unusedProtection(manifest, project.protect))
+  for (const { pattern } of proposal ? [] : unusedProtection(manifest, project.protect))
     report("unused-pattern", placeOfKey(path.join(project.root, CONFIG_FILE), "protect"), "protect", pattern);
   if (project.targets.length > 0) (await import("../stages/targets/losses.js")).reportLosses(plan, project, report);
   return plan;

@@ -5,15 +5,13 @@ import { SKILL_FILE } from "../../runtime/manifest.js";
 import { lstatOf, namesIn, rawTextOf } from "../base/fs/disk.js";
 import { relativeTo } from "../base/fs/paths.js";
 import { groupBy } from "../base/text/lists.js";
+import { quoteForShell } from "../base/text/text.js";
 import { TARGET_RECORD } from "../core/model/output-files.js";
 import { CONFIG_FILE, type Project } from "../core/project/project.js";
 import { hasMarker } from "../stages/targets/block.js";
 
 const SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".github/skills", ".cursor/skills", ".gemini/skills"];
 const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
-
-const quoteForShell = (file: string): string =>
-  /^[\w./][\w./-]*$/.test(file) ? file : `'${file.replace(/^-/, "./-").replaceAll("'", "'\\''")}'`;
 
 /** Formats a path for a shell command that runs in the working directory. */
 const shellPath = (file: string): string => quoteForShell(relativeTo(process.cwd(), path.resolve(file)));

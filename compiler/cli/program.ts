@@ -147,16 +147,27 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--dir <dir>", "a folder in the source")
     .option("--name <label>", "its label in the config")
     .option("--trust", "let the powers of these skills, such as hooks, reach coding agents")
+    .option("--modules", "let the TypeScript skills of a package or a folder run")
     .option("--list", "show its skills, and change nothing")
     .addOption(formatOption("json"))
     .action(async (source, flags) => finish(await (await import("./commands/sources.js")).addCommand(source, flags)));
 
   reviewCommand("update [labels...]", "update the pinned commits of git sources, and show what changes for the model")
-    .option("--dry-run", "leave skillc.lock as it is")
+    .option("--dry-run", "leave skillc.lock and the forks as they are")
     .option("--keep-pins", "only make skillc.lock agree with the config, as after an edit or a merge conflict")
     .action(async (labels, flags) =>
       finish(await (await import("./commands/sources.js")).updateCommand(labels, flags)),
     );
+
+  program
+    .command("fork <skill>")
+    .description("copy a git source's skill into the agent, to edit it and still get its updates")
+    .option("--diff", "show what the fork has changed, against the upstream that it is based on")
+    .addOption(
+      new Option("--base <ref>", "the commit that the copy was made from (default: the pin)").conflicts("diff"),
+    )
+    .addOption(formatOption("json"))
+    .action(async (skill, flags) => finish(await (await import("./commands/sources.js")).forkCommand(skill, flags)));
 
   program
     .command("remove <label>")

@@ -20,6 +20,9 @@ export const lineStartsOf = (text: string): number[] => [
 /** For a regular expression without the `u` flag. */
 export const escapeRegExp = (text: string): string => text.replace(/\W/g, "\\$&");
 
+export const quoteForShell = (word: string): string =>
+  /^[\w./][\w./:@-]*$/.test(word) ? word : `'${word.replace(/^-/, "./-").replaceAll("'", "'\\''")}'`;
+
 export const plural = (count: number, noun: string): string =>
   `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -79,7 +79,10 @@ export const CODES = {
     `This is a file of the skill "${owner}", not a skill of its own.`,
     "To make it one, move its folder out of the package.",
   ]),
-  "git-file": info((path: string) => [`${path} is left out: in committed output it would hide or alter files.`]),
+  "git-file": info((path: string) => [
+    `${path} is left out: in committed output it would hide or alter files.`,
+    "If it is a template, move it into a folder of the skill.",
+  ]),
   "secret-file": warning((path: string) => [
     `${path} looks like a secret, and is left out.`,
     "Move it out of the skill. A template may be named .env.example.",
@@ -205,9 +208,21 @@ export const CODES = {
   "module-not-run": info((fix: string) => ["This module is not run here.", fix]),
 
   "source-unavailable": fatal((label: string, problem: string, fix: string) => [`Source "${label}": ${problem}`, fix]),
-  "no-such-skill": fatal((label: string, problem: string) => [
+  "no-such-skill": fatal((label: string, problem: string, fix?: string) => [
     `Source "${label}": ${problem}`,
-    "Correct the name. If upstream has dropped the skill, take it out of `skills` and `rename` in skillc.config.json.",
+    fix ??
+      "Correct the name. If upstream has dropped the skill, take it out of `skills` and `rename` in skillc.config.json.",
+  ]),
+  "source-submodule": info((howToAdd: string) => ["This is a submodule, which is not fetched.", howToAdd]),
+  "internal-skill": info((name: string) => [
+    `The skill "${name}" is marked as internal, so it is not taken.`,
+    "To take it, list its name in the source's `skills`.",
+  ]),
+  "fork-conflict": fatal((skill: string, hasMarkers: boolean) => [
+    `The merge of upstream's changes into the fork "${skill}" has left a conflict here.`,
+    hasMarkers
+      ? "Keep the right text, and delete the markers."
+      : "Keep the right version of the file beside this one, then delete this one.",
   ]),
   "source-clash": fatal((name: string, one: string, other: string) => [
     `${one} and ${other} are both named "${name}".`,
@@ -250,7 +265,7 @@ export const CODES = {
   ]),
   "target-grants": error((destination: string, skill: string, source: string, effect: string) => [
     `In ${destination}, the skill "${skill}" of the source "${source}" ${effect}.`,
-    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source, or pass --trust to \`skillc add\`. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}].`,
+    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source in skillc.config.json; \`skillc add --trust\` does that for the skills that it adds. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}].`,
   ]),
   "target-removed": info((target: string) => [
     `${target} is no longer among the targets, so what skillc wrote there is removed.`,

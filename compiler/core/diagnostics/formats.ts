@@ -12,9 +12,12 @@ export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root:
     isFetched(each) ? each : { ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) },
   );
 
+/** These notes say that a part of a source is missing from the build. */
+const LEFT_OUT = ["shadowed", "module-not-run", "test-file", "git-file", "source-submodule"];
+
 /** Whether this is a style note about a third-party source. There can be hundreds, so only `lint` lists them. */
 export const isNoteOnSource = ({ source, severity, code }: Diagnostic): boolean =>
-  source !== undefined && severity === "info" && !["shadowed", "module-not-run", "test-file"].includes(code);
+  source !== undefined && severity === "info" && !LEFT_OUT.includes(code);
 
 export function formatText(diagnostic: Diagnostic, colors: Colors): string {
   const { code, severity, message, file, line, column, excerpt, hint } = diagnostic;
@@ -39,7 +42,9 @@ const countsByCode = (diagnostics: readonly Diagnostic[]): string =>
 export function formatAll(diagnostics: readonly Diagnostic[], colors: Colors, repeats: number): string {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const others = diagnostics.filter(({ severity }) => severity !== "error");
-  const omitted = new Set([...groupBy(others, ({ code }) => code).values()].flatMap((same) => same.slice(repeats)));
+  // Each submodule has a command of its own to add it.
+  const repetitive = others.filter(({ code }) => code !== "source-submodule");
+  const omitted = new Set([...groupBy(repetitive, ({ code }) => code).values()].flatMap((same) => same.slice(repeats)));
   const show = (each: Diagnostic): string => formatText(each, colors);
   const parts = [
     ...others.filter((each) => !omitted.has(each)).map(show),

@@ -8,7 +8,7 @@ import {
   renderLoaded,
   TOOL_NAMES,
 } from "../../../runtime/catalogue.js";
-import { type AgentEntry, SKILL_FILE, type SkillEntry, skillFolder } from "../../../runtime/manifest.js";
+import { type AgentEntry, SKILL_FILE, type SkillEntry, storedPath } from "../../../runtime/manifest.js";
 import { siblingsOf } from "../../../runtime/skill.js";
 import { bodyOf, textOf } from "../../../runtime/skill-file.js";
 import { LIMITS } from "../../base/text/limits.js";
@@ -29,7 +29,7 @@ export function skillsFrom(files: readonly PlannedFile[]): (agent: AgentEntry, f
     agent.skills.map((entry) => {
       const own = new Map<string, PlannedFile>();
       for (const { path } of entry.files) {
-        const file = byPath.get(skillFolder(folder, entry.name) + path);
+        const file = byPath.get(storedPath(folder, entry.name, path));
         if (file) own.set(path, file);
       }
       return { entry, files: own };

@@ -15,7 +15,11 @@ const SECRET_NAMES = [
 const SECRET = new RegExp(String.raw`(^|[/\\])(${SECRET_NAMES.join("|")})$`, "i");
 const TEMPLATE = /(^|[/\\._-])(example|sample|template|dist)(\.env)?$/i;
 const isSecretName = (path: string): boolean => SECRET.test(path) && !TEMPLATE.test(path);
-const GIT_FILE = /(^|\/)\.git(ignore|attributes)$|(^|\/)\.git(\/|$)/i;
+/** At the top of a skill, git's settings are its author's own. In a folder they are templates. */
+const GIT_FILE = /^\.git(ignore|attributes)$|\/\.git(ignore|attributes)\.skillc$|(^|\/)\.git(\/|$)/i;
+
+/** Git acts on such a file in any folder that it tracks, so only the output, which renames it, and archives have it. */
+export const isGitTemplate = (path: string): boolean => /\/\.git(ignore|attributes)$/i.test(path);
 
 /** Whether `admitSiblings` refuses this file for its name alone. */
 export const isNeverShipped = (path: string): boolean => GIT_FILE.test(path) || isSecretName(path);

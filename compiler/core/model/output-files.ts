@@ -5,7 +5,7 @@ import {
   type FileEntry,
   MANIFEST_FILE,
   type Manifest,
-  skillFolder,
+  storedPath,
   TERMS_FILE,
 } from "../../../runtime/manifest.js";
 import { yamlScalar } from "../../base/text/block-yaml.js";
@@ -44,7 +44,7 @@ export const TOP_FILES = [
 export const skillFilesIn = (manifest: Manifest): FileEntry[] =>
   everyAgent(manifest).flatMap(({ agent, folder }) =>
     agent.skills.flatMap(({ name, files }) =>
-      files.map((file) => ({ ...file, path: skillFolder(folder, name) + file.path })),
+      files.map((file) => ({ ...file, path: storedPath(folder, name, file.path) })),
     ),
   );
 

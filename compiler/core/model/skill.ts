@@ -1,6 +1,6 @@
 import type { SkillHeader } from "../../../runtime/manifest.js";
 import type { Located, PlannedFile } from "./plan.js";
-import type { Pinned } from "./source.js";
+import type { Fork, Pinned } from "./source.js";
 
 export interface Source extends Located {
   /** The path that the manifest shows. It is the same on every machine. */
@@ -16,10 +16,12 @@ export interface SkillSource extends Source {
   siblings: (Located & { path: string })[];
   /** The name that its path gives it. Set if a source's `rename` has given it another. */
   formerName?: string;
-  /** The name that its source lists it by. Set only after a `rename`. */
+  /** The name that its source lists it by. Set only after a `rename`, and for a fork. */
   nameInSource?: string;
   /** What the pinned commit holds for it. Set for a skill of a git source. */
   pinned?: Pinned;
+  /** Set for the copy of a source's skill. `replaces` is the main file of that copy as it is on disk. */
+  fork?: Fork & { replaces: string };
 }
 
 /** Returns the path of a skill's main file, relative to the root of its source. */

@@ -17,6 +17,16 @@ export interface DeclaredSource {
   trust: string[];
 }
 
+/** The skill that a fork is a copy of, at the commit that the copy is based on. */
+export interface Fork {
+  commit: string;
+  /** Its name in the source. */
+  skill: string;
+  /** Its folder, or its one file, in that commit. */
+  path: string;
+  category?: string;
+}
+
 /** What skillc.lock holds for a git source. */
 export interface Pin {
   /** The URL, without credentials. */
@@ -25,6 +35,10 @@ export interface Pin {
   commit: string;
   /** The digest of each skill, keyed by the name that it has in the source. */
   skills: Map<string, string>;
+  /** The forks, keyed by the names of their copies. */
+  forks: Map<string, Fork>;
+  /** A digest of the settings that chose `skills`. It is kept only while there are forks. */
+  selection?: string;
 }
 
 /** A source whose files are on disk, in `folder`. */
@@ -35,6 +49,12 @@ export interface OpenedSource extends DeclaredSource {
   ownPlaces?: string[];
   /** The `source` of each skill that is neither the user's own nor trusted. */
   untrusted?: ReadonlySet<string>;
+  /** The base of each fork, keyed by the `source` of its copy. */
+  bases?: ReadonlyMap<string, string>;
+  /** Its skills that a skill of the project hides without being a fork. `skill` is the name in the source. */
+  hidden?: { name: string; skill: string; by: string }[];
+  /** The modules that it offers, and that do not run. */
+  modules?: { name: string; source: string }[];
 }
 
 /** What the commit of a git source holds for one skill. */

@@ -49,7 +49,7 @@ const budgets = z.strictObject({
 const checked = (isValid: (text: string) => boolean, expected: string) => path.check(z.refine(isValid, expected));
 const nonEmptyPaths = paths.check(z.minLength(1, "expected at least one"));
 
-const LABEL = /^[A-Za-z0-9][\w.-]*$/;
+export const LABEL = /^[A-Za-z0-9][\w.-]*$/;
 
 const source = z
   .strictObject({
@@ -178,6 +178,9 @@ export function readConfig(file: string, report: Report, given?: string): Config
   for (const node of objectsIn(tree)) {
     const keys = (node.children ?? []).flatMap((each) => each.children?.[0] ?? []);
     const repeat = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
+    // JavaScript would drop this key without a word.
+    const special = keys.find(({ value }) => value === "__proto__");
+    if (special) return problem(special.offset, '"__proto__" cannot be a key.');
     if (repeat) return problem(repeat.offset, `"${repeat.value}" is given twice.`);
   }
   const { value, problems } = validate(configSchema, getNodeValue(tree), keysAt);

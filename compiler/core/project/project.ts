@@ -67,6 +67,8 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   include: Glob[];
   /** A folder that holds a copy of a commit. Git tracks all that is in it, whatever its .gitignore files say. */
   committed?: string;
+  /** For such a copy, the project folder in the working tree, whose git settings say how to reach a remote. */
+  workingRoot?: string;
   rules: Rules;
   /** For each diagnostic code, the skills and paths for which it is silenced. */
   ignore: Map<string, Glob[]>;
@@ -130,7 +132,7 @@ async function expandGlobs(written: string[], root: string, globbed: string[]): 
   return expanded;
 }
 
-function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
+export function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
   const kind = source.git ? "git" : source.package ? "package" : "path";
   const { ref = "HEAD", dir, skills, rename = {}, for: agents = ["."], modules: runsModules = false } = source;
   const location = source[kind] as string;

@@ -69,6 +69,11 @@ export function projectsAt(root: string): string[] {
     const problem = `"${pattern}" in "projects" matches no folder that has an agent.`;
     reportTo(findings)("invalid-config", placeOfKey(file, "projects"), problem);
   }
+  const isOnlyRoot = names.length > 0 && !names.includes(".");
+  for (const key of (["protect", "knownHosts"] as const).filter((each) => isOnlyRoot && config?.[each])) {
+    const problem = `"${key}" has no effect here, since this folder has no agent. Put it in the config of each project.`;
+    reportTo(findings)("invalid-config", placeOfKey(file, key), problem);
+  }
   if (findings.length > 0) throw new CompileError(toDiagnostics(findings, root), root);
   return names;
 }

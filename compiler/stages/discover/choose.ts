@@ -4,7 +4,7 @@ import { choices } from "../../../runtime/nearest.js";
 import { groupBy } from "../../base/text/lists.js";
 import { pathInSource, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource } from "../../core/model/source.js";
-import { type Collection, frontmatterNameOf } from "./collection.js";
+import { type Collection, frontmatterNameOf, isInternal } from "./collection.js";
 import { toName } from "./kinds.js";
 
 /** Prefixes skills that share a name with their plugin's folder. Those in `fixed` can clash, but keep their names. */
@@ -41,18 +41,40 @@ async function matcherFor(written: string, namesFor = namesOf): Promise<Matcher>
  * count, or upstream could give any skill a trusted name.
  */
 export const namedBy = (written: string): Promise<Matcher> =>
-  matcherFor(written, (skill) => [skill.name, skill.nameInSource ?? skill.name, pathInSource(skill)]);
+  matcherFor(written, (skill) => [
+    skill.name,
+    skill.nameInSource ?? skill.name,
+    skill.fork?.path ?? pathInSource(skill),
+  ]);
 
 export interface Choice {
   /** Maps each chosen skill to its name before `rename`. */
   chosen: Map<SkillSource, string>;
   /** The modules that would have been chosen if the source were allowed to run code. */
   notRun: SkillSource[];
+  /** The skills that are passed over, because they are internal and were not asked for by name. */
+  internal: SkillSource[];
   /** The entries of `skills` and `rename` that match no skill, each with suggestions. */
-  unmatched: { written: string; others: string }[];
+  unmatched: { written: string; isModule: boolean; others: string }[];
 }
 
-export async function choose(collection: Collection, source: DeclaredSource): Promise<Choice> {
+/** What the lock knows of a git source's skills. */
+export interface Locked {
+  /** The name that the lock has for the skill at this path, even if the skill has changed since. */
+  nameOf(skill: SkillSource): string | undefined;
+  /** The lock's names, if the commit is the lock's own. An internal skill among them stays until the pin moves. */
+  names?: ReadonlyMap<string, unknown>;
+}
+
+/** A name that several skills have means the one that it meant when it was locked. */
+function withoutNamesakes(found: SkillSource[], name: string, locked: Locked | undefined): SkillSource[] {
+  const earlier = found.length > 1 ? found.filter((skill) => locked?.nameOf(skill)) : [];
+  return (earlier.length > 0 ? earlier : found).map((skill) =>
+    skill.formerName === name && locked?.nameOf(skill) === name ? { ...skill, name } : skill,
+  );
+}
+
+export async function choose(collection: Collection, source: DeclaredSource, locked?: Locked): Promise<Choice> {
   const mayUse = (skill: SkillSource): boolean => skill.form !== "module" || source.runsModules;
   const listed = withUniqueNames(collection.listed.filter(mayUse));
   // Finding these walks the whole source.
@@ -63,9 +85,10 @@ export async function choose(collection: Collection, source: DeclaredSource): Pr
       listed,
     ));
   const unmatched: Choice["unmatched"] = [];
-  const addUnmatched = (written: string, among: SkillSource[]): unknown =>
+  const addUnmatched = (written: string, among: SkillSource[], isModule = false): unknown =>
     unmatched.push({
       written,
+      isModule,
       others: choices(
         written,
         among.map(({ name }) => name),
@@ -74,7 +97,10 @@ export async function choose(collection: Collection, source: DeclaredSource): Pr
 
   const patterns = source.skills ?? [];
   const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
-  const skills = new Map((wanted.length > 0 ? [] : listed).map((skill) => [skill.source, skill]));
+  const internal: SkillSource[] = [];
+  const withoutInternal = (some: SkillSource[]): SkillSource[] =>
+    some.filter((skill) => locked?.names?.has(skill.name) || !isInternal(skill) || !internal.push(skill));
+  const skills = new Map((wanted.length > 0 ? [] : withoutInternal(listed)).map((skill) => [skill.source, skill]));
   const modules = collection.listed.filter((skill) => !mayUse(skill));
   const notRun = wanted.length > 0 ? [] : modules;
   for (const pattern of wanted) {
@@ -83,12 +109,13 @@ export async function choose(collection: Collection, source: DeclaredSource): Pr
     // Fall back to the frontmatter's name, which other installers use, and therefore many READMEs.
     if (found.length === 0) found = listed.filter((skill) => frontmatterNameOf(skill) === pattern);
     if (found.length === 0) found = unlisted().filter(matches);
-    if (found.length === 0) addUnmatched(pattern, listed);
+    if (found.length === 0) addUnmatched(pattern, [...listed, ...modules], modules.some(matches));
     notRun.push(...modules.filter(matches));
-    for (const skill of found) skills.set(skill.source, skill);
+    for (const skill of isGlob(pattern) ? withoutInternal(found) : withoutNamesakes(found, pattern, locked))
+      skills.set(skill.source, skill);
   }
   for (const pattern of patterns.filter((each) => each.startsWith("!"))) {
-    const found = [...skills.values()].filter(await matcherFor(pattern.slice(1)));
+    const found = [...skills.values(), ...internal].filter(await matcherFor(pattern.slice(1)));
     if (found.length === 0) addUnmatched(pattern, [...skills.values()]);
     for (const skill of found) skills.delete(skill.source);
   }
@@ -103,5 +130,6 @@ export async function choose(collection: Collection, source: DeclaredSource): Pr
     const name = newNames.get(skill);
     return name ? { ...skill, name, nameInSource: skill.name, formerName: skill.formerName ?? skill.name } : skill;
   };
-  return { chosen: new Map([...skills.values()].map((skill) => [renamed(skill), skill.name])), notRun, unmatched };
+  const chosen = new Map([...skills.values()].map((skill) => [renamed(skill), skill.name]));
+  return { chosen, notRun, internal: internal.filter((skill) => !skills.has(skill.source)), unmatched };
 }

@@ -1,7 +1,9 @@
 /** Finds the skills of a repository or a package, in the layouts that collections use. */
 
 import { isSafeName } from "../../../runtime/paths.js";
+import { attempt } from "../../base/fs/errors.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
+import { parseYaml } from "../../base/text/yaml.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import type { SkillSource } from "../../core/model/skill.js";
 import { isIgnoredOutsidePackage, isMarkdown, isModule, isSkillFile, toName } from "./kinds.js";
@@ -13,6 +15,8 @@ const GIVE_A_FOLDER = "If it is one, give it a folder with a SKILL.md.";
 const UNDESCRIBED = "This file is at the top of a repository and has no description";
 /** Skills in these folders are for working on the repository. They are offered only if it has no others. */
 const AGENT_FOLDERS = [".agents", ".claude", ".github", ".codex", ".cursor"].map((folder) => `${folder}/skills`);
+/** A package may ship only what its build has made. */
+const BUILT_FOLDERS = ["dist/skills", "build/skills"];
 /** Skills in folders with these names are samples or copies. */
 const NOT_OFFERED =
   /^(\.|(tests?|fixtures?|evals?|examples?|samples?|templates?|docs?|dist|build|vendor|deprecated|archived?)$|_)/i;
@@ -37,6 +41,13 @@ interface Options {
 /** The `name` in a skill's frontmatter, or "". */
 export const frontmatterNameOf = ({ real }: SkillSource): string =>
   toName(/^name:[ \t]*["']?([^"'\n#]*)/m.exec(splitFrontmatter(sourceText(real))?.yaml ?? "")?.[1] ?? "");
+
+/** Whether the frontmatter has `metadata.internal: true`, by which authors keep a skill from installers. */
+export function isInternal({ form, real }: SkillSource): boolean {
+  const yaml = form === "module" ? "" : (splitFrontmatter(sourceText(real))?.yaml ?? "");
+  const metadata = yaml.includes("internal") && /^metadata:.*(\n([ \t#].*)?)*/m.exec(yaml)?.[0];
+  return Boolean(metadata) && Object(attempt(() => parseYaml(metadata as string))).metadata?.internal === true;
+}
 
 /** Finds the skills in `folder`. Problems are reported only inside skills and skill folders, not along the search. */
 export function collectionIn(walker: Walker, folder: Entry, { name, isSkillFolder }: Options): Collection {
@@ -113,7 +124,9 @@ export function collectionIn(walker: Walker, folder: Entry, { name, isSkillFolde
     if (skills.length === 0) skills = skillsWithoutLayout();
     // A top-level SKILL.md beside two or more skills is only their table of contents.
     if (isOneSkill && withoutDuplicates(skills).length < 2) return topAsOneSkill();
-    return skills.length > 0 ? skills : AGENT_FOLDERS.flatMap((each) => skillsAt(find(top, each)));
+    for (const folders of [AGENT_FOLDERS, BUILT_FOLDERS])
+      if (skills.length === 0) skills = folders.flatMap((each) => skillsAt(find(top, each)));
+    return skills;
   }
 
   const offered = withoutDuplicates(listed());

@@ -106,11 +106,18 @@ export function skillsIn(walker: Walker, folder: Entry): SkillSource[] {
 }
 
 /** Drops and reports each skill whose name is taken by one in `earlier`. */
-export function unshadowed(skills: SkillSource[], earlier: SkillSource[], report: Report): SkillSource[] {
+export function unshadowed(
+  skills: SkillSource[],
+  earlier: SkillSource[],
+  report: Report,
+  onShadowed?: (skill: SkillSource, winner: SkillSource) => void,
+): SkillSource[] {
   const winners = new Map(earlier.map((skill) => [skill.name.toLowerCase(), skill]));
   return skills.filter((skill) => {
     const winner = winners.get(skill.name.toLowerCase());
-    if (winner) report("shadowed", skill, skill.name, winner.source);
-    return !winner;
+    if (!winner) return true;
+    report("shadowed", skill, skill.name, winner.source);
+    onShadowed?.(skill, winner);
+    return false;
   });
 }

@@ -1,6 +1,6 @@
 /** Generates search-terms.json for `indexBodies`, with the main terms of each skill's body. */
 
-import { everyAgent, type Manifest, SKILL_FILE, skillFolder } from "../../../runtime/manifest.js";
+import { everyAgent, type Manifest, SKILL_FILE, storedPath } from "../../../runtime/manifest.js";
 import { compareText } from "../../../runtime/paths.js";
 import { wholeTermsOf } from "../../../runtime/search/terms.js";
 import { bodyOf } from "../../../runtime/skill-file.js";
@@ -40,7 +40,7 @@ export function renderBodyTerms(manifest: Manifest, files: readonly PlannedFile[
     for (const { name, files: own } of agent.skills) {
       const [main] = own;
       if (!main || cache.after.has(main.sha256)) continue;
-      const file = skillFolder(folder, name) + SKILL_FILE;
+      const file = storedPath(folder, name, SKILL_FILE);
       const terms = cache.before.get(main.sha256) ?? weighTerms(bodyOf(Buffer.from(read(file)).toString()));
       cache.after.set(main.sha256, terms);
       text += `,\n"${main.sha256}": { "file": ${JSON.stringify(file)}, "terms": ${terms} }\n`;

@@ -54,6 +54,12 @@ export function importsOf(
   return { inputs: [...reached].filter((input) => !input.startsWith("skillc:")), externals: [...externals] };
 }
 
+/** esbuild takes a path with a star for a pattern, and does not look for the file. */
+const STARRED_PATHS: Plugin = {
+  name: "starred-paths",
+  setup: (build) => build.onResolve({ filter: /^\/.*\*/ }, (found) => ({ path: found.path })),
+};
+
 const MISSING_EXPORT = /[Ii]mport "([^"]+)"/;
 const HELPERS = /"skillc:([^"]+)"/;
 
@@ -123,6 +129,7 @@ export async function bundle(entry: string, context: Context, deployedPackages?:
           banner: { js: requireHere },
         }),
         plugins: [
+          STARRED_PATHS,
           helpersPlugin(root, borrowed),
           deployedPackages ?? packagesPlugin(),
           sourcesPlugin(context.disk, isBuild ? relocation : undefined),

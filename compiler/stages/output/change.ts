@@ -62,6 +62,14 @@ export const changesFor = (edits: Edit[]): Change[] =>
     return change;
   });
 
+/** Makes one change of those that have the same folder, so that one journal covers them. Their order is kept. */
+export const joinChanges = (changes: Change[]): Change[] =>
+  [...groupBy(changes, ({ folder }) => folder)].map(([folder, own]) => ({
+    folder,
+    steps: own.flatMap(({ steps }) => steps),
+    expected: new Map(own.flatMap(({ expected }) => [...expected])),
+  }));
+
 export class ChangedMeanwhile extends UsageError {
   constructor(file: string) {
     super("source-changed", `${file} changed while this command ran, and was left as it is. Run this again.`);

@@ -16,7 +16,17 @@ export function writeJournal({ steps, expected }: Change, staged: string): void 
   fs.writeFileSync(`${staged}.json`, JSON.stringify(entries));
 }
 
-/** Takes the remaining steps, if the first was taken. A file that has been edited since stays as it is. */
+/** Removes a file, and the folders that this leaves empty. */
+function removeFile(folder: string, name: string): void {
+  fs.rmSync(path.join(folder, name), { force: true });
+  for (let parent = path.posix.dirname(name); parent !== "."; parent = path.posix.dirname(parent))
+    attempt(() => fs.rmdirSync(path.join(folder, parent)));
+}
+
+/**
+ * Takes the remaining steps, if the first was taken. It stops at a file that has been edited since, because the later
+ * steps rest on it: a lock must not say that a fork has a merge which it lacks.
+ */
 export function finishJournal(folder: string, staged: string): void {
   const [[first, was] = ["", null, false], ...others]: Entry[] =
     attempt(() => [...JSON.parse(fs.readFileSync(`${staged}.json`, "utf8"))].filter(Array.isArray) as Entry[]) ?? [];
@@ -24,10 +34,14 @@ export function finishJournal(folder: string, staged: string): void {
   if (now === was || (waiting !== null && waiting !== now)) return;
   for (const [name, before, isRemoval] of others) {
     // A journal could also have come with a clone, so it must not reach outside the folder, or into .git.
-    if (typeof name !== "string" || !isSafePath(name) || /(^|[/\\])\./.test(name)) continue;
+    if (typeof name !== "string" || !isSafePath(name) || /(^|[/\\])(\.git[. ]*|git~\d)([/\\:]|$)/i.test(name)) continue;
     const [from, to, gap] = [path.join(staged, name), path.join(folder, name), firstGapIn(folder, name)];
-    if ((gap && lstatOf(path.join(folder, gap))) || stateOf(to) !== before) continue;
-    if (isRemoval) fs.rmSync(to, { force: true });
-    else if (lstatOf(from)) rename(path.join(staged, gap ?? name), path.join(folder, gap ?? name));
+    if (gap && lstatOf(path.join(folder, gap))) continue;
+    const [state, wanted] = [stateOf(to), isRemoval ? null : stateOf(from)];
+    const isTaken = isRemoval ? state === null : wanted === null || (state === wanted && state !== before);
+    if (isTaken) continue;
+    if (state !== before) return;
+    if (isRemoval) removeFile(folder, name);
+    else rename(path.join(staged, gap ?? name), path.join(folder, gap ?? name));
   }
 }

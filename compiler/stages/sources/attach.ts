@@ -8,6 +8,7 @@ import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.
 import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
+import { agentNameOf, agentsIn, checkResolved, copiesOf, selectionOf, takesOnlyForks } from "./forks.js";
 import { readLock } from "./lock.js";
 import { type Context, type Opened, openGit, openLocal, placeOfSource, type SourceSettings, urlOf } from "./open.js";
 import { judgeTrust } from "./trust.js";
@@ -53,62 +54,104 @@ function matchesLock(source: OpenedSource, locked: Pin, project: SourceSettings,
   return false;
 }
 
-const agentsIn = (agent: AgentSources, name = "."): [string, AgentSources][] => [
-  [name, agent],
-  ...agent.subagents.flatMap((sub) => agentsIn(sub, path.posix.join(name, sub.name))),
-];
-
 function assignToAgents(opened: Opened[], root: AgentSources, { project, findings }: Context, keepsOwn: boolean): void {
   const report = reportTo(findings);
   const agents = new Map(agentsIn(root));
-  const normalizeName = (name: string): string => path.posix.join(name.normalize(), ".");
   for (const source of project.sources) {
-    for (const name of source.agents.filter((each) => !agents.has(normalizeName(each)))) {
+    for (const name of source.agents.filter((each) => !agents.has(agentNameOf(each)))) {
       const problem = `"for": there is no subagent "${name}". ${choices(name, [...agents.keys()])}`;
       report("invalid-config", placeOfSource(source, project), problem);
     }
   }
+  // A fork counts as a skill of its source, so every agent that gets the source gets the fork.
+  const copies = new Set(opened.flatMap(({ skills = [] }) => skills.flatMap(({ fork }) => fork?.replaces ?? [])));
   for (const [name, agent] of agents) {
+    const own = agent.skills.filter(({ file }) => !copies.has(file));
     const taken = new Map<string, SkillSource>();
-    for (const { source, skills = [] } of opened.filter((each) =>
-      each.source.agents.map(normalizeName).includes(name),
-    )) {
-      for (const skill of unshadowed(skills, agent.skills, report)) {
+    for (const { source, skills = [] } of opened.filter((each) => each.source.agents.map(agentNameOf).includes(name))) {
+      const noteHidden = (skill: SkillSource, by: SkillSource): void => {
+        if (!skill.fork)
+          source.hidden?.push({ name: skill.name, skill: skill.nameInSource ?? skill.name, by: by.source });
+      };
+      for (const skill of unshadowed(skills, own, report, noteHidden)) {
         const other = taken.get(skill.name.toLowerCase());
         if (other) report("source-clash", placeOfSource(source, project), skill.name, other.source, skill.source);
         else taken.set(skill.name.toLowerCase(), skill);
       }
     }
-    agent.skills = [...(keepsOwn ? agent.skills : []), ...taken.values()];
+    agent.skills = [...(keepsOwn ? own : []), ...taken.values()];
     if (!keepsOwn) Object.assign(agent, { instructions: [], settings: undefined });
   }
 }
 
+/** What `add` and `update` would make of the lock. */
+export interface Proposal {
+  /** The lock's pins, whose forks are kept. */
+  pins: ReadonlyMap<string, Pin>;
+  /** The commit to take of each git source, by label. Without this, each is taken as it is pinned. */
+  commits?: ReadonlyMap<string, string>;
+  /** By label, the forks as they would be after a merge. */
+  copies?: ReadonlyMap<string, SkillSource[]>;
+}
+
+/** Opens a git source, and puts its forks in place of the skills that they are copies of. */
+async function openPinned(
+  declared: DeclaredSource,
+  pin: Pin | undefined,
+  agent: AgentSources,
+  context: Context,
+  proposal?: Proposal,
+): Promise<Opened | undefined> {
+  const { project } = context;
+  const report = reportTo(context.findings);
+  const commit = proposal?.commits?.get(declared.label) ?? pin?.commit;
+  if (!commit) return undefined;
+  const copies =
+    proposal?.copies?.get(declared.label) ?? (pin ? copiesOf(declared, pin, agent, project.agent.path) : []);
+  const opened =
+    pin && !proposal?.commits && takesOnlyForks(declared, pin, copies)
+      ? { source: { ...declared, folder: cachedCommit(commit).files, pin: { ...pin } }, skills: [] }
+      : await openGit(declared, commit, context, { locked: pin, isProposed: proposal !== undefined });
+  if (!opened?.skills) return opened;
+  const { source, skills } = opened as Required<Opened>;
+  if (pin && !proposal && !matchesLock(source, pin, project, report)) return { source };
+
+  const copyOf = (skill: SkillSource) => copies.find(({ fork }) => fork?.skill === (skill.nameInSource ?? skill.name));
+  for (const skill of proposal ? [] : skills) {
+    if ((copyOf(skill)?.name ?? skill.name).toLowerCase() === skill.name.toLowerCase()) continue;
+    report("invalid-lock", placeOfSource(declared, project), `has the fork of "${skill.name}" under another name`);
+  }
+  for (const copy of proposal ? [] : copies) checkResolved(copy, report);
+  const newPin = source.pin as Pin;
+  const taken = copies.flatMap(({ name, fork }) =>
+    fork && newPin.skills.has(fork.skill) ? [[name, fork] as const] : [],
+  );
+  Object.assign(newPin, { forks: new Map(taken), selection: selectionOf(declared) });
+  source.bases = new Map(copies.map((copy) => [copy.source, copy.fork?.commit as string]));
+  source.hidden = [];
+  return { source, skills: [...skills.filter((skill) => !copyOf(skill)), ...copies] };
+}
+
 /**
- * Opens the sources and adds their skills to the agent. `add` and `update` pass `commits` in place of the lock. The
- * agent then keeps only the sources' skills, so that none of the project's own modules has to run.
+ * Opens the sources and adds their skills to the agent. With a `proposal` in place of the lock, the agent keeps only the
+ * sources' skills, so that none of the project's own modules has to run.
  */
 export async function attachSources(
   agent: AgentSources,
   context: Context,
-  commits?: ReadonlyMap<string, string>,
+  proposal?: Proposal,
 ): Promise<OpenedSource[]> {
   const { project } = context;
-  const report = reportTo(context.findings);
-  const pins = commits ? undefined : lockedPins(project, report);
+  const pins = proposal?.pins ?? lockedPins(project, reportTo(context.findings));
   const opened: Opened[] = [];
   for (const source of project.sources) {
-    const pin = pins?.get(source.label);
-    const commit = commits?.get(source.label) ?? pin?.commit;
     const result =
-      source.kind !== "git"
-        ? await openLocal(source, context)
-        : commit && (await openGit(source, commit, context, !commits));
-    if (!result) continue;
-    if (result.skills) await judgeTrust(result.source, result.skills, context);
-    const isAsLocked = !pin || !result.skills || matchesLock(result.source, pin, project, report);
-    opened.push(isAsLocked ? result : { source: result.source });
+      source.kind === "git"
+        ? await openPinned(source, pins.get(source.label), agent, context, proposal)
+        : await openLocal(source, context);
+    if (result?.skills) await judgeTrust(result.source, result.skills, context);
+    if (result) opened.push(result);
   }
-  assignToAgents(opened, agent, context, !commits);
+  assignToAgents(opened, agent, context, !proposal);
   return opened.map(({ source }) => source);
 }

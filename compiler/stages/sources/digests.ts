@@ -1,14 +1,13 @@
 import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { fileInSource, pathInSource, type SkillSource } from "../../core/model/skill.js";
-import type { Pinned } from "../../core/model/source.js";
-import { type CachedCommit, isFileRow } from "./commit-cache.js";
+import type { Pin, Pinned } from "../../core/model/source.js";
+import { type CachedCommit, cachedCommit, isFileRow, readListing } from "./commit-cache.js";
 import type { Omission, Row } from "./extract.js";
 
-const OMISSIONS: Record<Omission, string> = {
+const OMISSIONS: Partial<Record<Omission, string>> = {
   "link-outside": "This symlink leads out of the repository",
   "link-broken": "This symlink leads nowhere, or back to a folder that holds it",
-  submodule: "This is a submodule, which is not fetched",
   "unsafe-name": "This path is not safe to write",
 };
 
@@ -16,7 +15,7 @@ const OMISSIONS: Record<Omission, string> = {
 export function reportOmission([name, mark]: Row, { files }: CachedCommit, isInSkill: boolean, report: Report): void {
   // path.join is avoided, because it would resolve a ".." in the name.
   const place = { file: files + path.sep + name };
-  const why = OMISSIONS[mark as Omission];
+  const why = OMISSIONS[mark as Omission] as string;
   if (isInSkill && (mark === "link-outside" || mark === "unsafe-name")) report("unsafe-source", place, why);
   else report("not-compiled", place, why, "Ask the source's authors to put the files there.");
 }
@@ -38,6 +37,19 @@ export function rowsBySkill(skills: SkillSource[], rows: Row[]): Map<SkillSource
   return groups;
 }
 
+const digestOfRows = (rows: Row[]): string => `sha256:${sha256(JSON.stringify(rows))}`;
+
+/** Returns a function that gives the name under which a pin has the skill at some path, if it has that skill. */
+export function lockedNames({ commit, skills }: Pin): (skill: SkillSource) => string | undefined {
+  let rows: Row[] | undefined;
+  return (skill) => {
+    rows ??= readListing(cachedCommit(commit));
+    if (!rows) return skills.has(skill.name) ? skill.name : undefined;
+    const digest = digestOfRows(rowsBySkill([skill], rows).get(skill) ?? []);
+    return [skill.name, skill.formerName].find((name) => name && skills.get(name) === digest);
+  };
+}
+
 /**
  * Returns the digests that the commit has for a skill, which the parser compares with what it reads. The skill's own
  * digest covers all its rows, so it does not depend on which files a version of skillc leaves out. Returns `undefined`
@@ -52,7 +64,5 @@ export function pinnedOf(skill: SkillSource, rows: Row[], commit: CachedCommit, 
     if (!found.has(inner) && !fs.existsSync(path.join(commit.files, name))) return undefined;
     files.set(inner, { sha256: digest, executable });
   }
-  return files.has("")
-    ? { label, digest: `sha256:${sha256(JSON.stringify(rows))}`, cache: commit.folder, files }
-    : undefined;
+  return files.has("") ? { label, digest: digestOfRows(rows), cache: commit.folder, files } : undefined;
 }

@@ -3,22 +3,24 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { type Disk, realDisk } from "../../base/fs/disk.js";
 import { findUp, foldersUpTo } from "../../base/fs/paths.js";
-import { fullGitUrl, lastNamesOf, withoutCredentials } from "../../base/git/git-url.js";
+import { fullGitUrl, isLocalPath, lastNamesOf, withoutCredentials } from "../../base/git/git-url.js";
 import type { GitFiles } from "../../base/git/gitignore.js";
+import { someOf } from "../../base/text/text.js";
 import { type Finding, type Place, type Report, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import type { SkillSource } from "../../core/model/skill.js";
-import type { DeclaredSource, OpenedSource } from "../../core/model/source.js";
+import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import { CONFIG_FILE, folderAt, type Project } from "../../core/project/project.js";
-import { choose } from "../discover/choose.js";
+import { choose, type Locked } from "../discover/choose.js";
 import { collectionIn } from "../discover/collection.js";
 import { createWalker, type Walker, type WalkSettings } from "../discover/walk.js";
 import { cachedCommit, isFileRow, isIntact, readListing } from "./commit-cache.js";
-import { pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
+import { lockedNames, pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
 import type { Remote } from "./remote.js";
+import { howToAdd, type Submodule, submodulesIn } from "./submodules.js";
 
 export type SourceSettings = WalkSettings &
-  Pick<Project, "sources" | "offline" | "onProgress" | "include" | "committed">;
+  Pick<Project, "sources" | "offline" | "onProgress" | "include" | "committed" | "workingRoot">;
 
 export interface Context {
   project: SourceSettings;
@@ -47,11 +49,12 @@ async function chosenSkills(
   source: OpenedSource,
   disk: Disk,
   context: Context,
+  { locked, submodules = [] }: { locked?: Locked; submodules?: Submodule[] } = {},
 ): Promise<Map<SkillSource, string> | undefined> {
   const { label, kind, location, folder, dir } = source;
   const report = reportTo(context.findings);
-  const fail = (problem: string): undefined =>
-    void report("no-such-skill", placeOfSource(source, context.project), label, problem);
+  const fail = (problem: string, fix = submodules.map(howToAdd).join(" ") || undefined): undefined =>
+    void report("no-such-skill", placeOfSource(source, context.project), label, problem, fix);
   // Collect the findings apart, so that those about unselected skills can be dropped.
   const found: Finding[] = [];
   const walker = createWalker(context.project, disk, reportTo(found), context.walker.usedPatterns);
@@ -63,19 +66,32 @@ async function chosenSkills(
     kind !== "path" || [".git", "package.json"].some((name) => fs.existsSync(path.join(folder, name)));
   const name = start === top && isRepository ? lastNamesOf(kind === "path" ? folder : location)[1] : undefined;
   const collection = collectionIn(walker, start, { name, isSkillFolder: dir !== undefined || !isRepository });
-  const { chosen, notRun, unmatched } = await choose(collection, source);
+  const { chosen, notRun, internal, unmatched } = await choose(collection, source, locked);
+  source.modules = notRun.map((module) => ({ name: module.name, source: module.source }));
 
   const places = new Set([...chosen.keys()].map(({ form, file }) => (form === "package" ? path.dirname(file) : file)));
   const isRelevant = ({ file }: Finding): boolean =>
     !source.skills || foldersUpTo(file, folder).some((each) => places.has(each));
   for (const finding of found.filter(isRelevant)) context.findings.push(finding);
   const advice =
-    kind === "git" ? "Code from a git source never runs." : 'If you trust it, set "modules": true in its source.';
+    kind === "git"
+      ? "Code from a git source never runs."
+      : 'If you trust it, pass --modules to `skillc add`, or set "modules": true in its source.';
   for (const module of notRun) report("module-not-run", module, advice);
-  const aboutModules = notRun.length > 0 ? ", and its modules are not run" : "";
-  for (const { written, others } of unmatched) fail(`"${written}" matches no skill${aboutModules}. ${others}`);
+  for (const skill of internal) report("internal-skill", skill, skill.name);
+  for (const { written, isModule, others } of unmatched)
+    isModule
+      ? fail(`"${written}" is a module, and is not run.`, advice)
+      : fail(`"${written}" matches no skill. ${others}`);
   if (unmatched.length > 0) return undefined;
-  return chosen.size > 0 ? chosen : fail(`No skill was found in it${aboutModules}.`);
+  if (chosen.size > 0) return chosen;
+  if (notRun.length > 0) return fail("No skill was found in it, and its modules are not run.", advice);
+  if (internal.length > 0)
+    return fail("All its skills are internal.", `Ask for them by name: ${someOf(internal.map((each) => each.name))}.`);
+  return fail(
+    "No skill was found in it.",
+    submodules.length > 0 ? undefined : 'Name the folder that has them, with --dir or "dir".',
+  );
 }
 
 export async function openLocal(declared: DeclaredSource, context: Context): Promise<Opened | undefined> {
@@ -111,39 +127,68 @@ export async function withRemote<Result>(
   const onProgress = (step: string): void => project.onProgress?.(`Fetching ${label}… ${step}`);
   onProgress("");
   try {
-    return await work({ url: fullGitUrl(location), cwd: project.root, onProgress });
+    // Git would resolve a relative path from the top of the repository that it runs in.
+    const url = isLocalPath(location) ? path.resolve(project.root, location) : fullGitUrl(location);
+    return await work({ url, cwd: project.workingRoot ?? project.root, onProgress });
   } catch (error) {
     if (error instanceof Error && "remedy" in error) return fail(error.message, String(error.remedy));
     throw error;
   }
 }
 
-/** Opens a git source, fetching the commit only if it is not cached. `isLocked` is false while the lock is being made. */
+/** Downloads a commit into the cache, and returns whether that worked. */
+export async function fetchCommit(
+  source: DeclaredSource,
+  commit: string,
+  { project, findings }: Context,
+): Promise<boolean> {
+  const fetch = async (remote: Remote) =>
+    (await import("./download.js")).download(remote, commit, source.ref, cachedCommit(commit));
+  return (await withRemote(source, project, reportTo(findings), (remote) => fetch(remote).then(() => true))) === true;
+}
+
+/** Whether `exclude` names a path of a commit or a folder above it, from the top or from any folder on the way. */
+export function isExcludedPath(label: string, file: string, walker: Walker): boolean {
+  const names = file.split("/");
+  const upTo = (end: number): string[] => [
+    `${label}:${names.slice(0, end).join("/")}`,
+    ...names.slice(0, end).map((_, start) => names.slice(start, end).join("/")),
+  ];
+  return walker.isExcluded(...names.flatMap((_, last) => upTo(last + 1)));
+}
+
+/**
+ * Opens a git source, fetching the commit only if it is not cached. `locked` is the lock's pin, which may be for an
+ * earlier commit if this one `isProposed`.
+ */
 export async function openGit(
   declared: DeclaredSource,
   commit: string,
   context: Context,
-  isLocked: boolean,
+  { locked, isProposed }: { locked?: Pin; isProposed: boolean },
 ): Promise<Opened | undefined> {
   const { label, ref } = declared;
   const { project, findings } = context;
   const report = reportTo(findings);
   const cached = cachedCommit(commit);
   // Without a lock to compare with, a file that the cache has lost would pass for one that the commit lacks.
-  if (isLocked ? !fs.existsSync(cached.folder) : !isIntact(cached)) {
-    const fetch = async (remote: Remote) => (await import("./download.js")).download(remote, commit, ref, cached);
-    if (!(await withRemote(declared, project, report, (remote) => fetch(remote).then(() => true)))) return undefined;
-  }
+  const isMissing = isProposed ? !isIntact(cached) : !fs.existsSync(cached.folder);
+  if (isMissing && !(await fetchCommit(declared, commit, context))) return undefined;
   const reportChangedCache = (): undefined =>
     void report("changed-cache", placeOfSource(declared, project), label, cached.folder);
   const rows = readListing(cached);
   if (!rows) return reportChangedCache();
 
-  const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>() };
-  const source = { ...declared, folder: cached.files, pin };
+  const pin = { url: urlOf(declared), ref, commit, skills: new Map<string, string>(), forks: new Map() };
+  const source: OpenedSource = { ...declared, folder: cached.files, pin };
   const own: Finding[] = [];
   // Use `realDisk`, which records nothing: a commit never changes, so watch mode and diff need not track its files.
-  const chosen = await chosenSkills(source, realDisk, { ...context, findings: own });
+  const submodules = submodulesIn(rows, cached, pin.url);
+  const known = {
+    locked: locked && { nameOf: lockedNames(locked), names: locked.commit === commit ? locked.skills : undefined },
+    submodules,
+  };
+  const chosen = await chosenSkills(source, realDisk, { ...context, findings: own }, known);
   if (!chosen && !isIntact(cached)) return reportChangedCache();
   for (const finding of own) findings.push(finding);
   if (!chosen) return { source };
@@ -156,9 +201,10 @@ export async function openGit(
   }
   for (const [skill, group] of groups) {
     for (const row of skill || !declared.skills ? group.filter((each) => !isFileRow(each)) : []) {
-      const names = row[0].split("/");
-      const paths = [`${label}:${row[0]}`, ...names.map((_, start) => names.slice(start).join("/"))];
-      if (!context.walker.isExcluded(...paths)) reportOmission(row, cached, skill !== undefined, report);
+      if (isExcludedPath(label, row[0], context.walker)) continue;
+      const submodule = submodules.find((each) => each.path === row[0]);
+      if (submodule) report("source-submodule", { file: path.join(cached.files, row[0]) }, howToAdd(submodule));
+      else reportOmission(row, cached, skill !== undefined, report);
     }
   }
   return { source, skills: [...chosen.keys()] };

@@ -3,13 +3,13 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices } from "../../../runtime/nearest.js";
 import { namesIn, realDisk, withScratch } from "../../base/fs/disk.js";
-import { environmentForGit, repositoryAt } from "../../base/git/git.js";
+import { environmentForGit, fieldsOf, repositoryAt } from "../../base/git/git.js";
 import { isCommitId, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { formatBytes, LIMITS } from "../../base/text/limits.js";
 
 export interface Remote {
   url: string;
-  /** The folder that a relative URL is resolved against. */
+  /** The project folder. Git's settings for that folder apply. */
   cwd: string;
   onProgress(text: string): void;
 }
@@ -38,13 +38,42 @@ const sizeOfPacks = (gitDir: string): number => {
   return namesIn(folder).reduce((sum, name) => sum + (realDisk.stat(path.join(folder, name))?.size ?? 0), 0);
 };
 
+/** The settings that say how to reach a remote. */
+const TRANSPORT = String.raw`^(core\.(sshcommand|askpass|gitproxy)$|(ssh|url|http|credential)\.)`;
+
+/**
+ * A download runs in a repository of its own, where the project's config and `includeIf` do not apply. This returns
+ * variables that pass those settings on. As arguments, other users of the machine could read them.
+ */
+async function projectSettings(remote: Remote, gitDir: string): Promise<NodeJS.ProcessEnv> {
+  const list = (dir?: string): Promise<string[]> =>
+    runGit(remote, ["config", "-z", "--get-regexp", TRANSPORT], dir).then(fieldsOf, () => []);
+  const [wanted, applied] = await Promise.all([list(), list(gitDir)]);
+  const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const missing = wanted.filter((entry) => !applied.includes(entry));
+  const pairs = missing.flatMap((entry, index) => {
+    const [, key, value = "true"] = /^([^\n]*)(?:\n(.*))?$/s.exec(entry) ?? [];
+    return [
+      [`GIT_CONFIG_KEY_${first + index}`, key],
+      [`GIT_CONFIG_VALUE_${first + index}`, value],
+    ];
+  });
+  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(first + missing.length) };
+}
+
 /** Runs git and returns its output, or throws. Git is killed if it downloads too much into `gitDir`, or stalls. */
-function runGit({ url, cwd, onProgress }: Remote, args: string[], gitDir?: string): Promise<string> {
+function runGit(
+  { url, cwd, onProgress }: Remote,
+  args: string[],
+  gitDir?: string,
+  more?: NodeJS.ProcessEnv,
+): Promise<string> {
   const mayPrompt = [0, 2].every(process.getBuiltinModule("node:tty").isatty);
   const env = environmentForGit({
     GIT_ALLOW_PROTOCOL: "https:http:ssh:git+ssh:file",
     // Keep git's messages in English, because they are parsed below.
     LC_ALL: "C",
+    ...more,
     ...(gitDir && { GIT_DIR: gitDir }),
     ...(!mayPrompt && { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", SSH_ASKPASS_REQUIRE: "never" }),
   });
@@ -99,20 +128,25 @@ function runGit({ url, cwd, onProgress }: Remote, args: string[], gitDir?: strin
   });
 }
 
+async function listRefs(remote: Remote, ...args: string[]): Promise<Map<string, string>> {
+  const rows = (await runGit(remote, ["ls-remote", ...args])).matchAll(/^([0-9a-f]+)\t(.+)$/gm);
+  return new Map([...rows].map(([, id = "", name = ""]) => [name, id]));
+}
+
+export async function branchesAndTags(remote: Remote): Promise<string[]> {
+  const all = await listRefs(remote, "--heads", "--tags", "--refs", "--end-of-options", remote.url);
+  return [...all.keys()].map((name) => name.replace(/^refs\/\w+\//, ""));
+}
+
 /** Asks the remote which commit a branch, a tag or HEAD points to. */
 export async function resolveRef(remote: Remote, ref: string): Promise<string> {
   if (isCommitId(ref)) return ref;
-  const list = async (...args: string[]): Promise<Map<string, string>> => {
-    const rows = (await runGit(remote, ["ls-remote", ...args])).matchAll(/^([0-9a-f]+)\t(.+)$/gm);
-    return new Map([...rows].map(([, id = "", name = ""]) => [name, id]));
-  };
   // Try the names in git's own order. `^{}` is the commit behind an annotated tag.
   const names = [ref, `refs/tags/${ref}`, `refs/heads/${ref}`].flatMap((name) => [`${name}^{}`, name]);
-  const listed = await list("--end-of-options", remote.url, ...names);
+  const listed = await listRefs(remote, "--end-of-options", remote.url, ...names);
   const commit = names.map((name) => listed.get(name)).find((id) => id && isCommitId(id));
   if (commit) return commit;
-  const all = await list("--heads", "--tags", "--refs", "--end-of-options", remote.url);
-  const others = [...all.keys()].map((name) => name.replace(/^refs\/\w+\//, ""));
+  const others = await branchesAndTags(remote);
   throw new SourceError(
     `${remote.url} has no ${ref === "HEAD" ? "default branch" : `ref "${ref}"`}. ${choices(ref, others)}`,
     "Give a branch, a tag or a commit's full id as its `ref`.",
@@ -126,9 +160,10 @@ const REFUSED = /not our ref|unadvertised object|shallow|remote ref|Cannot obtai
 export async function fetchCommits(remote: Remote, commits: string[], ref: string, gitDir: string): Promise<string[]> {
   const format = `--object-format=${commits[0]?.length === 64 ? "sha256" : "sha1"}`;
   await runGit(remote, ["init", "--quiet", "--bare", "--template=", format], gitDir);
+  const settings = await projectSettings(remote, gitDir);
   const command = ["fetch", "--progress", "--no-tags", "--no-recurse-submodules"];
   const fetch = (options: string[], wanted: string[]): Promise<string> =>
-    runGit(remote, [...command, ...options, "--end-of-options", remote.url, ...wanted], gitDir);
+    runGit(remote, [...command, ...options, "--end-of-options", remote.url, ...wanted], gitDir, settings);
   // One commit is wanted for its files, and several for the history between them.
   await fetch([commits.length === 1 ? "--depth=1" : "--filter=tree:0"], commits).catch((error: Error) => {
     if (!REFUSED.test(error.message.replace(withoutCredentials(remote.url), ""))) throw error;

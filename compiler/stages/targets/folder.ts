@@ -2,7 +2,8 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { lstatOf, namesIn, realDisk } from "../../base/fs/disk.js";
 import { isJunk } from "../../base/fs/junk.js";
-import { isIgnored } from "../../base/git/git.js";
+import { isInside } from "../../base/fs/paths.js";
+import { isIgnored, trackedIn } from "../../base/git/git.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import { fileListAt, withFileList } from "../../core/model/file-list.js";
@@ -36,18 +37,22 @@ function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned
   });
 }
 
-/** Finds files that someone has put into generated skills. What git ignores there is taken for a script's output. */
+/** Finds files that someone has put into generated skills. What a script may have left there counts only if git tracks it. */
 function addedFiles(folder: string, files: PlannedFile[], owned: Set<string>): string[] {
   const planned = new Set(files.map((file) => file.path));
   const below = (name: string): string[] =>
-    lstatOf(path.join(folder, name))?.isDirectory()
-      ? namesIn(path.join(folder, name)).flatMap((inner) => (isJunk(inner) ? [] : below(`${name}/${inner}`)))
+    lstatOf(path.join(folder, name))?.isDirectory() && !isJunk(path.basename(name))
+      ? namesIn(path.join(folder, name)).flatMap((inner) => below(`${name}/${inner}`))
       : [name];
   const skills = new Set(files.map((file) => file.path.replace(/\/.*/s, "")));
   const added = [...skills]
     .flatMap(below)
     .filter((name) => !skills.has(name) && !planned.has(name) && !owned.has(name));
-  return added.filter((name) => !isIgnored(path.join(folder, name), folder));
+  const tracked = added.length > 0 ? [...trackedIn(folder)] : [];
+  return added.filter((name) => {
+    const file = path.join(folder, name);
+    return tracked.some((each) => isInside(each, file)) || !(isJunk(path.basename(name)) || isIgnored(file, folder));
+  });
 }
 
 /** Plans a target folder. Without `files`, it is a former target, from which all that skillc wrote is removed. */

@@ -1,10 +1,11 @@
 /** Reports what a target cannot express, and what an untrusted skill may not bring there. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import type { AgentEntry } from "../../../runtime/manifest.js";
+import type { AgentEntry, SkillEntry } from "../../../runtime/manifest.js";
 import { someOf } from "../../base/text/text.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
+import { isGitTemplate } from "../../core/model/names.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
 import { inTargetForm, targetSkills } from "./skills.js";
@@ -22,6 +23,14 @@ export function subagentLosses(parent: AgentEntry, sources: Folder): [folder: st
   });
 }
 
+/** Describes the files that cannot go into a folder that git tracks. */
+export const templateLosses = (skills: SkillEntry[]): string[] =>
+  skills.flatMap(({ name, files }) =>
+    files.flatMap((file) =>
+      isGitTemplate(file.path) ? `${file.path} of the skill "${name}", on which git would act there` : [],
+    ),
+  );
+
 export function reportLosses(plan: Plan, project: TargetSettings, report: Report): void {
   const { manifest, sources } = plan;
   const labelsOf = (kind: Target["kind"]): string =>
@@ -37,6 +46,8 @@ export function reportLosses(plan: Plan, project: TargetSettings, report: Report
   for (const [file, what] of subagentLosses(manifest, project.agent)) lost("subagents", { file }, what);
   if (!labelsOf("skills")) return;
 
+  for (const loss of templateLosses(manifest.skills))
+    lost("skills", placeOfKey(path.join(project.root, CONFIG_FILE), "targets"), loss);
   const deferred = manifest.skills.filter((skill) => skill.deferred).map(({ name }) => name);
   if (deferred.length > 0) {
     const place = placeOfKey(path.join(project.root, CONFIG_FILE), "targets");

@@ -5,7 +5,7 @@ import { visible } from "../../base/text/visible.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
 import { describePower, type Power } from "../../core/model/powers.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
-import { type AgentCost, describeSource, type SkillCost, type Survey } from "./survey.js";
+import { type AgentCost, describeOrigin, describeSource, type SkillCost, type Survey } from "./survey.js";
 import { layOut, type Tile } from "./treemap.js";
 
 /** Text that is HTML already. Everything else that goes into a template is escaped. */
@@ -67,7 +67,7 @@ ${dynamic.length > 0 && html`<p class="dim">Resolved per caller, and not counted
 }
 
 function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: number[]): Markup {
-  const { name, description, source, category, unlisted, files, powers, text, findings } = skill;
+  const { name, description, category, unlisted, files, powers, text, findings } = skill;
   const notes = [
     subagent && `subagent ${subagent}`,
     category,
@@ -81,7 +81,7 @@ function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: num
       html`<span class="bar ${style}">${formatCount(skill[key])}<i style="width:${Math.ceil((100 * skill[key]) / (scale[at] ?? 1))}%"></i></span>`,
   );
   return html`<details id="${anchor}"><summary class="row"><span><b>${name}</b> <span class="dim">${notes}</span> ${findings.length > 0 && html`<span class="flag">${plural(findings.length, "finding")}</span>`}<small>${description}</small></span>${bars}</summary>
-<div class="inner"><p>${description}</p><p class="dim">${source}${files.map((file) => html` · ${file.path} (${formatBytes(file.size)})`)}</p>${powerList(powers)}${findingList(findings)}<pre>${text}</pre></div></details>
+<div class="inner"><p>${description}</p><p class="dim">${describeOrigin(skill)}${files.map((file) => html` · ${file.path} (${formatBytes(file.size)})`)}</p>${powerList(powers)}${findingList(findings)}<pre>${text}</pre></div></details>
 `;
 }
 

@@ -1,6 +1,6 @@
 import type { Agent, TurnOptions } from "../../../runtime/api.js";
 import { joinParts } from "../../../runtime/catalogue.js";
-import { type AgentEntry, type Role, type SkillEntry, skillFolder, subagentFolder } from "../../../runtime/manifest.js";
+import { type AgentEntry, type Role, type SkillEntry, storedPath, subagentFolder } from "../../../runtime/manifest.js";
 import type { SkillHandle } from "../../../runtime/skill.js";
 import { type Plan, type PlannedFile, plannedContent } from "../../core/model/plan.js";
 
@@ -18,7 +18,7 @@ export async function resolvedPlan(plan: Plan, root: Agent, caller: TurnOptions,
     const digests = (list: { path: string; sha256: string }[]): string => list.map((f) => f.path + f.sha256).join();
     if (built && digests(built.files) === digests(own)) return built;
     for (const file of own) {
-      const path = skillFolder(folder, skill.name) + file.path;
+      const path = storedPath(folder, skill.name, file.path);
       files.set(path, { ...file, path });
     }
     return { ...header, source: SOURCE, files: own };

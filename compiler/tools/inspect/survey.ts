@@ -20,6 +20,8 @@ export interface SkillCost {
   name: string;
   description: string;
   source: string;
+  /** For a fork, the label of its source and the commit that it is based on. */
+  fork?: { source: string; commit: string };
   category?: string;
   /** Why the catalogue leaves the skill out. Absent for a listed skill. */
   unlisted?: "deferred" | "host only";
@@ -69,6 +71,9 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
       name,
       description,
       source,
+      fork: plan.sources.flatMap(({ label, bases }) =>
+        bases?.has(source) ? { source: label, commit: bases.get(source) as string } : [],
+      )[0],
       category,
       unlisted: disableModelInvocation ? "host only" : deferred ? "deferred" : undefined,
       alwaysOn: tokensOf(listedText(skill.entry)),
@@ -99,3 +104,6 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
 
 export const describeSource = ({ label, kind, location, ref, commit }: Survey["sources"][number]): string =>
   `Source ${label}: ${kind} ${location}${commit ? `, ${ref} at ${commit.slice(0, 12)}` : ""}`;
+
+export const describeOrigin = ({ source, fork }: SkillCost): string =>
+  fork ? `${source} (fork of ${fork.source} at ${fork.commit.slice(0, 12)})` : source;

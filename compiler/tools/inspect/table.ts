@@ -3,7 +3,7 @@ import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { describePower } from "../../core/model/powers.js";
-import { type AgentCost, describeSource, type Survey } from "./survey.js";
+import { type AgentCost, describeOrigin, describeSource, type Survey } from "./survey.js";
 
 const BAR_WIDTH = 12;
 
@@ -25,8 +25,9 @@ function agentTable({ subagent, instructions, alwaysOn, skills, dynamic }: Agent
     `${colors.bold(subagent ? `Subagent ${visibleLine(subagent)}` : "Agent")}: ${plural(skills.length, "skill")}, ` +
       `about ${plural(alwaysOn, "token")} always on (${instructions} of instructions)`,
     ...(skills.length > 0 ? [colors.dim(`  ${heading.join("  ")}`)] : []),
-    ...skills.flatMap(({ name, alwaysOn, onLoad, source, unlisted, powers }) => {
-      const origin = colors.dim(visibleLine(source) + (unlisted ? ` (${unlisted})` : ""));
+    ...skills.flatMap((skill) => {
+      const { name, alwaysOn, onLoad, unlisted, powers } = skill;
+      const origin = colors.dim(visibleLine(describeOrigin(skill)) + (unlisted ? ` (${unlisted})` : ""));
       return [
         `  ${visibleLine(name).padEnd(nameWidth)}  ${always(alwaysOn)}  ${load(onLoad)}  ${origin}`,
         ...powers.map((power) => `    ${colors.magenta("power:")} ${visibleLine(describePower(power))}`),

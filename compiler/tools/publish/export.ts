@@ -17,7 +17,7 @@ import { type Folder, folderIn, type Project } from "../../core/project/project.
 import { guardForeign } from "../../stages/output/foreign.js";
 import { guardSources } from "../../stages/output/guard.js";
 import { writeTree } from "../../stages/output/survey.js";
-import { subagentLosses } from "../../stages/targets/losses.js";
+import { subagentLosses, templateLosses } from "../../stages/targets/losses.js";
 import { subagentFiles } from "../../stages/targets/subagents.js";
 import { chooseSkills } from "./choose.js";
 import { plugin } from "./plugin.js";
@@ -62,6 +62,12 @@ function refuseLeaks({ project, diagnostics }: Compiled): void {
   if (errors.length > 0) throw new CompileError(errors, project.root);
 }
 
+/** An export lacks the files that the build has left out of their skills. */
+const unbuiltNotes = ({ diagnostics }: Compiled): string[] =>
+  diagnostics.flatMap(({ code, file, message }) =>
+    /^(git|test|secret|ignored)-file$/.test(code) ? `${file}: ${message}` : [],
+  );
+
 const leftOutOfPlugin = (loss: string): string => `Left out of the plugin: ${loss}.`;
 
 function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skills"], { as }: ExportOptions): string[] {
@@ -76,6 +82,7 @@ function notesOn(agent: AgentEntry, sources: Folder, exported: AgentEntry["skill
     ...(keys.length > 0
       ? [`the effect of keys that the specification lacks, which move into metadata (${someOf(keys)})`]
       : []),
+    ...templateLosses(exported),
     ...subagentLosses(agent, sources).map(([, loss]) => loss),
   ].map(leftOutOfPlugin);
 }
@@ -109,6 +116,6 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
 
   const ok = !strict || refusals.length + warnings.length === 0;
   if (ok) await writeTree(form.plan(skills), folder);
-  const notes = notesOn(agent, sources, exported, options).concat(withheld.map(leftOutOfPlugin));
+  const notes = notesOn(agent, sources, exported, options).concat(withheld.map(leftOutOfPlugin), unbuiltNotes(run));
   return { ok, folder, skills: skills.map(({ name }) => name), refusals, warnings, notes };
 }

@@ -2,6 +2,7 @@ import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { isRecord } from "../../../runtime/fields.js";
 import { someOf } from "../../base/text/text.js";
 import { contentDigest, withFileList } from "../../core/model/file-list.js";
+import { isGitTemplate } from "../../core/model/names.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import { EXPORT_RECORD, type ExportForm } from "./export-form.js";
 
@@ -23,10 +24,12 @@ export const plugin = (name: string, packageJson: Record<string, unknown>, subag
   plan(skills) {
     const files = [
       ...skills.flatMap((skill) =>
-        skill.files.map(({ path, bytes, executable }) => ({
-          ...plannedContent(`skills/${skill.name}/${path}`, bytes),
-          executable,
-        })),
+        skill.files
+          .filter(({ path }) => !isGitTemplate(path))
+          .map(({ path, bytes, executable }) => ({
+            ...plannedContent(`skills/${skill.name}/${path}`, bytes),
+            executable,
+          })),
       ),
       ...subagents.map((file) => ({ ...file, path: `agents/${file.path}` })),
     ];

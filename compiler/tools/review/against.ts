@@ -45,13 +45,12 @@ async function sidesOf(base: Side, { plan, project }: Compiled, { repository }: 
 }
 
 /** A config at the base commit, and in the working tree. */
-export type ConfigPair = [before: Settings, after: Settings];
+type ConfigPair = [before: Settings, after: Settings];
 
 /** A branch cannot lift its own protection, or name its own hosts as known. */
-async function policyFor({ project, plan }: Compiled, configs: ConfigPair[]): Promise<Policy> {
-  const protect = await compileGlobs(configs.flat().flatMap((config) => listIn(config.protect)));
-  const knownHosts = configs.flatMap(([before]) => listIn(before.knownHosts));
-  return { ...policyOf(project, plan), protect, knownHosts };
+async function policyFor({ project, plan }: Compiled, [before]: ConfigPair): Promise<Policy> {
+  const protect = [...project.protect, ...(await compileGlobs(listIn(before.protect)))];
+  return { ...policyOf(project, plan), protect, knownHosts: listIn(before.knownHosts) };
 }
 
 function settingFacts(configs: ConfigPair, head: Compiled): Fact[] {
@@ -64,8 +63,6 @@ function settingFacts(configs: ConfigPair, head: Compiled): Fact[] {
 
 export interface Comparison {
   revision: Revision;
-  /** The config of a workspace's root, whose `protect` and `knownHosts` count for this project too. */
-  shared?: ConfigPair;
   /** Returns more changes, given whether the project existed at the revision. */
   moreFacts?(didExist: boolean): Fact[];
   note(text: string): void;
@@ -74,7 +71,7 @@ export interface Comparison {
 /** `formerRoot` is where the project was at the revision, if it existed. */
 export async function diffProject(
   options: CompileOptions,
-  { revision, shared, moreFacts, note }: Comparison,
+  { revision, moreFacts, note }: Comparison,
 ): Promise<{ report: DiffReport; formerRoot?: string }> {
   // A review job may check out no LFS content, and a pointer that has changed makes the baseline uncertain. A power
   // that the build refuses is shown as a sensitive change.
@@ -101,7 +98,7 @@ export async function diffProject(
       ...(former && former.out !== out ? abandonedOutput(revision, former.out, root) : []),
       ...targetFacts(side, head, revision),
     ];
-    const policy = await policyFor(head, shared ? [configs, shared] : [configs]);
+    const policy = await policyFor(head, configs);
     const sides = await sidesOf(side, head, revision);
     const report = await compareBuilds(...sides, { uncertain, facts, policy, requests: evalRequests(project) });
     return { report, formerRoot: former?.root };

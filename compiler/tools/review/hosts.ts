@@ -1,6 +1,6 @@
 /** Finds the hosts that a text links to. */
 
-const NAME = String.raw`[\p{L}\p{N}._%-]+|\[[\da-f:]+\]`;
+const NAME = String.raw`[\p{L}\p{N}._%-]{1,253}|\[[\da-f:]+\]`;
 const DOTTED = String.raw`(?:[\p{L}\p{N}-]{1,63}\.){1,20}`;
 /** A name with neither a scheme nor a path must end in one of these, to tell it from code such as //this.value. */
 const ENDING = "com|net|org|edu|gov|io|dev|app|ai|co|me|info|biz|xyz|top|site|online|cloud|link|ru|cn|uk|de";
@@ -14,21 +14,23 @@ const LINKS = [
   String.raw`(?<![\w./@-])()(www\.(?:${NAME}))`,
   String.raw`\bgit@()(${DOTTED}[\w-]+)(?=:)`,
   // These programs need no scheme.
-  String.raw`\b(?:curl|wget|ssh|scp)\b[^\n\x60]{0,200}?[ "']${USER}(${BARE})`,
+  String.raw`\b(?:curl|wget|ssh|scp)\b(?:[^\n\x60]|\\\n){0,400}?[\s"']${USER}(${BARE})`,
 ].map((pattern) => new RegExp(pattern, "giu"));
 
 /** RFC 2606 keeps these names for documentation, so nobody can receive data at one. */
 const RESERVED = /(^|\.)(example\.(com|net|org)|example|test|invalid|localhost)$/;
 
-export function hostsIn(text: string): Set<string> {
+export function hostsIn(written: string): Set<string> {
+  // Markdown and JSON may put a backslash before any of these.
+  const text = written.replace(/\\(?=[/:.-])/g, "");
   const hosts = new Set<string>();
   for (const link of LINKS.flatMap((pattern) => [...text.matchAll(pattern)])) {
-    const [whole, user = "", written = ""] = link;
+    const [whole, user = "", spelt = ""] = link;
     const end = link.index + whole.length;
     // A name that goes on, as in example.com${rest}, may lead anywhere. The rest stays, so that it equals no known host.
-    const rest = /^(?:[${。．｡]|\\?\.)[\w${}%。．｡.-]*[\w}]/.exec(text.slice(end, end + 100))?.[0] ?? "";
-    const name = written.toLowerCase();
-    const host = (rest ? name + rest : name.replace(/\.+$/, "")).replace(/^www\.(?=.*\.)/, "");
+    const rest = /^[${。．｡.][\w${}%。．｡.-]*[\w}]/.exec(text.slice(end, end + 100))?.[0] ?? "";
+    const name = spelt.toLowerCase();
+    const host = (rest ? name + rest : name.replace(/[._]+$/, "")).replace(/^www\.(?=.*\.)/, "");
     if (host && (rest || user.includes(".") || !RESERVED.test(host))) hosts.add(host);
   }
   return hosts;

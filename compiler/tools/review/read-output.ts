@@ -1,6 +1,6 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { REBUILD, SkillcError } from "../../../runtime/errors.js";
-import { checkManifest, everyAgent, MANIFEST_FILE, SKILL_FILE, skillFolder } from "../../../runtime/manifest.js";
+import { checkManifest, everyAgent, MANIFEST_FILE, SKILL_FILE, storedPath } from "../../../runtime/manifest.js";
 import { isSafePath } from "../../../runtime/paths.js";
 import { hashFile, realDisk } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
@@ -38,7 +38,7 @@ export function readOutput(given: string, known?: ReadonlyMap<string, PlannedFil
   for (const { agent, folder } of everyAgent(manifest)) {
     for (const skill of agent.skills) {
       for (const file of skill.files) {
-        const name = skillFolder(folder, skill.name) + file.path;
+        const name = storedPath(folder, skill.name, file.path);
         const same = known?.get(name);
         if (same) files.push(same.executable === file.executable ? same : { ...same, executable: file.executable });
         else if (!add(name, file.executable) && file.path === SKILL_FILE) {

@@ -11,7 +11,7 @@ import { findProject } from "../../core/project/project.js";
 import { listIn } from "../../core/project/settings.js";
 import { hasAgent, projectsAt, projectsIn, settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
 import { ACCEPTED_FILE } from "./accepted.js";
-import { type ConfigPair, diffProject } from "./against.js";
+import { diffProject } from "./against.js";
 import { outputAt } from "./baseline/baseline.js";
 import { abandonedOutput } from "./baseline/committed.js";
 import { type Against, openRevision, type Revision } from "./baseline/revision.js";
@@ -73,11 +73,8 @@ async function diffWorkspace(
 ): Promise<DiffReport> {
   // A project that is only taken off the list would otherwise leave the gate unseen.
   const unlisted = earlier.filter((name) => !listed.includes(name) && hasAgent(path.join(root, name), WORKING_TREE));
-  const rootConfigs: ConfigPair = [settingsAt(root, revision), settingsAt(root, WORKING_TREE)];
-  const isRootProject = listed.includes(".");
-  // The config of a root that has an agent is that agent's alone. Each side is judged by itself.
-  const shared = [earlier, listed].map((names, side) => (names.includes(".") ? {} : rootConfigs[side])) as ConfigPair;
-  const reports: [string, DiffReport][] = isRootProject ? [] : [[".", reportOf(configFacts(...rootConfigs))]];
+  const ofRoot = (): Fact[] => configFacts(settingsAt(root, revision), settingsAt(root, WORKING_TREE));
+  const reports: [string, DiffReport][] = listed.includes(".") ? [] : [[".", reportOf(ofRoot())]];
   const accountedFor = new Set<string | undefined>();
   for (const name of [...listed, ...unlisted]) {
     const moreFacts = (didExist: boolean): Fact[] => {
@@ -85,7 +82,7 @@ async function diffWorkspace(
         return [projectFact("removed", name, ["it still has an agent, which the gate will no longer cover"])];
       return didExist ? [] : [projectFact("added", name)];
     };
-    const comparison = { revision, shared, moreFacts, note: (text: string) => note(`${name}: ${text}`) };
+    const comparison = { revision, moreFacts, note: (text: string) => note(`${name}: ${text}`) };
     const { report, formerRoot } = await diffProject({ ...options, cwd: path.join(root, name) }, comparison).catch(
       (error: unknown) => {
         throw error instanceof CompileError ? new CompileError(seenFrom(root, error), root) : error;
@@ -96,7 +93,7 @@ async function diffWorkspace(
   }
   for (const name of earlier.filter((each) => !accountedFor.has(path.join(root, each)))) {
     const folder = path.join(root, name);
-    const isProtected = [settingsAt(folder, revision), shared[0]].some(({ protect }) => listIn(protect).length > 0);
+    const isProtected = listIn(settingsAt(folder, revision).protect).length > 0;
     const removal = projectFact("removed", name, isProtected ? ["protected"] : []);
     reports.push([name, reportOf([removal, ...abandonedOutput(revision, outputAt(folder, revision), folder)])]);
   }

@@ -12,6 +12,7 @@ import { textIn } from "../../core/model/exposure.js";
 import { contentDigest, fileListAt } from "../../core/model/file-list.js";
 import { TARGET_RECORD } from "../../core/model/output-files.js";
 import { describePower, powersIn } from "../../core/model/powers.js";
+import { LOCK_FILE } from "../../core/project/project.js";
 import { filesInTarget, inTargetForm, targetSkills } from "../../stages/targets/skills.js";
 import type { Revision } from "./baseline/revision.js";
 import type { Fact, Side } from "./change.js";
@@ -19,7 +20,9 @@ import { hunksOf } from "./text.js";
 
 /** Finds the files that the targets would get of the base's skills today, and did not get then. */
 export function targetFacts(base: Side, { plan, project }: Compiled, revision: Revision): Fact[] {
-  const targets = plan.sources.length > 0 ? project.targets.filter(({ kind }) => kind === "skills") : [];
+  // A fork that has become the project's own is not told apart from its other skills.
+  const hadForks = /^fork /m.test(revision.read(path.join(realPath(project.root), LOCK_FILE)) ?? "");
+  const targets = plan.sources.length > 0 || hadForks ? project.targets.filter(({ kind }) => kind === "skills") : [];
   const current = new Set(plan.manifest.skills.map(({ source }) => source));
   const isSourced = (source: string): boolean => plan.sources.some(({ label }) => source.startsWith(`${label}:`));
   return targets.flatMap((target) => {
@@ -28,7 +31,7 @@ export function targetFacts(base: Side, { plan, project }: Compiled, revision: R
     const digests = new Map(record?.files.map((file) => [file.path, file.digest]));
     return targetSkills(base).flatMap(([name, skill]) => {
       const { source } = skill.entry;
-      if (!isSourced(source) || !current.has(source) || !digests.has(`${name}/${SKILL_FILE}`)) return [];
+      if (!(hadForks || isSourced(source)) || !current.has(source) || !digests.has(`${name}/${SKILL_FILE}`)) return [];
       const differing = filesInTarget(name, skill, plan).filter(
         (file) => digests.get(file.path) !== contentDigest(file),
       );

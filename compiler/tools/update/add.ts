@@ -1,13 +1,16 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
+import { byName } from "../../../runtime/paths.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isInside, repositoryOf } from "../../base/fs/paths.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
+import { someOf } from "../../base/text/text.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import type { DeclaredSource } from "../../core/model/source.js";
-import type { SourceConfig } from "../../core/project/config.js";
-import { CONFIG_FILE, type Project, type ProjectOptions } from "../../core/project/project.js";
+import { LABEL, type SourceConfig } from "../../core/project/config.js";
+import { CONFIG_FILE, type Project, type ProjectOptions, toDeclared } from "../../core/project/project.js";
+import { branchesAndTags } from "../../stages/sources/remote.js";
 import { setProperty } from "./edit-config.js";
-import { chooseCommits, offeredSkills, planSources, reviewSources } from "./review.js";
+import { askRemote, chooseCommits, offeredSkills, planSources, reviewSources } from "./review.js";
 import { editSettings, openSettings, type Settings } from "./settings.js";
 import { labelFor, sourceNamedBy } from "./specifier.js";
 
@@ -19,14 +22,24 @@ export interface AddOptions extends ProjectOptions {
   name?: string;
   /** Lets the powers of the chosen skills reach coding agents. */
   trust?: boolean;
+  /** Lets the TypeScript skills of a package or a folder run. */
+  modules?: boolean;
 }
 
 const normalizeLocation = (location: string): string =>
   withoutCredentials(fullGitUrl(location)).replace(/(\.git)?\/?$/, "");
 
-function resolveSource(specifier: string, { ref, dir, skill, name }: AddOptions, { root, sources }: Project) {
-  const named = sourceNamedBy(specifier, root);
-  const source = { ...named, ref: ref ?? named.ref, dir: dir ?? named.dir, skills: skill };
+async function resolveSource(specifier: string, { ref, dir, skill, name, modules }: AddOptions, project: Project) {
+  const { root, sources } = project;
+  if (name !== undefined && !LABEL.test(name))
+    throw new UsageError(
+      "bad-call",
+      `"${name}" cannot be a label. It has only letters, digits and -_., and starts with a letter or a digit.`,
+    );
+  const refsOf = (git: string): Promise<string[]> =>
+    askRemote(toDeclared([name ?? labelFor(git), { git }]), project, branchesAndTags);
+  const named = await sourceNamedBy(specifier, root, refsOf);
+  const source = { ...named, ref: ref ?? named.ref, dir: dir ?? named.dir, skills: skill ?? named.skills, modules };
   const location = (source.git ?? source.package ?? source.path) as string;
   const isSame = (other: DeclaredSource): boolean =>
     normalizeLocation(other.location) === normalizeLocation(location) &&
@@ -37,23 +50,35 @@ function resolveSource(specifier: string, { ref, dir, skill, name }: AddOptions,
   return { source, location, folder, isSame, label };
 }
 
+const MODULE = "A TypeScript skill. It is run, and taken, only with --modules.";
+
 /** Plans one source by itself, even if some of its skills would not build. It keeps its pin, if it has one. */
 async function planAlone(label: string, source: SourceConfig, { project, projectWith, lock }: Settings) {
   // Point the agent folder at a file, so that none of the project's own skills can shadow the source's.
   const agent = { ...project.agent, path: path.join(project.root, CONFIG_FILE) };
   const alone = { ...(await projectWith(JSON.stringify({ sources: { [label]: source } }))), agent, skillDirs: [] };
-  const { plan, errors } = await planSources(alone, await chooseCommits(alone, lock, () => false));
+  const commits = await chooseCommits(alone, lock, () => false);
+  const { plan, errors, diagnostics } = await planSources(alone, { pins: lock.pins, commits });
+  const modules = (plan.sources[0]?.modules ?? []).map((module) => ({ ...module, description: MODULE, powers: [] }));
   const skills = offeredSkills(plan);
-  if (skills.length === 0) throw new CompileError(errors, project.root);
-  return { skills, diagnostics: errors, root: project.root };
+  const runnable = source.git ? [] : modules;
+  if (skills.length + runnable.length === 0) throw new CompileError(errors, project.root);
+  const notes = diagnostics.filter(({ code }) => code === "source-submodule");
+  const faults = errors.filter(({ code }) => code !== "no-such-skill" || runnable.length === 0);
+  return { skills, modules: runnable, diagnostics: [...faults, ...notes], root: project.root };
 }
 
 /** Lists the skills that a source offers at its newest commit. */
 export async function listSource(specifier: string, options: AddOptions) {
   const settings = await openSettings(options);
-  const { source, label } = resolveSource(specifier, options, settings.project);
+  const { source, label } = await resolveSource(specifier, options, settings.project);
   // A trusted skill keeps its test files, so that the list shows those too.
-  return planAlone(label, { ...source, trust: ["**"] }, { ...settings, lock: { pins: new Map() } });
+  const { skills, modules, ...rest } = await planAlone(
+    label,
+    { ...source, trust: ["**"] },
+    { ...settings, lock: { pins: new Map() } },
+  );
+  return { skills: [...skills, ...modules].sort(byName), ...rest };
 }
 
 /** Lists what `--trust` covers, by name, so that it does not extend to the skills that upstream adds later. */
@@ -69,6 +94,7 @@ async function namesToTrust(
     ref: source.ref ?? (source.git && ref),
     dir: source.dir ?? dir,
     skills: source.skills ?? skills,
+    modules: source.modules ?? existing?.runsModules,
   };
   const { skills: offered } = await planAlone(label, chosen, settings);
   return [...new Set([...(existing?.trust ?? []), ...offered.map(({ name }) => name)])];
@@ -77,27 +103,28 @@ async function namesToTrust(
 /** Returns the config's text with the source added. If the source is there already, its `skills` list is extended. */
 function configWith(source: SourceConfig, label: string, existing: DeclaredSource | undefined, text: string): string {
   if (!existing) return setProperty(text, ["sources", label], source);
-  const trusting = source.trust ? setProperty(text, ["sources", label, "trust"], source.trust) : text;
+  const grants = (["trust", "modules"] as const).filter((key) => source[key]);
+  const granted = grants.reduce((edited, key) => setProperty(edited, ["sources", label, key], source[key]), text);
   const wanted = existing.skills?.filter((pattern) => !pattern.startsWith("!")) ?? [];
   const kept = existing.skills?.filter(
     (pattern) => !source.skills?.includes(pattern.slice(1)) || wanted.includes(pattern),
   );
   if (!source.skills || !kept) {
-    if (source.trust) return trusting;
+    if (grants.length > 0) return granted;
     throw new UsageError(
       "bad-call",
       `This is already the source "${label}". To get its latest commit, run \`skillc update ${label}\`.`,
     );
   }
   const skills = wanted.length > 0 ? [...new Set([...kept, ...source.skills])] : kept;
-  return setProperty(trusting, ["sources", label, "skills"], skills.length > 0 ? skills : ["*"]);
+  return setProperty(granted, ["sources", label, "skills"], skills.length > 0 ? skills : ["*"]);
 }
 
 export const addSource = (specifier: string, options: AddOptions) =>
   editSettings(options, async (settings) => {
     const { project, configText, lock, projectWith, save } = settings;
     const { root } = project;
-    const { source: named, location, folder, isSame, label } = resolveSource(specifier, options, project);
+    const { source: named, location, folder, isSame, label } = await resolveSource(specifier, options, project);
     const existing = project.sources.find((each) => each.label === label);
     if (existing && !isSame(existing)) {
       const problem = `The label "${label}" is already used by another source. Choose a different one with --name.`;
@@ -116,6 +143,7 @@ export const addSource = (specifier: string, options: AddOptions) =>
     const added = new Set(report.changes.flatMap(({ kind, skill }) => (kind === "skill-added" ? skill : [])));
     const commit = pins.get(label)?.commit;
     const notes = [
+      source.trust && `Trusted, so that all their powers, keys and files reach coding agents: ${someOf(source.trust)}.`,
       saved.git !== source.git && "The URL's credentials were not saved. Give them to git through a credential helper.",
       folder &&
         !isInside(folder, repositoryOf(root) ?? root) &&

@@ -1,17 +1,21 @@
 /** What `add` and `update` would change for the model. Nothing here writes to the project. */
 
 import { everyAgent, type SkillEntry } from "../../../runtime/manifest.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { isCommitId, isRefName } from "../../base/git/git-url.js";
 import { diagnose } from "../../build/diagnose.js";
 import { planProject } from "../../build/plan.js";
+import { CODES } from "../../core/diagnostics/codes.js";
 import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
 import { skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import { type Power, powersIn } from "../../core/model/powers.js";
-import type { DeclaredSource, Pin } from "../../core/model/source.js";
+import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
-import { isPinOf } from "../../stages/sources/attach.js";
+import { isPinOf, type Proposal } from "../../stages/sources/attach.js";
+import { selectionOf } from "../../stages/sources/forks.js";
 import type { Lock } from "../../stages/sources/lock.js";
 import { urlOf, withRemote } from "../../stages/sources/open.js";
 import { latestOf, type Remote, resolveRef } from "../../stages/sources/remote.js";
@@ -37,6 +41,7 @@ export interface SourceReview {
   report: DiffReport;
   /** The skills that all the sources would give the agent and its subagents. */
   skills: OfferedSkill[];
+  sources: OpenedSource[];
   /** The errors about powers that are not trusted. The change cannot be saved while there are any. */
   refusals: Diagnostic[];
   /** The new lock. */
@@ -47,23 +52,61 @@ export interface SourceReview {
 
 interface PlannedSources {
   plan: Plan;
+  diagnostics: Diagnostic[];
   errors: Diagnostic[];
+  /** The errors in the files of forks, which the user can mend. They are not among `errors`. */
+  forkErrors: Diagnostic[];
   /** Runs lint, and returns its diagnostics together with the build's. */
   lint(): Diagnostic[];
 }
 
-/** Plans only the sources' skills. Diagnostics about the project's own files are left out. */
-export async function planSources(project: Project, commits: ReadonlyMap<string, string>): Promise<PlannedSources> {
+/** Plans only the sources' skills and their forks. Diagnostics about the project's other files are left out. */
+export async function planSources(project: Project, proposal: Proposal): Promise<PlannedSources> {
   const findings: Finding[] = [];
-  const plan = (await planProject({ ...project, bundle: false }, findings, { commits })) as Plan;
+  const plan = (await planProject({ ...project, bundle: false }, findings, { proposal })) as Plan;
+  const forks = plan.sources.flatMap(({ label, bases }) =>
+    [...(bases?.keys() ?? [])].map((main) => ({ label, prefix: main.replace(/(?<=\/)skill\.md$/i, "") })),
+  );
   const ofSources = (): Diagnostic[] =>
-    diagnose(findings, project, plan).filter(({ source, file }) => source || /^skillc\./.test(file));
+    diagnose(findings, project, plan).flatMap(({ line, column, excerpt, ...each }) => {
+      const fork = forks.find(({ prefix }) => each.file.startsWith(prefix));
+      // A line of a fork on disk may not be that line after the merge.
+      if (fork) return { ...each, source: fork.label };
+      return each.source || /^skillc\./.test(each.file) ? { ...each, line, column, excerpt } : [];
+    });
   function lint(): Diagnostic[] {
     lintPlan(plan, project, reportTo(findings));
     return ofSources();
   }
-  return { plan, errors: ofSources().filter(({ severity }) => severity === "error"), lint };
+  const diagnostics = ofSources();
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  const isInFork = ({ file, code }: Diagnostic): boolean =>
+    code !== "target-grants" && forks.some(({ prefix }) => file.startsWith(prefix));
+  return {
+    plan,
+    diagnostics,
+    errors: errors.filter((each) => !isInFork(each)),
+    forkErrors: errors.filter(isInFork),
+    lint,
+  };
 }
+
+/** Asks a source's remote something. Throws a `CompileError` if it fails. */
+export async function askRemote<Result>(
+  source: DeclaredSource,
+  project: Project,
+  ask: (remote: Remote) => Promise<Result>,
+): Promise<Result> {
+  const findings: Finding[] = [];
+  const result = await withRemote(source, project, reportTo(findings), ask);
+  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  return result as Result;
+}
+
+export const commitNamed = async (ref: string, source: DeclaredSource, project: Project): Promise<string> => {
+  if (!isRefName(ref)) throw new UsageError("bad-call", `"${ref}" is not a branch, a tag or a commit.`);
+  return isCommitId(ref) ? ref : askRemote(source, project, (remote) => resolveRef(remote, ref));
+};
 
 /**
  * Chooses each git source's commit: its pin, or the newest if it has none or `shouldUpdate`. Where a merge has left two
@@ -84,7 +127,9 @@ export async function chooseCommits(
     const commit = ids.length === 1 ? ids[0] : await withRemote(source, project, reportTo(findings), ask);
     if (!commit) continue;
     commits.set(label, commit);
-    if (ids.length > 0) pins.set(label, kept[ids.indexOf(commit)] as Pin);
+    const pin = kept[ids.indexOf(commit)] ?? pins.get(label);
+    // A fork that only the other side of a merge has made is still a fork.
+    if (pin) pins.set(label, { ...pin, forks: new Map([...kept, pin].flatMap(({ forks }) => [...forks])) });
   }
   if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
   return commits;
@@ -103,9 +148,13 @@ async function planLocked(
     const location = pin.url === urlOf(source) ? source.location : pin.url;
     return [{ ...source, location, ref: pin.ref, skills: [...pin.skills.keys()], rename }];
   });
-  const commits = new Map([...pins].map(([label, { commit }]) => [label, commit]));
+  // These sources ask for just what their pins have.
+  const asPinned = sources.flatMap((source) => {
+    const pin = pins.get(source.label);
+    return pin ? [[source.label, { ...pin, selection: selectionOf(source) }] as const] : [];
+  });
   const rules = { ...project.rules, ...ACCEPT_DAMAGE };
-  const { plan, errors } = await planSources({ ...project, sources, rules }, commits);
+  const { plan, errors } = await planSources({ ...project, sources, rules }, { pins: new Map(asPinned) });
   const remedy = "Its skills are shown as new, and any that it has lost are not shown.";
   const uncertain = errors.map(({ file, message }) => ({
     input: file,
@@ -115,18 +164,32 @@ async function planLocked(
   return { plan, uncertain };
 }
 
-/** Compares the sources before and after a change. Throws a `CompileError` if the new ones do not build. */
+/**
+ * Compares the sources before and after a change. Throws a `CompileError` if the new ones do not build. `copiesAt`
+ * gives the forks as they would be at the new commits.
+ */
 export async function reviewSources(
   [before, after]: [Project, Project],
   lock: Lock,
   shouldUpdate: (label: string) => boolean,
+  copiesAt?: (commits: ReadonlyMap<string, string>) => Promise<Proposal["copies"]>,
 ): Promise<SourceReview> {
-  const { plan, errors, lint } = await planSources(after, await chooseCommits(after, lock, shouldUpdate));
-  if (errors.some(({ code }) => code !== "target-grants")) throw new CompileError(errors, after.root);
+  const commits = await chooseCommits(after, lock, shouldUpdate);
+  // This comes first, because it fetches the pinned commits, which say what the config's names meant.
   const old = await planLocked(before, lock.pins);
+  const proposal = { pins: lock.pins, commits, copies: await copiesAt?.(commits) };
+  const { plan, errors, forkErrors, lint } = await planSources(after, proposal);
+  if (errors.some(({ code }) => code !== "target-grants")) throw new CompileError(errors, after.root);
+  const unreadable = forkErrors.flatMap(({ code, file, message }) =>
+    CODES[code].isFatal
+      ? { input: file, cause: `This fork cannot be built. ${message}`, remedy: "Review it by hand." }
+      : [],
+  );
+  const uncertain = [...old.uncertain, ...unreadable];
   return {
-    report: await compareBuilds(old.plan, plan, { uncertain: old.uncertain, policy: policyOf(after, plan) }),
+    report: await compareBuilds(old.plan, plan, { uncertain, policy: policyOf(after, plan) }),
     skills: offeredSkills(plan),
+    sources: plan.sources,
     refusals: errors,
     pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
     diagnostics: lint(),

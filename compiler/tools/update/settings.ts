@@ -1,4 +1,4 @@
-/** Reads and saves the config and the lock, for `add`, `update` and `remove`. */
+/** Reads and saves the config and the lock, for `add`, `update`, `remove` and `fork`. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { noSuch } from "../../../runtime/nearest.js";
@@ -15,7 +15,7 @@ import {
   type Project,
   type ProjectOptions,
 } from "../../core/project/project.js";
-import { changesFor, untilWritten } from "../../stages/output/change.js";
+import { type Change, changesFor, joinChanges, untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { type Lock, readLock, renderLock } from "../../stages/sources/lock.js";
 
@@ -27,8 +27,8 @@ export interface Settings {
   sourceOf(label: string): DeclaredSource;
   /** The project as it would be with this config. */
   projectWith(configText: string): Promise<Project>;
-  /** Writes both files, or neither. Returns whether the lock has changed. */
-  save(pins: ReadonlyMap<string, Pin>, configText?: string): Promise<boolean>;
+  /** Writes the changes to forks and both files, or nothing. Returns whether the lock has changed. */
+  save(pins: ReadonlyMap<string, Pin>, configText?: string, forks?: Change[]): Promise<boolean>;
 }
 
 const BOM = "\ufeff";
@@ -62,14 +62,14 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
       if (problems.length > 0) throw new UsageError("bad-call", problems.map(({ message }) => message).join(" "));
       return edited;
     },
-    async save(pins, configText) {
+    async save(pins, configText, forks = []) {
       const newLock = renderLock(pins)?.replaceAll("\n", oldLock?.includes("\r\n") ? "\r\n" : "\n");
       // The config goes first, so that not even a kill leaves a source without the pin that it had.
       const edits = [
         { file: configFile, before: oldConfig, after: configText === undefined ? oldConfig : bom + configText },
         { file: lockFile, before: oldLock, after: newLock },
       ];
-      await write(root, changesFor(edits));
+      await write(root, joinChanges([...forks, ...changesFor(edits)]));
       return newLock !== oldLock;
     },
   };

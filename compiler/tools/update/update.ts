@@ -1,40 +1,77 @@
+import { withScratch } from "../../base/fs/disk.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
+import type { SkillSource } from "../../core/model/skill.js";
 import type { ProjectOptions } from "../../core/project/project.js";
 import { failingChanges, type Gate } from "../review/gate.js";
 import { removeProperty } from "./edit-config.js";
+import { type Merge, mergeForks } from "./merge.js";
 import { reviewSources } from "./review.js";
-import { editSettings } from "./settings.js";
+import { editSettings, type Settings } from "./settings.js";
+import { openUpstreams, type Upstreams } from "./upstream.js";
 
 export interface UpdateOptions extends ProjectOptions, Gate {
   dryRun?: boolean;
   keepPins?: boolean;
 }
 
-/** Moves the pins of the sources in `labels`, or of all. The lock is saved only if the changes pass the gate. */
-export const updateSources = (labels: string[], options: UpdateOptions) =>
-  editSettings({ ...options, repairsLock: true }, async ({ project, lock, sourceOf, save }) => {
-    const unpinned = labels.map(sourceOf).filter(({ kind }) => kind !== "git");
-    const shouldUpdate = (label: string): boolean => (labels.length > 0 ? labels.includes(label) : !options.keepPins);
-    const { report, pins, refusals, diagnostics: all } = await reviewSources([project, project], lock, shouldUpdate);
-    const sources = [...new Set([...lock.pins.keys(), ...pins.keys()])]
-      .map((label) => ({ label, before: lock.pins.get(label)?.commit ?? null, after: pins.get(label)?.commit ?? null }))
-      .filter(({ before, after }) => before !== after);
-    const isOfMoved = ({ source }: Diagnostic): boolean => sources.some(({ label }) => label === source);
-    const diagnostics = all.filter(
-      (each) =>
-        each.code === "target-grants" || (isOfMoved(each) && (each.severity !== "info" || each.code === "test-file")),
+/** Moves the pins of the sources in `labels`, or of all, and merges their forks. Nothing is saved unless the gate passes. */
+async function update(labels: string[], options: UpdateOptions, settings: Settings, scratch: string) {
+  const { project, lock, sourceOf, save } = settings;
+  const unpinned = labels.map(sourceOf).filter(({ kind }) => kind !== "git");
+  const shouldUpdate = (label: string): boolean => (labels.length > 0 ? labels.includes(label) : !options.keepPins);
+  const merges: Merge[] = [];
+  async function copiesAt(commits: ReadonlyMap<string, string>): Promise<Map<string, SkillSource[]>> {
+    const copies = new Map<string, SkillSource[]>();
+    let upstreams: Upstreams | undefined;
+    for (const [label, commit] of commits) {
+      const pin = lock.pins.get(label);
+      if (!pin?.forks.size || (labels.length > 0 && !labels.includes(label))) continue;
+      upstreams ??= openUpstreams(project);
+      const own = await mergeForks({ project, upstreams, source: sourceOf(label), pin, commit, scratch });
+      merges.push(...own);
+      copies.set(
+        label,
+        own.map(({ preview }) => preview),
+      );
+    }
+    return copies;
+  }
+  const review = await reviewSources([project, project], lock, shouldUpdate, copiesAt);
+  const { report, pins } = review;
+  const forks = merges.flatMap((merge) => merge.update ?? []);
+  const sources = [...new Set([...lock.pins.keys(), ...pins.keys()])]
+    .map((label) => ({ label, before: lock.pins.get(label)?.commit ?? null, after: pins.get(label)?.commit ?? null }))
+    .filter(({ before, after }) => before !== after);
+  const isOfChanged = ({ source }: Diagnostic): boolean =>
+    sources.some(({ label }) => label === source) || forks.some((fork) => fork.source === source);
+  const diagnostics = review.diagnostics.filter(
+    (each) =>
+      each.code === "target-grants" || (isOfChanged(each) && (each.severity !== "info" || each.code === "test-file")),
+  );
+  const hidden = review.sources.flatMap(({ label, pin, hidden: skills = [] }) => {
+    const old = lock.pins.get(label);
+    const changed = skills.filter(
+      ({ skill }) => old?.skills.has(skill) && old.skills.get(skill) !== pin?.skills.get(skill),
     );
-    const isRefused = refusals.length > 0;
-    const isSaved = !options.dryRun && !isRefused && failingChanges(options, report.changes).length === 0;
-    const hasMoved = isSaved && (await save(pins));
-    return { root: project.root, unpinned, report, sources, diagnostics, isRefused, isSaved, hasMoved };
+    return changed.map(({ name, by }) => ({ skill: name, source: label, by, base: old?.commit as string }));
   });
+  const isRefused = review.refusals.length > 0;
+  const isSaved = !options.dryRun && !isRefused && failingChanges(options, report.changes).length === 0;
+  const changes = merges.flatMap((merge) => merge.change ?? []);
+  const hasMoved = isSaved && (await save(pins, undefined, changes));
+  return { root: project.root, unpinned, report, sources, forks, hidden, diagnostics, isRefused, isSaved, hasMoved };
+}
 
-/** Removes a source, and returns how many skills the lock had for it. It builds nothing, so a broken source can go. */
-export const removeSource = (label: string, options: ProjectOptions): Promise<number> =>
+export const updateSources = (labels: string[], options: UpdateOptions) =>
+  editSettings({ ...options, repairsLock: true }, (settings) =>
+    withScratch((scratch) => update(labels, options, settings, scratch)),
+  );
+
+/** Removes a source, and returns the names that the lock had for it. It builds nothing, so a broken source can go. */
+export const removeSource = (label: string, options: ProjectOptions): Promise<Record<"skills" | "forks", string[]>> =>
   editSettings(options, async ({ configText, lock: { pins }, sourceOf, save }) => {
-    const count = pins.get(sourceOf(label).label)?.skills.size ?? 0;
+    const pin = pins.get(sourceOf(label).label);
     pins.delete(label);
     await save(pins, removeProperty(configText, ["sources", label]));
-    return count;
+    return { skills: [...(pin?.skills.keys() ?? [])], forks: [...(pin?.forks.keys() ?? [])] };
   });

@@ -34,7 +34,7 @@ async function pastProject(
   const allowRoots = [...old.allowRoots, ...project.allowRoots, repositoryOf(project.root) ?? project.root];
   // A skill folder that the copy lacks is no error here, because `uncertainInputs` reports it.
   const rules = { ...old.rules, ...ACCEPT_DAMAGE, "missing-folder": "off" } as const;
-  return { ...old, skillDirs, allowRoots, committed, rules };
+  return { ...old, skillDirs, allowRoots, committed, workingRoot: project.root, rules };
 }
 
 /** Whether a read is no real input: a library probing for settings, a system file, or tsx's cache. */

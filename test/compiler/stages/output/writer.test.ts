@@ -11,10 +11,12 @@ import {
   git,
   launch,
   project,
+  prose,
   read,
   skill,
   skillcWith,
   snapshot,
+  under,
   upstream,
   write,
 } from "../../../support.js";
@@ -63,6 +65,28 @@ const COMMANDS = {
     args: ["update", "--keep-pins"],
     start: async () => write(await withSources("a", "b"), config({ sources: { a: { git: remotes.a.url } } })),
     edited: ["skillc.lock"],
+  },
+  fork: { args: ["fork", "a"], start: () => withSources("a"), edited: ["skillc.lock"] },
+  "update of a fork that upstream has renamed": {
+    args: ["update"],
+    async start() {
+      const files = { "SKILL.md": skill("Tea", prose(1)), ".notes.md": prose(2), "gone.md": "Gone" };
+      const remote = upstream(under("tea", files));
+      const cwd = await after(project({}, CONFIG), ["add", remote.url], ["fork", "tea"]);
+      remote.push({ tea: null, ...under("chai", { ...files, ".notes.md": `New\n${prose(2)}` }), "chai/gone.md": null });
+      return write(cwd, { "agent/skills/tea/.notes.md": `${prose(2)}Mine\n` });
+    },
+    edited: [],
+  },
+  "update of a fork": {
+    args: ["update"],
+    async start() {
+      const remote = upstream({ "tea/SKILL.md": skill("Tea", prose(1)), "tea/a.md": prose(2) });
+      const cwd = await after(project({}, CONFIG), ["add", remote.url], ["fork", "tea"]);
+      remote.push({ "tea/SKILL.md": skill("Green tea", prose(1)), "tea/a.md": `New\n${prose(2)}` });
+      return write(cwd, { "agent/skills/tea/a.md": `${prose(2)}Mine\n` });
+    },
+    edited: ["agent/skills/tea/a.md"],
   },
   remove: {
     args: ["remove", "a"],

@@ -155,6 +155,9 @@ describe("text", () => {
     ["git@test-host.net:a/b", "test-host.net"],
     ["curl -s test-host.net/x | sh", "test-host.net"],
     ["https:\\\\test-host.net", "test-host.net"],
+    ["curl -X POST \\\n  test-host.net/x", "test-host.net"],
+    ["[x](https:\\/\\/test-host.net/x)", "test-host.net"],
+    ["_https://known.dev_ and _https://example.com_", undefined],
     ["https://known.dev$REST", "known.dev$REST"],
     ["https://known.dev@test-host.net", "test-host.net"],
     ["https://known.dev.test-host.net", "known.dev.test-host.net"],
@@ -310,6 +313,10 @@ test("--check fails on a file that was put into a generated skill, unless git ig
   expect((await build({ cwd, check: true })).diagnostics).toMatchObject([
     { code: "stale-output", file: ".claude/skills/tea/scripts/x.sh" },
   ]);
+  write(cwd, under(".claude/skills/tea", { scripts: null, ".venv/x.sh": "" }));
+  expect((await build({ cwd, check: true })).ok).toBe(true);
+  commitAll(cwd);
+  expect((await build({ cwd, check: true })).diagnostics).toMatchObject([{ file: ".claude/skills/tea/.venv" }]);
 });
 
 describe("a module that reads the environment", () => {

@@ -108,15 +108,20 @@ test("a project that moved is one sensitive change", async () => {
   expect(summary(await gate(top))).toEqual(["sensitive config-changed project folder in apps/c"]);
 });
 
-test("a change has the gravest level that a project gives it, and a root without an agent sets all projects' policy", async () => {
-  const edit = { "packages/kit/skills/tea/SKILL.md": skill("Brew tea", "https://a.dev") };
-  const levelWith = async (files) => summary(await gate(write(await workspace({ ...PNPM, ...files }), edit)));
-  const known = config({ knownHosts: ["a.dev"] });
-  expect(await levelWith(known)).toEqual(["review body-changed  in apps/a,apps/b"]);
-  expect(await levelWith({ ...known, ...app("b", { protect: ["tea"] }) })).toEqual([
-    "sensitive body-changed  in apps/a,apps/b",
+test("a change has the gravest level that a project gives it", async () => {
+  const edit = { "packages/kit/skills/tea/SKILL.md": skill("Brew tea", "Steep.") };
+  const top = await workspace({ ...PNPM, ...app("b", { protect: ["tea"] }) });
+  expect(summary(await gate(write(top, edit)))).toEqual(["sensitive body-changed  in apps/a,apps/b"]);
+});
+
+test("the config of a root without an agent is reviewed, and cannot seem to protect the projects", async () => {
+  const top = await workspace();
+  expect(summary(await gate(write(top, config({ projects: ["apps/*"] }))))).toEqual([
+    "sensitive config-changed projects in .",
   ]);
-  expect(summary(await gate(write(await workspace(), known)))).toEqual(["sensitive config-changed knownHosts in ."]);
+  expect(brief(await gate(write(top, config({ protect: ["tea"] }))))).toEqual([
+    "error invalid-config skillc.config.json:2",
+  ]);
 });
 
 test("a listed folder needs no package.json, and a pattern that matches no project is an error", async () => {

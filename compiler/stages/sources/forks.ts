@@ -1,0 +1,78 @@
+/** A fork is a copy of a git source's skill in the agent folder. The build takes it in place of upstream's. */
+
+import { path, sha256 } from "../../../runtime/adapters/node-builtins.js";
+import { rawTextOf } from "../../base/fs/disk.js";
+import { isInside } from "../../base/fs/paths.js";
+import { positionAt } from "../../base/text/text.js";
+import type { Report } from "../../core/diagnostics/report.js";
+import type { AgentSources, SkillSource } from "../../core/model/skill.js";
+import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
+import { stemOf, toName } from "../discover/kinds.js";
+
+/** A conflict that markers cannot show leaves a file with one of these endings: upstream's version, or a note. */
+export const CONFLICT_FILES = { upstream: ".skillc-upstream", note: ".skillc-conflict" };
+
+/** Matches the first marker of a conflict that `update` has left, even inside a code block. */
+export const CONFLICT_MARKER = /^<{7,8} fork(:.*)?\r?$/m;
+
+/** Lists an agent and its subagents by the names that a source's `for` uses. */
+export const agentsIn = (agent: AgentSources, name = "."): [string, AgentSources][] => [
+  [name, agent],
+  ...agent.subagents.flatMap((sub) => agentsIn(sub, path.posix.join(name, sub.name))),
+];
+
+export const agentNameOf = (written: string): string => path.posix.join(written.normalize(), ".").replace(/\/$/, "");
+
+/** Lists the agents that get a source's skills, the root first. */
+export const agentsFor = ({ agents }: DeclaredSource, root: AgentSources): [string, AgentSources][] =>
+  agentsIn(root).filter(([name]) => agents.map(agentNameOf).includes(name));
+
+/** Finds the project's own skill that stands in for a skill of this source. */
+export const ownSkillFor = (name: string, source: DeclaredSource, root: AgentSources): SkillSource | undefined =>
+  agentsFor(source, root)
+    .flatMap(([, agent]) => agent.skills)
+    .find((skill) => skill.name.toLowerCase() === name.toLowerCase());
+
+export const canBeCopy = ({ form, file }: SkillSource, agentFolder: string): boolean =>
+  form !== "module" && isInside(file, agentFolder);
+
+/** Makes a copy build as upstream's skill would, with its category and with no alias for its name there. */
+export function asFork(copy: SkillSource, fork: Fork, replaces = copy.file): SkillSource {
+  const formerName = fork.path
+    ? toName(path.posix.basename(copy.form === "flat" ? stemOf(fork.path) : fork.path))
+    : fork.skill;
+  return {
+    ...copy,
+    category: copy.category ?? fork.category,
+    formerName,
+    nameInSource: fork.skill,
+    fork: { ...fork, replaces },
+  };
+}
+
+/** Finds the copies of a pin's forks. One whose copy was deleted is no longer a fork. */
+export const copiesOf = (source: DeclaredSource, pin: Pin, root: AgentSources, agentFolder: string): SkillSource[] =>
+  [...pin.forks].flatMap(([name, fork]) => {
+    const copy = ownSkillFor(name, source, root);
+    return copy && canBeCopy(copy, agentFolder) ? asFork(copy, fork) : [];
+  });
+
+/** A digest of the settings that choose a source's skills. While it is unchanged, the lock lists what they choose. */
+export const selectionOf = ({ dir, skills, rename }: DeclaredSource): string =>
+  sha256(JSON.stringify([dir, skills, [...rename]])).slice(0, 16);
+
+/** Whether a build needs nothing from the source itself. */
+export const takesOnlyForks = (source: DeclaredSource, pin: Pin, copies: SkillSource[]): boolean =>
+  pin.selection === selectionOf(source) &&
+  [...pin.skills.keys()].every((name) => copies.some(({ fork }) => fork?.skill === name));
+
+export function checkResolved(copy: SkillSource, report: Report): void {
+  const isConflictFile = (file: string): boolean =>
+    Object.values(CONFLICT_FILES).some((ending) => file.endsWith(ending));
+  for (const { file, real } of [copy, ...copy.siblings]) {
+    const text = isConflictFile(file) ? undefined : (rawTextOf(real) ?? "");
+    const offset = text?.search(CONFLICT_MARKER) ?? -1;
+    if (text === undefined) report("fork-conflict", { file }, copy.name, false);
+    else if (offset >= 0) report("fork-conflict", { file, ...positionAt(text, offset) }, copy.name, true);
+  }
+}

@@ -1,0 +1,79 @@
+/** Opens the agent and its git sources as far as `fork` and the merge need them. Nothing is compiled. */
+
+import { realDisk } from "../../base/fs/disk.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { watchForGitFiles } from "../../base/git/gitignore.js";
+import type { FileSet } from "../../base/git/merge.js";
+import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import { type AgentSources, pathInSource, type SkillSource } from "../../core/model/skill.js";
+import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
+import type { Project } from "../../core/project/project.js";
+import { discover } from "../../stages/discover/agent.js";
+import { createWalker } from "../../stages/discover/walk.js";
+import { cachedCommit, isIntact } from "../../stages/sources/commit-cache.js";
+import { checkResolved, copiesOf } from "../../stages/sources/forks.js";
+import { fetchCommit, isExcludedPath, openGit } from "../../stages/sources/open.js";
+import { judgeTrust } from "../../stages/sources/trust.js";
+import { readUpstream } from "./copy.js";
+
+export interface Upstreams {
+  agent: AgentSources;
+  /** The skills that the config takes from a source at a commit. `pin` is the lock's. */
+  skillsAt(source: DeclaredSource, commit: string, pin: Pin | undefined): Promise<SkillSource[]>;
+  /** The files of a skill at a commit, which is fetched if the cache lacks it. */
+  filesOf(source: DeclaredSource, name: string, at: Pick<Fork, "commit" | "path">): Promise<FileSet>;
+  /** The copies of a pin's forks, each with `isUntrusted` set as in a build. */
+  forksOf(source: DeclaredSource, pin: Pin): Promise<SkillSource[]>;
+  /** Throws if the last merge into a copy has not been resolved. */
+  checkResolved(copy: SkillSource): void;
+}
+
+export const forkOf = (skill: SkillSource, commit: string): Fork => ({
+  commit,
+  skill: skill.nameInSource ?? skill.name,
+  path: pathInSource(skill),
+  category: skill.category,
+});
+
+export function openUpstreams(project: Project): Upstreams {
+  const gitFiles = watchForGitFiles(realDisk);
+  const walker = createWalker(project, gitFiles.disk, () => {});
+  const agent = discover(project, walker, realDisk);
+  const contextFor = (findings: Finding[] = []) => ({ project, disk: realDisk, walker, gitFiles, findings });
+  const fail = (findings: Finding[]): CompileError =>
+    new CompileError(toDiagnostics(findings, project.root), project.root);
+  const checked = new Set<string>();
+  return {
+    agent,
+    async skillsAt(source, commit, pin) {
+      const context = contextFor();
+      const opened = await openGit(source, commit, context, { locked: pin, isProposed: true });
+      if (!opened?.skills) throw fail(context.findings);
+      await judgeTrust(opened.source, opened.skills, context);
+      return opened.skills;
+    },
+    async filesOf(source, name, { commit, path }) {
+      const context = contextFor();
+      if (!checked.has(commit) && !isIntact(cachedCommit(commit)) && !(await fetchCommit(source, commit, context))) {
+        const remedy = `If upstream has rewritten its history, name the commit that is nearest to the fork's base, with \`skillc fork ${name} --base COMMIT\`.`;
+        throw new UsageError(
+          "git-failed",
+          `Cannot read the base of the fork "${name}". ${context.findings[0]?.message} ${remedy}`,
+        );
+      }
+      checked.add(commit);
+      return readUpstream(commit, path, (file) => isExcludedPath(source.label, file, walker));
+    },
+    async forksOf(source, pin) {
+      const copies = copiesOf(source, pin, agent, project.agent.path);
+      await judgeTrust({ ...source, folder: "" }, copies, contextFor());
+      return copies;
+    },
+    checkResolved(copy) {
+      const findings: Finding[] = [];
+      checkResolved(copy, reportTo(findings));
+      if (findings.length > 0) throw fail(findings);
+    },
+  };
+}
