@@ -68,6 +68,7 @@ test("apart from caches and temporary folders, only the writer changes files", (
     "compiler/stages/sources/download.ts",
     "compiler/stages/sources/extract.ts",
     "compiler/tools/review/baseline/copy.ts",
+    "compiler/tools/update/merge.ts",
   ]);
 });
 

@@ -49,6 +49,26 @@ const CASES = {
   "invalid-lock": building({}, config({ sources: { a: { git: "a/b" } } })),
   "unsafe-source": () =>
     skillcJson(project(), "add", upstream({ "a/SKILL.md": skill(), "a/b": { link: "../.." } }).url),
+  "internal-skill": building(
+    {},
+    {
+      "more/a.md": skill(),
+      "more/b.md": skill("d", "b", "metadata: { internal: true }\n"),
+      ...config({ sources: { a: { path: "more" } } }),
+    },
+  ),
+  "source-submodule"() {
+    const { folder, url } = upstream({ "a/SKILL.md": skill() });
+    git(folder, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},b`);
+    git(folder, "commit", "-m", "A submodule");
+    return skillcJson(project(), "add", url);
+  },
+  async "fork-conflict"() {
+    const cwd = project();
+    await skillcJson(cwd, "add", upstream({ "a/SKILL.md": skill() }).url);
+    await skillcJson(cwd, "fork", "a");
+    return build({ cwd: write(cwd, { "agent/skills/a/b.md.skillc-conflict": "" }) });
+  },
   async "changed-cache"() {
     const [cwd, { url, head }] = [project(), upstream({ "a/SKILL.md": skill("Only this test has it") })];
     await skillcJson(cwd, "add", url);

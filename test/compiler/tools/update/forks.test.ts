@@ -134,7 +134,7 @@ describe("fork", () => {
   });
 
   test.each([
-    [["pfd"], {}, 'Did you mean "pdf"'],
+    [["pfd"], {}, "Available: pdf"],
     [["pdf"], { "pdf/notes.md": "Mine" }, "is in the way"],
     [["pdf"], { "pdf.ts": "export default {}" }, "only Markdown"],
     [["pdf", "--diff"], {}, "is not a fork"],
@@ -158,7 +158,7 @@ describe("fork", () => {
   });
 
   test("it stays under its source's trust, and gets no file that a test runner or git would act on", async () => {
-    const files = under("skills/pdf", { "a.test.js": "x", ".gitattributes": "* filter=x", "t/.gitignore": "*" });
+    const files = under("skills/pdf", { "a.test.js": "x", ".gitattributes": "* filter=x", "t/.gitignore": "*.log" });
     const me = await forked({ files, settings: { targets: [".claude/skills"] } });
     expect(me.result.stderr).toContain(".gitattributes, a.test.js, t/.gitignore");
     me.push({ "b.test.js": "x", "a.test.js": "y" });
@@ -298,7 +298,8 @@ describe("update", () => {
   test("where the config names the renamed skill, the error's remedy leads to the merge", async () => {
     const me = await forked({ source: { skills: ["pdf"] } });
     me.edit(OURS);
-    me.up.push({ "skills/pdf": null, ...under("skills/papers", PDF) });
+    const renamed = { ...PDF, "SKILL.md": main().replace("name: pdf", "name: papers") };
+    me.up.push({ "skills/pdf": null, ...under("skills/papers", renamed) });
     expect((await me.run("update")).stderr).toMatch(/"pdf" matches no skill.*papers/);
     write(me.cwd, config({ sources: { up: { git: me.up.url, skills: ["papers"] } } }));
     await me.run("update");
