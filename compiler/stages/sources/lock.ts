@@ -13,8 +13,8 @@ import { readText } from "../../core/diagnostics/source-text.js";
 import { GENERATED_MARK } from "../../core/model/output-files.js";
 import type { Fork, Pin } from "../../core/model/source.js";
 
-/** A lock is written as version 2 only if it has forks, which an earlier skillc would drop from it. */
-const VERSION = 2;
+/** A lock is written as version 1.1 only if it has forks, which an earlier skillc would drop from it. */
+const VERSION = 1.1;
 const CONFLICT = /^(<{7}|\|{7}|={7}|>{7})( |$)/m;
 
 export interface Lock {

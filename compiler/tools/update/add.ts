@@ -34,7 +34,7 @@ async function resolveSource(specifier: string, { ref, dir, skill, name, modules
   if (name !== undefined && !LABEL.test(name))
     throw new UsageError(
       "bad-call",
-      `"${name}" cannot be a label. It has only letters, digits and -_., and starts with a letter or a digit.`,
+      `"${name}" cannot be a label: a label has only letters, digits and -_., and starts with a letter or a digit.`,
     );
   const refsOf = (git: string): Promise<string[]> =>
     askRemote(toDeclared([name ?? labelFor(git), { git }]), project, branchesAndTags);

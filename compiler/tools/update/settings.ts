@@ -3,7 +3,7 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { noSuch } from "../../../runtime/nearest.js";
 import { rawTextOf } from "../../base/fs/disk.js";
-import { UsageError } from "../../base/fs/errors.js";
+import { reasonOf, UsageError } from "../../base/fs/errors.js";
 import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
@@ -15,7 +15,7 @@ import {
   type Project,
   type ProjectOptions,
 } from "../../core/project/project.js";
-import { type Change, changesFor, joinChanges, untilWritten } from "../../stages/output/change.js";
+import { type Change, ChangedMeanwhile, changesFor, joinChanges, untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { type Lock, readLock, renderLock } from "../../stages/sources/lock.js";
 
@@ -75,12 +75,20 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
   };
 }
 
-/** Runs work that may save the settings. If either file changes before it does, the work starts again. */
+/** Runs work that may save the settings. If one of the files changes before it does, the work starts again. */
 export const editSettings = <Result>(
   options: ProjectOptions & { dryRun?: boolean; repairsLock?: boolean },
   work: (settings: Settings) => Promise<Result>,
 ): Promise<Result> =>
   untilWritten(async () => {
-    if (!options.dryRun) await finishKilledEdit(options);
-    return work(await openSettings(options, options.repairsLock));
+    if (options.dryRun) return work(await openSettings(options, options.repairsLock));
+    await finishKilledEdit(options);
+    const lockFile = path.join(findProject(options).root, LOCK_FILE);
+    const lockText = rawTextOf(lockFile);
+    return work(await openSettings(options, options.repairsLock)).catch(async (error: unknown) => {
+      // The work may have failed on a fork that an editor or another command was writing. This waits for that command.
+      await finishKilledEdit(options);
+      const isRaced = reasonOf(error) === "source-changed" || rawTextOf(lockFile) !== lockText;
+      throw isRaced && !(error instanceof ChangedMeanwhile) ? new ChangedMeanwhile(lockFile) : error;
+    });
   });

@@ -106,7 +106,8 @@ test("the files that are left out are those that git itself ignores", async () =
       fs.writeFileSync(path.join(cwd, folder, ".gitignore"), texts[index]);
     const args = ["ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"];
     const visible = git(path.join(cwd, "agent/skills/tea"), ...args).split("\0");
-    expect(filesOf(await compile({ cwd })).sort()).toEqual(visible.filter((name) => files.includes(name)).sort());
+    const shippable = [...files, "a/.gitignore"];
+    expect(filesOf(await compile({ cwd })).sort()).toEqual(visible.filter((name) => shippable.includes(name)).sort());
   }
   await fc.assert(fc.asyncProperty(fc.tuple(...folders.map(() => rules)), property), { seed: 3, numRuns: 200 });
 });

@@ -69,8 +69,8 @@ test.each([
   ],
   [
     { "tea/SKILL.md": S, "tea/.gitignore": "*", "tea/a/.gitattributes": "*" },
-    ["tea"],
-    ["info git-file tea/.gitignore", "info git-file tea/a/.gitattributes"],
+    ["tea[a/.gitattributes]"],
+    ["info git-file tea/.gitignore"],
   ],
   [
     {

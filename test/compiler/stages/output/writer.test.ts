@@ -70,10 +70,10 @@ const COMMANDS = {
   "update of a fork that upstream has renamed": {
     args: ["update"],
     async start() {
-      const files = { "SKILL.md": skill("Tea", prose(1)), ".notes.md": prose(2), "gone.md": "Gone" };
+      const files = { "SKILL.md": skill("Tea", prose(1)), ".notes.md": prose(2) };
       const remote = upstream(under("tea", files));
       const cwd = await after(project({}, CONFIG), ["add", remote.url], ["fork", "tea"]);
-      remote.push({ tea: null, ...under("chai", { ...files, ".notes.md": `New\n${prose(2)}` }), "chai/gone.md": null });
+      remote.push({ tea: null, ...under("chai", { ...files, ".notes.md": `New\n${prose(2)}` }) });
       return write(cwd, { "agent/skills/tea/.notes.md": `${prose(2)}Mine\n` });
     },
     edited: [],

@@ -380,15 +380,20 @@ test("law: whatever is made up changes no written byte, or shows, and is sensiti
     if (way === "module") return { "agent/skills/m.ts": skillModule(fields) };
     return under(FOLDERS[way], file ? { [file]: "x" } : { "SKILL.md": skill("Brew", "Boil.", key && `${key}: x\n`) });
   }
-  const ways = [...Object.keys(FOLDERS), "module"].map((way) => filesFor({ way }));
-  const base = await committed(Object.assign(config(settings), { ".gitignore": "node_modules" }, ...ways));
+  const common = Object.assign(
+    config(settings),
+    { ".gitignore": "node_modules" },
+    ...Object.keys(FOLDERS).map((way) => filesFor({ way })),
+  );
+  // A module slows every build, so only its own cases have one.
+  const bases = [await committed(common), await committed({ ...common, ...filesFor({ way: "module" }) })];
   const written = (cwd) => [".skillc", ".claude"].map((name) => JSON.stringify(snapshot(path.join(cwd, name))));
   const isOnList = (name) => !/(^|\/)\./.test(name) && /\.(md|csv)$|^(evals|references)\/.*\.json$/.test(name);
   const outcomes = new Set();
 
   await fc.assert(
     fc.asyncProperty(addition, async (added) => {
-      const cwd = emptyFolder();
+      const [base, cwd] = [bases[Number(added.way === "module")], emptyFolder()];
       fs.cpSync(base, cwd, { recursive: true });
       await build({ cwd: write(cwd, filesFor(added)) });
       const [[output, target], [oldOutput, oldTarget]] = [written(cwd), written(base)];
