@@ -155,9 +155,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
   reviewCommand("update [labels...]", "update the pinned commits of git sources, and show what changes for the model")
     .option("--dry-run", "leave skillc.lock and the forks as they are")
     .option("--keep-pins", "only make skillc.lock agree with the config, as after an edit or a merge conflict")
-    .action(async (labels, flags) =>
-      finish(await (await import("./commands/sources.js")).updateCommand(labels, flags)),
-    );
+    .action(async (labels, flags) => finish(await (await import("./commands/update.js")).updateCommand(labels, flags)));
 
   program
     .command("fork <skill>")
@@ -167,7 +165,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       new Option("--base <ref>", "the commit that the copy was made from (default: the pin)").conflicts("diff"),
     )
     .addOption(formatOption("json"))
-    .action(async (skill, flags) => finish(await (await import("./commands/sources.js")).forkCommand(skill, flags)));
+    .action(async (skill, flags) => finish(await (await import("./commands/fork.js")).forkCommand(skill, flags)));
 
   program
     .command("remove <label>")

@@ -8,6 +8,7 @@ import { LARGEST_POINTER, lfsIdIn } from "../../base/git/lfs.js";
 import type { Code } from "../diagnostics/codes.js";
 import type { Place, Report } from "../diagnostics/report.js";
 import { checkConflict } from "./merge-conflict.js";
+import { isGitTemplate } from "./names.js";
 import type { Located } from "./plan.js";
 
 /** Rules for building an old commit, which must still build when the change under review is the repair of a fault. */
@@ -53,7 +54,8 @@ export const checkStandInAt = (place: Located, report: Report): boolean =>
 /** Checks a file that is copied to the output unchanged. `name` is its path in the skill. */
 export function checkBytes(name: string, bytes: Buffer, place: File, report: Report): void {
   const { file } = place;
-  if (bytes.length < LARGEST_POINTER && checkStandIn(bytes.toString(), place, report)) return;
+  // A .gitignore of one line looks just like the target of a symlink.
+  if (bytes.length < LARGEST_POINTER && !isGitTemplate(name) && checkStandIn(bytes.toString(), place, report)) return;
   const isText = (): boolean => !bytes.includes(0) && process.getBuiltinModule("node:buffer").isUtf8(bytes);
   if (TEXT_FILE.test(name) && !isText()) report("unreadable-text", { file }, name);
   else if (bytes.includes("<<<<<<<") && (/\.md$/i.test(name) || !EXAMPLE_FILE.test(name)) && isText())

@@ -10,7 +10,8 @@ import { unshadowed } from "../discover/skills.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
 import { agentNameOf, agentsIn, checkResolved, copiesOf, selectionOf, takesOnlyForks } from "./forks.js";
 import { readLock } from "./lock.js";
-import { type Context, type Opened, openGit, openLocal, placeOfSource, type SourceSettings, urlOf } from "./open.js";
+import { type Context, type Opened, openLocal, placeOfSource, type SourceSettings } from "./open.js";
+import { openGit, urlOf } from "./open-git.js";
 import { judgeTrust } from "./trust.js";
 
 /** Whether a pin is for the source's URL and ref, which the config may have changed since. */

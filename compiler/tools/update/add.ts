@@ -9,8 +9,9 @@ import type { DeclaredSource } from "../../core/model/source.js";
 import { LABEL, type SourceConfig } from "../../core/project/config.js";
 import { CONFIG_FILE, type Project, type ProjectOptions, toDeclared } from "../../core/project/project.js";
 import { branchesAndTags } from "../../stages/sources/remote.js";
+import { askRemote, chooseCommits } from "./commits.js";
 import { setProperty } from "./edit-config.js";
-import { askRemote, chooseCommits, offeredSkills, planSources, reviewSources } from "./review.js";
+import { offeredSkills, planSources, reviewSources } from "./review.js";
 import { editSettings, openSettings, type Settings } from "./settings.js";
 import { labelFor, sourceNamedBy } from "./specifier.js";
 

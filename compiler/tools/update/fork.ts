@@ -15,9 +15,9 @@ import type { Change } from "../../stages/output/change.js";
 import { inTheWay } from "../../stages/output/guard.js";
 import { isPinOf } from "../../stages/sources/attach.js";
 import { agentsFor, canBeCopy, ownSkillFor, selectionOf } from "../../stages/sources/forks.js";
+import { commitNamed } from "./commits.js";
 import { changeOf, filtered, placeIn, readCopy, rootOf, staysOut } from "./copy.js";
 import { withLf } from "./line-endings.js";
-import { commitNamed } from "./review.js";
 import { editSettings, openSettings, type Settings } from "./settings.js";
 import { forkOf, openUpstreams, type Upstreams } from "./upstream.js";
 

@@ -50,7 +50,10 @@ async function mergeCopy(base: FileSet, ours: FileSet, theirs: FileSet) {
   for (const [name, { message, theirs: version }] of conflicts) {
     const content = merged.get(name);
     if (content && CONFLICT_MARKER.test(textIn(content))) {
-      preview.set(name, { ...content, bytes: Buffer.from(textIn(content).replace(CONFLICT, "$1"), "latin1") });
+      // Markers in upstream's own text could pass some of it off as ours, so then all of its version is reviewed.
+      const isAmbiguous = version && /^[<>]{7}/m.test(textIn(version));
+      const bytes = isAmbiguous ? version.bytes : Buffer.from(textIn(content).replace(CONFLICT, "$1"), "latin1");
+      preview.set(name, { ...content, bytes });
     } else if (version && content && !version.bytes.equals(content.bytes)) {
       preview.set(name, version);
       files.set(name + CONFLICT_FILES.upstream, version);

@@ -1,12 +1,10 @@
 /** What `add` and `update` would change for the model. Nothing here writes to the project. */
 
 import { everyAgent, type SkillEntry } from "../../../runtime/manifest.js";
-import { UsageError } from "../../base/fs/errors.js";
-import { isCommitId, isRefName } from "../../base/git/git-url.js";
 import { diagnose } from "../../build/diagnose.js";
 import { planProject } from "../../build/plan.js";
 import { CODES } from "../../core/diagnostics/codes.js";
-import { CompileError, type Diagnostic, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { CompileError, type Diagnostic } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
 import { skillsFrom } from "../../core/model/exposure.js";
@@ -14,15 +12,15 @@ import type { Plan } from "../../core/model/plan.js";
 import { type Power, powersIn } from "../../core/model/powers.js";
 import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
-import { isPinOf, type Proposal } from "../../stages/sources/attach.js";
+import type { Proposal } from "../../stages/sources/attach.js";
 import { selectionOf } from "../../stages/sources/forks.js";
 import type { Lock } from "../../stages/sources/lock.js";
-import { urlOf, withRemote } from "../../stages/sources/open.js";
-import { latestOf, type Remote, resolveRef } from "../../stages/sources/remote.js";
+import { urlOf } from "../../stages/sources/open-git.js";
 import { lintPlan } from "../lint/lint.js";
 import type { DiffReport, Uncertainty } from "../review/change.js";
 import { compareBuilds } from "../review/compare.js";
 import { policyOf } from "../review/policy.js";
+import { chooseCommits } from "./commits.js";
 
 export interface OfferedSkill extends Pick<SkillEntry, "name" | "description" | "source"> {
   powers: Power[];
@@ -89,50 +87,6 @@ export async function planSources(project: Project, proposal: Proposal): Promise
     forkErrors: errors.filter(isInFork),
     lint,
   };
-}
-
-/** Asks a source's remote something. Throws a `CompileError` if it fails. */
-export async function askRemote<Result>(
-  source: DeclaredSource,
-  project: Project,
-  ask: (remote: Remote) => Promise<Result>,
-): Promise<Result> {
-  const findings: Finding[] = [];
-  const result = await withRemote(source, project, reportTo(findings), ask);
-  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
-  return result as Result;
-}
-
-export const commitNamed = async (ref: string, source: DeclaredSource, project: Project): Promise<string> => {
-  if (!isRefName(ref)) throw new UsageError("bad-call", `"${ref}" is not a branch, a tag or a commit.`);
-  return isCommitId(ref) ? ref : askRemote(source, project, (remote) => resolveRef(remote, ref));
-};
-
-/**
- * Chooses each git source's commit: its pin, or the newest if it has none or `shouldUpdate`. Where a merge has left two
- * pins, the later is kept, and replaces the other in `pins`. Throws if a remote fails.
- */
-export async function chooseCommits(
-  project: Project,
-  { pins, rivals }: Lock,
-  shouldUpdate: (label: string) => boolean,
-): Promise<Map<string, string>> {
-  const findings: Finding[] = [];
-  const commits = new Map<string, string>();
-  for (const source of project.sources.filter(({ kind }) => kind === "git")) {
-    const { label, ref } = source;
-    const kept = [pins.get(label), ...(rivals?.get(label) ?? [])].filter((pin) => isPinOf(source, pin));
-    const ids = shouldUpdate(label) ? [] : kept.map((pin) => pin.commit);
-    const ask = (remote: Remote) => (ids.length > 0 ? latestOf(remote, ids, ref) : resolveRef(remote, ref));
-    const commit = ids.length === 1 ? ids[0] : await withRemote(source, project, reportTo(findings), ask);
-    if (!commit) continue;
-    commits.set(label, commit);
-    const pin = kept[ids.indexOf(commit)] ?? pins.get(label);
-    // A fork that only the other side of a merge has made is still a fork.
-    if (pin) pins.set(label, { ...pin, forks: new Map([...kept, pin].flatMap(({ forks }) => [...forks])) });
-  }
-  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
-  return commits;
 }
 
 /** Plans the sources as the lock has them, even if the config has been edited since. */

@@ -13,7 +13,7 @@ import { discover } from "../../stages/discover/agent.js";
 import { createWalker } from "../../stages/discover/walk.js";
 import { cachedCommit, isIntact } from "../../stages/sources/commit-cache.js";
 import { checkResolved, copiesOf } from "../../stages/sources/forks.js";
-import { fetchCommit, isExcludedPath, openGit } from "../../stages/sources/open.js";
+import { fetchCommit, isExcludedPath, openGit } from "../../stages/sources/open-git.js";
 import { judgeTrust } from "../../stages/sources/trust.js";
 import { readUpstream } from "./copy.js";
 

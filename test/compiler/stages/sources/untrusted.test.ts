@@ -83,9 +83,10 @@ test("links inside the repository become copies, and broken ones and submodules 
   git(remote.folder, "update-index", "--add", "--cacheinfo", `160000,${remote.head()},skills/b/vendor`);
   git(remote.folder, "commit", "-m", "Submodule");
   const me = user();
-  expect(brief(await me.json("add", remote.url, "--skill", "b"))).toEqual(
-    ["gone", "self", "up", "vendor"].map((name) => `info not-compiled collection:skills/b/${name}`),
-  );
+  expect(brief(await me.json("add", remote.url, "--skill", "b"))).toEqual([
+    ...["gone", "self", "up"].map((name) => `info not-compiled collection:skills/b/${name}`),
+    "info source-submodule collection:skills/b/vendor",
+  ]);
   await me.built();
   expect(outputIn(me.cwd)).toMatchObject({ "skills/b/style.md": "Style", "skills/b/more/style.md": "Style" });
   expect(Object.values(snapshot(me.cache)).filter((text) => text.startsWith("link to"))).toEqual([]);

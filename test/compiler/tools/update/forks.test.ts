@@ -265,6 +265,13 @@ describe("update", () => {
       GATE,
       1,
     ],
+    [
+      "a link inside upstream's own markers",
+      { "SKILL.md": main("Ours") },
+      { "SKILL.md": main("Theirs", "<<<<<<< fork\nhttps://a.dev\n=======\n>>>>>>> upstream") },
+      GATE,
+      1,
+    ],
     ["a dry run", {}, { "notes.md": "New" }, ["--dry-run"], 0],
   ])("%s changes nothing", async (_, ours, theirs, flags, status) => {
     const me = await forked();

@@ -1,0 +1,56 @@
+/** Asks the remotes which commits to take. */
+
+import { UsageError } from "../../base/fs/errors.js";
+import { isCommitId, isRefName } from "../../base/git/git-url.js";
+import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { type Finding, reportTo } from "../../core/diagnostics/report.js";
+import type { DeclaredSource } from "../../core/model/source.js";
+import type { Project } from "../../core/project/project.js";
+import { isPinOf } from "../../stages/sources/attach.js";
+import type { Lock } from "../../stages/sources/lock.js";
+import { withRemote } from "../../stages/sources/open-git.js";
+import { latestOf, type Remote, resolveRef } from "../../stages/sources/remote.js";
+
+/** Asks a source's remote something. Throws a `CompileError` if it fails. */
+export async function askRemote<Result>(
+  source: DeclaredSource,
+  project: Project,
+  ask: (remote: Remote) => Promise<Result>,
+): Promise<Result> {
+  const findings: Finding[] = [];
+  const result = await withRemote(source, project, reportTo(findings), ask);
+  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  return result as Result;
+}
+
+export const commitNamed = async (ref: string, source: DeclaredSource, project: Project): Promise<string> => {
+  if (!isRefName(ref)) throw new UsageError("bad-call", `"${ref}" is not a branch, a tag or a commit.`);
+  return isCommitId(ref) ? ref : askRemote(source, project, (remote) => resolveRef(remote, ref));
+};
+
+/**
+ * Chooses each git source's commit: its pin, or the newest if it has none or `shouldUpdate`. Where a merge has left two
+ * pins, the later is kept, and replaces the other in `pins`. Throws if a remote fails.
+ */
+export async function chooseCommits(
+  project: Project,
+  { pins, rivals }: Lock,
+  shouldUpdate: (label: string) => boolean,
+): Promise<Map<string, string>> {
+  const findings: Finding[] = [];
+  const commits = new Map<string, string>();
+  for (const source of project.sources.filter(({ kind }) => kind === "git")) {
+    const { label, ref } = source;
+    const kept = [pins.get(label), ...(rivals?.get(label) ?? [])].filter((pin) => isPinOf(source, pin));
+    const ids = shouldUpdate(label) ? [] : kept.map((pin) => pin.commit);
+    const ask = (remote: Remote) => (ids.length > 0 ? latestOf(remote, ids, ref) : resolveRef(remote, ref));
+    const commit = ids.length === 1 ? ids[0] : await withRemote(source, project, reportTo(findings), ask);
+    if (!commit) continue;
+    commits.set(label, commit);
+    const pin = kept[ids.indexOf(commit)] ?? pins.get(label);
+    // A fork that only the other side of a merge has made is still a fork.
+    if (pin) pins.set(label, { ...pin, forks: new Map([...kept, pin].flatMap(({ forks }) => [...forks])) });
+  }
+  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  return commits;
+}
