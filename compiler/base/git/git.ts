@@ -85,8 +85,8 @@ export const isIgnored = (file: string, folder: string): boolean =>
   attempt(() => openRepository(folder).ask("check-ignore", "--", realPath(file))) !== undefined;
 
 /**
- * Returns the ignore rule for each of `names` that git ignores and does not track. The names are relative to `top`, the
- * repository root, and need not exist. The result is empty if git is not installed.
+ * Returns the ignore rule for each of `names` that git ignores and does not track. The names are relative to `top`, a
+ * folder in a repository, and need not exist. The result is empty if git is not installed.
  */
 export function ignoreRulesFor(names: string[], top: string): Map<string, string> {
   function check(asked: string[], ...flags: string[]): Map<string, string> {

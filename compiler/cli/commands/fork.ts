@@ -3,14 +3,20 @@ import { relativeTo } from "../../base/fs/paths.js";
 import { someOf } from "../../base/text/text.js";
 import { visible, visibleLine } from "../../base/text/visible.js";
 import { diffFork, type ForkOptions, forkSkill } from "../../tools/update/fork.js";
+import type { ForkUpdate } from "../../tools/update/merge.js";
 import { note, print, printJson } from "../terminal.js";
 
-export const leftOutNote = (skill: string, files: string[]): string[] =>
-  files.length > 0
-    ? [
-        `Left out of the fork "${skill}", since git or a test runner would act on it, or it may be a secret: ${someOf(files)}.`,
-      ]
-    : [];
+export const notesOnFiles = ({
+  skill,
+  leftOut,
+  ignored,
+}: Pick<ForkUpdate, "skill" | "leftOut" | "ignored">): string[] =>
+  [
+    leftOut.length > 0 &&
+      `Left out of the fork "${skill}", since git or a test runner would act on it, or it may be a secret: ${someOf(leftOut)}.`,
+    ignored.length > 0 &&
+      `warning: Git ignores ${someOf(ignored)}, so builds and clones lack it until you run \`git add --force\` on it.`,
+  ].filter((line) => line !== false);
 
 export async function forkCommand(
   name: string,
@@ -36,6 +42,6 @@ export async function forkCommand(
         `${what[fork.status]} a fork, based on ${fork.source} at ${fork.commit.slice(0, 12)}. \`skillc update\` merges upstream's changes into it.`,
       ),
     );
-  for (const line of leftOutNote(fork.skill, fork.leftOut)) note(line);
+  for (const line of notesOnFiles(fork)) note(line);
   return 0;
 }

@@ -6,9 +6,12 @@ import { type UpdateOptions, updateSources } from "../../tools/update/update.js"
 import { showDiagnostics } from "../findings.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note } from "../terminal.js";
-import { leftOutNote } from "./fork.js";
+import { notesOnFiles } from "./fork.js";
 
-function forkNotes({ skill, path, status, base, from, conflicts, leftOut }: ForkUpdate, isSaved: boolean): string[] {
+function forkNotes(
+  { skill, path, status, base, from, conflicts, leftOut, ignored }: ForkUpdate,
+  isSaved: boolean,
+): string[] {
   if (status === "detached") {
     const again = `If it only has another name now, give the folder that name, and run \`skillc fork NAME\`. It was based on ${base}.`;
     return [
@@ -19,14 +22,14 @@ function forkNotes({ skill, path, status, base, from, conflicts, leftOut }: Fork
   return [
     `${isSaved ? "Merged" : "Would merge"} upstream's changes into the fork "${skill}"${moved}.`,
     ...conflicts.map((conflict) => `${conflict.path}: ${conflict.message.replaceAll("\n", " ")}`),
-    ...leftOutNote(skill, leftOut),
+    ...notesOnFiles({ skill, leftOut, ignored }),
   ];
 }
 
 export async function updateCommand(labels: string[], flags: UpdateOptions & ReportFlags): Promise<number> {
   checkGate(flags);
   const { root, unpinned, report, isRefused, isSaved, hasMoved, ...listed } = await updateSources(labels, flags);
-  const { sources, forks, hidden, diagnostics } = listed;
+  const { sources, forks, hidden, dropped, diagnostics } = listed;
   for (const { label, kind } of unpinned) note(`"${label}" is a ${kind} source, which has no pin.`);
   for (const { label, before, after } of sources)
     note(`${label}: ${before?.slice(0, 12) ?? "no pin"} -> ${after?.slice(0, 12) ?? "no pin"}`);
@@ -42,6 +45,8 @@ export async function updateCommand(labels: string[], flags: UpdateOptions & Rep
       `Upstream has changed "${skill}", which ${by} hides. To merge its changes into yours, run \`${fork}\`, then \`skillc update\`.`,
     );
   }
+  for (const { skill, base } of isSaved ? dropped : [])
+    note(`"${skill}" is no longer a fork, since its copy or its source is gone. It was based on ${base}.`);
   const retry = isOk || isRefused ? "" : " To take these changes, run this again without --fail-on.";
   const next = needsWork
     ? `mend the ${hasConflict ? "conflicts" : "errors"} above, then run skillc build`

@@ -265,7 +265,7 @@ export const CODES = {
   ]),
   "target-grants": error((destination: string, skill: string, source: string, effect: string) => [
     `In ${destination}, the skill "${skill}" of the source "${source}" ${effect}.`,
-    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source in skillc.config.json; \`skillc add --trust\` does that for the skills that it adds. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}].`,
+    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source in skillc.config.json; \`skillc add --trust\` does that for the skills that it adds. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}], and delete its fork if it has one.`,
   ]),
   "target-removed": info((target: string) => [
     `${target} is no longer among the targets, so what skillc wrote there is removed.`,

@@ -13,7 +13,8 @@ export interface Source extends Located {
 
 export interface SkillSource extends Source {
   category: string | undefined;
-  siblings: (Located & { path: string })[];
+  /** `isIncoming` marks a file that an update would write. It is reviewed even if git ignores it. */
+  siblings: (Located & { path: string; isIncoming?: boolean })[];
   /** The name that its path gives it. Set if a source's `rename` has given it another. */
   formerName?: string;
   /** The name that its source lists it by. Set only after a `rename`, and for a fork. */

@@ -79,7 +79,8 @@ export async function leaveOutIgnored(
       const view = (sibling.file === sibling.real ? (["file"] as const) : (["file", "real"] as const)).find(
         (key) => hiddenAt(sibling[key]) && !hiddenAt(skill[key]),
       );
-      if (!view || isNeverShipped(sibling.path) || isIncluded(skill, sibling, settings)) return true;
+      if (!view || sibling.isIncoming || isNeverShipped(sibling.path) || isIncluded(skill, sibling, settings))
+        return true;
       const { entry, pattern, folder } = hiddenAt(sibling[view]) as Hidden;
       const skillFolder = path.dirname(skill.file);
       const file = entry !== skillFolder && isInside(entry, skillFolder) ? entry : sibling.file;

@@ -1,14 +1,16 @@
 /** Asks the remotes which commits to take. */
 
+import { namesIn } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isCommitId, isRefName } from "../../base/git/git-url.js";
 import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { DeclaredSource } from "../../core/model/source.js";
+import { commitCacheFolder } from "../../core/project/cache.js";
 import type { Project } from "../../core/project/project.js";
 import { isPinOf } from "../../stages/sources/attach.js";
 import type { Lock } from "../../stages/sources/lock.js";
-import { withRemote } from "../../stages/sources/open-git.js";
+import { urlOf, withRemote } from "../../stages/sources/open-git.js";
 import { latestOf, type Remote, resolveRef } from "../../stages/sources/remote.js";
 
 /** Asks a source's remote something. Throws a `CompileError` if it fails. */
@@ -25,8 +27,20 @@ export async function askRemote<Result>(
 
 export const commitNamed = async (ref: string, source: DeclaredSource, project: Project): Promise<string> => {
   if (!isRefName(ref)) throw new UsageError("bad-call", `"${ref}" is not a branch, a tag or a commit.`);
-  return isCommitId(ref) ? ref : askRemote(source, project, (remote) => resolveRef(remote, ref));
+  if (isCommitId(ref)) return ref;
+  if (!/^[0-9a-f]{7,}$/.test(ref)) return askRemote(source, project, (remote) => resolveRef(remote, ref));
+  // A remote cannot expand a short id, but the cache has the commits whose ids skillc has printed.
+  const [commit, other] = namesIn(commitCacheFolder()).filter((name) => name.startsWith(ref));
+  if (commit && !other) return commit;
+  throw new UsageError("bad-call", `Give --base the full id of the commit ${ref}.`);
 };
+
+/** Gives a source the pin, and so the forks, that the lock has for its URL under a label that is gone. */
+function relabel(pins: Lock["pins"], source: DeclaredSource, { sources }: Project): void {
+  const [former, pin] =
+    [...pins].find(([label, { url }]) => url === urlOf(source) && !sources.some((each) => each.label === label)) ?? [];
+  if (former && pin) pins.set(source.label, pin).delete(former);
+}
 
 /**
  * Chooses each git source's commit: its pin, or the newest if it has none or `shouldUpdate`. Where a merge has left two
@@ -41,6 +55,7 @@ export async function chooseCommits(
   const commits = new Map<string, string>();
   for (const source of project.sources.filter(({ kind }) => kind === "git")) {
     const { label, ref } = source;
+    if (!pins.has(label)) relabel(pins, source, project);
     const kept = [pins.get(label), ...(rivals?.get(label) ?? [])].filter((pin) => isPinOf(source, pin));
     const ids = shouldUpdate(label) ? [] : kept.map((pin) => pin.commit);
     const ask = (remote: Remote) => (ids.length > 0 ? latestOf(remote, ids, ref) : resolveRef(remote, ref));

@@ -5,14 +5,15 @@ import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { isExecutable, lstatOf, namesIn, realDisk } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isJunk } from "../../base/fs/junk.js";
-import { isInside, realPath, relativeTo } from "../../base/fs/paths.js";
+import { isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
+import { ignoreRulesFor } from "../../base/git/git.js";
 import type { Content, FileSet } from "../../base/git/merge.js";
 import { isGitTemplate, isNeverShipped } from "../../core/model/names.js";
 import { plannedContent } from "../../core/model/plan.js";
 import type { SkillSource } from "../../core/model/skill.js";
 import { isTestFile } from "../../core/model/test-files.js";
 import { isSkillFile } from "../../stages/discover/kinds.js";
-import { type Change, pathOf, type Step } from "../../stages/output/change.js";
+import { type Change, pathOf, type Step, writtenBy } from "../../stages/output/change.js";
 import { foldCase, inTheWay, obstaclesIn } from "../../stages/output/guard.js";
 import { cachedCommit, isFileRow, readListing } from "../../stages/sources/commit-cache.js";
 
@@ -65,6 +66,12 @@ export function readUpstream(commit: string, at: string, isExcluded: (path: stri
 export const staysOut = ({ name, isUntrusted }: Pick<SkillSource, "name" | "isUntrusted">, file: string): boolean =>
   isNeverShipped(file) || isGitTemplate(file) || (isUntrusted === true && isTestFile(name, file));
 
+/** Says which files a fork shares with upstream. A test file that it lacks was left out for lack of trust, and stays out. */
+export const mergedFiles =
+  (skill: SkillSource, base: FileSet, ours: FileSet) =>
+  (file: string): boolean =>
+    !staysOut(skill, file) && !(base.has(file) && !ours.has(file) && isTestFile(skill.name, file));
+
 export const filtered = (files: FileSet, isKept: (name: string) => boolean): FileSet =>
   new Map([...files].filter(([name]) => isKept(name)));
 
@@ -107,4 +114,10 @@ export function changeOf(root: string, before: [Place, FileSet] | undefined, aft
     steps: [...removed.filter(isInTheWay), ...written, ...removed.filter((name) => !isInTheWay(name))],
     expected: new Map(touched.map((name) => [name, stateOf(name)])),
   };
+}
+
+/** Lists the files that a change writes, and that the user's git ignores. */
+export function ignoredIn(change: Change): string[] {
+  const { written } = writtenBy(change);
+  return written.length > 0 && repositoryOf(change.folder) ? [...ignoreRulesFor(written, change.folder).keys()] : [];
 }

@@ -16,7 +16,7 @@ import { inTheWay } from "../../stages/output/guard.js";
 import { isPinOf } from "../../stages/sources/attach.js";
 import { agentsFor, canBeCopy, ownSkillFor, selectionOf } from "../../stages/sources/forks.js";
 import { commitNamed } from "./commits.js";
-import { changeOf, filtered, placeIn, readCopy, rootOf, staysOut } from "./copy.js";
+import { changeOf, filtered, ignoredIn, mergedFiles, placeIn, readCopy, rootOf, staysOut } from "./copy.js";
 import { withLf } from "./line-endings.js";
 import { editSettings, openSettings, type Settings } from "./settings.js";
 import { forkOf, openUpstreams, type Upstreams } from "./upstream.js";
@@ -109,6 +109,7 @@ export const forkSkill = (written: string, options: ForkOptions) =>
       path: relativeTo(project.root, made?.place ?? rootOf(own as SkillSource)),
       status: "copy" in named ? "kept" : made ? "copied" : "adopted",
       leftOut: made?.leftOut ?? [],
+      ignored: made ? ignoredIn(made.change) : [],
       root: project.root,
     } as const;
   });
@@ -121,7 +122,8 @@ export async function diffFork(written: string, options: ProjectOptions): Promis
   if (!("copy" in named)) throw badCall(`"${written}" is not a fork. Run \`skillc fork ${written}\` first.`);
   const { source, copy } = named;
   const base = await upstreams.filesOf(source, copy.name, copy.fork as Fork);
-  // A secret that lies in the folder is not printed.
-  const sides = [base, readCopy(copy)].map((files) => withLf(filtered(files, (name) => !staysOut(copy, name))));
-  return diffFiles(...(sides as [typeof base, typeof base]));
+  const ours = readCopy(copy);
+  // This also keeps a secret that lies in the folder from being printed.
+  const isCompared = mergedFiles(copy, base, ours);
+  return diffFiles(withLf(filtered(base, isCompared)), withLf(filtered(ours, isCompared)));
 }

@@ -7,12 +7,22 @@ import { relativeTo } from "../../base/fs/paths.js";
 import { type Content, type FileSet, mergeFiles } from "../../base/git/merge.js";
 import type { SkillSource } from "../../core/model/skill.js";
 import type { Fork } from "../../core/model/source.js";
-import { isTestFile } from "../../core/model/test-files.js";
 import type { Project } from "../../core/project/project.js";
 import type { Change } from "../../stages/output/change.js";
 import { inTheWay } from "../../stages/output/guard.js";
 import { asFork, CONFLICT_FILES, CONFLICT_MARKER } from "../../stages/sources/forks.js";
-import { changeOf, fileIn, filtered, type Place, placeIn, readCopy, rootOf, staysOut } from "./copy.js";
+import {
+  changeOf,
+  fileIn,
+  filtered,
+  ignoredIn,
+  isSameContent,
+  mergedFiles,
+  type Place,
+  placeIn,
+  readCopy,
+  rootOf,
+} from "./copy.js";
 import { withLf, withLineEndings } from "./line-endings.js";
 import { type Move, successorsOf } from "./successors.js";
 import { forkOf } from "./upstream.js";
@@ -31,6 +41,8 @@ export interface ForkUpdate {
   conflicts: { path: string; message: string }[];
   /** Upstream's new files that stay out of the copy. */
   leftOut: string[];
+  /** The files that it writes, and that git ignores. */
+  ignored: string[];
 }
 
 export interface Merge {
@@ -73,7 +85,12 @@ function previewOf(copy: SkillSource, place: Place, files: FileSet, ours: FileSe
     ([name, { bytes, executable }], index) => {
       const real = path.join(folder, String(index));
       fs.writeFileSync(real, bytes, { mode: executable ? 0o755 : 0o644 });
-      return { path: name, file: fileIn(place, name), real };
+      return {
+        path: name,
+        file: fileIn(place, name),
+        real,
+        isIncoming: !isSameContent(ours.get(name), files.get(name)),
+      };
     },
   );
   const { real } = located.find((each) => each.path === SKILL_FILE) ?? copy;
@@ -96,6 +113,7 @@ async function mergeFork(copy: SkillSource, skill: SkillSource | undefined, cont
     base: old.commit,
     conflicts: [],
     leftOut: [],
+    ignored: [],
   };
   if (!skill) return { preview: copy, update: { ...update, status: "detached" } };
   const fork = forkOf(skill, commit);
@@ -106,9 +124,7 @@ async function mergeFork(copy: SkillSource, skill: SkillSource | undefined, cont
   upstreams.checkResolved(copy);
   const [ours, all] = [readCopy(copy), await upstreams.filesOf(source, copy.name, fork)];
   const allOfBase = isAsLocked ? all : await upstreams.filesOf(source, copy.name, old);
-  // A test file that the copy lacks was left out when the skill was not trusted, and is no deletion.
-  const wasLeftOut = (name: string): boolean => allOfBase.has(name) && !ours.has(name) && isTestFile(copy.name, name);
-  const isMerged = (name: string): boolean => !staysOut(skill, name) && !wasLeftOut(name);
+  const isMerged = mergedFiles(skill, allOfBase, ours);
   const [base, theirs] = [filtered(allOfBase, isMerged), filtered(all, isMerged)];
   // Windows has no executable bit, so there the copy's is no edit.
   for (const [name, content] of process.platform === "win32" ? ours : [])
@@ -138,6 +154,7 @@ async function mergeFork(copy: SkillSource, skill: SkillSource | undefined, cont
               message,
             })),
             leftOut,
+            ignored: ignoredIn(change),
           },
   };
 }

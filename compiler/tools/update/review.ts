@@ -16,8 +16,10 @@ import type { Proposal } from "../../stages/sources/attach.js";
 import { selectionOf } from "../../stages/sources/forks.js";
 import type { Lock } from "../../stages/sources/lock.js";
 import { urlOf } from "../../stages/sources/open-git.js";
+import { targetSkills } from "../../stages/targets/skills.js";
+import { withKnownOnly } from "../../stages/targets/untrusted.js";
 import { lintPlan } from "../lint/lint.js";
-import type { DiffReport, Uncertainty } from "../review/change.js";
+import type { DiffReport, Fact, Uncertainty } from "../review/change.js";
 import { compareBuilds } from "../review/compare.js";
 import { policyOf } from "../review/policy.js";
 import { chooseCommits } from "./commits.js";
@@ -118,6 +120,23 @@ async function planLocked(
   return { plan, uncertain };
 }
 
+/** A fork that becomes the project's own leaves its source's trust, so the targets get what was withheld of it. */
+function detachedFacts(plan: Plan, { targets }: Project): Fact[] {
+  const isDetached = ({ name, source }: SkillEntry): boolean =>
+    plan.sources.some(
+      ({ bases, untrusted, pin }) => bases?.has(source) && untrusted?.has(source) && !pin?.forks.has(name),
+    );
+  const skills = targets.some(({ kind }) => kind === "skills") ? targetSkills(plan) : [];
+  return skills.flatMap(([, skill]) => {
+    const reasons = (isDetached(skill.entry) ? withKnownOnly(skill).lost : []).map(
+      (each) => `${each} now reaches a coding agent`,
+    );
+    return reasons.length > 0
+      ? { kind: "output-changed", exposure: "load", skill: skill.entry.name, reasons, content: reasons }
+      : [];
+  });
+}
+
 /**
  * Compares the sources before and after a change. Throws a `CompileError` if the new ones do not build. `copiesAt`
  * gives the forks as they would be at the new commits.
@@ -141,7 +160,11 @@ export async function reviewSources(
   );
   const uncertain = [...old.uncertain, ...unreadable];
   return {
-    report: await compareBuilds(old.plan, plan, { uncertain, policy: policyOf(after, plan) }),
+    report: await compareBuilds(old.plan, plan, {
+      uncertain,
+      facts: detachedFacts(plan, after),
+      policy: policyOf(after, plan),
+    }),
     skills: offeredSkills(plan),
     sources: plan.sources,
     refusals: errors,

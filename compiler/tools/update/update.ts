@@ -55,11 +55,29 @@ async function update(labels: string[], options: UpdateOptions, settings: Settin
     );
     return changed.map(({ name, by }) => ({ skill: name, source: label, by, base: old?.commit as string }));
   });
+  const isKept = (label: string, name: string): boolean =>
+    pins.get(label)?.forks.has(name) === true ||
+    forks.some((fork) => fork.source === label && (fork.from ?? fork.skill) === name);
+  const dropped = [...lock.pins].flatMap(([source, pin]) =>
+    [...pin.forks].flatMap(([skill, { commit: base }]) => (isKept(source, skill) ? [] : { skill, source, base })),
+  );
   const isRefused = review.refusals.length > 0;
   const isSaved = !options.dryRun && !isRefused && failingChanges(options, report.changes).length === 0;
   const changes = merges.flatMap((merge) => merge.change ?? []);
   const hasMoved = isSaved && (await save(pins, undefined, changes));
-  return { root: project.root, unpinned, report, sources, forks, hidden, diagnostics, isRefused, isSaved, hasMoved };
+  return {
+    root: project.root,
+    unpinned,
+    report,
+    sources,
+    forks,
+    hidden,
+    dropped,
+    diagnostics,
+    isRefused,
+    isSaved,
+    hasMoved,
+  };
 }
 
 export const updateSources = (labels: string[], options: UpdateOptions) =>

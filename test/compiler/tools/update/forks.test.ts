@@ -322,6 +322,36 @@ describe("update", () => {
     expect(await me.built()).toEqual(["pdf", "tea"]);
   });
 
+  test("the gate sees what a target gains when an untrusted fork becomes the project's own", async () => {
+    const files = { "skills/tea/SKILL.md": skill(), "skills/pdf/.tool/a.md": "a" };
+    const me = await forked({ files, settings: { targets: [".claude/skills"] } });
+    me.up.push({ "skills/pdf": null });
+    expect(await me.json("update", ...GATE)).toMatchObject({
+      status: 1,
+      changes: [{ reasons: [".tool/a.md now reaches a coding agent"] }],
+    });
+  });
+
+  test("a fork follows its source to a new label, and its base is named once it is dropped", async () => {
+    const me = await forked();
+    const [lock, base] = [me.lock(), me.up.head()];
+    me.push({ "notes.md": "New" });
+    write(me.cwd, config({ sources: { acme: { git: me.up.url } } }));
+    await me.run("update", "--keep-pins");
+    expect(me.lock()).toBe(lock.replaceAll(" up ", " acme "));
+    write(me.cwd, { [COPY]: null });
+    expect((await me.json("update")).dropped).toEqual([{ skill: "pdf", source: "acme", base }]);
+    expect(await me.json("fork", "pdf", "--base", base.slice(0, 12))).toMatchObject({ commit: base });
+  });
+
+  test("a file of upstream's that our git ignores is named, and fails the gate if it is a script", async () => {
+    const me = await forked({ files: { "skills/tea/SKILL.md": skill(), "skills/tea/lib/a.md": "a" } });
+    commitAll(write(me.cwd, { ".gitignore": "lib/" }));
+    expect((await me.run("fork", "tea")).stderr).toContain("Git ignores agent/skills/tea/lib/a.md");
+    me.push({ "lib/run.sh": "x" });
+    expect(await me.json("update", ...GATE)).toMatchObject({ status: 1, forks: [{ ignored: [`${COPY}/lib/run.sh`] }] });
+  });
+
   test("a base that is gone from the remote changes nothing, until another is named", async () => {
     const me = await forked();
     me.edit({ "SKILL.md": main("Ours") });
