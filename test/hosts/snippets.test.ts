@@ -98,7 +98,10 @@ const PAGES = {
     after: "git ls-files",
     prints: ["+Be kind.", ".skillc/manifest.json"],
   },
-  "docs/sources.md": { after: "git status --short", prints: ["xlsx", "gains 2 skills", "A  skillc.lock"] },
+  "docs/sources.md": {
+    after: "git status --short",
+    prints: ["xlsx", "gains 2 skills", 'Copied "pdf"', "AM skillc.lock"],
+  },
   "docs/tenants.md": { prints: ["**discounts**: Quote this tenant's discounts"] },
 };
 
