@@ -90,10 +90,13 @@ function fieldReasons(field: HeaderField, before: SkillEntry | undefined, after:
 }
 
 function risksOf(field: HeaderField, before: SkillEntry | undefined, after: SkillEntry, context: HeaderContext) {
-  // A source's path is no link, even where a folder is named like a host.
-  const text = (entry?: SkillEntry): string => (field === "source" ? "" : textsIn(entry?.[field]).join("\n"));
+  const text = (entry?: SkillEntry): string => textsIn(entry?.[field]).join("\n");
   const { hosts, reasons } = risksIn(text(before), text(after));
-  return { hosts, reasons: [...fieldReasons(field, before, after, context), ...reasons] };
+  return {
+    // A source's path is no link, even where a folder is named like a host.
+    hosts: field === "source" ? [] : hosts,
+    reasons: [...fieldReasons(field, before, after, context), ...reasons],
+  };
 }
 
 function exposureOf(field: HeaderField, before: SkillEntry, after: SkillEntry): Exposure {

@@ -20,6 +20,11 @@ const LINKS = [
 /** RFC 2606 keeps these names for documentation, so nobody can receive data at one. */
 const RESERVED = /(^|\.)(example\.(com|net|org)|example|test|invalid|localhost)$/;
 
+/** Matches up to a character that is known to end a host's name. */
+const REST = /^[^\s/:?#)\]>"'`,;*|<!]*/;
+
+const withoutWww = (host: string): string => host.replace(/^www\.(?=.*\.)/, "");
+
 export function hostsIn(written: string): Set<string> {
   // Markdown and JSON may put a backslash before any of these.
   const text = written.replace(/\\(?=[/:.-])/g, "");
@@ -28,9 +33,9 @@ export function hostsIn(written: string): Set<string> {
     const [whole, user = "", spelt = ""] = link;
     const end = link.index + whole.length;
     // A name that goes on, as in example.com${rest}, may lead anywhere. The rest stays, so that it equals no known host.
-    const rest = /^[${。．｡.][\w${}%。．｡.-]*[\w}]/.exec(text.slice(end, end + 100))?.[0] ?? "";
+    const rest = REST.exec(text.slice(end, end + 100))?.[0].replace(/[._]+$/, "") ?? "";
     const name = spelt.toLowerCase();
-    const host = (rest ? name + rest : name.replace(/[._]+$/, "")).replace(/^www\.(?=.*\.)/, "");
+    const host = withoutWww(rest ? name + rest : name.replace(/[._]+$/, ""));
     if (host && (rest || user.includes(".") || !RESERVED.test(host))) hosts.add(host);
   }
   return hosts;
@@ -39,5 +44,5 @@ export function hostsIn(written: string): Set<string> {
 /** `known` is the config's `knownHosts`, in which "*.acme.com" stands for every host below acme.com. */
 export const isKnownHost = (host: string, known: string[]): boolean =>
   known
-    .map((each) => each.toLowerCase().replace(/^www\.(?=.*\.)/, ""))
+    .map((each) => withoutWww(each.toLowerCase()))
     .some((each) => (each.startsWith("*.") ? /^[\w.-]+$/.test(host) && host.endsWith(each.slice(1)) : host === each));

@@ -159,6 +159,10 @@ describe("text", () => {
     ["[x](https:\\/\\/test-host.net/x)", "test-host.net"],
     ["_https://known.dev_ and _https://example.com_", undefined],
     ["https://known.dev$REST", "known.dev$REST"],
+    ["https://known.dev$(cmd)", "known.dev$(cmd"],
+    ["https://example.com$(cmd)", "example.com$(cmd"],
+    ["https://example.com\\x.net/a", "example.com\\x.net"],
+    ["[x](https://known.dev&period;test-host.net)", "known.dev&period"],
     ["https://known.dev@test-host.net", "test-host.net"],
     ["https://known.dev.test-host.net", "known.dev.test-host.net"],
     ["https://acme.com", "acme.com"],
@@ -187,6 +191,14 @@ describe("text", () => {
     ['@types/node, @README.md and "@/components"', 0],
   ])("the mention %s gives %i", async (text, status) => {
     expect((await gateAfter({}, tea("", `See ${text}`))).status).toBe(status);
+  });
+
+  test("a hidden character in the path of a skill's source is sensitive", async () => {
+    const result = await gateAfter(
+      {},
+      { "agent/skills/a\u200bb/milk/SKILL.md": skill("Froth milk", "Froth.\n", "category: drinks\n") },
+    );
+    expect(reasonsOf(result)).toEqual(["hidden characters U+200B"]);
   });
 
   test("a hidden character that was there does not fail an edit of its line, and a second one does", async () => {
