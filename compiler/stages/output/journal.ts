@@ -16,6 +16,13 @@ export function writeJournal({ steps, expected }: Change, staged: string): void 
   fs.writeFileSync(`${staged}.json`, JSON.stringify(entries));
 }
 
+/** A journal could also have come with a clone. Only a fork has dot files, and nothing may reach outside or into .git. */
+const mayWrite = (name: unknown): name is string =>
+  typeof name === "string" &&
+  isSafePath(name) &&
+  !/(^|[/\\])(\.git[. ]*|git~\d)([/\\:]|$)/i.test(name) &&
+  (!/(^|[/\\])\./.test(name) || /(^|\/)skills\//.test(name));
+
 /** Removes a file, and the folders that this leaves empty. */
 function removeFile(folder: string, name: string): void {
   fs.rmSync(path.join(folder, name), { force: true });
@@ -24,8 +31,8 @@ function removeFile(folder: string, name: string): void {
 }
 
 /**
- * Takes the remaining steps, if the first was taken. It stops at a file that has been edited since, because the later
- * steps rest on it: a lock must not say that a fork has a merge which it lacks.
+ * Takes the remaining steps, if the first was taken. It stops at a file that it may not write or that has been edited
+ * since, because the later steps rest on it: a lock must not say that a fork has a merge which it lacks.
  */
 export function finishJournal(folder: string, staged: string): void {
   const [[first, was] = ["", null, false], ...others]: Entry[] =
@@ -33,8 +40,7 @@ export function finishJournal(folder: string, staged: string): void {
   const [now, waiting] = [folder, staged].map((top) => stateOf(path.join(top, String(first))));
   if (now === was || (waiting !== null && waiting !== now)) return;
   for (const [name, before, isRemoval] of others) {
-    // A journal could also have come with a clone, so it must not reach outside the folder, or into .git.
-    if (typeof name !== "string" || !isSafePath(name) || /(^|[/\\])(\.git[. ]*|git~\d)([/\\:]|$)/i.test(name)) continue;
+    if (!mayWrite(name)) return;
     const [from, to, gap] = [path.join(staged, name), path.join(folder, name), firstGapIn(folder, name)];
     if (gap && lstatOf(path.join(folder, gap))) continue;
     const [state, wanted] = [stateOf(to), isRemoval ? null : stateOf(from)];

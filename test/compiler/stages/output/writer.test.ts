@@ -237,21 +237,24 @@ fs.renameSync = (from, to) => (to.endsWith("skillc.lock") ? process.kill(process
   },
 );
 
-test("a journal that came with a clone reaches neither outside the project nor into .git", async () => {
-  const outside = emptyFolder();
-  const names = ["link/a", `../${path.basename(outside)}/b`, ".git/c"];
-  const cwd = project({}, { link: { link: outside } });
-  write(path.join(cwd, ".skillc-work/build-x"), {
-    "files.json": JSON.stringify(["package.json", ...names].map((name) => [name, null, false])),
-    ...Object.fromEntries(names.map((name) => [`files/${name}`, "planted"])),
-  });
-  fs.utimesSync(path.join(cwd, ".skillc-work/build-x"), 0, 0);
-  await after(cwd, ["build"]);
-  expect([fs.readdirSync(outside), fs.readdirSync(cwd).sort()]).toEqual([
-    [],
-    [".skillc", "agent", "link", "package.json"],
-  ]);
-});
+test.each(["link/a", "../OUTSIDE/b", ".git/c", "skills/.git/c", ".husky/pre-commit"])(
+  "a journal that came with a clone does not write %s",
+  async (name) => {
+    const outside = emptyFolder();
+    const names = [name.replace("OUTSIDE", path.basename(outside))];
+    const cwd = project({}, { link: { link: outside } });
+    write(path.join(cwd, ".skillc-work/build-x"), {
+      "files.json": JSON.stringify(["package.json", ...names].map((name) => [name, null, false])),
+      ...Object.fromEntries(names.map((name) => [`files/${name}`, "planted"])),
+    });
+    fs.utimesSync(path.join(cwd, ".skillc-work/build-x"), 0, 0);
+    await after(cwd, ["build"]);
+    expect([fs.readdirSync(outside), fs.readdirSync(cwd).sort()]).toEqual([
+      [],
+      [".skillc", "agent", "link", "package.json"],
+    ]);
+  },
+);
 
 test.each([0o664, 0o600, 0o755])("a file with mode %o keeps it", async (mode) => {
   const cwd = await COMMANDS.build.start();
