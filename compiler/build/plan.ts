@@ -160,7 +160,7 @@ export async function planProject(
     project.usesSources || proposal
       ? await (await import("../stages/sources/attach.js")).attachSources(
           agent,
-          { project, disk, walker, gitFiles, findings },
+          { project, walker, gitFiles, findings },
           proposal,
         )
       : [];

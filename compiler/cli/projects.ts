@@ -1,11 +1,11 @@
 /** Runs a command on every project of a workspace. */
 
 import { path } from "../../runtime/adapters/node-builtins.js";
+import { rawTextOf } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
 import { seenFrom } from "../core/diagnostics/formats.js";
-import { findProject } from "../core/project/project.js";
-import { projectsAt } from "../core/project/workspace.js";
+import { CONFIG_FILE, findProject } from "../core/project/project.js";
 
 export interface Workspace {
   root: string;
@@ -13,11 +13,20 @@ export interface Workspace {
   projects: { name: string; cwd: string }[];
 }
 
+/** Spares a single project the loading of the parsers. `\u` is the only other way to spell a key in JSON. */
+const mayListProjects = (root: string): boolean =>
+  ["pnpm-workspace.yaml", "package.json", CONFIG_FILE].some((name) => {
+    const text = rawTextOf(path.join(root, name));
+    return text !== undefined && (name.endsWith(".yaml") || /"workspaces"|"projects"|\\u/.test(text));
+  });
+
 /** Returns the workspace whose root the command runs in, unless its only project is the root, or a folder is named. */
-export function openWorkspace({ agent, all }: { agent?: string; all?: boolean }): Workspace | undefined {
+export async function openWorkspace({ agent, all }: { agent?: string; all?: boolean }): Promise<Workspace | undefined> {
   if (agent !== undefined && all) throw new UsageError("bad-call", "Give a folder or --all, and not both.");
   if (agent !== undefined) return undefined;
   const { root } = findProject({});
+  if (!mayListProjects(root)) return undefined;
+  const { projectsAt } = await import("../core/project/workspace.js");
   const projects = projectsAt(root).map((name) => ({ name, cwd: path.join(root, name) }));
   return projects.some(({ name }) => name !== ".") ? { root, projects } : undefined;
 }

@@ -99,7 +99,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const model = await modelOf(flags);
   const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
   const suites: Suite[] = [];
-  for (const place of (flags.all && openWorkspace(flags)?.projects) || [{}])
+  for (const place of (flags.all && (await openWorkspace(flags))?.projects) || [{}])
     suites.push(...(await openSuite(flags, caller, place)));
   if (suites.length === 0) throw new UsageError("bad-call", "No project has an evals.yaml.");
   if (suites.every(({ cases }) => cases.length === 0))

@@ -19,7 +19,7 @@ interface LintFlags {
 
 export async function lintCommand(agent: string | undefined, flags: LintFlags): Promise<number> {
   progress("Linting…");
-  const workspace = flags.all ? openWorkspace({ ...flags, agent }) : undefined;
+  const workspace = flags.all ? await openWorkspace({ ...flags, agent }) : undefined;
   const runs: (LintRun & { root: string })[] = [];
   for (const { cwd } of workspace?.projects ?? [{ cwd: undefined }]) {
     const run = await lint({ ...flags, agent, cwd });

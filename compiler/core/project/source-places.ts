@@ -3,7 +3,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { everyAgent } from "../../../runtime/manifest.js";
 import { isFolder, rawTextOf } from "../../base/fs/disk.js";
-import { findUp, foldersUpTo, isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
+import { findUp, isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
 import type { Plan } from "../model/plan.js";
 import { CONFIG_FILE, folderAt, LOCK_FILE, type Project } from "./project.js";
 
@@ -29,12 +29,21 @@ export const topOf = (root: string): string => repositoryOf(root) ?? findUp(root
 
 export const ownTop = (root: string): string => realPath(topOf(root));
 
-/** Whether a real path is in the repository at `top`, and not in one of its submodules or installed packages. */
-export const isOwnPlace = (real: string, top: string): boolean =>
-  isInside(real, top) &&
-  foldersUpTo(real, top)
-    .slice(0, -1)
-    .every((each) => path.basename(each) !== "node_modules" && !fs.existsSync(path.join(each, ".git")));
+/** Returns a test of whether a real folder is in the project's repository, and not in a submodule or installed package. */
+export function ownFolderTest(root: string): (folder: string) => boolean {
+  const top = ownTop(root);
+  const known = new Map([[top, true]]);
+  return function isOwn(folder): boolean {
+    const answer =
+      known.get(folder) ??
+      (isInside(folder, top) &&
+        path.basename(folder) !== "node_modules" &&
+        isOwn(path.dirname(folder)) &&
+        !fs.existsSync(path.join(folder, ".git")));
+    known.set(folder, answer);
+    return answer;
+  };
+}
 
 /** Returns the path of evals.yaml for the subagent at `names`, or for the root agent if `names` is empty. */
 export const evalsFile = ({ agent }: SourcePlaces, names: string[]): string =>

@@ -21,7 +21,6 @@ export type SourceSettings = WalkSettings &
 
 export interface Context {
   project: SourceSettings;
-  disk: Disk;
   walker: Walker;
   gitFiles: GitFiles;
   findings: Finding[];
@@ -90,7 +89,8 @@ export async function chosenSkills(
 }
 
 export async function openLocal(declared: DeclaredSource, context: Context): Promise<Opened | undefined> {
-  const { project, disk } = context;
+  const { project } = context;
+  const { disk } = context.gitFiles;
   const { kind, label, location } = declared;
   const report = reportTo(context.findings);
   const isFolder = (folder: string): boolean => disk.stat(folder)?.isDirectory() === true;

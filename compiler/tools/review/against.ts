@@ -10,7 +10,7 @@ import { DISK_INDEX } from "../../core/model/output-files.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import { compileGlobs } from "../../core/project/project.js";
 import { listIn, type Settings } from "../../core/project/settings.js";
-import { isOwnPlace, ownTop } from "../../core/project/source-places.js";
+import { ownFolderTest } from "../../core/project/source-places.js";
 import { settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
 import { baselineAt } from "./baseline/baseline.js";
 import { abandonedOutput } from "./baseline/committed.js";
@@ -56,7 +56,7 @@ async function policyFor({ project, plan }: Compiled, [before]: ConfigPair): Pro
 function settingFacts(configs: ConfigPair, head: Compiled): Fact[] {
   const { root, skillDirs } = head.project;
   return configFacts(...configs, {
-    hasOwnSkillDirs: () => skillDirs.every((folder) => isOwnPlace(realPath(folder.path), ownTop(root))),
+    hasOwnSkillDirs: () => skillDirs.map((folder) => realPath(folder.path)).every(ownFolderTest(root)),
     powers: () => powersInTargets(head),
   });
 }

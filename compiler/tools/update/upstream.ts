@@ -40,7 +40,7 @@ export function openUpstreams(project: Project): Upstreams {
   const gitFiles = watchForGitFiles(realDisk);
   const walker = createWalker(project, gitFiles.disk, () => {});
   const agent = discover(project, walker, realDisk);
-  const contextFor = (findings: Finding[] = []) => ({ project, disk: realDisk, walker, gitFiles, findings });
+  const contextFor = (findings: Finding[] = []) => ({ project, walker, gitFiles, findings });
   const fail = (findings: Finding[]): CompileError =>
     new CompileError(toDiagnostics(findings, project.root), project.root);
   const checked = new Set<string>();
