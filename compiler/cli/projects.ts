@@ -5,7 +5,7 @@ import { rawTextOf } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
 import { seenFrom } from "../core/diagnostics/formats.js";
-import { CONFIG_FILE, findProject } from "../core/project/project.js";
+import { CONFIG_FILE, findProject, PNPM_FILE } from "../core/project/project.js";
 
 export interface Workspace {
   root: string;
@@ -15,9 +15,9 @@ export interface Workspace {
 
 /** Spares a single project the loading of the parsers. `\u` is the only other way to spell a key in JSON. */
 const mayListProjects = (root: string): boolean =>
-  ["pnpm-workspace.yaml", "package.json", CONFIG_FILE].some((name) => {
+  [PNPM_FILE, "package.json", CONFIG_FILE].some((name) => {
     const text = rawTextOf(path.join(root, name));
-    return text !== undefined && (name.endsWith(".yaml") || /"workspaces"|"projects"|\\u/.test(text));
+    return text !== undefined && (name === PNPM_FILE || /"workspaces"|"projects"|\\u/.test(text));
   });
 
 /** Returns the workspace whose root the command runs in, unless its only project is the root, or a folder is named. */

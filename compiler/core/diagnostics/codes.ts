@@ -16,7 +16,10 @@ const info = withSeverity("info");
 
 /** Every diagnostic code, with its default severity and a function that words its message and hint. */
 export const CODES = {
-  "invalid-config": fatal((problem: string) => [problem, "Correct skillc.config.json; docs/cli.md lists its keys."]),
+  "invalid-config": fatal((problem: string, fix?: string) => [
+    problem,
+    fix ?? "Correct skillc.config.json; docs/cli.md lists its keys.",
+  ]),
   "missing-folder": error((folder: string) => [
     `The skill folder ${folder} does not exist.`,
     "Create it, or take it out of skillDirs, sources or SKILLC_SKILLS_DIR.",

@@ -9,6 +9,7 @@ import type { Config, SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
 export const LOCK_FILE = "skillc.lock";
+export const PNPM_FILE = "pnpm-workspace.yaml";
 /** Matches the names by which an agent folder is recognised. */
 export const AGENT_PART = /^(instructions(\.|$)|skills$|subagents$)/;
 export const MARKDOWN_TARGET = /\.(md|markdown|mdc)$/i;

@@ -5,7 +5,7 @@ import { everyAgent } from "../../../runtime/manifest.js";
 import { isFolder, rawTextOf } from "../../base/fs/disk.js";
 import { findUp, isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
 import type { Plan } from "../model/plan.js";
-import { CONFIG_FILE, folderAt, LOCK_FILE, type Project } from "./project.js";
+import { CONFIG_FILE, folderAt, LOCK_FILE, PNPM_FILE, type Project } from "./project.js";
 
 export type SourcePlaces = Pick<Project, "root" | "agent" | "out" | "skillDirs" | "sources">;
 
@@ -21,7 +21,7 @@ export const localSkillFolders = ({ root, skillDirs, sources }: SourcePlaces): s
 ];
 
 const isWorkspace = (folder: string): boolean =>
-  fs.existsSync(path.join(folder, "pnpm-workspace.yaml")) ||
+  fs.existsSync(path.join(folder, PNPM_FILE)) ||
   /"workspaces"\s*:/.test(rawTextOf(path.join(folder, "package.json")) ?? "");
 
 /** The top of the project's repository. A container often has no .git, and there the workspace stands in. */

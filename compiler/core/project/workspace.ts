@@ -7,12 +7,13 @@ import { isRecord } from "../../../runtime/fields.js";
 import { compareText } from "../../../runtime/paths.js";
 import { namesIn, rawTextOf } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
-import { parseYaml } from "../../base/text/yaml.js";
+import { positionAt } from "../../base/text/text.js";
+import { parseYaml, yamlProblem } from "../../base/text/yaml.js";
 import { CompileError, toDiagnostics } from "../diagnostics/diagnostic.js";
-import { type Finding, reportTo } from "../diagnostics/report.js";
+import { type Finding, type Report, reportTo } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import { readConfig } from "./config.js";
-import { AGENT_PART, CONFIG_FILE } from "./project.js";
+import { AGENT_PART, CONFIG_FILE, PNPM_FILE } from "./project.js";
 import { listIn, type Settings, settingsIn } from "./settings.js";
 
 /** The working tree or a commit. Paths are absolute. */
@@ -32,7 +33,7 @@ function patternsIn(root: string, files: Files): { patterns: string[]; isListed:
   const { read } = files;
   const { projects } = settingsAt(root, files);
   if (projects) return { patterns: listIn(projects).map(tidy), isListed: true };
-  const pnpm = attempt(() => parseYaml(read(path.join(root, "pnpm-workspace.yaml")) ?? ""));
+  const pnpm = attempt(() => parseYaml(read(path.join(root, PNPM_FILE)) ?? ""));
   const workspace =
     isRecord(pnpm) && pnpm.packages ? pnpm : settingsIn(read(path.join(root, "package.json"))).workspaces;
   return { patterns: listIn(isRecord(workspace) ? workspace.packages : workspace).map(tidy), isListed: false };
@@ -57,13 +58,25 @@ export function projectsIn(root: string, files: Files, foldersFor: (patterns: st
   );
 }
 
-/** Lists the projects in the working tree. Throws if the root's config is wrong, since a project may then be missed. */
+function checkPnpmFile(file: string, report: Report): void {
+  const text = rawTextOf(file) ?? "";
+  try {
+    parseYaml(text);
+  } catch (error) {
+    const { reason, offset } = yamlProblem(error);
+    const fix = "Correct it, since it lists the workspace's projects.";
+    report("invalid-config", { file, ...positionAt(text, offset) }, `This is not valid YAML: ${reason}.`, fix);
+  }
+}
+
+/** Lists the projects in the working tree. Throws if the root's settings are wrong, since a project may then be missed. */
 export function projectsAt(root: string): string[] {
   const options = { cwd: root, onlyDirectories: true, followSymbolicLinks: false, suppressErrors: true };
   const names = projectsIn(root, WORKING_TREE, (all) => glob.sync(all, { ...options, ignore: ["**/node_modules"] }));
   const file = path.join(root, CONFIG_FILE);
   const findings: Finding[] = [];
   const config = rawTextOf(file) === undefined ? {} : readConfig(file, reportTo(findings));
+  if (!config?.projects) checkPnpmFile(path.join(root, PNPM_FILE), reportTo(findings));
   for (const pattern of config?.projects?.map(tidy).filter((each) => !each.startsWith("!")) ?? []) {
     if (names.some((name) => name === (pattern || ".") || picomatch.isMatch(name, pattern || "."))) continue;
     const problem = `"${pattern}" in "projects" matches no folder that has an agent.`;

@@ -132,6 +132,12 @@ test("a listed folder needs no package.json, and a pattern that matches no proje
   ]);
 });
 
+test("a pnpm-workspace.yaml that does not parse is an error, and not a workspace without projects", async () => {
+  const top = write(await workspace(), { "pnpm-workspace.yaml": "packages:\n\t- apps/*\n" });
+  for (const result of [await gate(top), await skillcJson(top, "build", "--check")])
+    expect(brief(result)).toEqual(["error invalid-config pnpm-workspace.yaml:2"]);
+});
+
 test("--check passes over an output that git ignores, and two projects cannot share one", async () => {
   const top = await workspace({ ...PNPM, "apps/a/.gitignore": ".skillc" });
   expect((await skillc(write(top, { "apps/a/.skillc": null }), "build", "--check")).status).toBe(0);
