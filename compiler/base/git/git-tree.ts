@@ -26,7 +26,7 @@ export interface Gap {
 
 const SUBMODULE = "160000";
 
-function entriesIn(listing: string): Map<string, TreeEntry> {
+export function entriesIn(listing: string): Map<string, TreeEntry> {
   return new Map(
     fieldsOf(listing).map((row) => {
       const [, mode = "", id = "", name = ""] = /^(\d+) (?:[a-z]+ )?([0-9a-f]+)[^\t]*\t(.*)$/s.exec(row) ?? [];

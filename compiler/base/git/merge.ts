@@ -3,7 +3,7 @@
 import { withScratch } from "../fs/disk.js";
 import { UsageError } from "../fs/errors.js";
 import { environmentForGit, fieldsOf } from "./git.js";
-import { blobId } from "./git-tree.js";
+import { blobId, entriesIn } from "./git-tree.js";
 
 export interface Content {
   bytes: Buffer;
@@ -96,10 +96,8 @@ export const mergeFiles = (base: FileSet, fork: FileSet, upstream: FileSet): Pro
     const [head = "", tail] = output.toString().split("\0\0");
     const [tree = "", ...stageRows] = fieldsOf(head);
     const files: FileSet = new Map();
-    for (const row of fieldsOf(git(["ls-tree", "-r", "-z", tree]).output.toString())) {
-      const [, mode, id, name = ""] = /^(\d+) blob (\w+)\t(.*)$/s.exec(row) ?? [];
+    for (const [name, { mode, id }] of entriesIn(git(["ls-tree", "-r", "-z", tree]).output.toString()))
       files.set(name, contentOf(mode, id));
-    }
 
     const messages = messagesIn(fieldsOf(tail));
     const stages = stageRows.map((row) => /^(\d+) (\w+) (\d)\t(.*)$/s.exec(row) ?? []);

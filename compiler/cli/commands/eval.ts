@@ -6,7 +6,7 @@ import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
-import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { evalsFile } from "../../core/project/source-places.js";
 import { type Case, knownSkills, readCases } from "../../tools/evals/cases.js";
@@ -88,7 +88,7 @@ async function openSuite(
     agent.session({ ...caller, auth, channel });
   const dynamic = chosenEntry(run.plan.manifest, flags)?.dynamic ?? [];
   const all = await readCases(file, (cases) => knownSkills(cases, sessionFor, dynamic), reportTo(findings));
-  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  if (findings.length > 0) throw failureOf(findings, project.root);
   const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
   return [
     { project: name, file: relativeTo(project.root, file), cases, offline: lexical(project.indexBodies), sessionFor },

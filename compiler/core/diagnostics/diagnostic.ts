@@ -145,3 +145,7 @@ export class CompileError extends Error {
 /** The levels of a change in a diff, most severe first. `--fail-on` fails at its level and at all earlier ones. */
 export const LEVELS = ["breaking", "sensitive", "review", "info"] as const;
 export type Level = (typeof LEVELS)[number];
+
+/** The error for findings that stop a command, whatever `rules` says. */
+export const failureOf = (findings: readonly Finding[], root: string): CompileError =>
+  new CompileError(toDiagnostics(findings, root), root);

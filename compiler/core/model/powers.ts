@@ -1,6 +1,6 @@
 /** A power is anything in a skill that makes a program act without the model asking. This file finds all of them. */
 
-import { CODEX_SETTINGS } from "../../../runtime/definition.js";
+import { CODEX_SETTINGS, unixLines } from "../../../runtime/definition.js";
 import { isRecord, readFields } from "../../../runtime/fields.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { attempt } from "../../base/fs/errors.js";
@@ -28,7 +28,7 @@ export const isSkillDocument = (path: string): boolean => /(^|\/)skill\.md$/i.te
 /** Returns the keys of a SKILL.md, or `undefined` if another reader might find keys that this one cannot. */
 export function frontmatterIn(text: string | undefined): Record<string, unknown> | undefined {
   if (text === undefined) return undefined;
-  const block = splitFrontmatter(text.replace(/\r\n?/g, "\n"));
+  const block = splitFrontmatter(unixLines(text));
   if (!block) return /^\s*---/.test(text) ? undefined : {};
   const data = block.body !== undefined && attempt(() => parseYaml(block.yaml) ?? {});
   return isRecord(data) ? data : undefined;

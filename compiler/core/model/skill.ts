@@ -1,3 +1,4 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
 import type { SkillHeader } from "../../../runtime/manifest.js";
 import type { Located, PlannedFile } from "./plan.js";
 import type { Fork, Pinned } from "./source.js";
@@ -33,6 +34,12 @@ export function pathInSource(skill: Source): string {
   const file = fileInSource(skill);
   return skill.form === "package" ? file.slice(0, Math.max(0, file.lastIndexOf("/"))) : file;
 }
+
+/** Returns the folder of a packaged skill, or the file of any other skill. */
+export const rootOf = ({ form, file }: Pick<Source, "form" | "file">): string =>
+  form === "package" ? path.dirname(file) : file;
+
+export const listedName = ({ nameInSource, name }: SkillSource): string => nameInSource ?? name;
 
 export interface AgentSources {
   name: string;

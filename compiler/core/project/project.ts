@@ -147,6 +147,8 @@ export function toTarget(label: string, root: string): Target {
   return { path: place, label, kind: MARKDOWN_TARGET.test(place) ? "instructions" : folderKind };
 }
 
+export const skillTargets = ({ targets }: Project): Target[] => targets.filter(({ kind }) => kind === "skills");
+
 export async function compileGlobs(globs: string[] | undefined): Promise<Glob[]> {
   if (!globs?.length) return [];
   const { default: picomatch } = await import("picomatch");

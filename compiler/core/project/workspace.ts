@@ -9,7 +9,7 @@ import { namesIn, rawTextOf } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { positionAt } from "../../base/text/text.js";
 import { parseYaml, yamlProblem } from "../../base/text/yaml.js";
-import { CompileError, toDiagnostics } from "../diagnostics/diagnostic.js";
+import { failureOf } from "../diagnostics/diagnostic.js";
 import { type Finding, type Report, reportTo } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
 import { readConfig } from "./config.js";
@@ -87,6 +87,6 @@ export function projectsAt(root: string): string[] {
     const problem = `"${key}" has no effect here, since this folder has no agent. Put it in the config of each project.`;
     reportTo(findings)("invalid-config", placeOfKey(file, key), problem);
   }
-  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, root), root);
+  if (findings.length > 0) throw failureOf(findings, root);
   return names;
 }

@@ -2,7 +2,7 @@
 
 import { choices } from "../../../runtime/nearest.js";
 import { groupBy } from "../../base/text/lists.js";
-import { pathInSource, type SkillSource } from "../../core/model/skill.js";
+import { listedName, pathInSource, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource } from "../../core/model/source.js";
 import { type Collection, frontmatterNameOf, isInternal } from "./collection.js";
 import { toName } from "./kinds.js";
@@ -41,11 +41,7 @@ async function matcherFor(written: string, namesFor = namesOf): Promise<Matcher>
  * count, or upstream could give any skill a trusted name.
  */
 export const namedBy = (written: string): Promise<Matcher> =>
-  matcherFor(written, (skill) => [
-    skill.name,
-    skill.nameInSource ?? skill.name,
-    skill.fork?.path ?? pathInSource(skill),
-  ]);
+  matcherFor(written, (skill) => [skill.name, listedName(skill), skill.fork?.path ?? pathInSource(skill)]);
 
 export interface Choice {
   /** Maps each chosen skill to its name before `rename`. */
@@ -98,8 +94,11 @@ export async function choose(collection: Collection, source: DeclaredSource, loc
   const patterns = source.skills ?? [];
   const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
   const internal: SkillSource[] = [];
-  const withoutInternal = (some: SkillSource[]): SkillSource[] =>
-    some.filter((skill) => locked?.names?.has(skill.name) || !isInternal(skill) || !internal.push(skill));
+  function withoutInternal(some: SkillSource[]): SkillSource[] {
+    const passedOver = new Set(some.filter((skill) => !locked?.names?.has(skill.name) && isInternal(skill)));
+    internal.push(...passedOver);
+    return some.filter((skill) => !passedOver.has(skill));
+  }
   const skills = new Map((wanted.length > 0 ? [] : withoutInternal(listed)).map((skill) => [skill.source, skill]));
   const modules = collection.listed.filter((skill) => !mayUse(skill));
   const notRun = wanted.length > 0 ? [] : modules;

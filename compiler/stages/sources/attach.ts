@@ -3,12 +3,13 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices } from "../../../runtime/nearest.js";
 import { type Report, reportTo } from "../../core/diagnostics/report.js";
-import type { AgentSources, SkillSource } from "../../core/model/skill.js";
+import { type AgentSources, listedName, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
+import { agentNameOf, agentsIn } from "./agents.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
-import { agentNameOf, agentsIn, checkResolved, copiesOf, selectionOf, takesOnlyForks } from "./forks.js";
+import { checkResolved, copiesOf, selectionOf, takesOnlyForks } from "./forks.js";
 import { readLock } from "./lock.js";
 import { type Context, type Opened, openLocal, placeOfSource, type SourceSettings } from "./open.js";
 import { openGit, urlOf } from "./open-git.js";
@@ -71,8 +72,7 @@ function assignToAgents(opened: Opened[], root: AgentSources, { project, finding
     const taken = new Map<string, SkillSource>();
     for (const { source, skills = [] } of opened.filter((each) => each.source.agents.map(agentNameOf).includes(name))) {
       const noteHidden = (skill: SkillSource, by: SkillSource): void => {
-        if (!skill.fork)
-          source.hidden?.push({ name: skill.name, skill: skill.nameInSource ?? skill.name, by: by.source });
+        if (!skill.fork) source.hidden?.push({ name: skill.name, skill: listedName(skill), by: by.source });
       };
       for (const skill of unshadowed(skills, own, report, noteHidden)) {
         const other = taken.get(skill.name.toLowerCase());
@@ -117,7 +117,7 @@ async function openPinned(
   const { source, skills } = opened as Required<Opened>;
   if (pin && !proposal && !matchesLock(source, pin, project, report)) return { source };
 
-  const copyOf = (skill: SkillSource) => copies.find(({ fork }) => fork?.skill === (skill.nameInSource ?? skill.name));
+  const copyOf = (skill: SkillSource) => copies.find(({ fork }) => fork?.skill === listedName(skill));
   for (const skill of proposal ? [] : skills) {
     if ((copyOf(skill)?.name ?? skill.name).toLowerCase() === skill.name.toLowerCase()) continue;
     report("invalid-lock", placeOfSource(declared, project), `has the fork of "${skill.name}" under another name`);

@@ -8,24 +8,13 @@ import type { Report } from "../../core/diagnostics/report.js";
 import type { AgentSources, SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
 import { stemOf, toName } from "../discover/kinds.js";
+import { agentsFor } from "./agents.js";
 
 /** A conflict that markers cannot show leaves a file with one of these endings: upstream's version, or a note. */
 export const CONFLICT_FILES = { upstream: ".skillc-upstream", note: ".skillc-conflict" };
 
 /** Matches the first marker of a conflict that `update` has left, even inside a code block. */
 export const CONFLICT_MARKER = /^<{7,8} fork(:.*)?\r?$/m;
-
-/** Lists an agent and its subagents by the names that a source's `for` uses. */
-export const agentsIn = (agent: AgentSources, name = "."): [string, AgentSources][] => [
-  [name, agent],
-  ...agent.subagents.flatMap((sub) => agentsIn(sub, path.posix.join(name, sub.name))),
-];
-
-export const agentNameOf = (written: string): string => path.posix.join(written.normalize(), ".").replace(/\/$/, "");
-
-/** Lists the agents that get a source's skills, the root first. */
-export const agentsFor = ({ agents }: DeclaredSource, root: AgentSources): [string, AgentSources][] =>
-  agentsIn(root).filter(([name]) => agents.map(agentNameOf).includes(name));
 
 /** Finds the project's own skill that stands in for a skill of this source. */
 export const ownSkillFor = (name: string, source: DeclaredSource, root: AgentSources): SkillSource | undefined =>

@@ -8,7 +8,7 @@ import type { GitFiles } from "../../base/git/gitignore.js";
 import { someOf } from "../../base/text/text.js";
 import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
-import type { SkillSource } from "../../core/model/skill.js";
+import { rootOf, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, OpenedSource } from "../../core/model/source.js";
 import { CONFIG_FILE, folderAt, type Project } from "../../core/project/project.js";
 import { choose, type Locked } from "../discover/choose.js";
@@ -63,7 +63,7 @@ export async function chosenSkills(
   const { chosen, notRun, internal, unmatched } = await choose(collection, source, locked);
   source.modules = notRun.map((module) => ({ name: module.name, source: module.source }));
 
-  const places = new Set([...chosen.keys()].map(({ form, file }) => (form === "package" ? path.dirname(file) : file)));
+  const places = new Set([...chosen.keys()].map(rootOf));
   const isRelevant = ({ file }: Finding): boolean =>
     !source.skills || foldersUpTo(file, folder).some((each) => places.has(each));
   for (const finding of found.filter(isRelevant)) context.findings.push(finding);

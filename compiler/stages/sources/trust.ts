@@ -2,7 +2,7 @@
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { reportTo } from "../../core/diagnostics/report.js";
-import type { SkillSource } from "../../core/model/skill.js";
+import { rootOf, type SkillSource } from "../../core/model/skill.js";
 import type { OpenedSource } from "../../core/model/source.js";
 import { ownFolderTest } from "../../core/project/source-places.js";
 import { namedBy } from "../discover/choose.js";
@@ -24,8 +24,7 @@ async function outsideSkills(source: OpenedSource, skills: SkillSource[], contex
 export async function judgeTrust(source: OpenedSource, skills: SkillSource[], context: Context): Promise<void> {
   const outside = new Set(await outsideSkills(source, skills, context));
   const own = skills.filter((skill) => !outside.has(skill));
-  const placeOf = ({ form, file }: SkillSource): string => (form === "package" ? path.dirname(file) : file);
-  source.ownPlaces = own.length > 0 && outside.size === 0 ? [source.folder] : own.map(placeOf);
+  source.ownPlaces = own.length > 0 && outside.size === 0 ? [source.folder] : own.map(rootOf);
 
   for (const pattern of source.trust) {
     const trusted = skills.filter(await namedBy(pattern));

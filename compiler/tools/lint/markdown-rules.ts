@@ -1,4 +1,5 @@
 import MarkdownIt from "markdown-it";
+import { unixLines } from "../../../runtime/definition.js";
 import { suggest } from "../../../runtime/nearest.js";
 import { escapeRegExp, lineStartsOf } from "../../base/text/text.js";
 import { type LocatedText, MOST_PER_FILE } from "../../core/diagnostics/locate.js";
@@ -60,7 +61,7 @@ export interface Scope {
 /** Checks for unclosed code fences and, where the scope lists them, for unknown skills and missing files. */
 export function checkMarkdown({ text, at }: LocatedText, { skillNames, within }: Scope, report: Report): void {
   if (text.length > LONGEST_PARSED) return;
-  const lines = text.replace(/\r\n?/g, "\n").trimEnd().split("\n");
+  const lines = unixLines(text).trimEnd().split("\n");
   const starts = lineStartsOf(text);
   let [cursor, blockEnd, count] = [0, 0, 0];
   for (const token of parser.parse(`${lines.join("\n")}\n`, {})) {

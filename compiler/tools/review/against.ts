@@ -48,7 +48,7 @@ async function sidesOf(base: Side, { plan, project }: Compiled, { repository }: 
 type ConfigPair = [before: Settings, after: Settings];
 
 /** A branch cannot lift its own protection, or name its own hosts as known. */
-async function policyFor({ project, plan }: Compiled, [before]: ConfigPair): Promise<Policy> {
+async function policyFor({ project, plan }: Compiled, before: Settings): Promise<Policy> {
   const protect = [...project.protect, ...(await compileGlobs(listIn(before.protect)))];
   return { ...policyOf(project, plan), protect, knownHosts: listIn(before.knownHosts) };
 }
@@ -98,7 +98,7 @@ export async function diffProject(
       ...(former && former.out !== out ? abandonedOutput(revision, former.out, root) : []),
       ...targetFacts(side, head, revision),
     ];
-    const policy = await policyFor(head, configs);
+    const policy = await policyFor(head, configs[0]);
     const sides = await sidesOf(side, head, revision);
     const report = await compareBuilds(...sides, { uncertain, facts, policy, requests: evalRequests(project) });
     return { report, formerRoot: former?.root };

@@ -20,9 +20,9 @@ const NOT_SHOWN = "a setting whose effect this diff does not show";
 const mapOf = (value: unknown): Map<string, unknown> => new Map(isRecord(value) ? Object.entries(value) : []);
 
 /** Gives the same value for settings that mean the same, such as an empty list and none. */
-function normalized(value: unknown, key?: string): unknown {
+function normalized(value: unknown, key: string): unknown {
   const isEmpty = value === false || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
-  return isEmpty || (key && Object.hasOwn(DEFAULTS, key) && value === DEFAULTS[key]) ? undefined : value;
+  return isEmpty || (Object.hasOwn(DEFAULTS, key) && value === DEFAULTS[key]) ? undefined : value;
 }
 
 function changedKeys(before: unknown, after: unknown): [key: string, before: unknown, after: unknown][] {

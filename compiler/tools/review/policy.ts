@@ -3,7 +3,7 @@
 import type { SkillEntry } from "../../../runtime/manifest.js";
 import { isKnownKey } from "../../core/model/keys.js";
 import type { Plan } from "../../core/model/plan.js";
-import type { Project } from "../../core/project/project.js";
+import { type Project, skillTargets } from "../../core/project/project.js";
 import { INSTRUCTIONS, protects } from "../../core/project/protect.js";
 import { distrustOf } from "../../stages/targets/untrusted.js";
 import type { Fact } from "./change.js";
@@ -17,11 +17,9 @@ export interface Policy extends Pick<Project, "protect" | "knownHosts"> {
 export const NO_POLICY: Policy = { protect: [], knownHosts: [], reachesTarget: () => false };
 
 /** Without `plan`, every skill counts as trusted, so that all its keys reach the targets. */
-export function policyOf(
-  { protect, knownHosts, targets }: Project,
-  plan: Pick<Plan, "sources"> = { sources: [] },
-): Policy {
-  const hasTarget = targets.some(({ kind }) => kind === "skills");
+export function policyOf(project: Project, plan: Pick<Plan, "sources"> = { sources: [] }): Policy {
+  const { protect, knownHosts } = project;
+  const hasTarget = skillTargets(project).length > 0;
   return {
     protect,
     knownHosts,

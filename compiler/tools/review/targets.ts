@@ -12,7 +12,7 @@ import { textIn } from "../../core/model/exposure.js";
 import { contentDigest, fileListAt } from "../../core/model/file-list.js";
 import { TARGET_RECORD } from "../../core/model/output-files.js";
 import { describePower, powersIn } from "../../core/model/powers.js";
-import { LOCK_FILE } from "../../core/project/project.js";
+import { LOCK_FILE, skillTargets } from "../../core/project/project.js";
 import { filesInTarget, inTargetForm, targetSkills } from "../../stages/targets/skills.js";
 import type { Revision } from "./baseline/revision.js";
 import type { Fact, Side } from "./change.js";
@@ -20,9 +20,11 @@ import { hunksOf } from "./text.js";
 
 /** Finds the files that the targets would get of the base's skills today, and did not get then. */
 export function targetFacts(base: Side, { plan, project }: Compiled, revision: Revision): Fact[] {
+  const targets = skillTargets(project);
+  if (targets.length === 0) return [];
   // A fork that has become the project's own is not told apart from its other skills.
   const hadForks = /^fork /m.test(revision.read(path.join(realPath(project.root), LOCK_FILE)) ?? "");
-  const targets = plan.sources.length > 0 || hadForks ? project.targets.filter(({ kind }) => kind === "skills") : [];
+  if (plan.sources.length === 0 && !hadForks) return [];
   const current = new Set(plan.manifest.skills.map(({ source }) => source));
   const isSourced = (source: string): boolean => plan.sources.some(({ label }) => source.startsWith(`${label}:`));
   return targets.flatMap((target) => {
@@ -48,6 +50,6 @@ export function targetFacts(base: Side, { plan, project }: Compiled, revision: R
 
 /** Describes every power that a build gives to coding agents. */
 export const powersInTargets = ({ plan, project }: Compiled): string[] =>
-  (project.targets.some(({ kind }) => kind === "skills") ? targetSkills(plan) : []).flatMap(([name, skill]) =>
+  (skillTargets(project).length > 0 ? targetSkills(plan) : []).flatMap(([name, skill]) =>
     powersIn(name, inTargetForm(skill, name).files).map((power) => `${skill.entry.name} ${describePower(power)}`),
   );

@@ -136,11 +136,12 @@ export const addSource = (specifier: string, options: AddOptions) =>
       trust: options.trust ? await namesToTrust(label, named, existing, settings) : undefined,
     };
     const edited = await projectWith(configWith(source, label, existing, configText));
-    const { report, skills, pins, refusals, diagnostics } = await reviewSources([project, edited], lock, () => false);
+    const { report, plan, pins, refusals, diagnostics } = await reviewSources([project, edited], lock, () => false);
     if (refusals.length > 0) throw new CompileError(refusals, root);
     const saved = { ...source, git: source.git && withoutCredentials(source.git) };
     await save(pins, configWith(saved, label, existing, configText));
 
+    const skills = offeredSkills(plan);
     const added = new Set(report.changes.flatMap(({ kind, skill }) => (kind === "skill-added" ? skill : [])));
     const commit = pins.get(label)?.commit;
     const notes = [

@@ -3,7 +3,7 @@
 import { namesIn } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isCommitId, isRefName } from "../../base/git/git-url.js";
-import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { DeclaredSource } from "../../core/model/source.js";
 import { commitCacheFolder } from "../../core/project/cache.js";
@@ -21,7 +21,7 @@ export async function askRemote<Result>(
 ): Promise<Result> {
   const findings: Finding[] = [];
   const result = await withRemote(source, project, reportTo(findings), ask);
-  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  if (findings.length > 0) throw failureOf(findings, project.root);
   return result as Result;
 }
 
@@ -66,6 +66,6 @@ export async function chooseCommits(
     // A fork that only the other side of a merge has made is still a fork.
     if (pin) pins.set(label, { ...pin, forks: new Map([...kept, pin].flatMap(({ forks }) => [...forks])) });
   }
-  if (findings.length > 0) throw new CompileError(toDiagnostics(findings, project.root), project.root);
+  if (findings.length > 0) throw failureOf(findings, project.root);
   return commits;
 }

@@ -10,7 +10,7 @@ import { ignoreRulesFor } from "../../base/git/git.js";
 import type { Content, FileSet } from "../../base/git/merge.js";
 import { isGitTemplate, isNeverShipped } from "../../core/model/names.js";
 import { plannedContent } from "../../core/model/plan.js";
-import type { SkillSource } from "../../core/model/skill.js";
+import { rootOf, type SkillSource } from "../../core/model/skill.js";
 import { isTestFile } from "../../core/model/test-files.js";
 import { isSkillFile } from "../../stages/discover/kinds.js";
 import { type Change, pathOf, type Step, writtenBy } from "../../stages/output/change.js";
@@ -28,8 +28,6 @@ export const placeIn = (folder: string, name: string, isFlat: boolean): Place =>
   isFlat
     ? { form: "flat", file: path.join(folder, `${name}.md`) }
     : { form: "package", file: path.join(folder, name, SKILL_FILE) };
-
-export const rootOf = ({ form, file }: Place): string => (form === "flat" ? file : path.dirname(file));
 
 /** Reads all of a copy, with the files that a build leaves out, since those move with it. */
 export function readCopy(copy: SkillSource): FileSet {
@@ -117,7 +115,7 @@ export function changeOf(root: string, before: [Place, FileSet] | undefined, aft
 }
 
 /** Lists the files that a change writes, and that the user's git ignores. */
-export function ignoredIn(change: Change): string[] {
+export function ignoredWrites(change: Change): string[] {
   const { written } = writtenBy(change);
   return written.length > 0 && repositoryOf(change.folder) ? [...ignoreRulesFor(written, change.folder).keys()] : [];
 }

@@ -8,15 +8,16 @@ import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { diffFiles } from "../../base/git/merge.js";
 import { someOf } from "../../base/text/text.js";
-import type { SkillSource } from "../../core/model/skill.js";
+import { rootOf, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
 import type { Project, ProjectOptions } from "../../core/project/project.js";
 import type { Change } from "../../stages/output/change.js";
 import { inTheWay } from "../../stages/output/guard.js";
+import { agentsFor } from "../../stages/sources/agents.js";
 import { isPinOf } from "../../stages/sources/attach.js";
-import { agentsFor, canBeCopy, ownSkillFor, selectionOf } from "../../stages/sources/forks.js";
+import { canBeCopy, ownSkillFor, selectionOf } from "../../stages/sources/forks.js";
 import { commitNamed } from "./commits.js";
-import { changeOf, filtered, ignoredIn, mergedFiles, placeIn, readCopy, rootOf, staysOut } from "./copy.js";
+import { changeOf, filtered, ignoredWrites, mergedFiles, placeIn, readCopy, staysOut } from "./copy.js";
 import { withLf } from "./line-endings.js";
 import { editSettings, openSettings, type Settings } from "./settings.js";
 import { forkOf, openUpstreams, type Upstreams } from "./upstream.js";
@@ -109,7 +110,7 @@ export const forkSkill = (written: string, options: ForkOptions) =>
       path: relativeTo(project.root, made?.place ?? rootOf(own as SkillSource)),
       status: "copy" in named ? "kept" : made ? "copied" : "adopted",
       leftOut: made?.leftOut ?? [],
-      ignored: made ? ignoredIn(made.change) : [],
+      ignored: made ? ignoredWrites(made.change) : [],
       root: project.root,
     } as const;
   });

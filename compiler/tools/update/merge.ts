@@ -5,7 +5,7 @@ import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { namesIn } from "../../base/fs/disk.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { type Content, type FileSet, mergeFiles } from "../../base/git/merge.js";
-import type { SkillSource } from "../../core/model/skill.js";
+import { rootOf, type SkillSource } from "../../core/model/skill.js";
 import type { Fork } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
 import type { Change } from "../../stages/output/change.js";
@@ -15,13 +15,12 @@ import {
   changeOf,
   fileIn,
   filtered,
-  ignoredIn,
+  ignoredWrites,
   isSameContent,
   mergedFiles,
   type Place,
   placeIn,
   readCopy,
-  rootOf,
 } from "./copy.js";
 import { withLf, withLineEndings } from "./line-endings.js";
 import { type Move, successorsOf } from "./successors.js";
@@ -154,7 +153,7 @@ async function mergeFork(copy: SkillSource, skill: SkillSource | undefined, cont
               message,
             })),
             leftOut,
-            ignored: ignoredIn(change),
+            ignored: ignoredWrites(change),
           },
   };
 }

@@ -10,8 +10,8 @@ import { ACCEPT_DAMAGE } from "../../core/model/damage.js";
 import { skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import { type Power, powersIn } from "../../core/model/powers.js";
-import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
-import type { Project } from "../../core/project/project.js";
+import type { DeclaredSource, Pin } from "../../core/model/source.js";
+import { type Project, skillTargets } from "../../core/project/project.js";
 import type { Proposal } from "../../stages/sources/attach.js";
 import { selectionOf } from "../../stages/sources/forks.js";
 import type { Lock } from "../../stages/sources/lock.js";
@@ -39,9 +39,8 @@ export function offeredSkills({ manifest, files }: Plan): OfferedSkill[] {
 
 export interface SourceReview {
   report: DiffReport;
-  /** The skills that all the sources would give the agent and its subagents. */
-  skills: OfferedSkill[];
-  sources: OpenedSource[];
+  /** What the sources would give the agent and its subagents. */
+  plan: Plan;
   /** The errors about powers that are not trusted. The change cannot be saved while there are any. */
   refusals: Diagnostic[];
   /** The new lock. */
@@ -121,12 +120,12 @@ async function planLocked(
 }
 
 /** A fork that becomes the project's own leaves its source's trust, so the targets get what was withheld of it. */
-function detachedFacts(plan: Plan, { targets }: Project): Fact[] {
+function detachedFacts(plan: Plan, project: Project): Fact[] {
   const isDetached = ({ name, source }: SkillEntry): boolean =>
     plan.sources.some(
       ({ bases, untrusted, pin }) => bases?.has(source) && untrusted?.has(source) && !pin?.forks.has(name),
     );
-  const skills = targets.some(({ kind }) => kind === "skills") ? targetSkills(plan) : [];
+  const skills = skillTargets(project).length > 0 ? targetSkills(plan) : [];
   return skills.flatMap(([, skill]) => {
     const reasons = (isDetached(skill.entry) ? withKnownOnly(skill).lost : []).map(
       (each) => `${each} now reaches a coding agent`,
@@ -165,8 +164,7 @@ export async function reviewSources(
       facts: detachedFacts(plan, after),
       policy: policyOf(after, plan),
     }),
-    skills: offeredSkills(plan),
-    sources: plan.sources,
+    plan,
     refusals: errors,
     pins: new Map(plan.sources.flatMap(({ label, pin }) => (pin ? [[label, pin] as const] : []))),
     diagnostics: lint(),

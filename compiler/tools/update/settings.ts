@@ -4,7 +4,7 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { noSuch } from "../../../runtime/nearest.js";
 import { rawTextOf } from "../../base/fs/disk.js";
 import { reasonOf, UsageError } from "../../base/fs/errors.js";
-import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
 import {
@@ -44,7 +44,7 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
   const lock = readLock(lockFile, report);
   if (lock?.problem && !repairsLock)
     report("invalid-lock", { file: lockFile, line: lock.problem.line }, lock.problem.text);
-  if (!lock || findings.length > 0) throw new CompileError(toDiagnostics(findings, root), root);
+  if (!lock || findings.length > 0) throw failureOf(findings, root);
   const bom = oldConfig?.startsWith(BOM) ? BOM : "";
 
   return {

@@ -15,14 +15,20 @@ export interface Move {
   commit: string;
 }
 
+interface Described {
+  skill: SkillSource;
+  main: string | undefined;
+  all: string;
+}
+
 /** Pairs forks with the new skills that are most like their bases, by the main file or else by all files. */
 async function byLikeness(copies: SkillSource[], skills: SkillSource[], { upstreams, source, commit }: Move) {
   const filesOf = (skill: SkillSource, at: Pick<Fork, "commit" | "path">) => upstreams.filesOf(source, skill.name, at);
-  async function described(skill: SkillSource, at: Fork) {
+  async function described(skill: SkillSource, at: Fork): Promise<Described> {
     const texts = new Map([...(await filesOf(skill, at))].map(([name, { bytes }]) => [name, textOf(bytes)]));
     return { skill, main: texts.get(SKILL_FILE), all: [...texts.values()].join("\n") };
   }
-  let [olds, nows]: [Awaited<ReturnType<typeof described>>[], Awaited<ReturnType<typeof described>>[]] = [[], []];
+  let [olds, nows]: [Described[], Described[]] = [[], []];
   for (const copy of copies) olds.push(await described(copy, copy.fork as Fork));
   for (const skill of skills) {
     const at = forkOf(skill, commit);
@@ -52,13 +58,7 @@ export async function successorsOf(
   const same = new Map(copies.map((copy) => [copy, sameIn("path", copy) ?? sameIn("skill", copy)]));
   const lost = copies.filter((copy) => !same.get(copy));
   const taken = new Set(same.values());
-  const renamed =
-    lost.length > 0
-      ? await byLikeness(
-          lost,
-          skills.filter((skill) => !taken.has(skill)),
-          move,
-        )
-      : undefined;
+  const unclaimed = skills.filter((skill) => !taken.has(skill));
+  const renamed = lost.length > 0 ? await byLikeness(lost, unclaimed, move) : undefined;
   return copies.map((copy) => [copy, same.get(copy) ?? renamed?.get(copy)]);
 }

@@ -48,7 +48,7 @@ async function update(labels: string[], options: UpdateOptions, settings: Settin
     (each) =>
       each.code === "target-grants" || (isOfChanged(each) && (each.severity !== "info" || each.code === "test-file")),
   );
-  const hidden = review.sources.flatMap(({ label, pin, hidden: skills = [] }) => {
+  const hidden = review.plan.sources.flatMap(({ label, pin, hidden: skills = [] }) => {
     const old = lock.pins.get(label);
     const changed = skills.filter(
       ({ skill }) => old?.skills.has(skill) && old.skills.get(skill) !== pin?.skills.get(skill),

@@ -4,9 +4,9 @@ import { realDisk } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { watchForGitFiles } from "../../base/git/gitignore.js";
 import type { FileSet } from "../../base/git/merge.js";
-import { CompileError, toDiagnostics } from "../../core/diagnostics/diagnostic.js";
+import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
-import { type AgentSources, pathInSource, type SkillSource } from "../../core/model/skill.js";
+import { type AgentSources, listedName, pathInSource, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
 import type { Project } from "../../core/project/project.js";
 import { discover } from "../../stages/discover/agent.js";
@@ -31,7 +31,7 @@ export interface Upstreams {
 
 export const forkOf = (skill: SkillSource, commit: string): Fork => ({
   commit,
-  skill: skill.nameInSource ?? skill.name,
+  skill: listedName(skill),
   path: pathInSource(skill),
   category: skill.category,
 });
@@ -41,15 +41,13 @@ export function openUpstreams(project: Project): Upstreams {
   const walker = createWalker(project, gitFiles.disk, () => {});
   const agent = discover(project, walker, realDisk);
   const contextFor = (findings: Finding[] = []) => ({ project, walker, gitFiles, findings });
-  const fail = (findings: Finding[]): CompileError =>
-    new CompileError(toDiagnostics(findings, project.root), project.root);
   const checked = new Set<string>();
   return {
     agent,
     async skillsAt(source, commit, pin) {
       const context = contextFor();
       const opened = await openGit(source, commit, context, { locked: pin, isProposed: true });
-      if (!opened?.skills) throw fail(context.findings);
+      if (!opened?.skills) throw failureOf(context.findings, project.root);
       await judgeTrust(opened.source, opened.skills, context);
       return opened.skills;
     },
@@ -73,7 +71,7 @@ export function openUpstreams(project: Project): Upstreams {
     checkResolved(copy) {
       const findings: Finding[] = [];
       checkResolved(copy, reportTo(findings));
-      if (findings.length > 0) throw fail(findings);
+      if (findings.length > 0) throw failureOf(findings, project.root);
     },
   };
 }
