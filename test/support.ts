@@ -113,16 +113,20 @@ export async function until(isDone, what = "the condition") {
   throw new Error(`Gave up waiting for ${what}`);
 }
 
+/** Without the last setting, each commit would start a second process. */
+const GIT_SETTINGS = [
+  "user.name=Test",
+  "user.email=test@example.com",
+  "commit.gpgsign=false",
+  "maintenance.auto=false",
+];
+
 export const git = (cwd, ...args) =>
-  execFileSync(
-    "git",
-    ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", ...args],
-    {
-      cwd,
-      encoding: "utf8",
-      stdio: "pipe",
-    },
-  );
+  execFileSync("git", [...GIT_SETTINGS.flatMap((each) => ["-c", each]), ...args], {
+    cwd,
+    encoding: "utf8",
+    stdio: "pipe",
+  });
 
 export function commitAll(cwd) {
   if (!fs.existsSync(path.join(cwd, ".git"))) git(cwd, "init", "-b", "main");

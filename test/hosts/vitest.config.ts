@@ -3,6 +3,7 @@ import SlowestFirst from "../slowest-first.js";
 
 export default defineConfig({
   test: {
+    name: "hosts",
     dir: import.meta.dirname,
     globalSetup: ["test/temporary-folder.ts", "test/hosts/install.ts"],
     setupFiles: "test/clean-up.ts",
