@@ -62,9 +62,12 @@ export interface Manifest extends AgentEntry {
   indexBodies?: boolean;
 }
 
+/** Matches git's own files in a folder of a skill, where they are templates. */
+export const GIT_TEMPLATE = /\/\.git(ignore|attributes)$/i;
+
 /** Where a skill's file is in the output. A template such as .gitignore is stored under a name that git does not act on. */
 export const storedPath = (agentFolder: string, name: string, path: string): string =>
-  `${agentFolder}skills/${name}/${path.replace(/\/\.git(ignore|attributes)$/i, "$&.skillc")}`;
+  `${agentFolder}skills/${name}/${path.replace(GIT_TEMPLATE, "$&.skillc")}`;
 
 export const subagentFolder = (agentFolder: string, name: string): string => `${agentFolder}subagents/${name}/`;
 

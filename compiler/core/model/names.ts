@@ -1,4 +1,4 @@
-import { SKILL_FILE } from "../../../runtime/manifest.js";
+import { GIT_TEMPLATE, SKILL_FILE } from "../../../runtime/manifest.js";
 import { isSafeName, isSafePath } from "../../../runtime/paths.js";
 import type { Place, Report } from "../diagnostics/report.js";
 import type { Source } from "./skill.js";
@@ -19,7 +19,7 @@ const isSecretName = (path: string): boolean => SECRET.test(path) && !TEMPLATE.t
 const GIT_FILE = /^\.git(ignore|attributes)$|\/\.git(ignore|attributes)\.skillc$|(^|\/)\.git(\/|$)/i;
 
 /** Git acts on such a file in any folder that it tracks, so only the output, which renames it, and archives have it. */
-export const isGitTemplate = (path: string): boolean => /\/\.git(ignore|attributes)$/i.test(path);
+export const isGitTemplate = (path: string): boolean => GIT_TEMPLATE.test(path);
 
 /** Whether `admitSiblings` refuses this file for its name alone. */
 export const isNeverShipped = (path: string): boolean => GIT_FILE.test(path) || isSecretName(path);
