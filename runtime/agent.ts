@@ -63,11 +63,12 @@ function bodyTermsIn({ read }: Storage): (signal?: AbortSignal) => Promise<BodyT
 }
 
 export function openAgent(
-  entry: AgentEntry & { description?: string; indexBodies?: boolean },
+  entry: AgentEntry & { description?: string; indexBodies?: boolean; catalogueIntro?: string },
   storage: Storage,
   dynamic: object | undefined,
   folder = "",
   bodyTerms = entry.indexBodies && bodyTermsIn(storage),
+  catalogueIntro = entry.catalogueIntro,
 ): Agent {
   let index: [BodyTerms | undefined, Postings] | undefined;
   const texts = (role: Role): string[] =>
@@ -76,6 +77,7 @@ export function openAgent(
     system: joinParts(texts("system")),
     user: texts("user"),
     view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
+    catalogueIntro,
     modules: modulesOf(entry.dynamic, dynamic),
     async index(onError, signal) {
       const bodies = bodyTerms ? await bodyTerms(signal).catch((error) => void onError?.(error)) : undefined;
@@ -86,7 +88,7 @@ export function openAgent(
   const subagents = new Map(
     entry.subagents.map((sub) => [
       sub.name,
-      openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name), bodyTerms),
+      openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name), bodyTerms, catalogueIntro),
     ]),
   );
   const names = Object.freeze([...subagents.keys()]);

@@ -42,10 +42,21 @@ export const joinParts = (parts: readonly string[]): string =>
 /** Overestimates, because a budget is a ceiling. The compiler's estimator would add a tenth to the runtime's size. */
 const roughTokens = (text: string): number => text.split(/[a-z]{1,6}|\d{1,3}|[\u0400-\u04ff]{1,3}|\S/i).length;
 
-export function renderCatalogue(skills: readonly SkillHeader[], tools: ToolNames, budget?: number): Catalogue {
+const INTRO =
+  "## Available Skills\n\nWhen a request matches a skill's description, call `load_skill` with its name before you act, and follow what it returns.";
+
+export function renderCatalogue(
+  skills: readonly SkillHeader[],
+  tools: ToolNames,
+  budget?: number,
+  intro = INTRO,
+): Catalogue {
   const total = skills.filter(isForModel).length;
   if (total === 0) return { text: "", unlisted: 0 };
-  const head = `## Available Skills\n\nWhen a request matches a skill's description, call \`${tools.load_skill}\` with its name before you act, and follow what it returns.`;
+  const head = intro.replace(
+    /\b(load_skill|read_skill_file|search_skills)\b/g,
+    (name) => tools[name as keyof ToolNames],
+  );
   const foot = (count: number): string =>
     count === 0
       ? ""

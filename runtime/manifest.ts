@@ -60,6 +60,10 @@ export interface Manifest extends AgentEntry {
   version: typeof FORMAT_VERSION;
   /** Whether the output has search-terms.json. */
   indexBodies?: boolean;
+  /** The profile that this is a build of. */
+  profile?: string;
+  /** Replaces the opening of every catalogue, also those of subagents. */
+  catalogueIntro?: string;
 }
 
 /** Matches git's own files in a folder of a skill, where they are templates. */
@@ -114,6 +118,6 @@ export function checkManifest(input: unknown, where = MANIFEST_FILE): Manifest {
       `${where} has format version ${value.version}, newer than this skillc reads (${FORMAT_VERSION}). Upgrade skillc.`,
     );
   }
-  if (value.version !== FORMAT_VERSION || !isAgent(value)) throw damaged();
+  if (value.version !== FORMAT_VERSION || !isAgent(value) || !isText(value.catalogueIntro ?? "")) throw damaged();
   return value as unknown as Manifest;
 }

@@ -21,6 +21,7 @@ export interface Shared {
   system: string;
   user: readonly string[];
   view: View;
+  catalogueIntro: string | undefined;
   modules: TurnContext["modules"];
   /** Returns the search index of the built skills. If the bodies' terms cannot be read, it is built without them. */
   index(onError: SessionOptions["onError"], signal?: AbortSignal): Promise<Postings>;
@@ -112,7 +113,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     return joinParts(parts);
   }
 
-  const catalogue = () => view().catalogue(names, catalogueBudget);
+  const catalogue = () => view().catalogue(names, catalogueBudget, shared.catalogueIntro);
   const texts = (role: string): string[] =>
     turn.instructions.filter((part) => part.role === role).map(({ text }) => text);
 

@@ -9,7 +9,7 @@ export interface View {
   /** Finds a skill by its name, or by an alias that no other skill uses. */
   find(name: string): Skill | undefined;
   infos(): readonly SkillInfo[];
-  catalogue(tools: ToolNames, budget: number | undefined): Catalogue;
+  catalogue(tools: ToolNames, budget: number | undefined, intro: string | undefined): Catalogue;
 }
 
 function indexNames(skills: readonly Skill[]): Map<string, Skill | undefined> {
@@ -38,11 +38,11 @@ export function createView(skills: readonly Skill[], find?: View["find"]): View 
       infos ??= Object.freeze(skills.map(infoOf).sort(byName));
       return infos;
     },
-    catalogue(tools, budget) {
-      const key = `${tools.load_skill} ${tools.search_skills} ${budget}`;
+    catalogue(tools, budget, intro) {
+      const key = `${tools.load_skill} ${tools.read_skill_file} ${tools.search_skills} ${budget}`;
       if (rendered?.key !== key) {
         const headers = skills.map((skill) => skill.header);
-        rendered = { key, catalogue: renderCatalogue(headers, tools, budget) };
+        rendered = { key, catalogue: renderCatalogue(headers, tools, budget, intro) };
       }
       return rendered.catalogue;
     },

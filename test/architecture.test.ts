@@ -22,7 +22,7 @@ const FOLDERS = [
   "runtime/",
   ...within("base", "fs git text"),
   ...within("core", "diagnostics model project"),
-  ...within("stages", "discover parse evaluate emit output sources targets"),
+  ...within("stages", "discover expand parse evaluate emit output sources targets"),
   "compiler/build/",
   ...within("tools", "lint evals review inspect publish update"),
   ...["cli/", "integrations/", "packaging/", "index.ts"].map((name) => `compiler/${name}`),

@@ -1,78 +1,165 @@
 import type { Stats } from "node:fs";
 import { CODEX_SETTINGS } from "../../runtime/definition.js";
-import type { FileEntry, SkillEntry } from "../../runtime/manifest.js";
+import type { FileEntry } from "../../runtime/manifest.js";
 import { type Disk, realDisk } from "../base/fs/disk.js";
 import { sourceChanged } from "../base/fs/errors.js";
 import { mix, mixText, type Stamp, stampOf } from "../base/fs/stamp.js";
+import type { Code } from "../core/diagnostics/codes.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
 import { type PlannedFile, plannedCopy } from "../core/model/plan.js";
-import type { SkillSource } from "../core/model/skill.js";
+import type { SkillSource, Source } from "../core/model/skill.js";
 import type { CachedSkill, Table } from "../core/project/cache.js";
 import { type EmittedSkill, emitSkill } from "../stages/emit/skill.js";
-import { parseSkill } from "../stages/parse/markdown.js";
+import type { Expander, Expanding } from "../stages/expand/expander.js";
+import { parseInstructions, parseSkill } from "../stages/parse/markdown.js";
 
-function compileFresh(source: SkillSource, disk: Disk, findings: Finding[]): EmittedSkill | undefined {
-  const skill = parseSkill(source, disk, reportTo(findings));
-  return skill && emitSkill(skill, source);
+/** The expander of one profile. Most builds never need it, so it is loaded on first use. */
+export interface LazyExpander {
+  loaded?: Expander;
+  load(): Promise<Expander>;
 }
 
-/** Plans a SKILL.md that is generated again if it is read after it has been dropped from memory. */
-function regenerable({ path, size, sha256 }: FileEntry, source: SkillSource, held?: Uint8Array): PlannedFile {
+export interface MarkdownContext {
+  profile: string | undefined;
+  disk: Disk;
+  /** The profiles of one build share this. */
+  cache: Table<CachedSkill>;
+  findings: Finding[];
+  expander: LazyExpander;
+}
+
+function compileFresh(source: SkillSource, disk: Disk, expander: Expander | undefined) {
+  const findings: Finding[] = [];
+  let [needsExpander, expanding] = [false, undefined as Expanding | undefined];
+  const skill = parseSkill(source, disk, reportTo(findings), () => {
+    [needsExpander, expanding] = [true, expander?.for(source, findings)];
+    return expanding;
+  });
+  return { emitted: skill && emitSkill(skill, source), findings, needsExpander, expanding };
+}
+
+/** The files of the skill that was last generated again. They are read one after the other. */
+let regenerated: { source: SkillSource; files: PlannedFile[] | undefined } | undefined;
+
+/** Plans a file that is generated again if it is read after it has been dropped from memory. */
+function regenerable(
+  { path, size, sha256, executable, held, expansion }: FileEntry & Partial<PlannedFile>,
+  origin: string,
+  source: SkillSource,
+  expander: Expander | undefined,
+): PlannedFile {
   function read(): Uint8Array {
     if (file.held) return file.held;
-    const siblings = source.siblings.filter((sibling) => sibling.path === CODEX_SETTINGS);
-    const regenerated = compileFresh({ ...source, siblings }, realDisk, [])?.files[0];
-    if (regenerated?.sha256 === sha256) return regenerated.read();
-    throw sourceChanged(source.file);
+    const siblings = expander ? source.siblings : source.siblings.filter((sibling) => sibling.path === CODEX_SETTINGS);
+    if (regenerated?.source !== source)
+      regenerated = { source, files: compileFresh({ ...source, siblings }, realDisk, expander).emitted?.files };
+    const found = regenerated.files?.find((each) => each.path === path);
+    if (found?.sha256 === sha256) return found.read();
+    throw sourceChanged(origin);
   }
-  const file: PlannedFile = { path, size, sha256, executable: false, read, origin: source.file, held };
+  const file: PlannedFile = { path, size, sha256, executable, read, origin, held };
+  if (expansion) file.expansion = expansion;
   return file;
 }
 
-function cachedFiles(entry: SkillEntry, source: SkillSource): PlannedFile[] {
+function cachedFiles(
+  { entry, expanded }: CachedSkill,
+  source: SkillSource,
+  expander: Expander | undefined,
+): PlannedFile[] {
   const siblings = new Map(source.siblings.map((sibling) => [sibling.path, sibling]));
+  for (const each of expanded?.carried ?? []) siblings.set(each.path, each);
   return entry.files.map((file, index) => {
-    const sibling = index > 0 && siblings.get(file.path);
-    return sibling ? plannedCopy(file, sibling) : regenerable(file, source);
+    const sibling = index > 0 ? siblings.get(file.path) : undefined;
+    return sibling && !expanded?.generated.includes(file.path)
+      ? plannedCopy(file, sibling)
+      : regenerable(file, (sibling ?? source).file, source, expanded && expander);
   });
 }
 
-/** Parses and emits a Markdown skill, or reuses the cached result if none of its files has changed. */
-export function compileMarkdown(
-  source: SkillSource,
-  inputDisk: Disk,
-  cache: Table<CachedSkill>,
-  findings: Finding[],
-): EmittedSkill | undefined {
-  // A pinned commit never changes, so its files are not recorded as inputs for watch mode or a baseline.
-  const outer = source.pinned ? realDisk : inputDisk;
-  // Stat each file once, before it is read, so that the next build notices an edit made in between.
+/** Stats each file once, before it is read, so that the next build notices an edit made in between. */
+function stampFor(source: SkillSource, outer: Disk): { stamp: Stamp; disk: Disk } {
   const statsByFile = new Map<string, Stats | undefined>();
-  const disk: Disk = { list: outer.list, stat: (file) => statsByFile.get(file) };
   const addToStamp = (stamp: Stamp, name: string, real: string): Stamp => {
     const stats = outer.stat(real);
     statsByFile.set(real, stats);
     const own = stats && stampOf(stats);
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
-  const { name, form, category, formerName, pinned, isUntrusted } = source;
-  const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted].join(" ");
+  const { name, form, category, formerName, pinned, isUntrusted, home } = source;
+  const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted, home?.label].join(
+    " ",
+  );
   let stamp = addToStamp(0, identity, source.real);
   for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
+  return { stamp, disk: { list: outer.list, stat: (file) => statsByFile.get(file) } };
+}
 
-  const cached = cache.before.get(source.file);
-  if (cached && cached.stamp === stamp) {
-    cache.after.set(source.file, cached);
+/** These depend on more than the stamp and the lookups cover. */
+const UNCACHED: Code[] = ["unreadable", "invalid-include"];
+
+/** Parses and emits a Markdown skill, or reuses the cached result if none of its inputs has changed. */
+export async function compileMarkdown(
+  source: SkillSource,
+  context: MarkdownContext,
+): Promise<EmittedSkill | undefined> {
+  const { profile, cache, findings, expander } = context;
+  // A pinned commit never changes, so its files are not recorded as inputs for watch mode or a baseline.
+  const { stamp, disk } = stampFor(source, source.pinned ? realDisk : context.disk);
+  // A profile has an entry of its own for a skill that it expands, or of which it ships other files.
+  const ownKey = profile === undefined ? source.file : `${profile} ${source.file}`;
+  for (const key of new Set([ownKey, source.file])) {
+    const cached = cache.after.get(key) ?? cache.before.get(key);
+    if (!cached || cached.stamp !== stamp) continue;
+    // An entry of this same build lacks the `expansion` that lint and diff need.
+    if (cached.expanded && (!cache.before.has(key) || !(await expander.load()).holds(cached.expanded.lookups, source)))
+      continue;
+    cache.after.set(key, cached);
     findings.push(...cached.findings);
-    return { entry: cached.entry, files: cachedFiles(cached.entry, source) };
+    return { entry: cached.entry, files: cachedFiles(cached, source, expander.loaded) };
   }
-  const own: Finding[] = [];
-  const emitted = compileFresh(source, disk, own);
+
+  let fresh = compileFresh(source, disk, expander.loaded);
+  if (fresh.needsExpander && !expander.loaded) fresh = compileFresh(source, disk, await expander.load());
+  const { emitted, expanding, findings: own } = fresh;
   for (const finding of own) findings.push(finding);
   if (!emitted) return undefined;
-  if (stamp && !own.some(({ code }) => code === "unreadable")) {
-    cache.after.set(source.file, { stamp, entry: emitted.entry, findings: own });
+  const { entry, files } = emitted;
+  if (stamp && !own.some(({ code }) => UNCACHED.includes(code))) {
+    const expanded = expanding && {
+      lookups: expanding.lookups,
+      carried: expanding.carried.map(({ path, file, real }) => ({ path, file, real })),
+      generated: files.flatMap(({ path, copyOf }) => (copyOf ? [] : path)),
+    };
+    cache.after.set(expanded || cache.after.has(source.file) ? ownKey : source.file, {
+      stamp,
+      entry,
+      findings: own,
+      expanded,
+    });
   }
-  const [main, ...siblings] = emitted.files as [PlannedFile, ...PlannedFile[]];
-  return { entry: emitted.entry, files: [regenerable(main, source, main.read()), ...siblings] };
+  const droppable = (file: PlannedFile): PlannedFile =>
+    file.copyOf
+      ? file
+      : regenerable({ ...file, held: file.read() }, file.origin as string, source, expanding && expander.loaded);
+  return { entry, files: files.map(droppable) };
+}
+
+export async function compileInstructions(source: Source, { disk, findings, expander }: MarkdownContext) {
+  function parse(own: Finding[], onMissing?: () => void): ReturnType<typeof parseInstructions> {
+    return parseInstructions(
+      source,
+      disk,
+      reportTo(own),
+      () => expander.loaded?.for(source, own) ?? void onMissing?.(),
+    );
+  }
+  const first: Finding[] = [];
+  let isMissing = false;
+  const parsed = parse(first, () => {
+    isMissing = true;
+  });
+  if (isMissing) return expander.load().then(() => parse(findings));
+  findings.push(...first);
+  return parsed;
 }

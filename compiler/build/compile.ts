@@ -1,10 +1,14 @@
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
-import type { Disk } from "../base/fs/disk.js";
-import { CompileError, type Diagnostic, passes, type Rules } from "../core/diagnostics/diagnostic.js";
+import { type Disk, realDisk, rememberingDisk } from "../base/fs/disk.js";
+import { groupBy } from "../base/text/lists.js";
+import { CompileError, type Diagnostic, keyOfDiagnostic, passes, type Rules } from "../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
+import type { HeldCopy } from "../core/model/expansion.js";
 import type { Plan, PlannedFile } from "../core/model/plan.js";
+import { nextCache } from "../core/project/cache.js";
 import { recordIndirectInputs } from "../core/project/inputs.js";
-import { loadProject, type Project, type ProjectOptions } from "../core/project/project.js";
+import { loadProfiles } from "../core/project/load.js";
+import { DEFAULT_PROFILE, nameOfProfile, type Project, type ProjectOptions } from "../core/project/project.js";
 import { diagnose } from "./diagnose.js";
 import { planProject } from "./plan.js";
 
@@ -54,20 +58,56 @@ interface Hooks {
   rules?: Rules;
   /** Whether to observe what modules read as they run. */
   trace?: boolean;
+  /** Is told of each include of the default build that holds a copy. */
+  onCopy?(copy: HeldCopy): void;
   /** May add findings about whatever did compile. */
   inspect?(plan: Plan, project: Project, findings: Finding[]): void | Promise<void>;
 }
 
-/** Compiles without writing. */
-export async function runCompiler(options: CompileOptions, { disk, rules, trace, inspect }: Hooks = {}): Promise<Run> {
-  const findings: Finding[] = [];
-  const project = await loadProject(options, reportTo(findings));
-  Object.assign(project.rules, rules);
-  if (disk) recordIndirectInputs(project, disk);
-  const plan = await planProject(project, findings, { disk, trace });
-  if (plan) await inspect?.(plan, project, findings);
-  return conclude(project, plan, findings, options.strict);
+/** These are about one output, the targets or the config, so their file says enough. */
+const NOT_PER_PROFILE = /^(unused|stale|target|profile)-|-(target|output)$|^foreign-file$/;
+
+/** Joins the diagnostics of a project's profiles. What they share comes once, and the rest names its profiles. */
+export function joinProfiles(runs: Pick<Run, "project" | "diagnostics">[]): Diagnostic[] {
+  if (runs.length === 1) return runs[0]?.diagnostics as Diagnostic[];
+  const all = runs.flatMap(({ project, diagnostics }) =>
+    diagnostics.map((each) => ({ each, name: nameOfProfile(project) })),
+  );
+  return [...groupBy(all, ({ each }) => keyOfDiagnostic(each)).values()].map((same) => {
+    const { each } = same[0] as (typeof all)[number];
+    const isInAll = same.length >= runs.length || NOT_PER_PROFILE.test(each.code);
+    return isInAll ? each : { ...each, profiles: same.map(({ name }) => name) };
+  });
 }
+
+/** Compiles the profile that the options name, or else all of them, without writing. */
+export async function runProfiles(options: CompileOptions, hooks: Hooks = {}): Promise<[Run, ...Run[]]> {
+  const { rules, trace, onCopy, inspect } = hooks;
+  const ofConfig: Finding[] = [];
+  const projects = await loadProfiles(options, reportTo(ofConfig));
+  const disk = projects.length > 1 ? rememberingDisk(hooks.disk ?? realDisk) : hooks.disk;
+  const { skills } = nextCache();
+  const runs: Run[] = [];
+  for (const project of projects) {
+    const findings = [...ofConfig];
+    Object.assign(project.rules, rules);
+    if (hooks.disk) recordIndirectInputs(project, hooks.disk);
+    const cache = { ...nextCache(), skills };
+    const plan = await planProject(project, findings, {
+      disk,
+      cache,
+      trace,
+      onCopy: project.profile ? undefined : onCopy,
+    });
+    if (plan) await inspect?.(plan, project, findings);
+    runs.push(conclude(project, plan, findings, options.strict));
+  }
+  return runs as [Run, ...Run[]];
+}
+
+/** Compiles the profile that the options name, or else the default, without writing. */
+const runCompiler = async (options: CompileOptions, hooks?: Hooks): Promise<Run> =>
+  (await runProfiles({ ...options, profile: options.profile ?? DEFAULT_PROFILE }, hooks))[0];
 
 export async function compileOrThrow(options: CompileOptions, hooks?: Hooks): Promise<Compiled> {
   const { plan, ...run } = await runCompiler(options, hooks);

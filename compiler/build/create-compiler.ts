@@ -20,17 +20,17 @@ export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compile
   const options = { ...given, cwd: path.resolve(given.cwd ?? ".") };
   let inputs = new Set<string>();
   let queue: Promise<unknown> = Promise.resolve();
-  let cache: Cache | undefined;
+  let caches: Map<string, Cache> | undefined;
   let isDisposed = false;
 
   async function run(): Promise<BuildResult> {
     const seen = new Set<string>();
     const disk = recordingDisk(seen);
-    const memory = { disk, cache, onProject: (project: Project) => recordIndirectInputs(project, disk) };
+    const memory = { disk, caches, onProject: (project: Project) => recordIndirectInputs(project, disk) };
     try {
       return await buildWith(memory, options);
     } finally {
-      [inputs, cache] = [seen, memory.cache];
+      [inputs, caches] = [seen, memory.caches];
     }
   }
 
@@ -45,7 +45,7 @@ export function createCompiler(given: Omit<BuildOptions, "check"> = {}): Compile
     async dispose() {
       isDisposed = true;
       await queue;
-      cache = undefined;
+      caches = undefined;
     },
   };
 }

@@ -23,9 +23,10 @@ export interface Listener {
  * build throws, so does this. Unless `persistent`, watching does not keep the process alive.
  */
 export async function watch(compiler: Compiler, listener: Listener, persistent: boolean): Promise<() => Promise<void>> {
-  let out = "";
-  /** The manifest, if the last build wrote it. It is watched so that a deleted output is built again. */
-  let manifest: string | undefined;
+  let outs: string[] = [];
+  /** The manifests, if the last build wrote them. They are watched so that a deleted output is built again. */
+  let manifests: string[] = [];
+  const isOutputLost = (): boolean => !manifests.every((file) => fs.existsSync(file));
   let lastFindings: string | undefined;
   let timer: NodeJS.Timeout | undefined;
   let queue: Promise<void>;
@@ -39,29 +40,30 @@ export async function watch(compiler: Compiler, listener: Listener, persistent: 
     if (!persistent) timer.unref();
   }
   const paths = watchPaths((file) => {
-    if (!isInside(file, out)) schedule(SETTLE_MS);
-    else if (manifest && !fs.existsSync(manifest)) schedule(REMOVAL_MS);
+    if (!outs.some((out) => isInside(file, out))) schedule(SETTLE_MS);
+    else if (isOutputLost()) schedule(REMOVAL_MS);
   }, persistent);
 
   async function rebuild(): Promise<void> {
     if (isStopped) return;
     const start = Date.now();
     const before = lastFindings;
-    [lastFindings, manifest] = [undefined, undefined];
+    [lastFindings, manifests] = [undefined, []];
     try {
       const result = await compiler.rebuild();
-      out = realPath(result.out);
-      if (result.ok) manifest = path.join(out, MANIFEST_FILE);
+      const outputs = [result, ...(result.profiles ?? [])];
+      outs = outputs.map(({ out }) => realPath(out));
+      if (result.ok) manifests = outs.map((out) => path.join(out, MANIFEST_FILE));
       lastFindings = JSON.stringify(result.diagnostics);
       if (!timer && result.diagnostics.some(({ code }) => code === "module-not-found")) schedule(RETRY_MS);
-      const isIdle = [result, ...(result.targets ?? [])].every(
+      const isIdle = [...outputs, ...(result.targets ?? [])].every(
         ({ written, removed }) => written.length + removed.length === 0,
       );
       const isRepeat = isIdle && lastFindings === before;
       listener.built(result, { milliseconds: Date.now() - start, isRepeat });
     } finally {
-      paths.follow([...compiler.inputs(), ...(manifest ? [manifest] : [])], start);
-      if (manifest && !fs.existsSync(manifest)) schedule(REMOVAL_MS);
+      paths.follow([...compiler.inputs(), ...manifests], start);
+      if (isOutputLost()) schedule(REMOVAL_MS);
     }
   }
 

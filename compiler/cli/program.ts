@@ -126,7 +126,9 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     );
 
   agentCommand("serve", "serve the skills over MCP, on stdio or HTTP")
-    .addOption(new Option("--from <dir>", "serve this built output instead of compiling").conflicts("agent"))
+    .addOption(
+      new Option("--from <dir>", "serve this built output instead of compiling").conflicts(["agent", "profile"]),
+    )
     .option("--http <port>", "listen on this port; 0 picks a free one", numberBetween(0, 65535))
     .option("--host <address>", "listen on this address", "127.0.0.1")
     .option("--allow-host <name>", "also accept this name in Host and Origin; may be repeated", repeated)
@@ -176,6 +178,10 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .command("init [agent-dir]")
     .description("write a small working agent")
     .action(async (dir) => finish(await (await import("./commands/init.js")).initCommand(dir)));
+
+  // The other commands edit the config and the lock, which all profiles share.
+  for (const command of program.commands.filter((each) => !/^(init|add|update|fork|remove)$/.test(each.name())))
+    command.option("--profile <name>", 'only this profile of the config, or "default"');
 
   // Every command except these two reads the sources, and so may fetch.
   for (const command of program.commands.filter((each) => !["init", "remove"].includes(each.name()))) {

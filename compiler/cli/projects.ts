@@ -3,9 +3,9 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { rawTextOf } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
-import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
+import { type Diagnostic, keyOfDiagnostic } from "../core/diagnostics/diagnostic.js";
 import { seenFrom } from "../core/diagnostics/formats.js";
-import { CONFIG_FILE, findProject, PNPM_FILE } from "../core/project/project.js";
+import { CONFIG_FILE, findProject, PNPM_FILE, type ProjectOptions } from "../core/project/project.js";
 
 export interface Workspace {
   root: string;
@@ -21,20 +21,22 @@ const mayListProjects = (root: string): boolean =>
   });
 
 /** Returns the workspace whose root the command runs in, unless its only project is the root, or a folder is named. */
-export async function openWorkspace({ agent, all }: { agent?: string; all?: boolean }): Promise<Workspace | undefined> {
+export async function openWorkspace({
+  agent,
+  all,
+  profile,
+}: ProjectOptions & { all?: boolean }): Promise<Workspace | undefined> {
   if (agent !== undefined && all) throw new UsageError("bad-call", "Give a folder or --all, and not both.");
   if (agent !== undefined) return undefined;
   const { root } = findProject({});
   if (!mayListProjects(root)) return undefined;
   const { projectsAt } = await import("../core/project/workspace.js");
-  const projects = projectsAt(root).map((name) => ({ name, cwd: path.join(root, name) }));
+  const projects = projectsAt(root, profile).map((name) => ({ name, cwd: path.join(root, name) }));
   return projects.some(({ name }) => name !== ".") ? { root, projects } : undefined;
 }
 
 /** Joins the diagnostics of several projects, with paths relative to `root`. What they share comes once. */
 export function joinDiagnostics(root: string, runs: { diagnostics: Diagnostic[]; root: string }[]): Diagnostic[] {
   const all = runs.flatMap((run) => seenFrom(root, run));
-  const keyOf = ({ code, severity, message, file, line, column }: Diagnostic): string =>
-    JSON.stringify([code, severity, message, file, line, column]);
-  return [...new Map(all.map((each) => [keyOf(each), each])).values()];
+  return [...new Map(all.map((each) => [keyOfDiagnostic(each), each])).values()];
 }

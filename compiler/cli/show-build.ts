@@ -25,16 +25,33 @@ const writeCounts = ({ written, removed }: Written): object => ({ written: writt
 const writeSummary = ({ written, removed }: Written): string =>
   `${plural(written.length, "file")} written${removed.length > 0 ? `, ${removed.length} removed` : ""}`;
 
+type Output = Pick<BuildResult, "out" | "manifest" | "written" | "removed">;
+
 export function buildDocument(run: BuildResult): object {
-  const { ok, diagnostics, root, out, manifest } = run;
+  const { ok, diagnostics, root } = run;
+  const describe = (output: Output): object => ({
+    out: relativeTo(root, output.out),
+    ...(output.manifest && countsOf(output.manifest)),
+    ...writeCounts(output),
+  });
+  const profiles = run.profiles?.map((profile) => ({ name: profile.name, ...describe(profile) }));
   const targets = run.targets?.map((target) => ({ path: target.path, ...writeCounts(target) }));
-  const counts = { ...(manifest && countsOf(manifest)), ...writeCounts(run) };
-  return { ok, diagnostics, out: relativeTo(root, out), ...counts, targets };
+  return { ok, diagnostics, ...describe(run), profiles, targets };
 }
 
 export function showBuild(run: BuildResult, flags: BuildFlags, milliseconds: number, stream: Stream = "stdout"): void {
   showBriefly(run, flags.format);
   showVerdict(run, flags, milliseconds, stream);
+}
+
+function contentsOf(manifest: Manifest): string {
+  const { skills, dynamic, subagents } = countsOf(manifest);
+  const parts = [
+    plural(skills, "skill"),
+    dynamic && plural(dynamic, "dynamic module"),
+    subagents && plural(subagents, "subagent"),
+  ];
+  return parts.filter(Boolean).join(", ");
 }
 
 export function showVerdict(
@@ -43,31 +60,30 @@ export function showVerdict(
   milliseconds: number,
   stream: Stream,
 ): void {
-  const out = visibleLine(relativeTo(process.cwd(), run.out));
+  const shown = ({ out }: Output): string => visibleLine(relativeTo(process.cwd(), out));
   const found = tally(run.diagnostics);
   if (!run.manifest) {
     const verdict = colorsFor("stderr").red(check ? "Check failed" : "Build failed");
-    const outcome = check ? (all ? ` See ${out}.` : "") : ` ${out} is untouched.`;
+    const untouched = run.profiles ? `${shown(run)} and its profiles are` : `${shown(run)} is`;
+    const outcome = check ? (all ? ` See ${shown(run)}.` : "") : ` ${untouched} untouched.`;
     printError(`${verdict}: ${found}${strict ? " (--strict)" : ""}.${outcome}`);
     return;
   }
-  const { skills, dynamic, subagents } = countsOf(run.manifest);
-  const parts = [
-    plural(skills, "skill"),
-    dynamic && plural(dynamic, "dynamic module"),
-    subagents && plural(subagents, "subagent"),
-  ];
-  const what = parts.filter(Boolean).join(", ");
   const { green, dim } = colorsFor(stream);
-  const notes = dim(
-    `(${[!check && writeSummary(run), found, `${Math.round(milliseconds)} ms`].filter(Boolean).join(", ")})`,
-  );
-  const checked = fs.existsSync(run.out)
-    ? `${out} is ${green("up to date")}`
-    : all
-      ? `${out} is ignored by git, and its agent compiles`
-      : `The targets are ${green("up to date")}`;
-  printTo(stream, check ? `${checked}: ${what} ${notes}` : `${green("Built")} ${what} into ${out} ${notes}`);
+  for (const output of [run, ...(run.profiles ?? [])]) {
+    const [out, what] = [shown(output), contentsOf(output.manifest as Manifest)];
+    const notes = [
+      !check && writeSummary(output),
+      ...(output === run ? [found, `${Math.round(milliseconds)} ms`] : []),
+    ];
+    const end = notes.some(Boolean) ? ` ${dim(`(${notes.filter(Boolean).join(", ")})`)}` : "";
+    const checked = fs.existsSync(output.out)
+      ? `${out} is ${green("up to date")}`
+      : all || output !== run
+        ? `${out} is ignored by git, and its agent compiles`
+        : `The targets are ${green("up to date")}`;
+    printTo(stream, (check ? `${checked}: ${what}` : `${green("Built")} ${what} into ${out}`) + end);
+  }
   for (const target of run.targets ?? []) {
     if (target.written.length + target.removed.length > 0)
       printTo(stream, `  ${visibleLine(target.path)} ${dim(`(${writeSummary(target)})`)}`);

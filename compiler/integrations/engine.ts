@@ -12,7 +12,7 @@ import type { CompileOptions } from "../build/compile.js";
 import { type Compiler, createCompiler } from "../build/create-compiler.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
 import { formatText, isNoteOnSource, seenFrom } from "../core/diagnostics/formats.js";
-import { loadProject } from "../core/project/project.js";
+import { loadProfiles } from "../core/project/load.js";
 import { type Embedding, embed, embeddingOf } from "./embed.js";
 import type { LoaderOptions } from "./loader.js";
 
@@ -33,11 +33,17 @@ const EDGE_CONDITIONS = ["workerd", "worker", "edge-light"];
 /** For each bundler config, the agent folder that is built into each output. */
 const claims = new WeakMap<object, Map<string, string>>();
 
-/** A compiler that also writes the bundler's modules (see embed.ts) after each successful build. */
-export interface Engine extends Compiler, Embedding {
+export interface Output extends Embedding {
   /** Whether the config makes index.js self-contained, so that it holds the agent's text even without a plugin. */
   isBundled: boolean;
-  isIndex(file: string): boolean;
+}
+
+/** A compiler that also writes the bundler's modules (see embed.ts) after each successful build. */
+export interface Engine extends Compiler {
+  /** One for each profile that is built. */
+  outputs: Output[];
+  /** Returns the output whose index.js this file is. */
+  outputAt(file: string): Output | undefined;
   /** Says why the agent may not go into a build for the browser that has these export conditions, unless it may. */
   refusal(conditions?: readonly string[]): string | undefined;
   /** Throws if another agent of the same bundler config has this output. Returns a function that gives it up. */
@@ -45,32 +51,39 @@ export interface Engine extends Compiler, Embedding {
   /** The last build's inputs, for a bundler's own watcher. */
   watchLists(): Record<"files" | "folders" | "missing", string[]>;
   /** The loader entry for a webpack or Turbopack rule. With `refusal`, importing the agent fails with that message. */
-  loader(refusal?: string): { loader: string; options: LoaderOptions };
+  loader(output: Embedding, refusal?: string): { loader: string; options: LoaderOptions };
 }
 
 export async function createEngine(given: PluginOptions, bundlerRoot: string): Promise<Engine> {
-  checkKeys(given, ["cwd", "agent", "out", "strict", "offline", "targets", "public"], (message) => {
+  checkKeys(given, ["cwd", "agent", "out", "profile", "strict", "offline", "targets", "public"], (message) => {
     throw new UsageError("bad-call", message);
   });
   const options = { ...given, cwd: path.resolve(bundlerRoot, given.cwd ?? ".") };
-  const project = await loadProject(options, () => {});
-  const embedding = embeddingOf(project);
+  const projects = await loadProfiles(options, () => {});
+  const outputs = projects.map((project) => ({ ...embeddingOf(project), isBundled: project.bundle }));
   const compiler = createCompiler(options);
   return {
     ...compiler,
-    ...embedding,
-    isBundled: project.bundle,
-    isIndex: (file) => file.endsWith("index.js") && realPath(file) === embedding.index,
-    loader: (refusal) => ({ loader: distFile("loader.cjs"), options: { ...embedding, ...(refusal && { refusal }) } }),
+    outputs,
+    outputAt: (file) => (file.endsWith("index.js") ? outputs.find(({ index }) => index === realPath(file)) : undefined),
+    loader: ({ index, replacement }, refusal) => ({
+      loader: distFile("loader.cjs"),
+      options: { index, replacement, ...(refusal && { refusal }) },
+    }),
     refusal: (conditions = []) =>
       given.public === true || conditions.some((each) => EDGE_CONDITIONS.includes(each)) ? undefined : NOT_FOR_BROWSERS,
     claimOutput(config) {
-      const [agent, agents] = [realPath(project.agent.path), claims.get(config) ?? new Map<string, string>()];
-      const other = agents.get(embedding.index) ?? agent;
-      const problem = `${other} and ${agent} would both be built into ${project.out}.`;
-      if (other !== agent) throw new UsageError("bad-call", `${problem} Give each skillc plugin its own \`out\`.`);
-      claims.set(config, agents.set(embedding.index, agent));
-      return () => void agents.delete(embedding.index);
+      const agents = claims.get(config) ?? new Map<string, string>();
+      for (const project of projects) {
+        const [agent, out] = [realPath(project.agent.path), realPath(project.out)];
+        const other = agents.get(out) ?? agent;
+        const problem = `${other} and ${agent} would both be built into ${project.out}.`;
+        if (other !== agent) throw new UsageError("bad-call", `${problem} Give each skillc plugin its own \`out\`.`);
+        claims.set(config, agents.set(out, agent));
+      }
+      return () => {
+        for (const { out } of projects) agents.delete(realPath(out));
+      };
     },
     watchLists() {
       const lists = { files: [] as string[], folders: [] as string[], missing: [] as string[] };
@@ -82,8 +95,10 @@ export async function createEngine(given: PluginOptions, bundlerRoot: string): P
     },
     async rebuild() {
       const result = await compiler.rebuild();
-      const { manifest } = result;
-      if (manifest) await writingTo(embedding.replacement, () => embed(manifest, embeddingOf(result)));
+      for (const { out, manifest } of [result, ...(result.profiles ?? [])]) {
+        const embedding = embeddingOf({ root: result.root, out });
+        if (manifest) await writingTo(embedding.replacement, () => embed(manifest, embedding));
+      }
       return result;
     },
   };

@@ -1,14 +1,15 @@
 import type { PartialMessage, Plugin } from "esbuild";
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { visibleLine } from "../base/text/visible.js";
-import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
+import { type Diagnostic, messageWithProfiles } from "../core/diagnostics/diagnostic.js";
 import { createEngine, findingsOf, type PluginOptions } from "./engine.js";
 
-function toMessage({ code, message, file, line, column = 1, excerpt = "", hint }: Diagnostic): PartialMessage {
+function toMessage(diagnostic: Diagnostic): PartialMessage {
+  const { code, file, line, column = 1, excerpt = "", hint } = diagnostic;
   const lineText = visibleLine(excerpt);
   return {
     id: code,
-    text: `${visibleLine(message)} [${code}]`,
+    text: `${visibleLine(messageWithProfiles(diagnostic))} [${code}]`,
     // esbuild counts columns in bytes.
     location: { file, line, column: Buffer.byteLength(visibleLine(excerpt.slice(0, column - 1))), lineText },
     notes: hint ? [{ text: visibleLine(hint) }] : [],
@@ -30,14 +31,17 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       });
       // index.js does not exist before the first successful build. Resolve it anyway, because only `onLoad` can tell
       // esbuild which files to watch.
-      const outName = path.basename(path.dirname(engine.index)).replace(/[^\w\x80-\uffff]/g, "\\$&");
-      build.onResolve({ filter: new RegExp(`${outName}(/index(\\.js)?)?$`) }, () =>
-        fs.existsSync(engine.index) ? undefined : { path: engine.index },
-      );
+      for (const { index } of engine.outputs) {
+        const outName = path.basename(path.dirname(index)).replace(/[^\w\x80-\uffff]/g, "\\$&");
+        build.onResolve({ filter: new RegExp(`${outName}(/index(\\.js)?)?$`) }, () =>
+          fs.existsSync(index) ? undefined : { path: index },
+        );
+      }
       build.onLoad({ filter: /index\.js$/, namespace: "file" }, ({ path: file }) => {
-        if (!engine.isIndex(file)) return undefined;
+        const { replacement } = engine.outputAt(file) ?? {};
+        if (!replacement) return undefined;
         if (refusal) return { errors: [{ text: refusal }] };
-        const contents = fs.existsSync(engine.replacement) ? fs.readFileSync(engine.replacement) : "export let agent;";
+        const contents = fs.existsSync(replacement) ? fs.readFileSync(replacement) : "export let agent;";
         const { files, folders, missing } = engine.watchLists();
         return { contents, watchFiles: [...files, ...missing], watchDirs: folders };
       });

@@ -2,7 +2,7 @@ import { path, sha256 } from "../../runtime/adapters/node-builtins.js";
 import { messageOf } from "../../runtime/errors.js";
 import type { BuildResult } from "../build/build.js";
 import { watch } from "../build/watch.js";
-import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
+import { asText, createEngine, type Engine, findingsOf, type Output, type PluginOptions } from "./engine.js";
 
 /** The parts of a Next.js config that this plugin extends. */
 interface Bundlers {
@@ -23,7 +23,7 @@ function show(result: BuildResult): string {
 async function start(engine: Engine, isDev: boolean): Promise<void> {
   // Next.js loads its config many times, also in child processes. This variable makes sure that only the first load
   // builds.
-  const startedVariable = `SKILLC_NEXT_${sha256(engine.index).slice(0, 8)}`;
+  const startedVariable = `SKILLC_NEXT_${sha256(engine.outputs.map(({ index }) => index).join()).slice(0, 8)}`;
   if (process.env[startedVariable]) return;
   process.env[startedVariable] = "started";
   if (!isDev) {
@@ -39,10 +39,10 @@ async function start(engine: Engine, isDev: boolean): Promise<void> {
 }
 
 /** A browser's bundle is public, so by default only the server's gets the agent's text. */
-function withLoader({ turbopack, webpack }: Bundlers, engine: Engine): Bundlers {
-  const { index, isIndex, isBundled, loader, refusal } = engine;
-  const forServer = [loader()];
-  const forBrowser = (isBundled || !refusal()) && [loader(refusal())];
+function withLoader({ turbopack, webpack }: Bundlers, output: Output, { outputAt, loader, refusal }: Engine): Bundlers {
+  const { index, isBundled } = output;
+  const forServer = [loader(output)];
+  const forBrowser = (isBundled || !refusal()) && [loader(output, refusal())];
   const glob = `**/${path.basename(path.dirname(index)).replace(/[^\w.-]/g, "*")}/index.js`;
   const rules = [
     turbopack?.rules?.[glob] ?? [],
@@ -53,7 +53,7 @@ function withLoader({ turbopack, webpack }: Bundlers, engine: Engine): Bundlers 
     turbopack: { ...turbopack, rules: { ...turbopack?.rules, [glob]: rules } },
     webpack(config, context) {
       const use = context.isServer ? forServer : forBrowser;
-      if (use) config.module.rules.push({ test: isIndex, use });
+      if (use) config.module.rules.push({ test: (file: string) => outputAt(file) === output, use });
       return webpack ? webpack(config, context) : config;
     },
   };
@@ -72,6 +72,6 @@ export function withSkillc<Config extends object>(
     // A process has one Next.js config, however many times it is wrapped.
     engine.claimOutput(process);
     await start(engine, isDev);
-    return { ...config, ...withLoader(config, engine) };
+    return { ...config, ...engine.outputs.reduce<Bundlers>((all, output) => withLoader(all, output, engine), config) };
   };
 }

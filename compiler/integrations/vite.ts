@@ -17,7 +17,9 @@ function devServerListener(server: ViteDevServer, engine: Engine): Updates {
   const { logger, root } = server.config;
   let failure: string | undefined;
   // Vitest reruns the tests that import a file when its watcher reports a change to that file.
-  const rerunTests = (): unknown => isVitest(server.config) && server.watcher.emit("change", engine.index);
+  function rerunTests(): void {
+    for (const { index } of isVitest(server.config) ? engine.outputs : []) server.watcher.emit("change", index);
+  }
   function failed(error: unknown): void {
     failure = messageOf(error);
     logger.error(failure);
@@ -27,7 +29,7 @@ function devServerListener(server: ViteDevServer, engine: Engine): Updates {
   function reload(): void {
     for (const environment of Object.values(server.environments)) {
       for (const module of environment.moduleGraph.idToModuleMap.values()) {
-        if (!engine.isIndex(module.file ?? "")) continue;
+        if (!engine.outputAt(module.file ?? "")) continue;
         environment.moduleGraph.invalidateModule(module);
         environment.reloadModule(module).catch(failed);
       }
@@ -83,15 +85,16 @@ export default function skillc(options: PluginOptions = {}): Plugin {
       if (!result.ok) this.error(asText(...errors));
     },
     load(id) {
-      if (!engine.isIndex(id)) return undefined;
+      const output = engine.outputAt(id);
+      if (!output) return undefined;
       const isUnderTest = isVitest(this.environment.getTopLevelConfig());
       // Tests in jsdom are built as for a browser, but are not public.
       const refusal = this.environment.config.consumer !== "server" && !isUnderTest && engine.refusal();
-      if (refusal) return engine.isBundled ? this.error(refusal) : undefined;
+      if (refusal) return output.isBundled ? this.error(refusal) : undefined;
       const failure = updates?.failure();
       // A dev server keeps using the last successful build, but a test must not pass against a stale one.
-      if (failure && (isUnderTest || !fs.existsSync(engine.replacement))) this.error(failure);
-      return fs.readFileSync(engine.replacement, "utf8");
+      if (failure && (isUnderTest || !fs.existsSync(output.replacement))) this.error(failure);
+      return fs.readFileSync(output.replacement, "utf8");
     },
     closeBundle: () => stopWatching?.(),
   };

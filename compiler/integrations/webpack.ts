@@ -1,6 +1,6 @@
 import type { Compiler, WebpackPluginInstance } from "webpack";
 import type { BuildResult } from "../build/build.js";
-import { asText, createEngine, type Engine, findingsOf, type PluginOptions } from "./engine.js";
+import { asText, createEngine, type Engine, findingsOf, type Output, type PluginOptions } from "./engine.js";
 
 /** Stands for every compilation that is running, because a plugin cannot see the other configs of an array. */
 const RUNNING = {};
@@ -25,11 +25,15 @@ export default function skillc(options: PluginOptions = {}): WebpackPluginInstan
     hooks.shutdown.tapPromise("skillc", async () => engine?.dispose());
 
     compiler.options.module.rules.push({
-      test: (file) => engine.isIndex(file),
-      use() {
+      test: (file) => engine.outputAt(file) !== undefined,
+      use({ realResource = "" }) {
+        const output = engine.outputAt(realResource) as Output;
         const { node, web } = compiler.options.externalsPresets;
         return [
-          { ...engine.loader(node && !web ? undefined : engine.refusal(conditions)), ident: `skillc ${engine.index}` },
+          {
+            ...engine.loader(output, node && !web ? undefined : engine.refusal(conditions)),
+            ident: `skillc ${output.index}`,
+          },
         ];
       },
     });

@@ -34,6 +34,7 @@ const results = await Promise.all([
   }),
   // These are copied into authors' bundles, or start a process or a thread, so each is one small file.
   build({ ...forAnywhere, entryPoints: ["compiler/stages/evaluate/helpers.ts"] }),
+  build({ ...forAnywhere, entryPoints: { variables: "compiler/stages/evaluate/config-variables.ts" } }),
   build({ ...forStart, entryPoints: ["compiler/stages/evaluate/child.ts", "compiler/stages/output/writer-thread.ts"] }),
   build({
     ...common,

@@ -3,6 +3,7 @@
 import type { Dirent, Stats } from "node:fs";
 import { fs, path, sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { attempt, withCleanUp, writingTo } from "./errors.js";
+import { memoized } from "./memoized.js";
 
 /** The file system calls through which the compiler finds its sources. */
 export interface Disk {
@@ -25,6 +26,9 @@ export function recordingDisk(seen: { add(file: string): unknown }): Disk {
     };
   return { list: recording(realDisk.list), stat: recording(realDisk.stat) };
 }
+
+/** Asks `disk` about each path once, so that the profiles of one build share the answers. */
+export const rememberingDisk = (disk: Disk): Disk => ({ list: memoized(disk.list), stat: memoized(disk.stat) });
 
 /** Calls `lstat`, which does not follow a symlink. Returns `undefined` on any error. */
 export const lstatOf = (file: string): Stats | undefined =>

@@ -13,7 +13,7 @@ export function globFolders(pattern: string, cwd: string, listed: string[]): str
     cwd: home ? process.getBuiltinModule("node:os").homedir() : cwd,
     onlyDirectories: true,
     dot: true,
-    ignore: ["**/.git", "**/.skillc", ...(pattern.includes("node_modules") ? [] : ["**/node_modules"])],
+    ignore: ["**/.git", "**/.skillc", "**/.skillc.*", ...(pattern.includes("node_modules") ? [] : ["**/node_modules"])],
     // With **, a symlink loop would never end.
     followSymbolicLinks: !pattern.includes("**"),
     suppressErrors: true,

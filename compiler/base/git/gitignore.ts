@@ -69,16 +69,16 @@ function judge({ top, rules, hidden }: Scope, entry: string, suffix: "" | "/"): 
 }
 
 /**
- * Returns a function that says why a file is hidden, or `undefined` if no .gitignore applies to any of `files`. The
- * search for rules ends at a repository's root, and at a folder for which `isTop` is true.
+ * Returns a function that says why a file is hidden. If the `files` to be asked about are known, and no .gitignore
+ * applies to any, it returns `undefined`. The search for rules ends at a repository's root, and where `isTop` is true.
  */
 export async function readIgnoreRules(
-  files: Iterable<string>,
+  files: Iterable<string> | undefined,
   { disk, has }: GitFiles,
   isTop: (folder: string) => boolean,
 ): Promise<((file: string) => Hidden | undefined) | undefined> {
   const kinds = new Map<string, { isTop: boolean; hasRules: boolean }>();
-  for (const file of files) {
+  function lookAbove(file: string): void {
     for (let folder = folderOf(file); !kinds.has(folder); folder = path.dirname(folder)) {
       const isRepository = has(folder, ".git");
       const kind = {
@@ -91,7 +91,8 @@ export async function readIgnoreRules(
       if (kind.isTop) break;
     }
   }
-  if (![...kinds.values()].some(({ hasRules }) => hasRules)) return undefined;
+  for (const file of files ?? []) lookAbove(file);
+  if (files && ![...kinds.values()].some(({ hasRules }) => hasRules)) return undefined;
 
   const { default: ignore } = await import("ignore");
   const ignorecase = process.platform === "darwin" || process.platform === "win32";
@@ -113,5 +114,8 @@ export async function readIgnoreRules(
     scopes.set(folder, scope);
     return scope;
   }
-  return (file) => judge(scopeOf(folderOf(file)), file, "");
+  return (file) => {
+    if (!files) lookAbove(file);
+    return judge(scopeOf(folderOf(file)), file, "");
+  };
 }

@@ -8,6 +8,12 @@ export const LIMITS = {
   /** Frontmatter with its YAML aliases written out. */
   expandedYamlBytes: 256 * KIB,
   folderDepth: 32,
+  includeDepth: 16,
+  /** The includes of one file, with those that they have in turn. */
+  includes: 1000,
+  /** A carried file brings the files that it links to, up to this many, and up to `filesFollowed` for the whole skill. */
+  linksFollowed: 10,
+  filesFollowed: 50,
   /** Symlinks inside symlinked folders. They multiply, so a few dozen can expand to billions of paths. */
   nestedLinks: 5000,
   /** One commit of a git source, both as downloaded and with its symlinks replaced by copies. */

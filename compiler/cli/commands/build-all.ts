@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/fs/errors.js";
 import { realPath } from "../../base/fs/paths.js";
 import { type BuildResult, build, checkMember } from "../../build/build.js";
-import { loadProject } from "../../core/project/project.js";
+import { loadProfiles } from "../../core/project/load.js";
 import { failureCodeOf, showBriefly } from "../findings.js";
 import { joinDiagnostics, type Workspace } from "../projects.js";
 import { type BuildFlags, buildDocument, showVerdict } from "../show-build.js";
@@ -11,10 +11,12 @@ import { printJson, progress } from "../terminal.js";
 async function guardOutputs({ projects }: Workspace): Promise<void> {
   const owners = new Map<string, string>();
   for (const { name, cwd } of projects) {
-    const out = realPath((await loadProject({ cwd }, () => {})).out);
-    const other = owners.get(out);
-    if (other) throw new UsageError("unsafe-output", `${other} and ${name} have the same \`out\`. Give each its own.`);
-    owners.set(out, name);
+    for (const { out } of await loadProfiles({ cwd }, () => {})) {
+      const other = owners.get(realPath(out));
+      if (other)
+        throw new UsageError("unsafe-output", `${other} and ${name} have the same \`out\`. Give each its own.`);
+      owners.set(realPath(out), name);
+    }
   }
 }
 

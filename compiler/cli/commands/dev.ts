@@ -5,7 +5,7 @@ import { reasonOf, UsageError } from "../../base/fs/errors.js";
 import type { CompileOptions } from "../../build/compile.js";
 import { createCompiler } from "../../build/create-compiler.js";
 import { watch } from "../../build/watch.js";
-import { loadProject } from "../../core/project/project.js";
+import { loadProject } from "../../core/project/load.js";
 import { note } from "../terminal.js";
 import { showBuilds } from "./watch.js";
 

@@ -1,7 +1,8 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { plural } from "../../base/text/text.js";
-import { loadProject, type Project } from "../../core/project/project.js";
+import { loadProject } from "../../core/project/load.js";
+import type { Project } from "../../core/project/project.js";
 import { untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit } from "../../stages/output/writer.js";
 import { ACCEPTED_FILE, openAccepted } from "../../tools/review/accepted.js";
@@ -17,6 +18,7 @@ interface DiffFlags extends ReportFlags {
   mergeBase?: boolean;
   agent?: string;
   out?: string;
+  profile?: string;
   accept?: boolean;
 }
 
@@ -51,7 +53,10 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
   checkGate(flags);
   progress("Comparing…");
   if (flags.accept) await finishKilledEdit(flags);
-  const project = await loadProject({ agent: flags.agent }, () => {});
+  const project = await loadProject(
+    { agent: flags.agent, profile: flags.against === undefined ? flags.profile : undefined },
+    () => {},
+  );
   const { report: found, acceptedAtBase } = await compare(outputs, flags, project);
   const report = await untilWritten(async () => {
     const accepted = openAccepted(path.join(project.root, ACCEPTED_FILE), acceptedAtBase);

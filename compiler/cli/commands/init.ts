@@ -4,7 +4,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { realPath, relativeTo } from "../../base/fs/paths.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { plannedContent } from "../../core/model/plan.js";
-import { loadProject } from "../../core/project/project.js";
+import { loadProject } from "../../core/project/load.js";
 import { differenceOf } from "../../stages/output/compare.js";
 import { WORK_FOLDER } from "../../stages/output/ownership.js";
 import { withWriter } from "../../stages/output/writer.js";

@@ -1,3 +1,4 @@
+import { choices, suggest } from "../../../runtime/nearest.js";
 import { formatBytes } from "../../base/text/limits.js";
 import { someOf } from "../../base/text/text.js";
 
@@ -177,6 +178,16 @@ export const CODES = {
   ]),
   "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
 
+  "invalid-directive": fatal((problem: string, fix: string) => [problem, fix]),
+  "invalid-include": fatal((problem: string, fix: string) => [problem, fix]),
+  "unknown-variable": fatal((name: string, known: string[]) => {
+    const meant = suggest(name, known);
+    return [
+      `There is no variable "${name}". ${meant ? `Did you mean ${meant}?` : choices(name, known)}`,
+      "Correct the name, or add it under `variables` in skillc.config.json.",
+    ];
+  }),
+
   "module-syntax": fatal((problem: string, fix?: string) => [problem, fix ?? "Correct the code at this line."]),
   "module-not-found": fatal((problem: string) => [problem, "Correct the import, or install the package."]),
   "module-failed": fatal((problem: string, module: string) => [
@@ -276,6 +287,9 @@ export const CODES = {
   "not-in-target": info((targets: string, what: string) => [`Left out of ${targets}: ${what}.`]),
 
   "stale-output": fatal((problem: string, fix?: string) => [problem, fix ?? "Run `skillc build`."]),
+  "profile-removed": info((name: string) => [
+    `The config no longer has the profile "${name}", so its output is removed.`,
+  ]),
   "restored-output": info((files: string[]) => [`The output had lost ${someOf(files)}, which the build writes again.`]),
   "foreign-file": warning(() => ["skillc did not write this, and leaves it alone.", "Move it out of the output."]),
   "ignored-output": warning((rule: string, folder: string) => [
@@ -310,6 +324,12 @@ export const CODES = {
   "unused-ignore": info((code: string, pattern: string) => [
     `"${pattern}" in \`ignore\` matches no ${code} finding.`,
     "Correct it, or remove it.",
+  ]),
+  "stale-copy": warning((included: string, mayBeEdited: boolean) => [
+    `This copy of ${included} ${mayBeEdited ? "has text that the file lacks, and which the build does not use" : "is out of date"}.`,
+    mayBeEdited
+      ? "Make any edit in the included file. Then delete the lines of the copy, and run `skillc lint --fix`."
+      : "Run `skillc lint --fix`.",
   ]),
   "unclosed-fence": warning(() => [
     "This code fence is never closed, so the rest of the file reads as code.",

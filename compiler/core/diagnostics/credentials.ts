@@ -1,4 +1,4 @@
-import { locateText, MOST_PER_FILE } from "./locate.js";
+import { locateText, MOST_PER_FILE, type Span } from "./locate.js";
 import type { Report } from "./report.js";
 
 /** Credentials that have a known prefix. A build refuses them, and every diagnostic masks them. */
@@ -25,9 +25,9 @@ const PLACEHOLDER =
   /example|your|placeholder|redacted|dummy|fake|replace|change.?me|insert|sample|secret|token|[-_](key|here|test|real)\b|(.)\2{5}|abcdefg|1234567|abc123|123abc|a1b2c3|1a2b3c/i;
 
 /** Reports the credentials in text that comes from `file` and will be shipped. */
-export function checkCredentials(content: string | Buffer, file: string, report: Report): void {
+export function checkCredentials(content: string | Buffer, file: string, report: Report, spans?: Span[]): void {
   if (!PREFIX.test(content.toString("latin1"))) return;
-  const { text, at } = locateText(content.toString(), file);
+  const { text, at } = locateText(content.toString(), file, spans);
   for (const [kind, pattern] of CREDENTIALS) {
     const real = [...text.matchAll(pattern)].filter(([secret]) => !PLACEHOLDER.test(secret));
     for (const { index } of real.slice(0, MOST_PER_FILE)) report("credential", at(index), kind);

@@ -24,6 +24,8 @@ export interface Diagnostic {
   /** The text of that line, cut short if it is long. */
   excerpt?: string;
   hint?: string;
+  /** The profiles that have it, unless all do. */
+  profiles?: string[];
 }
 
 export type Rules = Partial<Record<Code, "off" | "warn" | "error">>;
@@ -135,12 +137,22 @@ export class CompileError extends Error {
 
   constructor(all: readonly Diagnostic[], root: string) {
     const diagnostics = all.filter(({ severity }) => severity === (passes(all) ? "warning" : "error"));
-    const lines = diagnostics.map(({ file, line, message }) => `${file}${line ? `:${line}` : ""}: ${message}`);
+    const lines = diagnostics.map(
+      (each) => `${each.file}${each.line ? `:${each.line}` : ""}: ${messageWithProfiles(each)}`,
+    );
     super(lines.map(visibleLine).join("\n"));
     this.diagnostics = diagnostics;
     this.root = root;
   }
 }
+
+/** The same for diagnostics that say the same thing about the same place. */
+export const keyOfDiagnostic = ({ code, severity, message, file, line, column }: Diagnostic): string =>
+  JSON.stringify([code, severity, message, file, line, column]);
+
+/** Adds the profiles to a message that holds only in some. */
+export const messageWithProfiles = ({ message, profiles }: Diagnostic): string =>
+  profiles ? `${message} (In the ${profiles.length > 1 ? "profiles" : "profile"} ${profiles.join(", ")}.)` : message;
 
 /** The levels of a change in a diff, most severe first. `--fail-on` fails at its level and at all earlier ones. */
 export const LEVELS = ["breaking", "sensitive", "review", "info"] as const;

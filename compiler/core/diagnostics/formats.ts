@@ -4,7 +4,7 @@ import { relativeTo } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
-import { type Diagnostic, isFetched } from "./diagnostic.js";
+import { type Diagnostic, isFetched, messageWithProfiles } from "./diagnostic.js";
 
 /** Returns a run's diagnostics with their paths made relative to `folder`. */
 export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] =>
@@ -20,7 +20,8 @@ export const isNoteOnSource = ({ source, severity, code }: Diagnostic): boolean 
   source !== undefined && severity === "info" && !LEFT_OUT.includes(code);
 
 export function formatText(diagnostic: Diagnostic, colors: Colors): string {
-  const { code, severity, message, file, line, column, excerpt, hint } = diagnostic;
+  const { code, severity, file, line, column, excerpt, hint } = diagnostic;
+  const message = messageWithProfiles(diagnostic);
   const paint = { error: colors.red, warning: colors.yellow, info: colors.cyan }[severity];
   const place = [visibleLine(file), line, column].filter(Boolean).join(":");
   const lines = [`${colors.bold(place)}: ${paint(severity)}: ${visibleLine(message)} ${colors.dim(`[${code}]`)}`];
@@ -56,7 +57,9 @@ export function formatAll(diagnostics: readonly Diagnostic[], colors: Colors, re
   return parts.filter(Boolean).join("\n");
 }
 
-export function formatGithub({ code, severity, message, file, line, column, hint }: Diagnostic): string {
+export function formatGithub(diagnostic: Diagnostic): string {
+  const { code, severity, file, line, column, hint } = diagnostic;
+  const message = messageWithProfiles(diagnostic);
   const data = (text: string): string => visibleLine(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
   const place = [`file=${property(file)}`, line && `line=${line}`, column && `col=${column}`, `title=${code}`];

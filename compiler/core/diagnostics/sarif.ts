@@ -2,7 +2,7 @@
 
 import { visibleLine } from "../../base/text/visible.js";
 import { CODES } from "./codes.js";
-import { type Diagnostic, isFetched } from "./diagnostic.js";
+import { type Diagnostic, isFetched, messageWithProfiles } from "./diagnostic.js";
 
 const SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const LEVELS = { error: "error", warning: "warning", info: "note" };
@@ -15,7 +15,9 @@ const asUri = (file: string): string => file.toWellFormed().split("/").map(encod
 /** `lockOf` gives the lock that pins a file of a git source. All paths must be relative to the repository root. */
 export function asSarif(diagnostics: Diagnostic[], lockOf: (file: string) => string): object {
   const codes = [...new Set(diagnostics.map(({ code }) => code))].sort();
-  const results = diagnostics.map(({ code, severity, message, hint, file, source, line, column }) => {
+  const results = diagnostics.map((diagnostic) => {
+    const { code, severity, hint, file, source, line, column } = diagnostic;
+    const message = messageWithProfiles(diagnostic);
     // A git source's files are not in the repository, so their findings go on the lock that pins them.
     const isInLock = isFetched({ file, source });
     const uri = asUri(isInLock ? lockOf(file) : file);

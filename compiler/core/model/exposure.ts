@@ -53,8 +53,8 @@ export const listedText = (entry: SkillEntry): string => (isListed(entry) ? cata
 export const instructionsText = (agent: AgentEntry): string =>
   joinParts(agent.instructions.map((part) => part.lines.join("\n")));
 
-const catalogueText = (agent: AgentEntry): string => renderCatalogue(agent.skills, TOOL_NAMES).text;
-
 /** Estimates the tokens that every request costs: the instructions and the catalogue. */
-export const alwaysOnTokens = (agent: AgentEntry): number =>
-  tokensOf(joinParts([instructionsText(agent), catalogueText(agent)]));
+export const alwaysOnTokens = (agent: AgentEntry, catalogueIntro: string | undefined): number =>
+  tokensOf(
+    joinParts([instructionsText(agent), renderCatalogue(agent.skills, TOOL_NAMES, undefined, catalogueIntro).text]),
+  );

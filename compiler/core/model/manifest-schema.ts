@@ -52,6 +52,8 @@ const subagent = z.object({ name: z.string(), description: text, ...agent });
 /** The published JSON Schema is made from this. The annotation keeps it in step with the runtime's `Manifest`. */
 export const manifestSchema: z.ZodMiniType<Manifest> = z.object({
   version: z.literal(FORMAT_VERSION),
+  profile: text,
   indexBodies: flag,
+  catalogueIntro: text,
   ...agent,
 });

@@ -1,6 +1,7 @@
 import { fs, sha256 } from "../../../runtime/adapters/node-builtins.js";
 import type { FileEntry, Manifest } from "../../../runtime/manifest.js";
 import { attempt, sourceChanged } from "../../base/fs/errors.js";
+import type { Expansion } from "./expansion.js";
 import type { OpenedSource } from "./source.js";
 
 export interface Located {
@@ -19,6 +20,8 @@ export interface PlannedFile extends FileEntry {
   origin?: string;
   /** The real path of a file with the same bytes, so that it can be copied without being held in memory. */
   copyOf?: string;
+  /** Set for a file that was expanded or carried. The lines of a SKILL.md count from its body. A cache keeps none. */
+  expansion?: Expansion;
 }
 
 /** The inputs that modules use from outside their bundle. Paths are absolute. */
@@ -40,6 +43,10 @@ export interface Plan {
   /** The modules and all that they import, as absolute paths. */
   moduleInputs: string[];
   moduleReads?: ModuleReads;
+  /** The files that were included or carried, as absolute paths. */
+  included: string[];
+  /** The parts of the instructions that were expanded, by their `source`. */
+  expansions: Map<string, Expansion>;
   sources: OpenedSource[];
 }
 

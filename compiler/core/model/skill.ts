@@ -1,7 +1,8 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import type { SkillHeader } from "../../../runtime/manifest.js";
+import type { Expansion } from "./expansion.js";
 import type { Located, PlannedFile } from "./plan.js";
-import type { Fork, Pinned } from "./source.js";
+import type { Fork, Home, Pinned } from "./source.js";
 
 export interface Source extends Located {
   /** The path that the manifest shows. It is the same on every machine. */
@@ -16,6 +17,9 @@ export interface SkillSource extends Source {
   category: string | undefined;
   /** `isIncoming` marks a file that an update would write. It is reviewed even if git ignores it. */
   siblings: (Located & { path: string; isIncoming?: boolean })[];
+  home?: Home;
+  /** Set for a source's skill that is not the user's own, even if it is trusted. */
+  isOutside?: boolean;
   /** The name that its path gives it. Set if a source's `rename` has given it another. */
   formerName?: string;
   /** The name that its source lists it by. Set only after a `rename`, and for a fork. */
@@ -55,4 +59,6 @@ export interface Skill {
   header: SkillHeader;
   body: string;
   siblings: PlannedFile[];
+  /** Where the body came from, if it was expanded. */
+  expansion?: Expansion;
 }

@@ -15,6 +15,10 @@ export interface DeclaredSource {
   runsModules: boolean;
   /** The skills whose powers may reach coding agents. */
   trust: string[];
+  /** Whether the profiles may take different skills from it. The lock then has those of all of them. */
+  isPerProfile?: boolean;
+  /** Whether `skills` is the default build's, in a profile whose `exclude` may hide some of them. */
+  isChoiceShared?: boolean;
 }
 
 /** The skill that a fork is a copy of, at the commit that the copy is based on. */
@@ -41,10 +45,21 @@ export interface Pin {
   selection?: string;
 }
 
+/** The source that a skill comes from, as far as includes and links need to know it. */
+export interface Home {
+  label: string;
+  folder: string;
+  /** The main files of the skills that it offers. */
+  skills: ReadonlySet<string>;
+  /** For a git source, the commit's folder in the cache, and the digest of each of its files. */
+  commit?: { cache: string; digests: ReadonlyMap<string, string> };
+}
+
 /** A source whose files are on disk, in `folder`. */
 export interface OpenedSource extends DeclaredSource {
   folder: string;
   pin?: Pin;
+  home?: Home;
   /** The files and folders in it that are the user's own, because the project's repository has them. */
   ownPlaces?: string[];
   /** The `source` of each skill that is neither the user's own nor trusted. */

@@ -42,7 +42,7 @@ export function checkControls(values: Record<string, unknown>, placeOf: PlaceOf,
 }
 
 /** Runs the checks that apply to Markdown skills and module skills alike. `placeOf` finds a key in the source file. */
-export function checkSkill({ header, body }: Skill, file: string, placeOf: PlaceOf, report: Report): void {
+export function checkSkill({ header, body, expansion }: Skill, file: string, placeOf: PlaceOf, report: Report): void {
   const { name, alias, description } = header;
   if (alias && !isRomanised(name, alias)) report("name-mismatch", placeOf("name"), alias, name);
   if (description.length > SPEC.description && lengthOf(description) > SPEC.description) {
@@ -50,6 +50,7 @@ export function checkSkill({ header, body }: Skill, file: string, placeOf: Place
   }
   const { category, tags, extra } = header;
   checkControls({ description, when_to_use: extra?.when_to_use, category, tags }, placeOf, report);
-  for (const text of [textsIn(header).join("\n"), body]) checkCredentials(text, file, report);
+  checkCredentials(textsIn(header).join("\n"), file, report);
+  checkCredentials(body, file, report, expansion?.spans);
   if (!/\S/.test(body)) report("empty-body", placeOf());
 }

@@ -4,6 +4,8 @@ import { attempt } from "../../base/fs/errors.js";
 import { distFile } from "../../base/fs/package-files.js";
 import { replaceFile } from "../../base/fs/replace-file.js";
 import type { Finding } from "../diagnostics/report.js";
+import type { Lookup } from "../model/expansion.js";
+import type { Located } from "../model/plan.js";
 import type { Project } from "./project.js";
 
 export interface CachedSkill {
@@ -11,6 +13,8 @@ export interface CachedSkill {
   stamp: number;
   entry: SkillEntry;
   findings: Finding[];
+  /** For a skill that was expanded: what else it depends on, the files that links brought, and those that are no copies. */
+  expanded?: { lookups: Lookup[]; carried: (Located & { path: string })[]; generated: string[] };
 }
 
 /** One build's view of a cache table. `before` is what the last build kept. Only what is set in `after` is kept. */

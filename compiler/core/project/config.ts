@@ -9,11 +9,12 @@ import {
 import * as z from "zod/mini";
 import { isSafeName } from "../../../runtime/paths.js";
 import { isGitUrl, isRefName } from "../../base/git/git-url.js";
-import { validate } from "../../base/text/schema-issues.js";
+import { type Problem, validate } from "../../base/text/schema-issues.js";
 import { positionAt } from "../../base/text/text.js";
 import { CODES } from "../diagnostics/codes.js";
-import type { Report } from "../diagnostics/report.js";
+import type { Place, Report } from "../diagnostics/report.js";
 import { readText } from "../diagnostics/source-text.js";
+import { VARIABLE_NAME } from "../model/expansion.js";
 
 function optionalField<Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> {
   const optional = z.optional(schema);
@@ -48,75 +49,66 @@ const budgets = z.strictObject({
 
 const checked = (isValid: (text: string) => boolean, expected: string) => path.check(z.refine(isValid, expected));
 const nonEmptyPaths = paths.check(z.minLength(1, "expected at least one"));
+const recordOf = <Value extends z.ZodMiniType>(key: RegExp, value: Value, rule: string) =>
+  z.record(z.string().check(z.regex(key)), value, { error: ({ code }) => (code === "invalid_key" ? rule : undefined) });
 
 export const LABEL = /^[A-Za-z0-9][\w.-]*$/;
 
-const source = z
-  .strictObject({
-    git: optionalField(
-      "A git URL, or owner/repo on GitHub.",
-      checked(isGitUrl, "expected owner/repo, an https, http, ssh or file URL, or a path that starts with . or /"),
-    ),
-    package: optionalField(
-      "An installed package.",
-      path.check(z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"')),
-    ),
-    path: optionalField("A folder.", path),
-    ref: optionalField(
-      "A branch, tag or commit of a git source. Default: its default branch.",
-      checked(isRefName, "expected a branch, a tag or a commit"),
-    ),
-    dir: optionalField(
-      "A folder in the source. Without one, its layout is recognised.",
-      checked((dir) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(dir), "expected a folder inside the source"),
-    ),
-    skills: optionalField(
-      'Names, paths or globs. One that starts with "!" leaves skills out. Default: all.',
-      nonEmptyPaths,
-    ),
-    rename: optionalField(
-      "From a skill's name to a new one.",
-      z.record(z.string(), checked(isSafeName, "expected a skill's name")),
-    ),
-    for: optionalField(
-      'The agents that get the skills: "." is the root agent and the default; "a/b" is a subagent.',
-      nonEmptyPaths,
-    ),
-    trust: optionalField(
-      "Names, paths or globs of the skills whose powers, such as hooks, may reach coding agents.",
-      patterns,
-    ),
-    modules: optionalField("Let the TypeScript of a path or package source run.", flag),
-  })
-  .check(
-    z.refine(
-      (each) => [each.git, each.package, each.path].filter(Boolean).length === 1,
-      'give exactly one of "git", "package" and "path"',
-    ),
-    z.refine((each) => !(each.git && each.modules), { error: "code from a git source never runs", path: ["modules"] }),
-    z.refine((each) => !each.ref || each.git, { error: "only a git source can have a ref", path: ["ref"] }),
-  );
+const source = z.strictObject({
+  git: optionalField(
+    "A git URL, or owner/repo on GitHub.",
+    checked(isGitUrl, "expected owner/repo, an https, http, ssh or file URL, or a path that starts with . or /"),
+  ),
+  package: optionalField(
+    "An installed package.",
+    path.check(z.regex(/^(@\w[\w.-]*\/)?\w[\w.-]*$/, 'expected the name of a package; a folder in it goes in "dir"')),
+  ),
+  path: optionalField("A folder.", path),
+  ref: optionalField(
+    "A branch, tag or commit of a git source. Default: its default branch.",
+    checked(isRefName, "expected a branch, a tag or a commit"),
+  ),
+  dir: optionalField(
+    "A folder in the source. Without one, its layout is recognised.",
+    checked((dir) => !/^([/\\]|[a-z]:)|(^|[/\\])\.\.([/\\]|$)/i.test(dir), "expected a folder inside the source"),
+  ),
+  skills: optionalField('Names, paths or globs. One that starts with "!" leaves skills out. Default: all.', paths),
+  rename: optionalField(
+    "From a skill's name to a new one.",
+    z.record(z.string(), checked(isSafeName, "expected a skill's name")),
+  ),
+  for: optionalField(
+    'The agents that get the skills: "." is the root agent and the default; "a/b" is a subagent.',
+    nonEmptyPaths,
+  ),
+  trust: optionalField(
+    "Names, paths or globs of the skills whose powers, such as hooks, may reach coding agents.",
+    patterns,
+  ),
+  modules: optionalField("Let the TypeScript of a path or package source run.", flag),
+});
 
 export type SourceConfig = z.infer<typeof source>;
 
-export const configSchema = z.strictObject({
-  $schema: z.optional(z.string()),
+/** The keys that a profile can override. */
+const overridable = {
   agent: optionalField('The agent folder. Default: "agent".', path),
-  out: optionalField('The output folder. Default: ".skillc".', path),
   bundle: optionalField("Make index.js self-contained.", flag),
   indexBodies: optionalField("Let search match the main words of each skill's body too.", flag),
+  catalogueIntro: optionalField(
+    "Replaces the heading and the English sentence that open the catalogue.",
+    checked((text) => !/\{\{\s*skillc:/.test(text), "variables do not work here; set the key in each profile"),
+  ),
+  variables: optionalField(
+    "The values of {{skillc:name}}, of conditions, and of skillc/variables.",
+    recordOf(
+      new RegExp(`^${VARIABLE_NAME}$`, "u"),
+      z.union([z.string(), z.number(), flag], "expected text, a number, true or false"),
+      "a variable's name starts with a letter, and has only letters, digits and -_",
+    ),
+  ),
   skillDirs: optionalField(
     "More skill folders or globs for them, after the agent's own. The first match by name wins.",
-    paths,
-  ),
-  sources: optionalField(
-    "Skills from git repositories, packages and folders, by a label of your choice.",
-    z.record(z.string().check(z.regex(LABEL)), source, {
-      error: ({ code }) => (code === "invalid_key" ? "a label has only letters, digits and -_." : undefined),
-    }),
-  ),
-  targets: optionalField(
-    'Where coding agents read the agent: a Markdown file gets its instructions, a folder named "agents" its subagents, and any other folder its skills.',
     paths,
   ),
   exclude: optionalField("Globs to leave out, relative to the project or to a skill folder.", z.array(glob)),
@@ -137,10 +129,6 @@ export const configSchema = z.strictObject({
       ),
     ),
   ),
-  projects: optionalField(
-    "The project folders of this repository, or globs for them. Default: the workspace's packages that have an agent.",
-    paths,
-  ),
   rules: optionalField("The level of a diagnostic, by its code.", rules),
   ignore: optionalField(
     "By a diagnostic's code, the skill names or paths for which it is silenced. Both may be globs.",
@@ -148,12 +136,52 @@ export const configSchema = z.strictObject({
   ),
   budgets: optionalField("Estimated tokens above which lint warns.", budgets),
   moduleTimeoutMs: optionalField("How long one module may run. Default: 30000.", count),
+};
+
+const choice = z.strictObject({ skills: source.shape.skills });
+
+const profile = z.strictObject({
+  ...overridable,
+  sources: optionalField(
+    'By the label of a source, the skills to take from it. `"skills": []` takes none.',
+    z.record(z.string(), choice),
+  ),
+});
+
+export const configSchema = z.strictObject({
+  $schema: z.optional(z.string()),
+  extends: optionalField("The path of a config to start from.", path),
+  out: optionalField('The output folder. Default: ".skillc".', path),
+  ...overridable,
+  sources: optionalField(
+    "Skills from git repositories, packages and folders, by a label of your choice.",
+    recordOf(LABEL, source, "a label has only letters, digits and -_."),
+  ),
+  targets: optionalField(
+    'Where coding agents read the agent: a Markdown file gets its instructions, a folder named "agents" its subagents, and any other folder its skills.',
+    paths,
+  ),
+  profiles: optionalField(
+    "Variants of the agent, by name. Each overrides some keys, and is built to <out>.<name>.",
+    recordOf(
+      /^(?!default$)[A-Za-z0-9][\w-]{0,63}$/,
+      profile,
+      'a profile\'s name has only letters, digits and -_, and is not "default"',
+    ),
+  ),
+  projects: optionalField(
+    "The project folders of this repository, or globs for them. Default: the workspace's packages that have an agent.",
+    paths,
+  ),
 });
 
 export type Config = z.infer<typeof configSchema>;
 
-const keysAt = ([key]: (string | number)[]): string[] =>
-  Object.keys(({ rules, ignore, budgets, sources: source }[key as string] ?? configSchema).shape);
+function keysAt([key, ...rest]: Problem["path"], top: { shape: object } = configSchema): string[] {
+  if (key === "profiles") return keysAt(rest.slice(1), profile);
+  const inner = { rules, ignore, budgets, sources: top === profile ? choice : source }[key as string];
+  return Object.keys((inner ?? top).shape);
+}
 
 function* objectsIn(node: Node | undefined): Generator<Node> {
   if (node?.type !== "object") return;
@@ -161,8 +189,16 @@ function* objectsIn(node: Node | undefined): Generator<Node> {
   for (const property of node.children ?? []) yield* objectsIn(property.children?.[1]);
 }
 
-/** Reads and validates the config. Comments and trailing commas are allowed, as in tsconfig.json. */
-export function readConfig(file: string, report: Report, given?: string): Config | undefined {
+/** One valid config file, before it is merged with those that it extends. */
+export interface ConfigFile {
+  file: string;
+  settings: Config;
+  /** Finds the key at a path, if the file has it. */
+  placeOf(path: Problem["path"]): Place | undefined;
+}
+
+/** Reads and validates one file. Comments and trailing commas are allowed, as in tsconfig.json. */
+export function readConfigFile(file: string, report: Report, given?: string): ConfigFile | undefined {
   const text = given ?? readText({ file, real: file }, report);
   if (text === undefined) return undefined;
   const problem = (offset: number, message: string): undefined => {
@@ -174,7 +210,7 @@ export function readConfig(file: string, report: Report, given?: string): Config
     const what = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
     return problem(errors[0].offset, `This is not valid JSON: ${what.toLowerCase()}.`);
   }
-  if (!tree) return {};
+  if (!tree) return { file, settings: {}, placeOf: () => undefined };
   for (const node of objectsIn(tree)) {
     const keys = (node.children ?? []).flatMap((each) => each.children?.[0] ?? []);
     const repeat = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
@@ -183,10 +219,11 @@ export function readConfig(file: string, report: Report, given?: string): Config
     if (special) return problem(special.offset, '"__proto__" cannot be a key.');
     if (repeat) return problem(repeat.offset, `"${repeat.value}" is given twice.`);
   }
-  const { value, problems } = validate(configSchema, getNodeValue(tree), keysAt);
-  for (const { path, message } of problems) {
+  const placeOf: ConfigFile["placeOf"] = (path) => {
     const node = findNodeAtLocation(tree, path);
-    problem((node?.parent?.type === "property" ? node.parent : node)?.offset ?? 0, message);
-  }
-  return value;
+    return node && { file, ...positionAt(text, (node.parent?.type === "property" ? node.parent : node).offset) };
+  };
+  const { value, problems } = validate(configSchema, getNodeValue(tree), keysAt);
+  for (const { path, message } of problems) report("invalid-config", placeOf(path) ?? { file, line: 1 }, message);
+  return value && { file, settings: value, placeOf };
 }

@@ -3,12 +3,12 @@ import type { Disk } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { isJunk } from "../../base/fs/junk.js";
 import { realPath } from "../../base/fs/paths.js";
-import { CONFIG_FILE, LOCK_FILE, type Project } from "./project.js";
+import { LOCK_FILE, type Project } from "./project.js";
 
 /** Records the inputs that are not read through `disk`: config files, and what modules may read from lib/. */
-export function recordIndirectInputs({ root, agent, globbed }: Project, disk: Disk): void {
-  for (const file of [...globbed, path.join(root, LOCK_FILE)]) disk.stat(file);
-  const settings = new Set([CONFIG_FILE, "package.json", "tsconfig.json"].map((name) => path.join(root, name)));
+export function recordIndirectInputs({ root, agent, globbed, configFiles }: Project, disk: Disk): void {
+  for (const file of [...configFiles, ...globbed, path.join(root, LOCK_FILE)]) disk.stat(file);
+  const settings = new Set(["package.json", "tsconfig.json"].map((name) => path.join(root, name)));
   for (const file of settings) {
     const bases = disk.stat(file) && /"extends"\s*:\s*(\[[^\]]*|"[^"]*")/.exec(fs.readFileSync(file, "utf8"))?.[1];
     for (const [, base] of (bases ?? "").matchAll(/"(\.[^"]*?)(\.json)?"/g))

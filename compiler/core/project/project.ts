@@ -3,15 +3,19 @@ import { isFolder, namesIn, rawTextOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { findUp, isInside, relativeTo, repositoryOf, toPosix } from "../../base/fs/paths.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
-import type { Report } from "../diagnostics/report.js";
+import type { Place } from "../diagnostics/report.js";
+import { placeOfText, sourceText } from "../diagnostics/source-text.js";
+import type { Variables } from "../model/expansion.js";
 import type { DeclaredSource } from "../model/source.js";
-import type { Config, SourceConfig } from "./config.js";
+import type { SourceConfig } from "./config.js";
 
 export const CONFIG_FILE = "skillc.config.json";
 export const LOCK_FILE = "skillc.lock";
 export const PNPM_FILE = "pnpm-workspace.yaml";
 /** Matches the names by which an agent folder is recognised. */
 export const AGENT_PART = /^(instructions(\.|$)|skills$|subagents$)/;
+/** The name by which options and reports refer to the build that has no profile. */
+export const DEFAULT_PROFILE = "default";
 export const MARKDOWN_TARGET = /\.(md|markdown|mdc)$/i;
 
 export interface ProjectOptions {
@@ -21,6 +25,8 @@ export interface ProjectOptions {
   agent?: string;
   /** The output folder. */
   out?: string;
+  /** One of the config's profiles, or "default" for the build that has none. */
+  profile?: string;
   /** Make index.js self-contained. */
   bundle?: boolean;
   /** `false` leaves the `targets` of the config alone. */
@@ -44,13 +50,25 @@ export interface Target extends Folder {
 
 export interface Glob {
   pattern: string;
+  /** Set if the pattern is not a profile's own. The default build then says whether it is used. */
+  isShared?: boolean;
   matches(relativePath: string): boolean;
 }
 
 export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> {
   root: string;
+  /** The config, then the files that it extends. */
+  configFiles: string[];
+  /** The profile whose settings these are. The default build has none. */
+  profile?: string;
+  /** The names of all the config's profiles. */
+  profiles: string[];
   agent: Folder;
   out: string;
+  /** The output folders of the default build and of every profile. */
+  outs: string[];
+  variables: Variables;
+  catalogueIntro?: string;
   bundle: boolean;
   indexBodies: boolean;
   /** False when SKILLC_SKILLS_DIR replaces the root agent's own `skills/`. */
@@ -122,17 +140,6 @@ export const folderIn = (parent: Folder, inner: string): Folder => ({
   label: path.posix.join(parent.label, inner),
 });
 
-/** Expands the globs in `skillDirs`. A pattern that matches nothing is kept, and later reported as a missing folder. */
-async function expandGlobs(written: string[], root: string, globbed: string[]): Promise<string[]> {
-  const expanded: string[] = [];
-  for (const each of written) {
-    const isGlob = /[*?[{]/.test(each) && !isFolder(folderAt(each, root, root).path);
-    const matches = isGlob ? (await import("../../base/fs/glob-folders.js")).globFolders(each, root, globbed) : [];
-    expanded.push(...(matches.length > 0 ? matches : [each]));
-  }
-  return expanded;
-}
-
 export function toDeclared([label, source]: [string, SourceConfig]): DeclaredSource {
   const kind = source.git ? "git" : source.package ? "package" : "path";
   const { ref = "HEAD", dir, skills, rename = {}, for: agents = ["."], modules: runsModules = false } = source;
@@ -146,6 +153,8 @@ export function toTarget(label: string, root: string): Target {
   const folderKind = path.basename(place) === "agents" ? "subagents" : "skills";
   return { path: place, label, kind: MARKDOWN_TARGET.test(place) ? "instructions" : folderKind };
 }
+
+export const nameOfProfile = ({ profile }: Pick<Project, "profile">): string => profile ?? DEFAULT_PROFILE;
 
 export const skillTargets = ({ targets }: Project): Target[] => targets.filter(({ kind }) => kind === "skills");
 
@@ -161,6 +170,10 @@ export async function compileGlobs(globs: string[] | undefined): Promise<Glob[]>
 export function defaultProject(root: string): Project {
   return {
     root,
+    configFiles: [path.join(root, CONFIG_FILE)],
+    profiles: [],
+    outs: [path.join(root, ".skillc")],
+    variables: {},
     agent: { path: path.join(root, "agent"), label: "agent" },
     out: path.join(root, ".skillc"),
     bundle: false,
@@ -198,49 +211,9 @@ export function findProject(
   return { cwd, root, givenAgent, defaultAgent };
 }
 
-/**
- * Finds the project and resolves its settings. Options override the environment, which overrides the config.
- * `configText` replaces the config file, so that an edit can be tried before it is saved.
- */
-export async function loadProject(options: ProjectOptions, report: Report, configText?: string): Promise<Project> {
-  const { cwd, root, givenAgent, defaultAgent } = findProject(options);
-  const configFile = path.join(root, CONFIG_FILE);
-  const hasConfig = configText !== undefined || fs.existsSync(configFile);
-  const read = hasConfig ? (await import("./config.js")).readConfig(configFile, report, configText) : {};
-  const config: Config = read ?? {};
-  const fromRoot = (written: string): Folder => folderAt(written, root, root);
-  const envSkillDirs = (process.env.SKILLC_SKILLS_DIR ?? "").split(path.delimiter).filter(Boolean);
-  const defaults = defaultProject(root);
-  const sources = Object.entries(config.sources ?? {}).map(toDeclared);
-  const globbed: string[] = [];
-  const ignore: Project["ignore"] = new Map();
-  for (const [code, globs] of Object.entries(config.ignore ?? {})) ignore.set(code, await compileGlobs(globs));
-  return {
-    root,
-    offline: options.offline,
-    onProgress: options.onProgress,
-    agent: fromRoot(givenAgent ?? config.agent ?? (isFolder(defaultAgent) ? defaultAgent : "agent")),
-    out: options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out),
-    bundle: options.bundle ?? config.bundle ?? defaults.bundle,
-    indexBodies: config.indexBodies ?? defaults.indexBodies,
-    readsOwnSkills: envSkillDirs.length === 0,
-    skillDirs:
-      envSkillDirs.length > 0
-        ? envSkillDirs.map((each) => folderAt(each, cwd, root))
-        : (await expandGlobs(config.skillDirs ?? [], root, globbed)).map(fromRoot),
-    globbed,
-    sources,
-    usesSources: sources.length > 0 || (hasConfig && fs.existsSync(path.join(root, LOCK_FILE))),
-    targets: options.targets === false ? [] : (config.targets ?? []).map((label) => toTarget(label, root)),
-    allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
-    exclude: await compileGlobs(config.exclude),
-    include: await compileGlobs(config.include),
-    rules: config.rules ?? {},
-    ignore,
-    protect: await compileGlobs(config.protect),
-    knownHosts: config.knownHosts ?? [],
-    budgets: { ...defaults.budgets, ...config.budgets },
-    moduleTimeoutMs: config.moduleTimeoutMs ?? defaults.moduleTimeoutMs,
-    isValid: read !== undefined,
-  };
+/** Finds a setting by its quoted text, in the nearest config file that has it. */
+export function placeInConfig({ configFiles }: Pick<Project, "configFiles">, text: string): Place {
+  const quoted = JSON.stringify(text);
+  const file = configFiles.find((each) => sourceText(each).includes(quoted));
+  return file ? placeOfText(file, quoted) : { file: configFiles[0] as string };
 }

@@ -1,8 +1,6 @@
 import { parse } from "jsonc-parser";
 import { isRecord } from "../../../runtime/fields.js";
-
-/** A config as it was written, which may not be valid. */
-export type Settings = Record<string, unknown>;
+import { extendedBy, type Layer, type Settings } from "./layers.js";
 
 /** Reads what it can of a config, or of a package.json. An old commit's config need not be valid today. */
 export function settingsIn(text = ""): Settings {
@@ -12,3 +10,14 @@ export function settingsIn(text = ""): Settings {
 
 export const listIn = (value: unknown): string[] =>
   Array.isArray(value) ? value.flatMap((each) => (typeof each === "string" && each.trim()) || []) : [];
+
+/** Reads what it can of a config and of the files that it extends. */
+export function layersAt(start: string, read: (file: string) => string | undefined): Layer[] {
+  const layers: Layer[] = [];
+  for (let file: string | undefined = start; file && !layers.some((each) => each.file === file); ) {
+    const layer: Layer = { file, settings: settingsIn(read(file)) };
+    layers.push(layer);
+    file = extendedBy(layer);
+  }
+  return layers;
+}

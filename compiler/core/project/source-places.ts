@@ -5,9 +5,9 @@ import { everyAgent } from "../../../runtime/manifest.js";
 import { isFolder, rawTextOf } from "../../base/fs/disk.js";
 import { findUp, isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
 import type { Plan } from "../model/plan.js";
-import { CONFIG_FILE, folderAt, LOCK_FILE, PNPM_FILE, type Project } from "./project.js";
+import { folderAt, LOCK_FILE, PNPM_FILE, type Project } from "./project.js";
 
-export type SourcePlaces = Pick<Project, "root" | "agent" | "out" | "skillDirs" | "sources">;
+export type SourcePlaces = Pick<Project, "root" | "configFiles" | "agent" | "out" | "outs" | "skillDirs" | "sources">;
 
 export const hasSources = (project: SourcePlaces): boolean =>
   isFolder(project.agent.path) || project.skillDirs.length + project.sources.length > 0;
@@ -70,11 +70,12 @@ export function overlapWithSources(place: string, project: SourcePlaces): string
 }
 
 /** Lists the files that a plan was compiled from, by the paths that the author uses. */
-export function sourceFilesOf(plan: Plan, { root }: SourcePlaces): string[] {
+export function sourceFilesOf(plan: Plan, { root, configFiles }: SourcePlaces): string[] {
   const prompts = everyAgent(plan.manifest).flatMap(({ agent }) => agent.instructions.map(({ source }) => source));
   return [
-    ...[CONFIG_FILE, LOCK_FILE, ...prompts].map((name) => path.resolve(root, name)),
+    ...[...configFiles, LOCK_FILE, ...prompts].map((name) => path.resolve(root, name)),
     ...plan.files.flatMap(({ origin }) => origin ?? []),
     ...plan.moduleInputs,
+    ...plan.included,
   ];
 }

@@ -12,9 +12,10 @@ import { parseYaml, yamlProblem } from "../../base/text/yaml.js";
 import { failureOf } from "../diagnostics/diagnostic.js";
 import { type Finding, type Report, reportTo } from "../diagnostics/report.js";
 import { placeOfKey } from "../diagnostics/source-text.js";
-import { readConfig } from "./config.js";
-import { AGENT_PART, CONFIG_FILE, PNPM_FILE } from "./project.js";
-import { listIn, type Settings, settingsIn } from "./settings.js";
+import { flatten, profilesIn, type Settings } from "./layers.js";
+import { AGENT_PART, CONFIG_FILE, DEFAULT_PROFILE, PNPM_FILE } from "./project.js";
+import { resolveConfig } from "./resolve-config.js";
+import { layersAt, listIn, settingsIn } from "./settings.js";
 
 /** The working tree or a commit. Paths are absolute. */
 export interface Files {
@@ -25,7 +26,7 @@ export interface Files {
 export const WORKING_TREE: Files = { read: rawTextOf, list: namesIn };
 
 export const settingsAt = (folder: string, { read }: Files): Settings =>
-  settingsIn(read(path.join(folder, CONFIG_FILE)));
+  flatten(layersAt(path.join(folder, CONFIG_FILE), read));
 
 const tidy = (pattern: string): string => pattern.replace(/^(!?)(?:\.\/)+/, "$1").replace(/\/+$/, "");
 
@@ -69,24 +70,33 @@ function checkPnpmFile(file: string, report: Report): void {
   }
 }
 
-/** Lists the projects in the working tree. Throws if the root's settings are wrong, since a project may then be missed. */
-export function projectsAt(root: string): string[] {
+export const hasProfile = (folder: string, profile: string | undefined, files: Files): boolean =>
+  profile === undefined || profile === DEFAULT_PROFILE || profilesIn(settingsAt(folder, files)).includes(profile);
+
+/**
+ * Lists the projects in the working tree, or those that have `profile` if any does. Throws if the root's settings are
+ * wrong, since a project may then be missed.
+ */
+export function projectsAt(root: string, profile?: string): string[] {
   const options = { cwd: root, onlyDirectories: true, followSymbolicLinks: false, suppressErrors: true };
   const names = projectsIn(root, WORKING_TREE, (all) => glob.sync(all, { ...options, ignore: ["**/node_modules"] }));
   const file = path.join(root, CONFIG_FILE);
   const findings: Finding[] = [];
-  const config = rawTextOf(file) === undefined ? {} : readConfig(file, reportTo(findings));
+  const config = rawTextOf(file) === undefined ? {} : resolveConfig(file, reportTo(findings)).config;
   if (!config?.projects) checkPnpmFile(path.join(root, PNPM_FILE), reportTo(findings));
   for (const pattern of config?.projects?.map(tidy).filter((each) => !each.startsWith("!")) ?? []) {
     if (names.some((name) => name === (pattern || ".") || picomatch.isMatch(name, pattern || "."))) continue;
     const problem = `"${pattern}" in "projects" matches no folder that has an agent.`;
     reportTo(findings)("invalid-config", placeOfKey(file, "projects"), problem);
   }
-  const isOnlyRoot = names.length > 0 && !names.includes(".");
-  for (const key of (["protect", "knownHosts"] as const).filter((each) => isOnlyRoot && config?.[each])) {
-    const problem = `"${key}" has no effect here, since this folder has no agent. Put it in the config of each project.`;
+  const usesRoot = (name: string): boolean =>
+    layersAt(path.join(root, name, CONFIG_FILE), rawTextOf).some((layer) => layer.file === file);
+  const isUnused = names.length > 0 && !names.some(usesRoot);
+  for (const key of (["protect", "knownHosts"] as const).filter((each) => isUnused && config?.[each])) {
+    const problem = `"${key}" has no effect here, since this folder has no agent. Have each project's config extend this file.`;
     reportTo(findings)("invalid-config", placeOfKey(file, key), problem);
   }
   if (findings.length > 0) throw failureOf(findings, root);
-  return names;
+  const chosen = names.filter((name) => hasProfile(path.join(root, name), profile, WORKING_TREE));
+  return chosen.length > 0 ? chosen : names;
 }

@@ -93,15 +93,16 @@ export async function choose(collection: Collection, source: DeclaredSource, loc
 
   const patterns = source.skills ?? [];
   const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const takesAll = wanted.length === 0 && source.skills?.length !== 0;
   const internal: SkillSource[] = [];
   function withoutInternal(some: SkillSource[]): SkillSource[] {
     const passedOver = new Set(some.filter((skill) => !locked?.names?.has(skill.name) && isInternal(skill)));
     internal.push(...passedOver);
     return some.filter((skill) => !passedOver.has(skill));
   }
-  const skills = new Map((wanted.length > 0 ? [] : withoutInternal(listed)).map((skill) => [skill.source, skill]));
+  const skills = new Map((takesAll ? withoutInternal(listed) : []).map((skill) => [skill.source, skill]));
   const modules = collection.listed.filter((skill) => !mayUse(skill));
-  const notRun = wanted.length > 0 ? [] : modules;
+  const notRun = takesAll ? modules : [];
   for (const pattern of wanted) {
     const matches = await matcherFor(pattern);
     let found = listed.filter(matches);

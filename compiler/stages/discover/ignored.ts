@@ -1,4 +1,5 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
+import { memoized } from "../../base/fs/memoized.js";
 import { isInside, realPath, relativeTo, repositoryOf } from "../../base/fs/paths.js";
 import { trackedIn } from "../../base/git/git.js";
 import { type GitFiles, type Hidden, readIgnoreRules } from "../../base/git/gitignore.js";
@@ -32,12 +33,23 @@ function topsWithoutGit(skills: SkillSource[], root: string): (folder: string) =
   return (folder) => candidates.has(folder) && !repositoryOf(folder);
 }
 
+type IgnoreTest = (file: string) => Hidden | undefined;
+
+/** Git does not ignore a file that it tracks. Starting git is slow, so it is asked only once a rule has matched. */
+function unlessTracked(byRules: IgnoreTest): IgnoreTest {
+  const trackedAt = memoized(trackedIn);
+  return (file) => {
+    const hidden = byRules(file);
+    return hidden && !trackedAt(hidden.top).has(file.normalize()) ? hidden : undefined;
+  };
+}
+
 /** Returns a function that says why git ignores a file of these skills, or `undefined` if it ignores none. */
 export async function ignoredAmong(
   skills: SkillSource[],
   { root, committed }: Settings,
   gitFiles: GitFiles,
-): Promise<((file: string) => Hidden | undefined) | undefined> {
+): Promise<IgnoreTest | undefined> {
   const isUnchecked = (file: string): boolean =>
     isInstalled(file) || (committed !== undefined && isInside(file, committed));
   const checked = skills.filter(({ real }) => !isUnchecked(real));
@@ -47,16 +59,16 @@ export async function ignoredAmong(
     for (const { file, real } of [skill, ...skill.siblings]) files.push(file, ...(file === real ? [] : [real]));
   }
   const byRules = await readIgnoreRules(files, gitFiles, topsWithoutGit(checked, root));
-  if (!byRules) return undefined;
+  return byRules && unlessTracked((file) => (isUnchecked(file) ? undefined : byRules(file)));
+}
 
-  // Git does not ignore a file that it tracks. Starting git is slow, so it is asked only once a rule has matched.
-  const tracked = new Map<string, Set<string>>();
-  return (file) => {
-    const hidden = isUnchecked(file) ? undefined : byRules(file);
-    if (!hidden) return undefined;
-    if (!tracked.has(hidden.top)) tracked.set(hidden.top, trackedIn(hidden.top));
-    return tracked.get(hidden.top)?.has(file.normalize()) ? undefined : hidden;
-  };
+/** Like `ignoredAmong`, for files that are not known beforehand. */
+export async function ignoreTestFor(
+  { root, committed }: Omit<Settings, "include">,
+  gitFiles: GitFiles,
+): Promise<IgnoreTest> {
+  const byRules = await readIgnoreRules(undefined, gitFiles, topsWithoutGit([], root));
+  return unlessTracked((file) => (committed !== undefined && isInside(file, committed) ? undefined : byRules?.(file)));
 }
 
 /**

@@ -45,6 +45,20 @@ const prefixOf = ({ source, parent }: Entry): string =>
 /** Makes the entry a skill folder, from which the depth limit and `exclude` patterns count. */
 export const asTop = (folder: Entry): Entry => ({ ...folder, depth: 0, start: prefixOf(folder).length });
 
+/** The real folders that a symlink or an include may lead into. */
+export const linkRootsOf = ({ root, agent, allowRoots, skillDirs }: WalkSettings): string[] =>
+  [repositoryOf(root) ?? root, agent.path, ...allowRoots, ...skillDirs.map((dir) => dir.path)].map(realPath);
+
+/** Whether `exclude` names a path or a folder above it, after `prefix` or from any folder on the way. */
+export function isExcludedPath(prefix: string, file: string, walker: Walker): boolean {
+  const names = file.split("/");
+  const upTo = (end: number): string[] => [
+    prefix + names.slice(0, end).join("/"),
+    ...names.slice(0, end).map((_, start) => names.slice(start, end).join("/")),
+  ];
+  return walker.isExcluded(...names.flatMap((_, last) => upTo(last + 1)));
+}
+
 export function createWalker(project: WalkSettings, disk: Disk, report: Report, used = new Set<string>()): Walker {
   let linkRoots: string[] | undefined;
   let nestedLinks = 0;
@@ -52,10 +66,7 @@ export function createWalker(project: WalkSettings, disk: Disk, report: Report, 
   const topOf = (entry: Entry): Entry => (entry.parent ? topOf(entry.parent) : entry);
 
   function mayLinkTo(target: string, link: Entry): boolean {
-    const { root, agent, allowRoots, skillDirs } = project;
-    linkRoots ??= [repositoryOf(root) ?? root, agent.path, ...allowRoots, ...skillDirs.map((dir) => dir.path)].map(
-      realPath,
-    );
+    linkRoots ??= linkRootsOf(project);
     return [...linkRoots, topOf(link).real].some((folder) => isInside(target, folder));
   }
 

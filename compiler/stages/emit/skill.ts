@@ -14,12 +14,14 @@ export interface EmittedSkill {
 }
 
 export function emitSkill(
-  { header, body, siblings }: Skill,
+  { header, body, siblings, expansion }: Skill,
   { source, file }: Pick<Source, "source" | "file">,
 ): EmittedSkill {
   const frontmatter = toFrontmatter(header);
   const yaml = writePlainYaml(frontmatter) ?? dump(frontmatter, { lineWidth: -1, noRefs: true });
-  const files = [plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file), ...siblings.toSorted(byPath)];
+  const main = plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file);
+  if (expansion) main.expansion = expansion;
+  const files = [main, ...siblings.toSorted(byPath)];
   const { name, description, ...rest } = header;
   const listed = files.map(({ path, size, sha256, executable }) => ({ path, size, sha256, executable }));
   return { entry: { name, description, source, ...rest, files: listed }, files };

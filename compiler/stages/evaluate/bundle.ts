@@ -3,12 +3,14 @@ import { path, url } from "../../../runtime/adapters/node-builtins.js";
 import type { Disk } from "../../base/fs/disk.js";
 import { findUp, realPath, relativeTo } from "../../base/fs/paths.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
+import type { Variables } from "../../core/model/expansion.js";
 import type { Source } from "../../core/model/skill.js";
 import type { SourcePlaces } from "../../core/project/source-places.js";
-import { helpersPlugin, packagesPlugin } from "./imports.js";
+import { helpersPlugin, packagesPlugin, VARIABLES_MODULE, variablesPlugin } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 
 export interface Context extends SourcePlaces {
+  variables: Variables;
   disk: Disk;
   report: Report;
 }
@@ -53,6 +55,9 @@ export function importsOf(
   }
   return { inputs: [...reached].filter((input) => !input.startsWith("skillc:")), externals: [...externals] };
 }
+
+export const importsVariables = (input: string, metafile: Metafile): boolean =>
+  metafile.inputs[input]?.imports.some(({ path }) => path === `skillc:${VARIABLES_MODULE}`) === true;
 
 /** esbuild takes a path with a star for a pattern, and does not look for the file. */
 const STARRED_PATHS: Plugin = {
@@ -130,6 +135,7 @@ export async function bundle(entry: string, context: Context, deployedPackages?:
         }),
         plugins: [
           STARRED_PATHS,
+          variablesPlugin(context.variables),
           helpersPlugin(root, borrowed),
           deployedPackages ?? packagesPlugin(),
           sourcesPlugin(context.disk, isBuild ? relocation : undefined),

@@ -64,6 +64,7 @@ const isCloneable = (value: unknown): boolean => {
 function describe(value: unknown, isSettings: boolean): Outcome {
   const helper = helperOf(value);
   if (value === undefined) return { type: "invalid", problem: "This module has no default export." };
+  if (value === null && !isSettings) return { type: "value", helper: undefined, value };
   if (!isRecord(value)) {
     const kind = Array.isArray(value) ? "an array" : value === null ? "null" : `a ${typeof value}`;
     return { type: "invalid", problem: `The default export is ${kind}, not a definition.` };

@@ -24,6 +24,7 @@ import { checkControls, checkSkill } from "../../core/model/spec.js";
 export type Slot = "skill" | "instructions" | "settings";
 
 export type Definition =
+  | { type: "absent" }
   | { type: "skill"; skill: Skill }
   | { type: "instructions"; entry: InstructionsEntry }
   | { type: "settings"; description: string | undefined }
@@ -77,6 +78,7 @@ export function toDefinition(
   { helper, value }: { helper: Helper | undefined; value: unknown },
   report: Report,
 ): Definition | undefined {
+  if (value === null) return { type: "absent" };
   let isValid = true;
   const reject: Reject = (problem, key) => {
     isValid = false;

@@ -30,7 +30,7 @@ function copiedFiles(module: Source, { metafile }: Bundle, project: SourcePlaces
   const inputs = importsOf(root, [module], metafile).inputs.filter(isCode);
   const packageWith = (input: string): string | undefined => packageFolderOf(path.dirname(fileOf(root, input)));
   const definesSkills = (input: string) =>
-    metafile.inputs[input]?.imports.some(({ path }) => path.startsWith("skillc:"));
+    metafile.inputs[input]?.imports.some(({ path }) => /^skillc:(?!skillc\/variables)/.test(path));
   const skillPackages = new Set(inputs.filter(definesSkills).map(packageWith));
   skillPackages.delete(packageFolderOf(root));
   return inputs

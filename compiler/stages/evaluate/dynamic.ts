@@ -5,12 +5,13 @@ import { DYNAMIC_FILE } from "../../../runtime/manifest.js";
 import { rawTextOf } from "../../base/fs/disk.js";
 import { importCode } from "../../base/fs/import-code.js";
 import { realPath } from "../../base/fs/paths.js";
+import { textsIn } from "../../base/text/text.js";
 import { checkCredentials } from "../../core/diagnostics/credentials.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { GENERATED_MARK } from "../../core/model/output-files.js";
 import type { Source } from "../../core/model/skill.js";
 import type { SourcePlaces } from "../../core/project/source-places.js";
-import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
+import { bundle, COMMON_OPTIONS, type Context, esbuild, fileOf, importsOf, importsVariables } from "./bundle.js";
 import { deployedPackagesPlugin } from "./deployed-packages.js";
 import { reportBundlingProblems } from "./dynamic-advice.js";
 import { packagesPlugin } from "./imports.js";
@@ -84,7 +85,9 @@ export async function bundleDynamic(modules: Source[], context: Context): Promis
   const fingerprints = new Map<Source, string>();
   for (const module of modules) {
     const { inputs } = importsOf(root, [module], bundled.metafile);
-    const fingerprint = sha256(JSON.stringify(await Promise.all(inputs.map(digestOf))));
+    const variables = inputs.some((input) => importsVariables(input, bundled.metafile)) ? [context.variables] : [];
+    checkCredentials(textsIn(variables).join("\n"), module.file, report);
+    const fingerprint = sha256(JSON.stringify([...(await Promise.all(inputs.map(digestOf))), ...variables]));
     fingerprints.set(module, fingerprint);
     code = code.replace(placeholder(module), fingerprint);
   }

@@ -44,6 +44,10 @@ async function interpret(
     report("invalid-definition", placeOfKey(source.file, outcome.key), outcome.problem);
     return undefined;
   }
+  const missing =
+    outcome.type === "threw" && /^ReferenceError: There is no variable "(.*)"\.$/.exec(outcome.message)?.[1];
+  if (missing)
+    return void report("unknown-variable", place ?? placeOfKey(source.file), missing, Object.keys(context.variables));
   // A dynamic module runs where it is deployed, with secrets that a build need not have.
   if (outcome.isEnvironmental && slot !== "settings" && (await isWrittenAsDynamic(source, context))) {
     const problem = outcome.type === "threw" ? outcome.message : `It ${outcome.what}.`;
@@ -59,7 +63,7 @@ async function interpret(
 /** Runs every module once, from one bundle, in one child process. */
 export async function evaluate(
   modules: Module[],
-  project: SourcePlaces & Pick<Project, "moduleTimeoutMs">,
+  project: SourcePlaces & Pick<Project, "moduleTimeoutMs" | "variables">,
   { disk, trace }: { disk: Disk; trace: boolean },
   report: Report,
 ): Promise<Evaluation> {

@@ -1,6 +1,7 @@
 import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
 import { fs, url } from "../../../runtime/adapters/node-builtins.js";
 import { distFile } from "../../base/fs/package-files.js";
+import type { Variables } from "../../core/model/expansion.js";
 
 /** Marks a request that esbuild must resolve by itself. */
 const NATIVE = { native: true };
@@ -27,6 +28,24 @@ export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, Readon
       const rest = names.length > 0 ? `export { ${names.join(", ")} } from "${path}";` : "";
       return { contents: `export * from "skillc-helpers";\n${rest}`, resolveDir: root };
     });
+  },
+});
+
+export const VARIABLES_MODULE = "skillc/variables";
+
+/** A name that the config lacks throws, so that a typo cannot put "undefined" into a skill. */
+export const variablesPlugin = (variables: Variables): Plugin => ({
+  name: "variables",
+  setup(build) {
+    build.onResolve({ filter: /^skillc\/variables$/ }, ({ path }) => ({ path, namespace: "skillc" }));
+    build.onLoad({ filter: /^skillc\/variables$/, namespace: "skillc" }, () => ({
+      contents: `export default new Proxy(Object.freeze(${JSON.stringify(variables)}), {
+  get(all, name) {
+    if (name in all || typeof name !== "string" || /^(then|toJSON|__esModule)$/.test(name)) return all[name];
+    throw new ReferenceError("There is no variable " + JSON.stringify(name) + ".");
+  },
+});`,
+    }));
   },
 });
 

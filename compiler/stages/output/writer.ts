@@ -17,10 +17,10 @@ import { isEmpty, pendingRecords, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
 
 export interface Writer {
-  /** Takes the files planned so far for an empty home folder, so that they are written while the rest is compiled. */
-  stageEarly(files: readonly PlannedFile[], expected: number): void;
-  /** Waits for the home folder's lock, which is then held until the work ends. */
-  lock(): Promise<void>;
+  /** Returns a function that takes the files planned so far. If the folder is empty, it writes them while the rest is compiled. */
+  stageEarly(place: string): (files: readonly PlannedFile[], expected: number) => void;
+  /** Waits for the lock of the home folder, or after that of another. It is then held until the work ends. */
+  lock(place?: string): Promise<void>;
   /** Makes all of the changes, or none. */
   commit(changes: Change[]): Promise<void>;
 }
@@ -32,7 +32,7 @@ export async function withWriter<Result>(place: string, work: (writer: Writer) =
   /** The folders to remove again if they are left empty, each with the highest of its parents that may go too. */
   const provisional = new Map<string, string>();
   const stages: Stage[] = [];
-  let early: Stage | false | undefined;
+  const early = new Map<string, Stage | false>();
 
   function claim(folder: string): Claim | undefined {
     const created = fs.mkdirSync(folder, { recursive: true });
@@ -55,7 +55,7 @@ export async function withWriter<Result>(place: string, work: (writer: Writer) =
   async function stage(change: Change, index: number, isMain: boolean): Promise<string> {
     const { folder, steps, record } = change;
     const files = steps.filter((step) => typeof step !== "string");
-    const own = (isMain && early) || stageIn(folder, isMain ? MAIN_STAGE : String(index));
+    const own = (record && early.get(folder)) || stageIn(folder, isMain ? MAIN_STAGE : String(index));
     own.add(files.slice(own.count), files.length);
     await own.finish();
     if (isMain && !record && steps.length > 1) writeJournal(change, own.folder);
@@ -93,11 +93,17 @@ export async function withWriter<Result>(place: string, work: (writer: Writer) =
     }
   }
 
-  function stageEarly(files: readonly PlannedFile[], expected: number): void {
-    // An error is ignored here, because `commit` meets it again and reports it.
-    if (early === undefined && expected >= MANY_FILES)
-      early = attempt(() => isEmpty(home) && claim(home) && isEmpty(home) && stageIn(home, MAIN_STAGE)) ?? false;
-    if (early) early.add(files.slice(early.count), expected);
+  function stageEarly(place: string): ReturnType<Writer["stageEarly"]> {
+    const folder = realPath(place);
+    // The home folder is always locked first, or two commands could wait for each other.
+    const open = () =>
+      isEmpty(folder) && claim(home) && claim(folder) && isEmpty(folder) && stageIn(folder, MAIN_STAGE);
+    return (files, expected) => {
+      // An error is ignored here, because `commit` meets it again and reports it.
+      if (!early.has(folder) && expected >= MANY_FILES) early.set(folder, attempt(open) ?? false);
+      const own = early.get(folder);
+      if (own) own.add(files.slice(own.count), expected);
+    };
   }
 
   function close(): void {
@@ -108,7 +114,7 @@ export async function withWriter<Result>(place: string, work: (writer: Writer) =
       for (let folder = start; isInside(folder, top); folder = path.dirname(folder))
         if (!attempt(() => fs.rmdirSync(folder) ?? true)) break;
   }
-  return withCleanUp(close, () => work({ stageEarly, lock: () => lock(home), commit }));
+  return withCleanUp(close, () => work({ stageEarly, lock: (other = home) => lock(realPath(other)), commit }));
 }
 
 export const write = (home: string, changes: Change[]): Promise<void> =>

@@ -1,62 +1,26 @@
-import { fs, sha256 } from "../../../runtime/adapters/node-builtins.js";
+import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { trimLines } from "../../../runtime/definition.js";
-import type { InstructionsEntry } from "../../../runtime/manifest.js";
-import { type Disk, hashFile, isExecutable } from "../../base/fs/disk.js";
-import { reasonOf } from "../../base/fs/errors.js";
+import { type InstructionsEntry, SKILL_FILE } from "../../../runtime/manifest.js";
+import type { Disk } from "../../base/fs/disk.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { LIMITS } from "../../base/text/limits.js";
+import { textsIn } from "../../base/text/text.js";
 import { checkCredentials } from "../../core/diagnostics/credentials.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { readText } from "../../core/diagnostics/source-text.js";
 import { withCodexPolicy } from "../../core/model/codex-settings.js";
-import { checkBytes, checkStandIn, isTextFile } from "../../core/model/damage.js";
+import { checkStandIn } from "../../core/model/damage.js";
+import type { Expansion } from "../../core/model/expansion.js";
 import { checkConflict } from "../../core/model/merge-conflict.js";
-import { admitSiblings, isPrivateKey } from "../../core/model/names.js";
-import { type PlannedFile, plannedCopy } from "../../core/model/plan.js";
+import type { PlannedFile } from "../../core/model/plan.js";
 import type { Skill, SkillSource, Source } from "../../core/model/skill.js";
 import type { Pinned } from "../../core/model/source.js";
 import { checkSkill } from "../../core/model/spec.js";
-import { readDocument } from "./frontmatter.js";
+import type { Expanding } from "../expand/expander.js";
+import { mayHaveDirective, needsExpander } from "../expand/needs.js";
+import { type Document, readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
-
-/** A larger text file is not checked, because the check holds the whole file in memory. */
-const LARGEST_CHECKED = 4 * LIMITS.textBytes;
-/** A file up to this size is kept in memory for a moment, so that a first build need not read it twice. */
-const LARGEST_HELD = 16 << 10;
-/** A large file is read in chunks. They are searched with this overlap, which is enough to recognise a credential. */
-const OVERLAP = 256;
-
-function readSibling(sibling: SkillSource["siblings"][number], disk: Disk, report: Report): PlannedFile | [] {
-  const { path, real } = sibling;
-  const stats = disk.stat(real);
-  if (!stats) report("unreadable", sibling, "ENOENT");
-  else if (stats.size > LIMITS.siblingBytes) report("too-large", sibling, "This file", LIMITS.siblingBytes);
-  else {
-    try {
-      let isSecret = false;
-      let held: Uint8Array | undefined;
-      let tail = Buffer.alloc(0);
-      const hashed = hashFile(real, stats.size, (chunk, offset) => {
-        const isWhole = chunk.length === stats.size;
-        isSecret ||= offset === 0 && isPrivateKey(path, chunk);
-        if (!isSecret) checkCredentials(offset > 0 ? Buffer.concat([tail, chunk]) : chunk, sibling.file, report);
-        if (isWhole) {
-          if (stats.size <= LARGEST_HELD) held = Buffer.from(chunk);
-          checkBytes(path, chunk, sibling, report);
-          return;
-        }
-        tail = Buffer.from(chunk.subarray(-OVERLAP));
-        if (offset === 0 && isTextFile(path) && stats.size <= LARGEST_CHECKED)
-          checkBytes(path, fs.readFileSync(real), sibling, report);
-      });
-      if (!isSecret) return plannedCopy({ path, ...hashed, executable: isExecutable(stats.mode) }, sibling, held);
-      report("secret-file", sibling, path);
-    } catch (error) {
-      report("unreadable", sibling, reasonOf(error));
-    }
-  }
-  return [];
-}
+import { readCarried, readSiblings } from "./siblings.js";
 
 /** Whether the files match the pinned commit. Also takes their executable bits from it, since some disks have none. */
 function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }: Pinned): boolean {
@@ -66,14 +30,50 @@ function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }:
   );
 }
 
-export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
-  const siblings = admitSiblings(source, source.siblings, report).flatMap((sibling) =>
-    readSibling(sibling, disk, report),
-  );
+/** Returns the expander for the file being parsed. Without one, directives stay as they are. */
+export type Expand = () => Expanding | undefined;
+
+/** Puts the variables into the description. Any other key would ship one as it is written, so there it is an error. */
+function withVariables({ data, placeOf }: Document, expanding: Expanding, report: Report): string[] {
+  const { description, ...others } = data;
+  for (const [key, value] of Object.entries(others)) {
+    if (!/(?<!\\)\{\{\s*skillc:/.test(textsIn(value).join("\n"))) continue;
+    const fix = "In frontmatter, only the description can have variables. For more, write the skill as a module.";
+    report("invalid-directive", placeOf(key), `Variables do not work in "${key}".`, fix);
+  }
+  if (typeof description !== "string" || !mayHaveDirective(description)) return [];
+  const { text, variables } = expanding.value(description, () => placeOf("description"));
+  data.description = text;
+  return variables;
+}
+
+function expandDocument(
+  document: Document,
+  whole: string,
+  source: SkillSource,
+  expanding: Expanding,
+  report: Report,
+): Expansion | undefined {
+  const described = withVariables(document, expanding, report);
+  const result = expanding.text(document.body, whole, { file: source.file, real: source.real, path: SKILL_FILE });
+  if (!result) return described.length > 0 ? { file: source.file, includes: [], variables: [], described } : undefined;
+  const { text, ...expansion } = result;
+  document.body = text;
+  return { ...expansion, described };
+}
+
+export function parseSkill(source: SkillSource, disk: Disk, report: Report, expand?: Expand): Skill | undefined {
+  const own = readSiblings(source, disk, report);
   const { pinned } = source;
   let isChanged = false;
   const text = readText(source, report, disk.stat(source.real)?.size, (bytes) => {
-    isChanged = pinned !== undefined && !matchesCommit(bytes, siblings, pinned);
+    isChanged =
+      pinned !== undefined &&
+      !matchesCommit(
+        bytes,
+        own.map(({ file }) => file),
+        pinned,
+      );
   });
   if (pinned && isChanged) {
     report("changed-cache", source, pinned.label, pinned.cache);
@@ -84,13 +84,20 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
   const isPointer = checkStandIn(text, source, report);
   const document = readDocument(text, source.file, report);
   if (!document) return undefined;
+
+  const isNeeded = needsExpander(text, source);
+  const expanding = isNeeded || own.some((each) => each.expand) ? expand?.() : undefined;
+  const expansion = isNeeded && expanding ? expandDocument(document, text, source, expanding, report) : undefined;
+  const siblings = own.map((each) => (expanding && each.expand?.(expanding)) ?? each.file);
+  if (expanding) siblings.push(...readCarried(source, expanding, report));
   const skill = withCodexPolicy({
     header: readHeader(source, document, isPointer ? () => {} : report),
     body: document.body,
     siblings,
+    expansion,
   });
   if (Buffer.byteLength(skill.header.description) > LIMITS.frontmatterBytes) {
-    const what = "The first line, which serves as the description,";
+    const what = document.data.description ? "The description" : "The first line, which serves as the description,";
     report("too-large", document.placeOf(), what, LIMITS.frontmatterBytes);
     return undefined;
   }
@@ -98,14 +105,23 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
   return skill;
 }
 
-export function parseInstructions(source: Source, disk: Disk, report: Report): InstructionsEntry[] {
-  const text = readText(source, report, disk.stat(source.real)?.size);
-  if (text === undefined) return [];
-  checkStandIn(text, source, report);
-  checkConflict(text, source.file, report);
-  checkCredentials(text, source.file, report);
-  if (!/\S/.test(text)) report("empty-body", source);
-  if (/^[\w-]+:/.test(splitFrontmatter(text)?.yaml ?? ""))
+export function parseInstructions(
+  source: Source,
+  disk: Disk,
+  report: Report,
+  expand: Expand,
+): { entry: InstructionsEntry; expansion?: Expansion } | undefined {
+  const whole = readText(source, report, disk.stat(source.real)?.size);
+  if (whole === undefined) return undefined;
+  checkStandIn(whole, source, report);
+  checkConflict(whole, source.file, report);
+  const written = whole.replace(/^\s*\n/, "");
+  const result = mayHaveDirective(whole) ? expand()?.text(written, whole, source) : undefined;
+  const text = result?.text ?? whole;
+  checkCredentials(text, source.file, report, result?.spans);
+  // Conditions may leave a part empty in some profiles.
+  if (!/\S/.test(whole)) report("empty-body", source);
+  if (/^[\w-]+:/.test(splitFrontmatter(whole)?.yaml ?? ""))
     report("instructions-frontmatter", { file: source.file, line: 1 });
-  return [{ source: source.source, role: "system", lines: trimLines(text).split("\n") }];
+  return { entry: { source: source.source, role: "system", lines: trimLines(text).split("\n") }, expansion: result };
 }

@@ -9,7 +9,7 @@ import { LOCK_FILE } from "../../core/project/project.js";
 import { unshadowed } from "../discover/skills.js";
 import { agentNameOf, agentsIn } from "./agents.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
-import { checkResolved, copiesOf, selectionOf, takesOnlyForks } from "./forks.js";
+import { checkResolved, copiesOf, hasCopyOnDisk, selectionOf, takesOnlyForks } from "./forks.js";
 import { readLock } from "./lock.js";
 import { type Context, type Opened, openLocal, placeOfSource, type SourceSettings } from "./open.js";
 import { openGit, urlOf } from "./open-git.js";
@@ -42,7 +42,9 @@ function lockedPins(project: SourceSettings, report: Report): Map<string, Pin> {
 
 function matchesLock(source: OpenedSource, locked: Pin, project: SourceSettings, report: Report): boolean {
   const found = (source.pin as Pin).skills;
-  const name = [...found.keys(), ...locked.skills.keys()].find((each) => found.get(each) !== locked.skills.get(each));
+  // The lock also has what only other profiles take.
+  const names = [...found.keys(), ...(source.isPerProfile ? [] : locked.skills.keys())];
+  const name = names.find((each) => found.get(each) !== locked.skills.get(each));
   if (name === undefined) return true;
   const [cached, place] = [cachedCommit(locked.commit), placeOfSource(source, project)];
   const skill = `the skill "${name}" of "${source.label}"`;
@@ -66,7 +68,7 @@ function assignToAgents(opened: Opened[], root: AgentSources, { project, finding
     }
   }
   // A fork counts as a skill of its source, so every agent that gets the source gets the fork.
-  const copies = new Set(opened.flatMap(({ skills = [] }) => skills.flatMap(({ fork }) => fork?.replaces ?? [])));
+  const copies = new Set(opened.flatMap(({ copies = [] }) => copies.map(({ fork }) => fork?.replaces)));
   for (const [name, agent] of agents) {
     const own = agent.skills.filter(({ file }) => !copies.has(file));
     const taken = new Map<string, SkillSource>();
@@ -130,7 +132,21 @@ async function openPinned(
   Object.assign(newPin, { forks: new Map(taken), selection: selectionOf(declared) });
   source.bases = new Map(copies.map((copy) => [copy.source, copy.fork?.commit as string]));
   source.hidden = [];
-  return { source, skills: [...skills.filter((skill) => !copyOf(skill)), ...copies] };
+  if (!declared.isPerProfile)
+    return { source, copies, skills: [...skills.filter((skill) => !copyOf(skill)), ...copies] };
+
+  // A profile takes a fork only if it chooses that skill. If it excludes the copy, upstream's must not come instead.
+  const isForked = (skill: SkillSource): boolean =>
+    project.profile !== undefined &&
+    pin?.forks.has(skill.name) === true &&
+    hasCopyOnDisk(skill.name, declared, project.agent.path);
+  const mine = skills.filter((skill) => proposal?.commits || pin?.skills.has(listedName(skill)));
+  const detached = proposal?.copies?.get(declared.label)?.filter(({ fork }) => fork?.commit !== commit) ?? [];
+  return {
+    source,
+    copies,
+    skills: [...mine.flatMap((skill) => copyOf(skill) ?? (isForked(skill) ? [] : skill)), ...detached],
+  };
 }
 
 /**

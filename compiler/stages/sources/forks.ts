@@ -1,14 +1,15 @@
 /** A fork is a copy of a git source's skill in the agent folder. The build takes it in place of upstream's. */
 
 import { path, sha256 } from "../../../runtime/adapters/node-builtins.js";
-import { rawTextOf } from "../../base/fs/disk.js";
+import { lstatOf, rawTextOf } from "../../base/fs/disk.js";
 import { isInside } from "../../base/fs/paths.js";
 import { positionAt } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import type { AgentSources, SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
-import { stemOf, toName } from "../discover/kinds.js";
-import { agentsFor } from "./agents.js";
+import { isMarkdown, stemOf, toName } from "../discover/kinds.js";
+import { mayLink } from "../expand/needs.js";
+import { agentNameOf, agentsFor } from "./agents.js";
 
 /** A conflict that markers cannot show leaves a file with one of these endings: upstream's version, or a note. */
 export const CONFLICT_FILES = { upstream: ".skillc-upstream", note: ".skillc-conflict" };
@@ -50,9 +51,23 @@ export const copiesOf = (source: DeclaredSource, pin: Pin, root: AgentSources, a
 export const selectionOf = ({ dir, skills, rename }: DeclaredSource): string =>
   sha256(JSON.stringify([dir, skills, [...rename]])).slice(0, 16);
 
+/** Whether the agent folder has a copy in the place where `fork` puts it, even if `exclude` hides that. */
+export const hasCopyOnDisk = (name: string, { agents }: DeclaredSource, agentFolder: string): boolean =>
+  agents.some((agent) => {
+    const inner = agentNameOf(agent).replace(/^\.$/, "").split("/").filter(Boolean);
+    const place = path.join(agentFolder, ...inner.flatMap((each) => ["subagents", each]), "skills", name);
+    return [place, `${place}.md`].some(lstatOf);
+  });
+
+/** Whether a copy may link to a file of its source. */
+const mayLinkOut = (copy: SkillSource): boolean =>
+  [copy, ...copy.siblings].some(({ file, real }) => isMarkdown(file) && mayLink(rawTextOf(real) ?? "", copy));
+
 /** Whether a build needs nothing from the source itself. */
 export const takesOnlyForks = (source: DeclaredSource, pin: Pin, copies: SkillSource[]): boolean =>
+  !source.isPerProfile &&
   pin.selection === selectionOf(source) &&
+  !copies.some(mayLinkOut) &&
   [...pin.skills.keys()].every((name) => copies.some(({ fork }) => fork?.skill === name));
 
 export function checkResolved(copy: SkillSource, report: Report): void {

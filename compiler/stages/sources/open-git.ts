@@ -4,8 +4,8 @@ import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { realDisk } from "../../base/fs/disk.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { type Finding, type Report, reportTo } from "../../core/diagnostics/report.js";
-import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
-import type { Walker } from "../discover/walk.js";
+import type { DeclaredSource, Home, OpenedSource, Pin } from "../../core/model/source.js";
+import { isExcludedPath } from "../discover/walk.js";
 import { cachedCommit, isFileRow, isIntact, readListing } from "./commit-cache.js";
 import { lockedNames, pinnedOf, reportOmission, rowsBySkill } from "./digests.js";
 import { type Context, chosenSkills, type Opened, placeOfSource, type SourceSettings } from "./open.js";
@@ -49,16 +49,6 @@ export async function fetchCommit(
   return (await withRemote(source, project, reportTo(findings), (remote) => fetch(remote).then(() => true))) === true;
 }
 
-/** Whether `exclude` names a path of a commit or a folder above it, from the top or from any folder on the way. */
-export function isExcludedPath(label: string, file: string, walker: Walker): boolean {
-  const names = file.split("/");
-  const upTo = (end: number): string[] => [
-    `${label}:${names.slice(0, end).join("/")}`,
-    ...names.slice(0, end).map((_, start) => names.slice(start, end).join("/")),
-  ];
-  return walker.isExcluded(...names.flatMap((_, last) => upTo(last + 1)));
-}
-
 /**
  * Opens a git source, fetching the commit only if it is not cached. `locked` is the lock's pin, which may be for an
  * earlier commit if this one `isProposed`.
@@ -95,6 +85,8 @@ export async function openGit(
   for (const finding of own) findings.push(finding);
   if (!chosen) return { source };
 
+  const digests = new Map(rows.filter(isFileRow).map(([name, digest]) => [name, digest]));
+  (source.home as Home).commit = { cache: cached.folder, digests };
   const groups = rowsBySkill([...chosen.keys()], rows);
   for (const [skill, name] of chosen) {
     skill.pinned = pinnedOf(skill, groups.get(skill) ?? [], cached, label);
@@ -103,7 +95,7 @@ export async function openGit(
   }
   for (const [skill, group] of groups) {
     for (const row of skill || !declared.skills ? group.filter((each) => !isFileRow(each)) : []) {
-      if (isExcludedPath(label, row[0], context.walker)) continue;
+      if (isExcludedPath(`${label}:`, row[0], context.walker)) continue;
       const submodule = submodules.find((each) => each.path === row[0]);
       if (submodule) report("source-submodule", { file: path.join(cached.files, row[0]) }, howToAdd(submodule));
       else reportOmission(row, cached, skill !== undefined, report);

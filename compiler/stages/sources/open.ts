@@ -10,14 +10,17 @@ import { type Finding, type Place, reportTo } from "../../core/diagnostics/repor
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import { rootOf, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, OpenedSource } from "../../core/model/source.js";
-import { CONFIG_FILE, folderAt, type Project } from "../../core/project/project.js";
+import { folderAt, type Project } from "../../core/project/project.js";
 import { choose, type Locked } from "../discover/choose.js";
 import { collectionIn } from "../discover/collection.js";
 import { createWalker, type Walker, type WalkSettings } from "../discover/walk.js";
 import { howToAdd, type Submodule } from "./submodules.js";
 
 export type SourceSettings = WalkSettings &
-  Pick<Project, "sources" | "offline" | "onProgress" | "include" | "committed" | "workingRoot">;
+  Pick<
+    Project,
+    "configFiles" | "profile" | "sources" | "offline" | "onProgress" | "include" | "committed" | "workingRoot"
+  >;
 
 export interface Context {
   project: SourceSettings;
@@ -30,12 +33,14 @@ export interface Opened {
   source: OpenedSource;
   /** Absent if the source has errors, which have been reported. */
   skills?: SkillSource[];
+  /** Its forks, also those that this profile does not take. */
+  copies?: SkillSource[];
 }
 
-export function placeOfSource({ label }: Pick<DeclaredSource, "label">, { root }: SourceSettings): Place {
-  const place = placeOfKey(path.join(root, CONFIG_FILE), label);
-  // A source that is being added is not in the file yet.
-  return place.line === 1 && place.column === 1 ? { file: place.file } : place;
+export function placeOfSource({ label }: Pick<DeclaredSource, "label">, { configFiles }: SourceSettings): Place {
+  const places = configFiles.map((file) => placeOfKey(file, label));
+  // A source that is being added is in no file yet.
+  return places.find(({ line, column }) => line !== 1 || column !== 1) ?? { file: configFiles[0] as string };
 }
 
 /** Maps each selected skill to the name that it has in the source. */
@@ -60,7 +65,12 @@ export async function chosenSkills(
     kind !== "path" || [".git", "package.json"].some((name) => fs.existsSync(path.join(folder, name)));
   const name = start === top && isRepository ? lastNamesOf(kind === "path" ? folder : location)[1] : undefined;
   const collection = collectionIn(walker, start, { name, isSkillFolder: dir !== undefined || !isRepository });
-  const { chosen, notRun, internal, unmatched } = await choose(collection, source, locked);
+  const { chosen, notRun, internal, unmatched: all } = await choose(collection, source, locked);
+  // What one profile lacks, another may have.
+  const isForOthers = (written: string): boolean =>
+    source.isChoiceShared || (source.isPerProfile === true && !source.skills?.includes(written));
+  const unmatched = all.filter(({ written }) => !isForOthers(written));
+  source.home = { label, folder, skills: new Set([...collection.listed, ...chosen.keys()].map(({ file }) => file)) };
   source.modules = notRun.map((module) => ({ name: module.name, source: module.source }));
 
   const places = new Set([...chosen.keys()].map(rootOf));
@@ -78,7 +88,7 @@ export async function chosenSkills(
       ? fail(`"${written}" is a module, and is not run.`, advice)
       : fail(`"${written}" matches no skill. ${others}`);
   if (unmatched.length > 0) return undefined;
-  if (chosen.size > 0) return chosen;
+  if (chosen.size > 0 || source.isChoiceShared || source.skills?.length === 0) return chosen;
   if (notRun.length > 0) return fail("No skill was found in it, and its modules are not run.", advice);
   if (internal.length > 0)
     return fail("All its skills are internal.", `Ask for them by name: ${someOf(internal.map((each) => each.name))}.`);

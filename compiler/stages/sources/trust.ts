@@ -23,12 +23,13 @@ async function outsideSkills(source: OpenedSource, skills: SkillSource[], contex
 /** Sets `ownPlaces` and `untrusted` on the source, and `isUntrusted` on its skills. */
 export async function judgeTrust(source: OpenedSource, skills: SkillSource[], context: Context): Promise<void> {
   const outside = new Set(await outsideSkills(source, skills, context));
+  for (const skill of skills) Object.assign(skill, { home: source.home, isOutside: outside.has(skill) });
   const own = skills.filter((skill) => !outside.has(skill));
   source.ownPlaces = own.length > 0 && outside.size === 0 ? [source.folder] : own.map(rootOf);
 
   for (const pattern of source.trust) {
     const trusted = skills.filter(await namedBy(pattern));
-    if (trusted.length === 0)
+    if (trusted.length === 0 && !source.isPerProfile)
       reportTo(context.findings)("unused-pattern", placeOfSource(source, context.project), "trust", pattern);
     for (const skill of trusted) outside.delete(skill);
   }

@@ -14,9 +14,9 @@ import { readBlock } from "./block.js";
 import { pathToAgent, type TargetSettings } from "./target.js";
 
 /** Lists the Markdown files and the folders with a record, from the project folder and each folder above it. */
-function search({ root, agent, out }: TargetSettings): string[] {
+function search({ root, agent, outs }: TargetSettings): string[] {
   const starts = foldersUpTo(root, repositoryOf(root) ?? root);
-  const skipped = new Set([agent.path, out, ...starts]);
+  const skipped = new Set([agent.path, ...outs, ...starts]);
   function below(folder: string, depth: number): string[] {
     const entries = attempt(() => realDisk.list(folder)) ?? [];
     // Another project may have this agent too, with targets of its own.

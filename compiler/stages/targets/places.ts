@@ -32,7 +32,7 @@ function problemWith(target: PlacedTarget, project: TargetSettings, sourceFiles:
   const top = repositoryOf(root) ?? root;
   if (!isInside(real, top)) return `lies outside the ${repositoryOf(root) ? "repository" : "project folder"}`;
   if (relativeTo(top, real).toLowerCase().split("/").includes(".git")) return "lies in .git";
-  if (isInside(real, realPath(project.out))) return "lies in the output folder";
+  if (project.outs.some((out) => isInside(real, realPath(out)))) return "lies in the output folder";
   const overlap = overlapWithSources(real, project);
   if (overlap) return overlap;
   if (isInside(realPath(project.out), real)) return "holds the output folder";

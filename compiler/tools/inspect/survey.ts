@@ -89,7 +89,7 @@ export function survey(plan: Plan, root: string, diagnostics: Diagnostic[]): Sur
   const agents = everyAgent(plan.manifest).map(({ agent, folder, names }) => ({
     subagent: names.join("/"),
     instructions: tokensOf(instructionsText(agent)),
-    alwaysOn: alwaysOnTokens(agent),
+    alwaysOn: alwaysOnTokens(agent, plan.manifest.catalogueIntro),
     skills: skillsOf(agent, folder).map(costOf),
     dynamic: agent.dynamic.map(({ source }) => source),
   }));

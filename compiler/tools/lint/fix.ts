@@ -19,11 +19,12 @@ export function applyEdits(raw: string, findings: readonly Finding[]): { text: s
       return edit && column && start !== undefined ? [{ ...edit, offset: start + column - 1 }] : [];
     })
     .sort((a, b) => b.offset - a.offset);
+  const lineEnd = /\r\n?|\n/.exec(raw)?.[0] ?? "\n";
   let [text, applied, editedFrom] = [raw, 0, Number.POSITIVE_INFINITY];
   for (const { offset, from, to } of edits) {
     const length = lengthAt(raw, offset, from);
     if (length === undefined || offset + length > editedFrom) continue;
-    text = text.slice(0, offset) + to + text.slice(offset + length);
+    text = text.slice(0, offset) + to.replaceAll("\n", lineEnd) + text.slice(offset + length);
     editedFrom = offset;
     applied++;
   }

@@ -9,6 +9,7 @@ import { type LocatedText, locateText } from "../../core/diagnostics/locate.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { placeOfKey, sourceText } from "../../core/diagnostics/source-text.js";
 import { deriveDescription } from "../../core/model/derive-description.js";
+import type { Expansion } from "../../core/model/expansion.js";
 import {
   alwaysOnTokens,
   type BuiltSkill,
@@ -19,7 +20,7 @@ import {
 } from "../../core/model/exposure.js";
 import { fileAt, type Plan } from "../../core/model/plan.js";
 import { CONTROL, specProblems } from "../../core/model/spec.js";
-import type { Project } from "../../core/project/project.js";
+import { type Project, placeInConfig } from "../../core/project/project.js";
 import { checkMarkdown, type Scope } from "./markdown-rules.js";
 import type { SkillFiles } from "./references.js";
 import { similarDescriptions } from "./similar.js";
@@ -27,8 +28,9 @@ import { checkArguments, checkHidden, checkHomePaths, checkInterpolation } from 
 
 interface Context {
   project: Project;
+  plan: Plan;
   report: Report;
-  checkText(text: string, file: string): LocatedText;
+  checkText(text: string, file: string, expansion?: Expansion): LocatedText;
 }
 
 const originOf = ({ files }: BuiltSkill): string => files.get(SKILL_FILE)?.origin as string;
@@ -42,7 +44,7 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
     const whole = textIn(file);
     if (whole === undefined) continue;
     const text = self === SKILL_FILE ? bodyOf(whole) : whole;
-    const located = checkText(text, file.origin ?? origin);
+    const located = checkText(text, file.origin ?? origin, file.expansion);
     if (/\.md$/i.test(self)) {
       const skillNames = self === SKILL_FILE ? others.skillNames : undefined;
       checkMarkdown(located, { skillNames, within: { self, paths, pathsOf: others.pathsOf } }, report);
@@ -75,14 +77,14 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
 }
 
 function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], context: Context): void {
-  const { project, report, checkText } = context;
+  const { project, plan, report, checkText } = context;
   const fileOf = (source: string): string =>
     path.join(project.agent.path, source.slice(project.agent.label === "." ? 0 : project.agent.label.length));
   const hasDynamicSkills = agent.dynamic.some(({ kind }) => kind === "skill");
   const aliases = agent.skills.flatMap(({ name, alias }) => [name, alias ?? []].flat());
   const skillNames = hasDynamicSkills ? undefined : aliases;
   for (const part of agent.instructions) {
-    const located = checkText(part.lines.join("\n"), fileOf(part.source));
+    const located = checkText(part.lines.join("\n"), fileOf(part.source), plan.expansions.get(part.source));
     checkMarkdown(located, { skillNames }, report);
     checkArguments(located, report);
   }
@@ -96,7 +98,7 @@ function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], con
     const isSame = oneLine(fullDescription(later)) === oneLine(fullDescription(earlier));
     report("similar-description", place, earlier.name, isSame);
   }
-  const tokens = alwaysOnTokens(agent);
+  const tokens = alwaysOnTokens(agent, project.catalogueIntro);
   if (tokens > project.budgets.alwaysOn) {
     const file = path.join(project.agent.path, ...names.flatMap((name) => ["subagents", name]));
     const fix = "Mark rare skills `deferred`, move instructions into skills, or raise budgets.alwaysOn.";
@@ -112,8 +114,8 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
     return moduleText;
   };
   const copied = new Set(plan.files.filter((file) => file.copyOf).map((file) => file.origin));
-  const checkText = (text: string, file: string): LocatedText => {
-    const located = locateText(text, file);
+  const checkText = (text: string, file: string, expansion?: Expansion): LocatedText => {
+    const located = locateText(text, file, expansion?.spans);
     checkHidden(located, report);
     checkHomePaths(located, report);
     if (!/\.md$/i.test(file) && !copied.has(file)) checkInterpolation(located, moduleSource, report);
@@ -121,8 +123,10 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
   };
   const skillsOf = skillsFrom(plan.files);
   for (const { agent, folder, names } of everyAgent(plan.manifest)) {
-    lintAgent(agent, names, skillsOf(agent, folder), { project, report, checkText });
+    lintAgent(agent, names, skillsOf(agent, folder), { project, plan, report, checkText });
   }
+  if (project.catalogueIntro)
+    checkHidden(locateText(project.catalogueIntro, placeInConfig(project, "catalogueIntro").file), report);
   // A dynamic module's result is unknown until run time, so check its source code instead.
   const dynamic = textIn(fileAt(plan, DYNAMIC_FILE));
   for (const file of dynamic ? plan.moduleInputs : []) {

@@ -18,6 +18,8 @@ export interface Host {
 export interface ExportForm {
   /** A skill is left out only if there are hosts and all of them would refuse it. */
   hosts: Host[];
+  /** Adapts the skills to the form, before the hosts see them. */
+  adapt?(skills: ExportedSkill[]): ExportedSkill[];
   plan(skills: ExportedSkill[]): Tree;
 }
 

@@ -94,7 +94,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const real = realPath(path.resolve(folder));
   guardSources(path.resolve(folder), project);
   if (as === "site") guardForeign(folder);
-  else if (isInside(real, realPath(project.out)))
+  else if (project.outs.some((out) => isInside(real, realPath(out))))
     throw new UsageError("unsafe-output", `${folder} is in the build's output. Choose another place.`);
 
   refuseLeaks(run);
@@ -106,7 +106,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
   const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
   const session = await sessionAt(staticAgentOf(plan), chosen.names);
-  const { skills, refusals, warnings } = await chooseSkills(session, form.hosts);
+  const { skills, refusals, warnings } = await chooseSkills(session, form);
   for (const { kind, name } of agent.dynamic) {
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
   }

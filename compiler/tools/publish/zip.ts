@@ -2,6 +2,7 @@ import { type Zippable, zipSync } from "fflate";
 import { withFileList } from "../../core/model/file-list.js";
 import { plannedContent } from "../../core/model/plan.js";
 import { EXPORT_RECORD, type ExportedSkill, type ExportForm, sizeOf } from "./export-form.js";
+import { selfContained } from "./self-contained.js";
 
 const MB = 1e6;
 const UNIX = 3;
@@ -41,6 +42,7 @@ export const zips: ExportForm = {
     { name: "Anthropic's API", problemWith: problemAtAnthropic },
     { name: "OpenAI's API", problemWith: problemAtOpenAI },
   ],
+  adapt: selfContained,
   plan: (skills) =>
     withFileList(
       skills.map((skill) => plannedContent(`${skill.name}.zip`, archiveOf(skill))),

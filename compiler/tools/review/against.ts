@@ -5,20 +5,24 @@ import { digestOf, withScratch } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { isIgnored } from "../../base/git/git.js";
-import { type Compiled, type CompileOptions, compileOrThrow } from "../../build/compile.js";
+import { type Compiled, type CompileOptions, joinProfiles, runProfiles } from "../../build/compile.js";
+import { CompileError, nameOfFile } from "../../core/diagnostics/diagnostic.js";
 import { DISK_INDEX } from "../../core/model/output-files.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
-import { compileGlobs } from "../../core/project/project.js";
-import { listIn, type Settings } from "../../core/project/settings.js";
+import { inProfile, profilesIn, type Settings } from "../../core/project/layers.js";
+import { compileGlobs, nameOfProfile } from "../../core/project/project.js";
+import { listIn } from "../../core/project/settings.js";
 import { ownFolderTest } from "../../core/project/source-places.js";
 import { settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
-import { baselineAt } from "./baseline/baseline.js";
+import { baselinesAt } from "./baseline/baseline.js";
 import { abandonedOutput } from "./baseline/committed.js";
 import type { Revision } from "./baseline/revision.js";
+import type { Inputs } from "./causes.js";
 import type { DiffReport, Fact, Side } from "./change.js";
 import { compareBuilds } from "./compare.js";
-import { configFact, configFacts } from "./config.js";
+import { changedVariables, configFact, configFacts } from "./config.js";
 import { indexDeviation } from "./generated.js";
+import { joinProfileReports } from "./once.js";
 import { evalRequests, indexOf, withExpectedIndex } from "./outputs.js";
 import { type Policy, policyOf } from "./policy.js";
 import { readOutput } from "./read-output.js";
@@ -68,39 +72,87 @@ export interface Comparison {
   note(text: string): void;
 }
 
+function inputsOf({ project, plan }: Compiled, configs: ConfigPair, revision: Revision): Inputs {
+  let files: Record<"known" | "changed", Set<string>> | undefined;
+  return {
+    nameOf: (file) => nameOfFile(file, project.root, plan.sources).file,
+    hasChanged(file) {
+      files ??= { known: new Set(revision.paths), changed: new Set(revision.changed()) };
+      const name = revision.nameOf(realPath(file));
+      return files.changed.has(name) || (files.known.has(name) ? false : undefined);
+    },
+    changedVariables: changedVariables(...configs),
+  };
+}
+
+/** A profile's skills are compared with the default's when it is new, and not at all once it is gone. */
+function profileFacts([before, after]: ConfigPair): Fact[] {
+  const [old, now] = [profilesIn(before), profilesIn(after)];
+  const fact = (verb: "added" | "removed", name: string): Fact => {
+    const isProtected = verb === "removed" && listIn(inProfile(before, name).protect).length > 0;
+    return {
+      kind: `profile-${verb}`,
+      exposure: "always",
+      path: name,
+      reasons: isProtected ? ["protected"] : [],
+      content: null,
+    };
+  };
+  return [
+    ...now.flatMap((name) => (old.includes(name) ? [] : fact("added", name))),
+    ...old.flatMap((name) => (now.includes(name) ? [] : fact("removed", name))),
+  ];
+}
+
+async function compileProfiles(options: CompileOptions): Promise<[Compiled, ...Compiled[]]> {
+  // A review job may check out no LFS content, and a pointer that has changed makes the baseline uncertain. A power
+  // that the build refuses is shown as a sensitive change.
+  const runs = await runProfiles(options, { rules: { "lfs-pointer": "off", "target-grants": "off" }, trace: true });
+  if (runs.every(({ plan }) => plan)) return runs as [Compiled, ...Compiled[]];
+  throw new CompileError(joinProfiles(runs), runs[0].project.root);
+}
+
 /** `formerRoot` is where the project was at the revision, if it existed. */
 export async function diffProject(
   options: CompileOptions,
   { revision, moreFacts, note }: Comparison,
 ): Promise<{ report: DiffReport; formerRoot?: string }> {
-  // A review job may check out no LFS content, and a pointer that has changed makes the baseline uncertain. A power
-  // that the build refuses is shown as a sensitive change.
-  const head = await compileOrThrow(options, { rules: { "lfs-pointer": "off", "target-grants": "off" }, trace: true });
-  const { project } = head;
-  const [root, out] = [realPath(project.root), realPath(project.out)];
+  const heads = await compileProfiles(options);
+  const [{ project }] = heads;
+  const root = realPath(project.root);
   return withScratch(async (scratch) => {
-    const { side, uncertain, former } = await baselineAt(revision, head, {
+    const { former, of: baselineOf } = baselinesAt(revision, project, {
       scratch,
       // If the argument was a project folder, the config at the ref says where the agent was.
       isAgentExplicit:
         options.agent !== undefined && path.resolve(options.cwd ?? ".", options.agent) === project.agent.path,
-      isOutExplicit: options.out !== undefined,
+      out: options.out === undefined ? undefined : project.outs[0],
       note,
     });
-    const configs: ConfigPair = [settingsAt(former?.root ?? root, revision), settingsAt(root, WORKING_TREE)];
+    const whole: ConfigPair = [settingsAt(former?.root ?? root, revision), settingsAt(root, WORKING_TREE)];
     const folders = [former?.root ?? root, root].map((folder) => revision.nameOf(folder) || ".");
-    const facts = [
+    const outs = project.outs.map(realPath);
+    const shared = [
       ...(moreFacts?.(former !== undefined) ?? []),
       ...(folders[0] === folders[1]
         ? []
         : [configFact("project folder", folders[0], folders[1], ["the project has moved"])]),
-      ...settingFacts(configs, head),
-      ...(former && former.out !== out ? abandonedOutput(revision, former.out, root) : []),
-      ...targetFacts(side, head, revision),
+      ...profileFacts(whole).filter((fact) => fact.path === (options.profile ?? fact.path)),
+      ...(former?.outs ?? []).flatMap((out) => (outs.includes(out) ? [] : abandonedOutput(revision, out, root))),
     ];
-    const policy = await policyFor(head, configs[0]);
-    const sides = await sidesOf(side, head, revision);
-    const report = await compareBuilds(...sides, { uncertain, facts, policy, requests: evalRequests(project) });
-    return { report, formerRoot: former?.root };
+    const reports: [string, DiffReport][] = [];
+    for (const head of heads) {
+      const { side, uncertain } = await baselineOf(head);
+      const configs = whole.map((settings) => inProfile(settings, head.project.profile)) as ConfigPair;
+      const report = await compareBuilds(...(await sidesOf(side, head, revision)), {
+        uncertain,
+        facts: [...shared, ...settingFacts(configs, head), ...targetFacts(side, head, revision)],
+        policy: await policyFor(head, configs[0]),
+        requests: evalRequests(head.project),
+        inputs: inputsOf(head, configs, revision),
+      });
+      reports.push([nameOfProfile(head.project), report]);
+    }
+    return { report: joinProfileReports(reports), formerRoot: former?.root };
   });
 }

@@ -5,7 +5,7 @@ import type { Level } from "../../core/diagnostics/diagnostic.js";
 import type { Plan } from "../../core/model/plan.js";
 
 /** One of the two builds that are compared. */
-export interface Side extends Pick<Plan, "manifest" | "files"> {
+export interface Side extends Pick<Plan, "manifest" | "files">, Partial<Pick<Plan, "expansions">> {
   /** The index.js that skillc would generate for this build. Set when a bundled index.js was read from disk. */
   expectedIndex?: string;
 }
@@ -25,7 +25,7 @@ export type Exposure = "always" | "load" | "read" | "none";
 type Subject = "skill" | "file" | "subagent";
 export type ChangeKind =
   | "baseline-uncertain"
-  | `${Subject | "body" | "instructions" | "dynamic" | "project"}-${"added" | "removed"}`
+  | `${Subject | "body" | "instructions" | "dynamic" | "project" | "profile"}-${"added" | "removed"}`
   | `${Subject}-renamed`
   | `${"description" | "field" | "body" | "file" | "executable" | "instructions" | "dynamic" | "output" | "config"}-changed`;
 
@@ -50,6 +50,12 @@ export interface Change {
   exposure: Exposure;
   /** In the diff of a workspace, the folders of the projects that have this change. */
   projects?: string[];
+  /** The profiles that have this change, unless all do. The build without a profile is "default". */
+  profiles?: string[];
+  /** The included or linked files, and the variables, through which the text has changed. */
+  causes?: { files: string[]; variables: string[] };
+  /** Where one such edit arrives, if that is in several places. It then has no `skill` of its own. */
+  reaches?: Pick<Change, "subagent" | "skill" | "path">[];
   /** The subagent's path of names, such as "billing/refunds". */
   subagent?: string;
   skill?: string;
@@ -73,6 +79,7 @@ export interface Change {
 /** A request whose best match in search is now another skill. `null` stands for no match. */
 export interface RoutingChange {
   projects?: string[];
+  profiles?: string[];
   subagent?: string;
   input: string;
   before: string | null;
@@ -97,7 +104,7 @@ export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"
   content: unknown;
 }
 
-const BREAKING = /^(skill|file|subagent|project)-(removed|renamed)$/;
+const BREAKING = /^(skill|file|subagent|project|profile)-(removed|renamed)$/;
 
 /** A report is often posted in public. Text that stays is never masked, because the reviewer must see all of it. */
 function withoutRemovedCredentials<Shown extends Pick<Change, "hunks" | "words">>(shown: Shown): Shown {

@@ -1,4 +1,4 @@
-import { type AgentEntry, type SubagentEntry, subagentFolder } from "../../../runtime/manifest.js";
+import { type AgentEntry, SKILL_FILE, type SubagentEntry, subagentFolder } from "../../../runtime/manifest.js";
 import { compareText } from "../../../runtime/paths.js";
 import {
   alwaysOnTokens,
@@ -8,6 +8,7 @@ import {
   listedText,
   skillsFrom,
 } from "../../core/model/exposure.js";
+import { type Inputs, withCauses } from "./causes.js";
 import { type Change, classify, type DiffReport, type Fact, type Side, type Uncertainty } from "./change.js";
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
@@ -24,6 +25,8 @@ interface AgentSide {
   route: string;
   dynamicCode: string | undefined;
   skillsOf: ReturnType<typeof skillsFrom>;
+  build: Side;
+  inputs: Inputs | undefined;
 }
 
 const NO_AGENT: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
@@ -60,6 +63,14 @@ function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
   return facts;
 }
 
+function introFacts(...sides: [Side, Side]): Fact[] {
+  const [old, now] = sides.map(({ manifest }) => manifest.catalogueIntro);
+  const change = { ...valueChange(old, now), ...risksIn(old, now) };
+  return old === now ? [] : [{ kind: "field-changed", exposure: "always", field: "catalogueIntro", ...change }];
+}
+
+const tokensOfRequest = ({ agent, build }: AgentSide): number => alwaysOnTokens(agent, build.manifest.catalogueIntro);
+
 function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tokens"], policy: Policy): Fact[] {
   const routes = [before.route, after.route];
   const { reachesTarget } = after.route ? NO_POLICY : policy;
@@ -70,7 +81,10 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
     keys: [(skill) => bodyIn(skill).trim(), ({ entry }) => entry.description],
     text: (skill) => `${skill.entry.description}\n${bodyIn(skill)}`,
   }).flatMap((pair) => {
-    const facts = skillFacts(pair, reachesTarget).filter((fact) => !(isMoved && fact.field === "source"));
+    const facts = skillFacts(pair, reachesTarget).flatMap((fact) => {
+      const file = pair[1]?.files.get(fact.path ?? SKILL_FILE);
+      return isMoved && fact.field === "source" ? [] : withCauses(fact, file?.expansion, after.inputs);
+    });
     if (facts.length > 0) tokens.load += loadTokens(pair);
     return withProtection(
       facts,
@@ -81,14 +95,15 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
   });
   const instructions = withoutHostsOf(
     () => [instructionsText(before.agent)],
-    instructionFacts(before.agent, after.agent, isMoved),
-  );
+    instructionFacts(before.agent, after.agent, isMoved).map((fact) =>
+      withCauses(fact, after.build.expansions?.get(fact.path ?? ""), after.inputs),
+    ),
+  ).concat(after.route ? [] : introFacts(before.build, after.build));
   const dynamic = dynamicFacts(before, after).flatMap((fact) =>
     withProtection([fact], policy, routes, fact.skill ? [fact.skill] : undefined),
   );
   const own = [...withProtection(instructions, policy, routes), ...dynamic, ...skills];
-  if (own.some((fact) => fact.exposure === "always"))
-    tokens.always += alwaysOnTokens(after.agent) - alwaysOnTokens(before.agent);
+  if (own.some((fact) => fact.exposure === "always")) tokens.always += tokensOfRequest(after) - tokensOfRequest(before);
 
   const subagents = pairUp(before.agent.subagents, after.agent.subagents, {
     name: ({ name }) => name,
@@ -131,13 +146,14 @@ interface CompareOptions {
   facts?: Fact[];
   policy?: Policy;
   requests?: Requests;
+  inputs?: Inputs;
 }
 
 /** Finds what changed for the model. */
 export async function compareBuilds(
   before: Side,
   after: Side,
-  { uncertain = [], facts = [], policy = NO_POLICY, requests }: CompareOptions = {},
+  { uncertain = [], facts = [], policy = NO_POLICY, requests, inputs }: CompareOptions = {},
 ): Promise<DiffReport> {
   const tokens = { always: 0, load: 0, read: 0 };
   const sideOf = (side: Side): AgentSide => ({
@@ -146,6 +162,8 @@ export async function compareBuilds(
     route: "",
     dynamicCode: dynamicCodeOf(side),
     skillsOf: skillsFrom(side.files),
+    build: side,
+    inputs,
   });
   const found = agentFacts(sideOf(before), sideOf(after), tokens, policy);
   const changes = found

@@ -4,13 +4,13 @@ import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../../../runtime/fields.js";
 import { compareText } from "../../../runtime/paths.js";
 import { withoutCredentials } from "../../base/git/git-url.js";
+import type { Settings } from "../../core/project/layers.js";
 import { CONFIG_FILE } from "../../core/project/project.js";
-import type { Settings } from "../../core/project/settings.js";
 import type { Fact } from "./change.js";
 import { valueChange } from "./text.js";
 
 /** The rest of a diff shows the whole effect of these keys, and of these keys of a source. */
-const SHOWN = ["$schema", "exclude", "indexBodies"];
+const SHOWN = ["$schema", "exclude", "indexBodies", "catalogueIntro"];
 const SHOWN_OF_SOURCE = ["ref", "dir", "skills", "rename", "for"];
 const LOCATIONS = ["git", "package", "path"];
 
@@ -49,6 +49,13 @@ function sourceFacts(label: string, before: unknown, after: unknown): Fact[] {
   );
 }
 
+export function changedVariables(before: Settings, after: Settings): string[] {
+  const [old, now] = [mapOf(before.variables), mapOf(after.variables)];
+  return [...new Set([...old.keys(), ...now.keys()])]
+    .filter((name) => old.get(name) !== now.get(name))
+    .sort(compareText);
+}
+
 export interface ConfigContext {
   /** Whether every folder of the new `skillDirs` is the user's own. Their skills need no `trust`, and their modules run. */
   hasOwnSkillDirs(): boolean;
@@ -59,6 +66,10 @@ export interface ConfigContext {
 export const configFacts = (before: Settings, after: Settings, context?: ConfigContext): Fact[] =>
   changedKeys(before, after).flatMap(([key, old, now]) => {
     if (key === "sources") return changedKeys(old, now).flatMap((source) => sourceFacts(...source));
+    if (key === "variables")
+      return changedVariables(before, after).map((name) =>
+        configFact(`variables.${name}`, mapOf(old).get(name), mapOf(now).get(name), []),
+      );
     const isShown = SHOWN.includes(key) || (key === "skillDirs" && context?.hasOwnSkillDirs());
     const powers = key === "targets" ? (context?.powers() ?? []) : [];
     const fact = configFact(key, old, now, isShown ? [] : [NOT_SHOWN, ...powers]);

@@ -4,7 +4,7 @@ import { someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { LEVELS, type Level } from "../../core/diagnostics/diagnostic.js";
 import type { Change, DiffReport, Exposure } from "./change.js";
-import { isUncertainty, placeOf, signed, whatChanged } from "./wording.js";
+import { inProfiles, isUncertainty, notesOnCauses, placeOf, signed, whatChanged } from "./wording.js";
 
 /** Sorts, groups and summarises the changes of a diff, for all formats. */
 
@@ -74,6 +74,9 @@ function summaryOf(changes: Change[]): string {
   ];
   const notes = [
     projects.length > 0 && `in ${someOf(projects)}`,
+    changes.every(({ profiles }) => profiles) &&
+      inProfiles([...new Set(changes.flatMap(({ profiles = [] }) => profiles))]),
+    ...new Set(changes.flatMap((change) => notesOnCauses(change))),
     (added || removed) && `+${added} -${removed} lines`,
     ...reasons.slice(0, 2),
     reasons.length > 2 && `${reasons.length - 2} more`,

@@ -25,17 +25,31 @@ export const whatChanged = ({ kind, field }: Change, quote: (text: string) => st
 
 export const isUncertainty = ({ kind }: Change): boolean => kind === "baseline-uncertain";
 
+export const inProfiles = (profiles: string[], quote: (text: string) => string = String): string =>
+  `${profiles.length > 1 ? "profiles" : "profile"} ${quote(profiles.join(", "))}`;
+
+export function notesOnCauses({ path, causes, reaches }: Change, quote: (text: string) => string = String): string[] {
+  const files = causes?.files.filter((file) => !reaches || file !== path) ?? [];
+  const through = [...files, ...(causes?.variables.map((name) => `the variable ${name}`) ?? [])];
+  return [
+    ...(through.length > 0 ? [`through ${quote(someOf(through))}`] : []),
+    ...(reaches ? [`reaches ${quote(someOf(reaches.map(placeOf)))}`] : []),
+  ];
+}
+
 const MOST_REASONS = 20;
 
 /** Describes a change in one line. Every piece of the author's text goes through `quote`. */
 export function headline(change: Change, quote: (text: string) => string): string {
-  const { kind, projects, from, tokens, bytes, accepted } = change;
+  const { kind, projects, profiles, from, tokens, bytes, accepted } = change;
   // The reasons of an uncertain input are whole sentences, so `detailsOf` shows them instead.
   const reasons = isUncertainty(change) ? [] : change.reasons;
   const size = (count: number | null): string => (count === null ? "none" : formatBytes(count));
   const notes = [
     accepted && "accepted",
     projects && !kind.startsWith("project-") && `in ${quote(someOf(projects))}`,
+    profiles && inProfiles(profiles, quote),
+    ...notesOnCauses(change, quote),
     from && `was ${quote(from)}`,
     bytes && `${size(bytes.before)} to ${size(bytes.after)}`,
     tokens !== 0 && signed(tokens),
@@ -73,10 +87,10 @@ const MOST_ROUTES = 20;
 
 /** Returns one line for each request whose best match has changed. */
 export function routingLines({ routing }: DiffReport): string[] {
-  const lines = routing.slice(0, MOST_ROUTES).map(({ projects, subagent, input, before, after }) => {
+  const lines = routing.slice(0, MOST_ROUTES).map(({ projects, profiles, subagent, input, before, after }) => {
     const request = JSON.stringify(input.length > 100 ? `${input.slice(0, 100).toWellFormed()}…` : input);
     return visibleLine(
-      `${request}: ${before ?? "no skill"} -> ${after ?? "no skill"}${subagent ? ` (subagent ${subagent})` : ""}${projects ? ` (in ${someOf(projects)})` : ""}`,
+      `${request}: ${before ?? "no skill"} -> ${after ?? "no skill"}${subagent ? ` (subagent ${subagent})` : ""}${projects ? ` (in ${someOf(projects)})` : ""}${profiles ? ` (${inProfiles(profiles)})` : ""}`,
     );
   });
   return routing.length > MOST_ROUTES ? [...lines, `and ${routing.length - MOST_ROUTES} more`] : lines;

@@ -57,8 +57,8 @@ export function setProperty(text: string, path: string[], value: unknown): strin
   return insert(text, parent, previous, `${inline(key)}: ${inline(value)}`);
 }
 
-/** Removes a property, and the object around it if nothing else is left there. */
-export function removeProperty(text: string, path: string[]): string {
+/** Removes a property, and the object around it if nothing else is left there. The first `kept` keys of the path stay. */
+export function removeProperty(text: string, path: string[], kept = 0): string {
   const property = findNodeAtLocation(treeOf(text) as Node, path)?.parent as Node;
   const object = property.parent as Node;
   const comma = commaAfter(text, property);
@@ -74,7 +74,7 @@ export function removeProperty(text: string, path: string[]): string {
   if (before !== undefined) rest = splice(rest, before, before + 1);
   const emptied = /^\{\s*\}/.exec(rest.slice(object.offset))?.[0];
   if (!emptied) return rest;
-  return path.length > 1
-    ? removeProperty(rest, path.slice(0, -1))
+  return path.length > kept + 1
+    ? removeProperty(rest, path.slice(0, -1), kept)
     : splice(rest, object.offset, object.offset + emptied.length, "{}");
 }

@@ -81,7 +81,7 @@ async function newCopy(
 export const forkSkill = (written: string, options: ForkOptions) =>
   editSettings(options, async (settings) => {
     const { project, lock, save } = settings;
-    const upstreams = openUpstreams(project);
+    const upstreams = openUpstreams(settings.profiles);
     const named = await findNamed(written, settings, upstreams);
     const { source, pin } = named;
     const { name } = "copy" in named ? named.copy : named.skill;
@@ -118,7 +118,7 @@ export const forkSkill = (written: string, options: ForkOptions) =>
 /** Returns a patch from the base of a fork to its copy. Line endings do not count. */
 export async function diffFork(written: string, options: ProjectOptions): Promise<string> {
   const settings = await openSettings(options);
-  const upstreams = openUpstreams(settings.project);
+  const upstreams = openUpstreams(settings.profiles);
   const named = await findNamed(written, settings, upstreams);
   if (!("copy" in named)) throw badCall(`"${written}" is not a fork. Run \`skillc fork ${written}\` first.`);
   const { source, copy } = named;

@@ -7,26 +7,24 @@ import { reasonOf, UsageError } from "../../base/fs/errors.js";
 import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
-import {
-  CONFIG_FILE,
-  findProject,
-  LOCK_FILE,
-  loadProject,
-  type Project,
-  type ProjectOptions,
-} from "../../core/project/project.js";
+import { loadProfiles } from "../../core/project/load.js";
+import { CONFIG_FILE, findProject, LOCK_FILE, type Project, type ProjectOptions } from "../../core/project/project.js";
 import { type Change, ChangedMeanwhile, changesFor, joinChanges, untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { type Lock, readLock, renderLock } from "../../stages/sources/lock.js";
 
+export type Profiles = [Project, ...Project[]];
+
 export interface Settings {
+  /** The default build. `profiles` has it too, first. */
   project: Project;
+  profiles: Profiles;
   configText: string;
   lock: Lock;
   /** Throws if no source has this label. */
   sourceOf(label: string): DeclaredSource;
-  /** The project as it would be with this config. */
-  projectWith(configText: string): Promise<Project>;
+  /** The profiles as they would be with this config. */
+  profilesWith(configText: string): Promise<Profiles>;
   /** Writes the changes to forks and both files, or nothing. Returns whether the lock has changed. */
   save(pins: ReadonlyMap<string, Pin>, configText?: string, forks?: Change[]): Promise<boolean>;
 }
@@ -40,7 +38,8 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
   const { root } = findProject(options);
   const [configFile, lockFile] = [path.join(root, CONFIG_FILE), path.join(root, LOCK_FILE)];
   const [oldConfig, oldLock] = [rawTextOf(configFile), rawTextOf(lockFile)];
-  const project = await loadProject(options, report);
+  const profiles = await loadProfiles(options, report);
+  const [project] = profiles;
   const lock = readLock(lockFile, report);
   if (lock?.problem && !repairsLock)
     report("invalid-lock", { file: lockFile, line: lock.problem.line }, lock.problem.text);
@@ -49,6 +48,7 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
 
   return {
     project,
+    profiles,
     configText: oldConfig?.slice(bom.length) ?? "",
     lock,
     sourceOf(label) {
@@ -56,9 +56,9 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
       if (!labels.includes(label)) throw new UsageError("bad-call", noSuch("source", label, labels));
       return project.sources[labels.indexOf(label)] as DeclaredSource;
     },
-    async projectWith(configText) {
+    async profilesWith(configText) {
       const problems: Finding[] = [];
-      const edited = await loadProject(options, reportTo(problems), configText);
+      const edited = await loadProfiles(options, reportTo(problems), configText);
       if (problems.length > 0) throw new UsageError("bad-call", problems.map(({ message }) => message).join(" "));
       return edited;
     },

@@ -1,7 +1,11 @@
-import { withScratch } from "../../base/fs/disk.js";
+import { rawTextOf, withScratch } from "../../base/fs/disk.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { relativeTo } from "../../base/fs/paths.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
 import type { SkillSource } from "../../core/model/skill.js";
+import { recordIn } from "../../core/project/layers.js";
 import type { ProjectOptions } from "../../core/project/project.js";
+import { layersAt } from "../../core/project/settings.js";
 import { failingChanges, type Gate } from "../review/gate.js";
 import { removeProperty } from "./edit-config.js";
 import { type Merge, mergeForks } from "./merge.js";
@@ -16,7 +20,7 @@ export interface UpdateOptions extends ProjectOptions, Gate {
 
 /** Moves the pins of the sources in `labels`, or of all, and merges their forks. Nothing is saved unless the gate passes. */
 async function update(labels: string[], options: UpdateOptions, settings: Settings, scratch: string) {
-  const { project, lock, sourceOf, save } = settings;
+  const { project, profiles, lock, sourceOf, save } = settings;
   const unpinned = labels.map(sourceOf).filter(({ kind }) => kind !== "git");
   const shouldUpdate = (label: string): boolean => (labels.length > 0 ? labels.includes(label) : !options.keepPins);
   const merges: Merge[] = [];
@@ -26,7 +30,7 @@ async function update(labels: string[], options: UpdateOptions, settings: Settin
     for (const [label, commit] of commits) {
       const pin = lock.pins.get(label);
       if (!pin?.forks.size || (labels.length > 0 && !labels.includes(label))) continue;
-      upstreams ??= openUpstreams(project);
+      upstreams ??= openUpstreams(profiles);
       const own = await mergeForks({ project, upstreams, source: sourceOf(label), pin, commit, scratch });
       merges.push(...own);
       copies.set(
@@ -36,7 +40,7 @@ async function update(labels: string[], options: UpdateOptions, settings: Settin
     }
     return copies;
   }
-  const review = await reviewSources([project, project], lock, shouldUpdate, copiesAt);
+  const review = await reviewSources([profiles, profiles], lock, shouldUpdate, copiesAt);
   const { report, pins } = review;
   const forks = merges.flatMap((merge) => merge.update ?? []);
   const sources = [...new Set([...lock.pins.keys(), ...pins.keys()])]
@@ -48,7 +52,7 @@ async function update(labels: string[], options: UpdateOptions, settings: Settin
     (each) =>
       each.code === "target-grants" || (isOfChanged(each) && (each.severity !== "info" || each.code === "test-file")),
   );
-  const hidden = review.plan.sources.flatMap(({ label, pin, hidden: skills = [] }) => {
+  const hidden = review.plans[0].sources.flatMap(({ label, pin, hidden: skills = [] }) => {
     const old = lock.pins.get(label);
     const changed = skills.filter(
       ({ skill }) => old?.skills.has(skill) && old.skills.get(skill) !== pin?.skills.get(skill),
@@ -85,11 +89,29 @@ export const updateSources = (labels: string[], options: UpdateOptions) =>
     withScratch((scratch) => update(labels, options, settings, scratch)),
   );
 
+/** The paths in a config at which it declares a source, or a profile chooses from it. */
+const mentionsOf = (label: string, settings: Record<string, unknown>): string[][] => [
+  ...(Object.hasOwn(recordIn(settings.sources), label) ? [["sources", label]] : []),
+  ...Object.entries(recordIn(settings.profiles)).flatMap(([name, profile]) =>
+    mentionsOf(label, recordIn(profile)).map((at) => ["profiles", name, ...at]),
+  ),
+];
+
 /** Removes a source, and returns the names that the lock had for it. It builds nothing, so a broken source can go. */
 export const removeSource = (label: string, options: ProjectOptions): Promise<Record<"skills" | "forks", string[]>> =>
-  editSettings(options, async ({ configText, lock: { pins }, sourceOf, save }) => {
+  editSettings(options, async ({ project, configText, lock: { pins }, sourceOf, save }) => {
     const pin = pins.get(sourceOf(label).label);
+    const [own, ...extended] = layersAt(project.configFiles[0] as string, rawTextOf);
+    const stating = extended.find(({ settings }) => mentionsOf(label, settings).length > 0);
+    if (stating)
+      throw new UsageError(
+        "bad-call",
+        `"${label}" comes from ${relativeTo(process.cwd(), stating.file)}. Remove it there, then run \`skillc update --keep-pins\`.`,
+      );
     pins.delete(label);
-    await save(pins, removeProperty(configText, ["sources", label]));
+    await save(
+      pins,
+      mentionsOf(label, own?.settings ?? {}).reduce((text, at) => removeProperty(text, at, at.length - 2), configText),
+    );
     return { skills: [...(pin?.skills.keys() ?? [])], forks: [...(pin?.forks.keys() ?? [])] };
   });

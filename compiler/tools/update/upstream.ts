@@ -8,18 +8,18 @@ import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { type AgentSources, listedName, pathInSource, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
-import type { Project } from "../../core/project/project.js";
 import { discover } from "../../stages/discover/agent.js";
-import { createWalker } from "../../stages/discover/walk.js";
+import { createWalker, isExcludedPath } from "../../stages/discover/walk.js";
 import { cachedCommit, isIntact } from "../../stages/sources/commit-cache.js";
 import { checkResolved, copiesOf } from "../../stages/sources/forks.js";
-import { fetchCommit, isExcludedPath, openGit } from "../../stages/sources/open-git.js";
+import { fetchCommit, openGit } from "../../stages/sources/open-git.js";
 import { judgeTrust } from "../../stages/sources/trust.js";
 import { readUpstream } from "./copy.js";
+import type { Profiles } from "./settings.js";
 
 export interface Upstreams {
   agent: AgentSources;
-  /** The skills that the config takes from a source at a commit. `pin` is the lock's. */
+  /** The skills that any profile takes from a source at a commit. `pin` is the lock's. */
   skillsAt(source: DeclaredSource, commit: string, pin: Pin | undefined): Promise<SkillSource[]>;
   /** The files of a skill at a commit, which is fetched if the cache lacks it. */
   filesOf(source: DeclaredSource, name: string, at: Pick<Fork, "commit" | "path">): Promise<FileSet>;
@@ -36,7 +36,8 @@ export const forkOf = (skill: SkillSource, commit: string): Fork => ({
   category: skill.category,
 });
 
-export function openUpstreams(project: Project): Upstreams {
+export function openUpstreams(profiles: Profiles): Upstreams {
+  const [project] = profiles;
   const gitFiles = watchForGitFiles(realDisk);
   const walker = createWalker(project, gitFiles.disk, () => {});
   const agent = discover(project, walker, realDisk);
@@ -45,11 +46,18 @@ export function openUpstreams(project: Project): Upstreams {
   return {
     agent,
     async skillsAt(source, commit, pin) {
-      const context = contextFor();
-      const opened = await openGit(source, commit, context, { locked: pin, isProposed: true });
-      if (!opened?.skills) throw failureOf(context.findings, project.root);
-      await judgeTrust(opened.source, opened.skills, context);
-      return opened.skills;
+      const all = profiles.flatMap(({ sources }) =>
+        sources.filter((each) => each.label === source.label && !each.isChoiceShared),
+      );
+      const skills = new Map<string, SkillSource>();
+      for (const choice of all) {
+        const context = contextFor();
+        const opened = await openGit(choice, commit, context, { locked: pin, isProposed: true });
+        if (!opened?.skills) throw failureOf(context.findings, project.root);
+        await judgeTrust(opened.source, opened.skills, context);
+        for (const skill of opened.skills) skills.set(skill.source, skill);
+      }
+      return [...skills.values()];
     },
     async filesOf(source, name, { commit, path }) {
       const context = contextFor();
@@ -61,7 +69,7 @@ export function openUpstreams(project: Project): Upstreams {
         );
       }
       checked.add(commit);
-      return readUpstream(commit, path, (file) => isExcludedPath(source.label, file, walker));
+      return readUpstream(commit, path, (file) => isExcludedPath(`${source.label}:`, file, walker));
     },
     async forksOf(source, pin) {
       const copies = copiesOf(source, pin, agent, project.agent.path);

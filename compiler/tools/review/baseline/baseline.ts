@@ -4,56 +4,82 @@ import { path } from "../../../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE } from "../../../../runtime/manifest.js";
 import { realPath } from "../../../base/fs/paths.js";
 import type { Compiled } from "../../../build/compile.js";
-import { defaultProject, folderAt } from "../../../core/project/project.js";
+import { profilesIn } from "../../../core/project/layers.js";
+import { outputOf } from "../../../core/project/load.js";
+import { defaultProject, folderAt, nameOfProfile, type Project } from "../../../core/project/project.js";
 import { settingsAt } from "../../../core/project/workspace.js";
 import { type Baseline, NO_BUILD } from "../change.js";
 import { committedOutput } from "./committed.js";
+import { type Copy, copyRevision } from "./copy.js";
 import { deployedInputs } from "./deployed.js";
 import { findFormerLocation } from "./moved.js";
 import { rebuild } from "./rebuild.js";
 import type { Revision } from "./revision.js";
 import { varyingModules } from "./varying.js";
 
-/** The output folder of the project at `root`, as the revision's own config has it. */
-export function outputAt(root: string, revision: Revision): string {
+/** The default output folder of the project at `root`, as the revision's own config has it. */
+function outputAt(root: string, revision: Revision): string {
   const { out } = settingsAt(root, revision);
-  return realPath(typeof out === "string" ? folderAt(out.trim(), root, root).path : defaultProject(root).out);
+  return typeof out === "string" ? folderAt(out.trim(), root, root).path : defaultProject(root).out;
 }
 
+/** The default output folder, which may be given, and those of the revision's profiles. */
+export const outputsAt = (root: string, revision: Revision, out = outputAt(root, revision)): string[] =>
+  [undefined, ...profilesIn(settingsAt(root, revision))].map((profile) => realPath(outputOf(out, profile)));
+
 interface BaselineOptions {
-  /** The folder for the baseline's files. It must outlive the result. */
+  /** The folder for the baselines' files. It must outlive the results. */
   scratch: string;
-  /** Whether the command line named the agent folder, and the output folder. */
+  /** Whether the command line named the agent folder. */
   isAgentExplicit: boolean;
-  isOutExplicit: boolean;
+  /** The default output folder, if the command line named it. */
+  out: string | undefined;
   note(text: string): void;
 }
 
-/** Reads a revision's committed output, or builds the revision if it has none. `former` is where the project was. */
-export async function baselineAt(
-  revision: Revision,
-  head: Compiled,
-  { scratch, isAgentExplicit, isOutExplicit, note }: BaselineOptions,
-): Promise<Baseline & { former?: { root: string; out: string } }> {
-  const root = realPath(head.project.root);
-  const outOf = (folder: string): string =>
-    isOutExplicit ? path.join(folder, path.relative(root, realPath(head.project.out))) : outputAt(folder, revision);
-  const hasOutput = (folder: string): boolean => revision.has(path.join(outOf(folder), MANIFEST_FILE));
-  const found = hasOutput(root)
-    ? { former: { root }, uncertain: [] }
-    : findFormerLocation(revision, head.project, isAgentExplicit, note);
-  const { former } = found;
-  const varying = varyingModules(revision, head);
-  if (!former) return { side: NO_BUILD, uncertain: [...found.uncertain, ...varying] };
+export interface Baselines {
+  /** Where the project was, if it existed, and its output folders. */
+  former?: { root: string; outs: string[] };
+  /** Reads a profile's committed output, or builds it if there is none. For a new profile, that is the default's. */
+  of(head: Compiled): Promise<Baseline>;
+}
 
-  const isCommitted = hasOutput(former.root);
-  if (!isCommitted)
-    note(`${revision.label} has no committed output, so it is built in a temporary folder. That runs its modules.`);
-  const { side, uncertain } = isCommitted
-    ? committedOutput(revision, outOf(former.root), former.root, head, scratch)
-    : await rebuild(revision, former, head, scratch);
-  const all = [...found.uncertain, ...uncertain, ...varying, ...deployedInputs(revision, former.root, head)];
-  // A static and a dynamic module may import the same package.
-  const distinct = new Map(all.map((each) => [`${each.input} ${each.cause}`, each]));
-  return { side, uncertain: [...distinct.values()], former: { root: former.root, out: outOf(former.root) } };
+export function baselinesAt(revision: Revision, project: Project, options: BaselineOptions): Baselines {
+  const { scratch, isAgentExplicit, out, note } = options;
+  const root = realPath(project.root);
+  const defaultOut = (folder: string): string =>
+    out === undefined ? outputAt(folder, revision) : path.join(folder, path.relative(root, realPath(out)));
+  const isCommitted = (output: string): boolean => revision.has(path.join(realPath(output), MANIFEST_FILE));
+  const found: ReturnType<typeof findFormerLocation> = isCommitted(defaultOut(root))
+    ? { former: { root, agent: isAgentExplicit ? realPath(project.agent.path) : undefined }, uncertain: [] }
+    : findFormerLocation(revision, project, isAgentExplicit, note);
+  const { former } = found;
+  let copy: Copy | undefined;
+
+  async function of(head: Compiled): Promise<Baseline> {
+    const varying = varyingModules(revision, head);
+    if (!former) return { side: NO_BUILD, uncertain: [...found.uncertain, ...varying] };
+    const profile = profilesIn(settingsAt(former.root, revision)).find((name) => name === head.project.profile);
+    const output = realPath(outputOf(defaultOut(former.root), profile));
+    if (!isCommitted(output) && !copy) {
+      note(`${revision.label} has no committed output, so it is built in a temporary folder. That runs its modules.`);
+      copy = copyRevision(revision, [former.root, root], path.join(scratch, "copy"));
+    }
+    const { side, uncertain } = isCommitted(output)
+      ? committedOutput(
+          revision,
+          output,
+          former.root,
+          head,
+          path.join(scratch, `output-${nameOfProfile(head.project)}`),
+        )
+      : await rebuild(revision, { ...former, profile }, head, copy as Copy);
+    const all = [...found.uncertain, ...uncertain, ...varying, ...deployedInputs(revision, former.root, head)];
+    // A static and a dynamic module may import the same package.
+    return { side, uncertain: [...new Map(all.map((each) => [`${each.input} ${each.cause}`, each])).values()] };
+  }
+  return {
+    former: former && { root: former.root, outs: outputsAt(former.root, revision, defaultOut(former.root)) },
+    of,
+  };
 }

@@ -17,8 +17,10 @@ function namedFiles(code: string, { repository, changed, label }: Revision, head
   const paths = new Set(
     [...code.matchAll(/["'`}](?:\.{0,2}\/)*([\w@.-]+(?:\/[\w@.-]+)*)/g)].map(([, written]) => `/${written}/`),
   );
-  const [root, out] = [realPath(head.project.root), realPath(head.project.out)];
-  const isCompiled = (file: string): boolean => head.plan.moduleInputs.includes(file) || isInside(file, out);
+  const root = realPath(head.project.root);
+  const outs = head.project.outs.map(realPath);
+  const isCompiled = (file: string): boolean =>
+    head.plan.moduleInputs.includes(file) || outs.some((each) => isInside(file, each));
   return changed().flatMap((name) => {
     const file = path.join(repository.top, name);
     if (isCompiled(file) || ![...paths].some((written) => `/${name}/`.includes(written))) return [];

@@ -8,24 +8,30 @@ import { planProject } from "../../../build/plan.js";
 import type { Code } from "../../../core/diagnostics/codes.js";
 import { type Finding, type Report, reportTo } from "../../../core/diagnostics/report.js";
 import { ACCEPT_DAMAGE } from "../../../core/model/damage.js";
-import { loadProject, type Project } from "../../../core/project/project.js";
+import { loadProject } from "../../../core/project/load.js";
+import type { Project } from "../../../core/project/project.js";
 import { hasSources } from "../../../core/project/source-places.js";
 import { type Baseline, NO_BUILD } from "../change.js";
-import { type Copy, copyRevision } from "./copy.js";
+import type { Copy } from "./copy.js";
 import type { FormerLocation } from "./moved.js";
 import type { Revision } from "./revision.js";
 import { COMMIT_OUTPUT, uncertainInputs } from "./uncertain.js";
 
+type Former = FormerLocation & { profile: string | undefined };
+
 /** Loads the project from the copy. So are skill folders in the repository, even if given by absolute path. */
 async function pastProject(
-  former: FormerLocation,
+  former: Former,
   project: Project,
   { toCopy, folder: committed }: Copy,
   report: Report,
 ): Promise<Project> {
   const agent = former.agent && fs.existsSync(toCopy(former.agent)) ? toCopy(former.agent) : undefined;
   const { bundle, offline, onProgress } = project;
-  const old = await loadProject({ cwd: toCopy(former.root), agent, bundle, offline, onProgress }, report);
+  const old = await loadProject(
+    { cwd: toCopy(former.root), agent, profile: former.profile, bundle, offline, onProgress },
+    report,
+  );
   const skillDirs = (old.readsOwnSkills ? old : project).skillDirs.map(({ label, path: folder }) => ({
     label: project.skillDirs.find((each) => each.path === folder)?.label ?? label,
     path: toCopy(folder),
@@ -44,14 +50,8 @@ const isIncidentalRead = (file: string, { folder }: Copy): boolean =>
 
 const MAY_BE_MISSING_TODAY: Code[] = ["module-not-found", "source-unavailable", "invalid-lock"];
 
-/** Builds the revision in `scratch`, and lists the inputs that could not be reproduced as they were. */
-export async function rebuild(
-  revision: Revision,
-  former: FormerLocation,
-  head: Compiled,
-  scratch: string,
-): Promise<Baseline> {
-  const copy = copyRevision(revision, [former.root, realPath(head.project.root)], scratch);
+/** Builds the revision in its copy, and lists the inputs that could not be reproduced as they were. */
+export async function rebuild(revision: Revision, former: Former, head: Compiled, copy: Copy): Promise<Baseline> {
   const findings: Finding[] = [];
   const seen = new Set<string>();
   const past = await pastProject(former, head.project, copy, reportTo(findings));

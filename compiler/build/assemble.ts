@@ -1,0 +1,82 @@
+/** Turns an agent's sources into its entry in the manifest, and its files. */
+
+import { type AgentEntry, type DynamicEntry, storedPath, subagentFolder } from "../../runtime/manifest.js";
+import { noSuch } from "../../runtime/nearest.js";
+import { byName } from "../../runtime/paths.js";
+import { reportTo } from "../core/diagnostics/report.js";
+import { placeOfKey } from "../core/diagnostics/source-text.js";
+import { checkClashes, checkSkillName } from "../core/model/names.js";
+import type { Plan, PlannedFile } from "../core/model/plan.js";
+import type { AgentSources, Source } from "../core/model/skill.js";
+import { emitSkill } from "../stages/emit/skill.js";
+import type { Evaluation } from "../stages/evaluate/evaluate.js";
+import { compileInstructions, compileMarkdown, type MarkdownContext } from "./compile-markdown.js";
+
+/** Is called after each skill with the files so far, and an estimate of their final number. */
+export type OnFiles = (files: readonly PlannedFile[], expected: number) => void;
+
+interface Context extends MarkdownContext, Pick<Evaluation, "definitions">, Pick<Plan, "files" | "expansions"> {
+  onFiles: OnFiles | undefined;
+}
+
+/** A name in `replaces` that no static skill has would hide nothing when the resolver fails. */
+function checkReplaced(modules: Source[], skills: Source[], { definitions, findings }: Context): void {
+  for (const module of modules) {
+    const definition = definitions.get(module);
+    for (const name of definition?.type === "dynamic" ? definition.replaces : []) {
+      const known = skills.map((skill) => skill.name);
+      const problem = `"replaces" must name this agent's static skills. ${noSuch("skill", name, known)}`;
+      if (!known.includes(name)) reportTo(findings)("invalid-definition", placeOfKey(module.file, "replaces"), problem);
+    }
+  }
+}
+
+export async function assemble(sources: AgentSources, folder: string, context: Context): Promise<AgentEntry> {
+  const { definitions, findings } = context;
+  const report = reportTo(findings);
+  const agent: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
+  const addDynamic = (kind: DynamicEntry["kind"], { name, source }: Source, fingerprint: string): unknown =>
+    agent.dynamic.push({ kind, name, source, fingerprint });
+
+  for (const source of sources.instructions) {
+    const definition = definitions.get(source);
+    if (definition?.type === "dynamic") addDynamic("instructions", source, definition.fingerprint);
+    else if (definition?.type === "instructions") agent.instructions.push(definition.entry);
+    const parsed = source.form === "module" ? undefined : await compileInstructions(source, context);
+    if (parsed) agent.instructions.push(parsed.entry);
+    if (parsed?.expansion) context.expansions.set(source.source, parsed.expansion);
+  }
+
+  // A dynamic module may share its name with a static skill, which it then overrides.
+  const named: Record<"static" | "dynamic", Source[]> = { static: [], dynamic: [] };
+  const expected = sources.skills.reduce((count, { siblings }) => count + 1 + siblings.length, context.files.length);
+  for (const source of sources.skills.toSorted(byName)) {
+    const definition = definitions.get(source);
+    if (definition?.type === "absent") continue;
+    named[definition?.type === "dynamic" ? "dynamic" : "static"].push(source);
+    if (definition?.type === "dynamic") addDynamic("skill", source, definition.fingerprint);
+    const emitted =
+      source.form === "module"
+        ? definition?.type === "skill" && emitSkill(definition.skill, source)
+        : await compileMarkdown(source, context);
+    checkSkillName(source.name, source, report, emitted ? emitted.entry.alias : undefined);
+    if (!emitted) continue;
+    agent.skills.push(emitted.entry);
+    for (const file of emitted.files)
+      context.files.push(Object.assign(file, { path: storedPath(folder, source.name, file.path) }));
+    context.onFiles?.(context.files, expected);
+    // Otherwise a large agent's supporting files would all stay in memory.
+    for (const file of emitted.files) if (file.copyOf) file.held = undefined;
+  }
+  checkClashes(named.static, report);
+  checkClashes(named.dynamic, report);
+  checkReplaced([...sources.instructions, ...named.dynamic], named.static, context);
+
+  for (const sub of sources.subagents) {
+    const settings = sub.settings && definitions.get(sub.settings);
+    const description = settings?.type === "settings" ? settings.description : undefined;
+    const entry = await assemble(sub, subagentFolder(folder, sub.name), context);
+    agent.subagents.push({ name: sub.name, ...(description && { description }), ...entry });
+  }
+  return agent;
+}

@@ -1,0 +1,125 @@
+/** Reads the directives of a Markdown file. */
+
+import { choices, suggest } from "../../../runtime/nearest.js";
+import { attempt } from "../../base/fs/errors.js";
+import { codeTestFor, withoutCodeSpans } from "../../base/text/markdown.js";
+import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
+import { VARIABLE_NAME } from "../../core/model/expansion.js";
+import type { Located } from "../../core/model/plan.js";
+
+export interface Condition {
+  name: string;
+  isNegated: boolean;
+  /** The value that the variable is compared with, if any. */
+  value?: unknown;
+}
+
+export type Directive = { place: Place & { line: number } } & (
+  | {
+      kind: "include";
+      path: string;
+      /** What stands before it on its line: indentation, and the markers of lists and quotes. */
+      lead: string;
+      /** The index of the line that closes its copy. */
+      end?: number;
+    }
+  | { kind: "if"; condition: Condition }
+  | { kind: "else" | "endif" | "endinclude" }
+);
+
+export interface Document extends Located {
+  lines: string[];
+  /** The number that the first of `lines` has in the file. */
+  firstLine: number;
+  /** By the index of their line. */
+  directives: Map<number, Directive>;
+  isCode(index: number): boolean;
+  findings: Finding[];
+}
+
+const KINDS = ["include", "endinclude", "if", "else", "endif"];
+/** `begin` and `end` are the markers of a target, which has its own checks. */
+const OPENING = /<!--+\s*skillc:(?!(?:begin|end)(?![\w-]| +(?:if|include)\b))/;
+const DIRECTIVE = /^((?:[\s>]|(?:[-*+]|\d+[.)])\s)*)<!--+\s*skillc:\s*([^\s-]*)((?:(?!-->).)*)-->\s*$/;
+const CONDITION = new RegExp(String.raw`^(?:(!?)\s*(${VARIABLE_NAME})|(${VARIABLE_NAME})\s*([=!])=\s*(.+))$`, "u");
+
+const USAGE = 'A condition is a name, !name, or a name with == or != and a JSON value, as in region == "eu".';
+
+type Problem = [problem: string, fix: string];
+
+function readCondition(written: string): Condition | undefined {
+  const [, not, alone, name, operator, json] = CONDITION.exec(written) ?? [];
+  if (alone) return { name: alone, isNegated: not === "!" };
+  const value = json && attempt(() => JSON.parse(json));
+  return name && /^(string|number|boolean)$/.test(typeof value)
+    ? { name, isNegated: operator === "!", value }
+    : undefined;
+}
+
+function readDirective(line: string, place: Directive["place"]): Directive | Problem {
+  const [, lead, kind = "", rest = ""] = DIRECTIVE.exec(line) ?? [];
+  const operand = rest.replace(/-+$/, "").replaceAll("\xa0", " ").trim().normalize();
+  if (lead === undefined || (kind !== "include" && /[^\s>]/.test(lead)))
+    return ["A directive must stand on a line of its own, and end with -->.", "To show one, put it in backticks."];
+  if (kind === "include") {
+    const path = operand.replace(/^(["'])(.*)\1$/, "$2").replaceAll("\\", "/");
+    return path ? { kind, path, lead, place } : ["This include names no file.", "Add a path, relative to this file."];
+  }
+  if (kind === "if") {
+    const condition = readCondition(operand);
+    return condition ? { kind, condition, place } : [`"${operand}" is not a condition.`, USAGE];
+  }
+  if (kind === "else" || kind === "endif" || kind === "endinclude")
+    return operand ? [`Nothing may follow skillc:${kind}.`, "For a further case, nest another if."] : { kind, place };
+  const meant = suggest(kind + operand, KINDS) ?? suggest(kind, KINDS);
+  return [`There is no directive "${kind}".`, meant ? `Did you mean skillc:${meant}?` : choices(kind, KINDS)];
+}
+
+/** Pairs each `if` and each copy with its end, and returns those that have no partner. */
+function pairUp(directives: Map<number, Directive>): [Directive, Problem][] {
+  const problems: [Directive, Problem][] = [];
+  type Level = { start?: Directive; hasElse?: boolean; include?: Directive & { kind: "include" } };
+  const levels: Level[] = [{}];
+  for (const [index, directive] of directives) {
+    const level = levels.at(-1) as Level;
+    const { kind } = directive;
+    if (kind === "if") levels.push({ start: directive });
+    else if (kind === "include") level.include = directive;
+    else if (kind === "endinclude" && level.include) {
+      level.include.end = index;
+      level.include = undefined;
+    } else if (kind === "else" && level.start && !level.hasElse)
+      Object.assign(level, { hasElse: true, include: undefined });
+    else if (kind === "endif" && level.start) levels.pop();
+    else {
+      const opening = kind === "endinclude" ? "include" : "if";
+      problems.push([
+        directive,
+        [`This skillc:${kind} has no skillc:${opening} of its own.`, "Add one, or remove this."],
+      ]);
+    }
+  }
+  for (const { start } of levels)
+    if (start) problems.push([start, ["This skillc:if is never closed.", "End it with <!-- skillc:endif -->."]]);
+  return problems;
+}
+
+export function readDocument(text: string, { file, real }: Located, firstLine: number): Document {
+  const lines = text.split("\n");
+  const isCode = codeTestFor(lines);
+  const document: Document = { file, real, lines, firstLine, isCode, directives: new Map(), findings: [] };
+  const report = reportTo(document.findings);
+  for (const [index, line] of lines.entries()) {
+    const column = OPENING.test(line) && !isCode(index) ? withoutCodeSpans(line).search(OPENING) + 1 : 0;
+    if (column === 0) continue;
+    const place = { file, line: firstLine + index, column };
+    const directive = readDirective(line, place);
+    if (Array.isArray(directive)) report("invalid-directive", place, ...directive);
+    else document.directives.set(index, directive);
+  }
+  const unpaired = pairUp(document.directives);
+  // After a directive that could not be read, its partner would only be a second report of the same fault.
+  if (document.findings.length === 0)
+    for (const [{ place }, problem] of unpaired) report("invalid-directive", place, ...problem);
+  return document;
+}

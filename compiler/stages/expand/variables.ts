@@ -1,0 +1,46 @@
+/** Prints and tests variables. */
+
+import type { Place, Report } from "../../core/diagnostics/report.js";
+import type { Variables } from "../../core/model/expansion.js";
+import type { Condition } from "./syntax.js";
+
+/** Captures the backslash of an escape, then the name, which is absent if the braces are not closed. */
+const USE = /(\\?)\{\{\s*skillc:(?:([^{}\n]{0,200})\}\})?/g;
+
+export const usesVariable = (text: string): boolean => text.includes("skillc:") && text.search(USE) >= 0;
+
+export interface Values {
+  /** The names asked for so far. */
+  used: Set<string>;
+  /** Replaces the variables in one pass, so that a value is never read as a directive or another variable. */
+  fill(text: string, placeAt: (offset: number) => Place): string;
+  holds(condition: Condition, place: Place): boolean;
+}
+
+export function valuesOf(variables: Variables, report: Report): Values {
+  const used = new Set<string>();
+  function lookUp(name: string, place: () => Place): Variables[string] | undefined {
+    used.add(name);
+    if (Object.hasOwn(variables, name)) return variables[name];
+    return void report("unknown-variable", place(), name, Object.keys(variables));
+  }
+  return {
+    used,
+    fill: (text, placeAt) =>
+      text.replace(USE, (whole, backslash: string, name: string | undefined, offset: number) => {
+        if (backslash) return whole.slice(1);
+        if (name !== undefined) return String(lookUp(name.trim().normalize(), () => placeAt(offset)) ?? whole);
+        const fix = "Write {{skillc:name}}. To show the braces, put a backslash before them.";
+        report("invalid-directive", placeAt(offset), "This variable is not closed with }}.", fix);
+        return whole;
+      }),
+    holds({ name, isNegated, value }, place) {
+      const actual = lookUp(name, () => place);
+      if (actual !== value && value !== undefined && String(actual) === String(value)) {
+        const problem = `${name} is ${JSON.stringify(actual)}, which never equals ${JSON.stringify(value)}.`;
+        report("invalid-directive", place, problem, "Use quotes in both places, or in neither.");
+      }
+      return (value === undefined ? Boolean(actual) : actual === value) !== isNegated;
+    },
+  };
+}
