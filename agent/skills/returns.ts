@@ -1,12 +1,14 @@
 import { defineSkill } from "skillc";
-import { REFUND_LIMIT, RETURN_DAYS } from "../lib/policy.js";
+import variables from "skillc/variables";
+
+const { refundLimit, returnDays } = variables;
 
 export default defineSkill({
-  description: `Take back or exchange unopened tea within ${RETURN_DAYS} days`,
+  description: `Take back or exchange unopened tea within ${returnDays} days`,
   markdown: `Confirm that the seal is intact, then send the wording in references/label.md.
-You may approve a return of up to ${REFUND_LIMIT}.
+You may approve a return of up to ${refundLimit}.
 `,
   files: {
-    "references/label.md": `Your return label is attached. It is valid for ${RETURN_DAYS} days.\n`,
+    "references/label.md": `Your return label is attached. It is valid for ${returnDays} days.\n`,
   },
 });

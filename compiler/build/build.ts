@@ -1,6 +1,6 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
-import { type Disk, realDisk, rememberingDisk } from "../base/fs/disk.js";
+import { type Disk, realDisk } from "../base/fs/disk.js";
 import { realPath } from "../base/fs/paths.js";
 import { isIgnored } from "../base/git/git.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
@@ -20,6 +20,7 @@ import { retiredOutputs } from "../stages/output/retired.js";
 import { guardSurvey, reportRestored, surveyFolder } from "../stages/output/survey.js";
 import { finishKilledEdit, withWriter } from "../stages/output/writer.js";
 import { type CompileOptions, conclude, joinProfiles, type Run, runProfiles } from "./compile.js";
+import { sharingAmong } from "./find-sources.js";
 import { planProject } from "./plan.js";
 
 export interface BuildOptions extends CompileOptions {
@@ -147,13 +148,13 @@ async function buildOnce(memory: Memory, options: BuildOptions): Promise<BuildRe
   await finishKilledEdit(options);
   const jobs = await openJobs(memory, options);
   const [first] = jobs;
-  const disk = jobs.length > 1 ? rememberingDisk(memory.disk) : memory.disk;
+  const sharing = sharingAmong(jobs.length, memory.disk);
   const concludeAll = (strict?: boolean): Run[] =>
     jobs.map(({ project, plan, findings }) => conclude(project, plan, findings, strict));
   return withWriter(first.project.out, async ({ stageEarly, lock, commit }) => {
     for (const job of jobs) {
       const cache = { ...job.cache, skills: first.cache.skills };
-      await planJob(job, { disk, cache, onFiles: stageEarly(job.project.out) });
+      await planJob(job, { ...sharing, cache, onFiles: stageEarly(job.project.out) });
     }
     const compiled = concludeAll();
     if (!compiled.every(({ plan }) => plan)) return resultOf(compiled);

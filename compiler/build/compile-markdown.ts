@@ -12,6 +12,8 @@ import type { CachedSkill, Table } from "../core/project/cache.js";
 import { type EmittedSkill, emitSkill } from "../stages/emit/skill.js";
 import type { Expander, Expanding } from "../stages/expand/expander.js";
 import { parseInstructions, parseSkill } from "../stages/parse/markdown.js";
+import type { PlainFiles } from "../stages/parse/siblings.js";
+import type { Shared, Stamped } from "./find-sources.js";
 
 /** The expander of one profile. Most builds never need it, so it is loaded on first use. */
 export interface LazyExpander {
@@ -26,15 +28,22 @@ export interface MarkdownContext {
   cache: Table<CachedSkill>;
   findings: Finding[];
   expander: LazyExpander;
+  shared: Shared | undefined;
 }
 
-function compileFresh(source: SkillSource, disk: Disk, expander: Expander | undefined) {
+function compileFresh(source: SkillSource, disk: Disk, expander: Expander | undefined, plainFiles?: PlainFiles) {
   const findings: Finding[] = [];
   let [needsExpander, expanding] = [false, undefined as Expanding | undefined];
-  const skill = parseSkill(source, disk, reportTo(findings), () => {
-    [needsExpander, expanding] = [true, expander?.for(source, findings)];
-    return expanding;
-  });
+  const skill = parseSkill(
+    source,
+    disk,
+    reportTo(findings),
+    () => {
+      [needsExpander, expanding] = [true, expander?.for(source, findings)];
+      return expanding;
+    },
+    plainFiles,
+  );
   return { emitted: skill && emitSkill(skill, source), findings, needsExpander, expanding };
 }
 
@@ -43,7 +52,7 @@ let regenerated: { source: SkillSource; files: PlannedFile[] | undefined } | und
 
 /** Plans a file that is generated again if it is read after it has been dropped from memory. */
 function regenerable(
-  { path, size, sha256, executable, held, expansion }: FileEntry & Partial<PlannedFile>,
+  { path, size, sha256, executable, expansion }: FileEntry & Partial<PlannedFile>,
   origin: string,
   source: SkillSource,
   expander: Expander | undefined,
@@ -57,7 +66,7 @@ function regenerable(
     if (found?.sha256 === sha256) return found.read();
     throw sourceChanged(origin);
   }
-  const file: PlannedFile = { path, size, sha256, executable, read, origin, held };
+  const file: PlannedFile = { path, size, sha256, executable, read, origin, held: undefined };
   if (expansion) file.expansion = expansion;
   return file;
 }
@@ -78,7 +87,7 @@ function cachedFiles(
 }
 
 /** Stats each file once, before it is read, so that the next build notices an edit made in between. */
-function stampFor(source: SkillSource, outer: Disk): { stamp: Stamp; disk: Disk } {
+function stampFor(source: SkillSource, outer: Disk): Stamped {
   const statsByFile = new Map<string, Stats | undefined>();
   const addToStamp = (stamp: Stamp, name: string, real: string): Stamp => {
     const stats = outer.stat(real);
@@ -103,12 +112,14 @@ export async function compileMarkdown(
   source: SkillSource,
   context: MarkdownContext,
 ): Promise<EmittedSkill | undefined> {
-  const { profile, cache, findings, expander } = context;
+  const { profile, cache, findings, expander, shared } = context;
   // A pinned commit never changes, so its files are not recorded as inputs for watch mode or a baseline.
-  const { stamp, disk } = stampFor(source, source.pinned ? realDisk : context.disk);
+  const stamped = shared?.stamps.get(source) ?? stampFor(source, source.pinned ? realDisk : context.disk);
+  shared?.stamps.set(source, stamped);
+  const { stamp, disk } = stamped;
   // A profile has an entry of its own for a skill that it expands, or of which it ships other files.
   const ownKey = profile === undefined ? source.file : `${profile} ${source.file}`;
-  for (const key of new Set([ownKey, source.file])) {
+  for (const key of profile === undefined ? [ownKey] : [ownKey, source.file]) {
     const cached = cache.after.get(key) ?? cache.before.get(key);
     if (!cached || cached.stamp !== stamp) continue;
     // An entry of this same build lacks the `expansion` that lint and diff need.
@@ -119,7 +130,7 @@ export async function compileMarkdown(
     return { entry: cached.entry, files: cachedFiles(cached, source, expander.loaded) };
   }
 
-  let fresh = compileFresh(source, disk, expander.loaded);
+  let fresh = compileFresh(source, disk, expander.loaded, shared?.plainFiles);
   if (fresh.needsExpander && !expander.loaded) fresh = compileFresh(source, disk, await expander.load());
   const { emitted, expanding, findings: own } = fresh;
   for (const finding of own) findings.push(finding);
@@ -138,10 +149,12 @@ export async function compileMarkdown(
       expanded,
     });
   }
-  const droppable = (file: PlannedFile): PlannedFile =>
-    file.copyOf
-      ? file
-      : regenerable({ ...file, held: file.read() }, file.origin as string, source, expanding && expander.loaded);
+  function droppable(file: PlannedFile): PlannedFile {
+    if (file.copyOf) return file;
+    const planned = regenerable(file, file.origin as string, source, expanding && expander.loaded);
+    planned.held = file.read();
+    return planned;
+  }
   return { entry, files: files.map(droppable) };
 }
 

@@ -1,5 +1,5 @@
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
-import { type Disk, realDisk, rememberingDisk } from "../base/fs/disk.js";
+import { type Disk, realDisk } from "../base/fs/disk.js";
 import { groupBy } from "../base/text/lists.js";
 import { CompileError, type Diagnostic, keyOfDiagnostic, passes, type Rules } from "../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
@@ -10,6 +10,7 @@ import { recordIndirectInputs } from "../core/project/inputs.js";
 import { loadProfiles } from "../core/project/load.js";
 import { DEFAULT_PROFILE, nameOfProfile, type Project, type ProjectOptions } from "../core/project/project.js";
 import { diagnose } from "./diagnose.js";
+import { sharingAmong } from "./find-sources.js";
 import { planProject } from "./plan.js";
 
 export interface CompileOptions extends ProjectOptions {
@@ -85,7 +86,7 @@ export async function runProfiles(options: CompileOptions, hooks: Hooks = {}): P
   const { rules, trace, onCopy, inspect } = hooks;
   const ofConfig: Finding[] = [];
   const projects = await loadProfiles(options, reportTo(ofConfig));
-  const disk = projects.length > 1 ? rememberingDisk(hooks.disk ?? realDisk) : hooks.disk;
+  const sharing = sharingAmong(projects.length, hooks.disk ?? realDisk);
   const { skills } = nextCache();
   const runs: Run[] = [];
   for (const project of projects) {
@@ -94,7 +95,7 @@ export async function runProfiles(options: CompileOptions, hooks: Hooks = {}): P
     if (hooks.disk) recordIndirectInputs(project, hooks.disk);
     const cache = { ...nextCache(), skills };
     const plan = await planProject(project, findings, {
-      disk,
+      ...sharing,
       cache,
       trace,
       onCopy: project.profile ? undefined : onCopy,

@@ -2,20 +2,16 @@ import { DYNAMIC_FILE, FORMAT_VERSION, MANIFEST_FILE, type Manifest, TERMS_FILE 
 import { type Disk, realDisk } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
 import { relativeTo } from "../base/fs/paths.js";
-import { watchForGitFiles } from "../base/git/gitignore.js";
 import { checkCredentials } from "../core/diagnostics/credentials.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
 import type { HeldCopy } from "../core/model/expansion.js";
 import { DISK_INDEX, GIT_ATTRIBUTES, PACKAGE_JSON } from "../core/model/output-files.js";
 import { type Plan, type PlannedFile, plannedContent } from "../core/model/plan.js";
-import type { AgentSources, SkillSource, Source } from "../core/model/skill.js";
+import type { AgentSources, Source } from "../core/model/skill.js";
 import { type Cache, nextCache } from "../core/project/cache.js";
 import { type Project, placeInConfig } from "../core/project/project.js";
 import { unusedProtection } from "../core/project/protect.js";
 import { hasSources } from "../core/project/source-places.js";
-import { discover } from "../stages/discover/agent.js";
-import { leaveOutIgnored } from "../stages/discover/ignored.js";
-import { createWalker } from "../stages/discover/walk.js";
 import { embeddedIndex, indexTypes } from "../stages/emit/entry-points.js";
 import { renderManifest } from "../stages/emit/manifest.js";
 import type { Evaluation } from "../stages/evaluate/evaluate.js";
@@ -23,6 +19,7 @@ import type { Module } from "../stages/evaluate/run-modules.js";
 import type { Proposal } from "../stages/sources/attach.js";
 import { assemble, type OnFiles } from "./assemble.js";
 import type { LazyExpander } from "./compile-markdown.js";
+import { findSources, type Shared } from "./find-sources.js";
 
 interface PlanOptions {
   disk: Disk;
@@ -32,11 +29,10 @@ interface PlanOptions {
   /** Compiles only the sources and their forks, as an update would leave them. */
   proposal?: Proposal;
   onFiles?: OnFiles;
+  shared?: Shared;
   /** Is told of each include that holds a copy. */
   onCopy?(copy: HeldCopy): void;
 }
-
-const skillsOf = (agent: AgentSources): SkillSource[] => [...agent.skills, ...agent.subagents.flatMap(skillsOf)];
 
 function modulesOf(agent: AgentSources): Module[] {
   const inSlot = (slot: Module["slot"], sources: Source[]): Module[] =>
@@ -66,6 +62,7 @@ export async function planProject(
     onCopy,
     trace = project.targets.length > 0,
     proposal,
+    shared,
   }: Partial<PlanOptions> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
@@ -77,18 +74,7 @@ export async function planProject(
     );
   }
   const report = reportTo(findings);
-  const gitFiles = watchForGitFiles(disk);
-  const walker = createWalker(project, gitFiles.disk, report);
-  const agent = discover(project, walker, disk);
-  const sources =
-    project.usesSources || proposal
-      ? await (await import("../stages/sources/attach.js")).attachSources(
-          agent,
-          { project, walker, gitFiles, findings },
-          proposal,
-        )
-      : [];
-  await leaveOutIgnored(skillsOf(agent), project, gitFiles, report);
+  const { agent, sources, walker, gitFiles } = await findSources(project, findings, { disk, proposal, shared });
   // Agents that share a source share its modules.
   const modules = [...new Map(modulesOf(agent).map((module) => [module.source, module])).values()];
   const evaluation: Evaluation =
@@ -109,7 +95,18 @@ export async function planProject(
     },
   };
   const { profile, indexBodies, catalogueIntro } = project;
-  const context = { ...evaluation, profile, disk, cache: cache.skills, expander, onFiles, findings, files, expansions };
+  const context = {
+    ...evaluation,
+    profile,
+    disk,
+    cache: cache.skills,
+    shared,
+    expander,
+    onFiles,
+    findings,
+    files,
+    expansions,
+  };
   const manifest: Manifest = {
     version: FORMAT_VERSION,
     ...(profile !== undefined && { profile }),

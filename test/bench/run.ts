@@ -1,4 +1,4 @@
-/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, sources, gate, start, scale, renames, session, query, routing. */
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, profiles, sources, gate, start, scale, renames, session, query, routing. */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
@@ -147,6 +147,15 @@ const groups = {
     ratio("Cold build, 50 modules", times.ours, times.empty, "empty process");
     ratio("Floor of a build, 50 modules", times.floor, times.empty, "empty process");
     if (times.eve) ratio("Cold build by eve, 50 modules", times.eve, times.empty, "empty process");
+  },
+  async profiles() {
+    const root = at("project-with-profiles");
+    writeWorkload(root, { packaged: 2000, profiles: true });
+    skillc(root, "build");
+    const edited = () => edit(root) ?? skillc(root, "build");
+    const times = await interleave(7, { one: cold(project(2000)), four: cold(root), edited });
+    ratio("Cold build, four profiles of 2,000 skills", times.four, times.one, "cold build");
+    ratio("Rebuild after one edit, four profiles of 2,000 skills", times.edited, times.one, "cold build");
   },
   async sources() {
     const own = project(200);

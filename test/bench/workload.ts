@@ -4,12 +4,21 @@ import path from "node:path";
 const VOCABULARY =
   "refund order customer verify policy escalate ticket invoice account check the a before after confirm record shipping warranty review when";
 
+const DIRECTIVES = `<!-- skillc:include ../../lib/tone.md -->
+<!-- skillc:if region == "eu" -->
+Mention the right of withdrawal.
+<!-- skillc:endif -->
+Refund up to {{skillc:limit}}.
+
+`;
+
 /**
  * Writes a synthetic project, the same every time. Each skill has a 5 KB body and three small siblings, each in a
  * folder of its own. Modules have the same content, and share one helper. `renamed` gives each packaged skill another
- * name, and edits its description and body.
+ * name, and edits its description and body. `profiles` adds three profiles to the default, and gives every packaged
+ * skill an include, a condition and a variable, so that no two profiles share a SKILL.md. One leaves a skill out.
  */
-export function writeWorkload(root, { packaged = 0, modules = 0, renamed = false }) {
+export function writeWorkload(root, { packaged = 0, modules = 0, renamed = false, profiles = false }) {
   const words = VOCABULARY.split(" ");
   let seed = 1;
   const prose = (length) => {
@@ -37,11 +46,22 @@ export function writeWorkload(root, { packaged = 0, modules = 0, renamed = false
 
   put("package.json", JSON.stringify({ name: "workload", private: true, type: "module" }));
   put("agent/instructions.md", "You are a support agent.\n");
+  const directives = profiles ? DIRECTIVES : "";
+  if (profiles) {
+    const variant = (region, limit) => ({ variables: { region, limit } });
+    const others = {
+      us: variant("us", 60),
+      uk: variant("uk", 70),
+      jp: { ...variant("jp", 80), exclude: ["skill-1/**"] },
+    };
+    put("skillc.config.json", JSON.stringify({ ...variant("eu", 50), profiles: others }));
+    put("agent/lib/tone.md", prose(300));
+  }
   for (let index = 0; index < packaged; index++) {
     const { body, description, files } = skill(index);
     const [name, edit] = renamed ? [`moved-${index}`, " again"] : [`skill-${index}`, ""];
     const head = `---\nname: ${name}\ndescription: ${description}${edit}\n---\n\n# Case ${index}${edit}\n\n`;
-    const all = { "SKILL.md": `${head}Read [the guide](references/guide.md).\n\n${body}`, ...files };
+    const all = { "SKILL.md": `${head}Read [the guide](references/guide.md).\n\n${directives}${body}`, ...files };
     for (const [file, text] of Object.entries(all)) put(`agent/skills/${name}/${file}`, text);
   }
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is source code

@@ -15,6 +15,7 @@ import { isPrivateKey } from "../../core/model/names.js";
 import type { Located } from "../../core/model/plan.js";
 import type { Project } from "../../core/project/project.js";
 import type { Walker } from "../discover/walk.js";
+import { mayLink } from "./needs.js";
 import { type Owner, openReach, type Reached, type ReachSettings } from "./reach.js";
 import { render, type Surroundings } from "./render.js";
 import { type Document, readDocument } from "./syntax.js";
@@ -108,6 +109,7 @@ export async function createExpander(
     function renderFile(top: Document, path: string | undefined, mayCarry: boolean, problems: Finding[]) {
       const isCarried = carried.some((each) => each.path === path);
       const added: Carried[] = [];
+      const mayLeave = (line: string): boolean => isCarried || mayLink(line, owner);
       const follow: Surroundings["follow"] = (link, from, isCode) => {
         const to = (target: string) => (line: string) => redirect(line, link, path as string, target);
         const own = reach.ownFile(link.target, from, owner);
@@ -119,7 +121,7 @@ export async function createExpander(
         if (!known && mayCarry) added.push(found);
         return known || mayCarry ? to((known ?? found).path) : undefined;
       };
-      const result = render(top, { variables, findings: problems, open, onCopy, ...(path && { follow }) });
+      const result = render(top, { variables, findings: problems, open, onCopy, ...(path && { follow, mayLeave }) });
       const isIndex = added.length > LIMITS.linksFollowed || carried.length + added.length > LIMITS.filesFollowed;
       return { result, added, hasTooMany: isCarried && added.length > 0 && isIndex };
     }

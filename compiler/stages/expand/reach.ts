@@ -124,6 +124,15 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
     return { file: path.join(known, inner), real: file, stats: found, pinned };
   }
 
+  // Thousands of skills may include one file. For the user's own, the answer is the same unless git ignores it.
+  const forOwnSkills = new Map<string, Reached | Refusal>();
+  function reachMarkdown(named: string, owner: Owner): Reached | Refusal {
+    if (owner.isOutside || owner.fork) return reach(named, owner, true);
+    const found = forOwnSkills.get(named) ?? reach(named, owner, true);
+    if ("real" in found && !hiddenAt(named) && !hiddenAt(found.real)) forOwnSkills.set(named, found);
+    return found;
+  }
+
   /** Whether a file of a source is in one of its skills. A SKILL.md at the top is only a table of contents. */
   function isInSkill(file: string, { folder, skills }: Home): boolean {
     const top = real(folder);
@@ -162,7 +171,7 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
         return ["is not a relative path", "Give the path from the file that includes it."];
       const base = baseOf(from, owner);
       const named = path.join(base, written);
-      const found = reach(named, owner, true);
+      const found = reachMarkdown(named, owner);
       if (!Array.isArray(found) || found[1]) return found;
       const meant = nearestPath(written, base);
       return [found[0], meant ? `Did you mean ${meant}?` : "The path is relative to the file that includes it."];

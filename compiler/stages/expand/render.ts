@@ -17,6 +17,8 @@ export interface Surroundings {
   open(written: string, from: Document, place: Place): Document | undefined;
   /** Returns a function that points the line's link at its place in the skill, if it needs that. */
   follow?(link: Link, from: Document, isCode: () => boolean): ((line: string) => string) | undefined;
+  /** Whether a line of the file itself may have a link to follow. */
+  mayLeave?(line: string): boolean;
   onCopy?(copy: HeldCopy): void;
 }
 
@@ -27,7 +29,7 @@ const indentAfter = (lead: string): string => lead.replace(/[^\s>]/g, " ");
 
 /** `trail` has the files that include `top`. */
 export function render(top: Document, around: Surroundings, trail: Document[] = []): Expansion & { text: string } {
-  const { findings, open, follow, onCopy } = around;
+  const { findings, open, follow, mayLeave, onCopy } = around;
   const report = reportTo(findings);
   const values = valuesOf(around.variables, report);
   const [seen, includes] = [new Set<Document>(), new Set<string>()];
@@ -83,7 +85,7 @@ export function render(top: Document, around: Surroundings, trail: Document[] = 
     const { file, lines, firstLine, isCode } = document;
     const [written, line] = [lines[index] as string, firstLine + index];
     let text = usesVariable(written) ? values.fill(written, (at) => ({ file, line, column: at + 1 })) : written;
-    if (follow && isLive)
+    if (follow && isLive && (document !== top || mayLeave?.(text)))
       for (const link of linksIn(text)) text = follow(link, document, () => isCode(index))?.(text) ?? text;
     size += text.length + 1;
     return { text, file, line };

@@ -109,8 +109,10 @@ export function readDocument(text: string, { file, real }: Located, firstLine: n
   const isCode = codeTestFor(lines);
   const document: Document = { file, real, lines, firstLine, isCode, directives: new Map(), findings: [] };
   const report = reportTo(document.findings);
-  for (const [index, line] of lines.entries()) {
-    const column = OPENING.test(line) && !isCode(index) ? withoutCodeSpans(line).search(OPENING) + 1 : 0;
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index] as string;
+    const column =
+      line.includes("<!--") && OPENING.test(line) && !isCode(index) ? withoutCodeSpans(line).search(OPENING) + 1 : 0;
     if (column === 0) continue;
     const place = { file, line: firstLine + index, column };
     const directive = readDirective(line, place);

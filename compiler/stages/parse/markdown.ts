@@ -20,7 +20,7 @@ import type { Expanding } from "../expand/expander.js";
 import { mayHaveDirective, needsExpander } from "../expand/needs.js";
 import { type Document, readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
-import { readCarried, readSiblings } from "./siblings.js";
+import { type PlainFiles, readCarried, readSiblings } from "./siblings.js";
 
 /** Whether the files match the pinned commit. Also takes their executable bits from it, since some disks have none. */
 function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }: Pinned): boolean {
@@ -62,8 +62,14 @@ function expandDocument(
   return { ...expansion, described };
 }
 
-export function parseSkill(source: SkillSource, disk: Disk, report: Report, expand?: Expand): Skill | undefined {
-  const own = readSiblings(source, disk, report);
+export function parseSkill(
+  source: SkillSource,
+  disk: Disk,
+  report: Report,
+  expand?: Expand,
+  plainFiles?: PlainFiles,
+): Skill | undefined {
+  const own = readSiblings(source, disk, report, plainFiles);
   const { pinned } = source;
   let isChanged = false;
   const text = readText(source, report, disk.stat(source.real)?.size, (bytes) => {

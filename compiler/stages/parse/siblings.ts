@@ -97,8 +97,24 @@ function read(
   return [{ file, expand }];
 }
 
-export const readSiblings = (source: SkillSource, disk: Disk, report: Report): ReadSibling[] =>
-  admitSiblings(source, source.siblings, report).flatMap((each) => read(each, disk.stat(each.real), source, report));
+/** The files that have no findings and nothing to expand, so that the next profile need not read them. */
+export type PlainFiles = Map<Stats | undefined, PlannedFile>;
+
+export function readSiblings(source: SkillSource, disk: Disk, report: Report, plainFiles?: PlainFiles): ReadSibling[] {
+  return admitSiblings(source, source.siblings, report).flatMap((sibling) => {
+    const stats = disk.stat(sibling.real);
+    if (!plainFiles) return read(sibling, stats, source, report);
+    const known = plainFiles.get(stats);
+    if (known?.origin === sibling.file) return { file: plannedCopy({ ...known, path: sibling.path }, sibling) };
+    let isPlain = true;
+    const found = read(sibling, stats, source, (code, place, ...args) => {
+      isPlain = false;
+      report(code, place, ...args);
+    });
+    if (isPlain && found[0] && !found[0].expand) plainFiles.set(stats, found[0].file);
+    return found;
+  });
+}
 
 /** Reads the files that links have brought. Their own links may bring more. */
 export function readCarried(source: SkillSource, expanding: Expanding, report: Report): PlannedFile[] {

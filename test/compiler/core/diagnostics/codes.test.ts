@@ -167,6 +167,14 @@ const CASES = {
     const { root } = await building()();
     return build({ cwd: write(root, { ".skillc/index.js": null }) });
   },
+  async "profile-removed"() {
+    const { root } = await building({}, config({ profiles: { us: {} } }))();
+    return build({ cwd: write(root, config({})) });
+  },
+  "invalid-directive": building({ "a.md": skill("d", "<!-- skillc:else -->") }),
+  "invalid-include": building({ "a.md": skill("d", "<!-- skillc:include gone.md -->") }),
+  "unknown-variable": building({ "a.md": skill("d", "{{skillc:gone}}") }),
+  "stale-copy": linting("<!-- skillc:include ../../instructions.md -->\n<!-- skillc:endinclude -->"),
   "not-in-target": building({ "a.ts": dynamicModule("() => null") }, config({ targets: ["t"] })),
   "stale-output": building({}, {}, { check: true }),
   async "foreign-file"() {

@@ -61,7 +61,7 @@ test.each(["unlocks-tools: [pay, look]", 'metadata: { unlocks-tools: \'["pay", "
 
 test("a pattern in exclude that matches nothing is a warning, and stops an export", async () => {
   const cwd = project({ "drafts/a/SKILL.md": skill() }, config({ exclude: ["draft/**"] }));
-  expect(brief(await compile({ cwd }))).toEqual(["warning unused-exclude skillc.config.json:2"]);
+  expect(brief(await compile({ cwd }))).toEqual(["warning unused-exclude skillc.config.json:3"]);
   const result = await skillcJson(cwd, "export", "public");
-  expect([result.status, brief(result)]).toEqual([1, ["error unused-exclude skillc.config.json:2"]]);
+  expect([result.status, brief(result)]).toEqual([1, ["error unused-exclude skillc.config.json:3"]]);
 });
