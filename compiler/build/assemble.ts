@@ -10,7 +10,9 @@ import type { Plan, PlannedFile } from "../core/model/plan.js";
 import type { AgentSources, Source } from "../core/model/skill.js";
 import { emitSkill } from "../stages/emit/skill.js";
 import type { Evaluation } from "../stages/evaluate/evaluate.js";
-import { compileInstructions, compileMarkdown, type MarkdownContext } from "./compile-markdown.js";
+import type { Expanding } from "../stages/expand/expander.js";
+import { parseInstructions } from "../stages/parse/markdown.js";
+import { compileMarkdown, type MarkdownContext } from "./compile-markdown.js";
 
 /** Is called after each skill with the files so far, and an estimate of their final number. */
 export type OnFiles = (files: readonly PlannedFile[], expected: number) => void;
@@ -32,7 +34,7 @@ function checkReplaced(modules: Source[], skills: Source[], { definitions, findi
 }
 
 export async function assemble(sources: AgentSources, folder: string, context: Context): Promise<AgentEntry> {
-  const { definitions, findings } = context;
+  const { definitions, disk, expander, findings } = context;
   const report = reportTo(findings);
   const agent: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
   const addDynamic = (kind: DynamicEntry["kind"], { name, source }: Source, fingerprint: string): unknown =>
@@ -42,7 +44,8 @@ export async function assemble(sources: AgentSources, folder: string, context: C
     const definition = definitions.get(source);
     if (definition?.type === "dynamic") addDynamic("instructions", source, definition.fingerprint);
     else if (definition?.type === "instructions") agent.instructions.push(definition.entry);
-    const parsed = source.form === "module" ? undefined : await compileInstructions(source, context);
+    const expanding = async (): Promise<Expanding> => (await expander.load()).for(source, findings);
+    const parsed = source.form === "module" ? undefined : await parseInstructions(source, disk, report, expanding);
     if (parsed) agent.instructions.push(parsed.entry);
     if (parsed?.expansion) context.expansions.set(source.source, parsed.expansion);
   }

@@ -7,13 +7,12 @@ import { mix, mixText, type Stamp, stampOf } from "../base/fs/stamp.js";
 import type { Code } from "../core/diagnostics/codes.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
 import { type PlannedFile, plannedCopy } from "../core/model/plan.js";
-import type { SkillSource, Source } from "../core/model/skill.js";
+import type { SkillSource } from "../core/model/skill.js";
 import type { CachedSkill, Table } from "../core/project/cache.js";
 import { type EmittedSkill, emitSkill } from "../stages/emit/skill.js";
-import type { Expander, Expanding } from "../stages/expand/expander.js";
-import { parseInstructions, parseSkill } from "../stages/parse/markdown.js";
-import type { PlainFiles } from "../stages/parse/siblings.js";
-import type { Shared, Stamped } from "./find-sources.js";
+import type { Expander } from "../stages/expand/expander.js";
+import { mustExpand, readWritten, toSkill } from "../stages/parse/markdown.js";
+import type { Read, Shared, Stamped } from "./find-sources.js";
 
 /** The expander of one profile. Most builds never need it, so it is loaded on first use. */
 export interface LazyExpander {
@@ -31,20 +30,16 @@ export interface MarkdownContext {
   shared: Shared | undefined;
 }
 
-function compileFresh(source: SkillSource, disk: Disk, expander: Expander | undefined, plainFiles?: PlainFiles) {
+function readSkill(source: SkillSource, disk: Disk): Read {
   const findings: Finding[] = [];
-  let [needsExpander, expanding] = [false, undefined as Expanding | undefined];
-  const skill = parseSkill(
-    source,
-    disk,
-    reportTo(findings),
-    () => {
-      [needsExpander, expanding] = [true, expander?.for(source, findings)];
-      return expanding;
-    },
-    plainFiles,
-  );
-  return { emitted: skill && emitSkill(skill, source), findings, needsExpander, expanding };
+  return { written: readWritten(source, disk, reportTo(findings)), findings };
+}
+
+function compileRead(source: SkillSource, { written, findings: ofReading }: Read, expander: Expander | undefined) {
+  const findings = [...ofReading];
+  const expanding = expander?.for(source, findings);
+  const skill = written && toSkill(source, written, reportTo(findings), expanding);
+  return { emitted: skill && emitSkill(skill, source), findings, expanding };
 }
 
 /** The files of the skill that was last generated again. They are read one after the other. */
@@ -61,7 +56,10 @@ function regenerable(
     if (file.held) return file.held;
     const siblings = expander ? source.siblings : source.siblings.filter((sibling) => sibling.path === CODEX_SETTINGS);
     if (regenerated?.source !== source)
-      regenerated = { source, files: compileFresh({ ...source, siblings }, realDisk, expander).emitted?.files };
+      regenerated = {
+        source,
+        files: compileRead(source, readSkill({ ...source, siblings }, realDisk), expander).emitted?.files,
+      };
     const found = regenerated.files?.find((each) => each.path === path);
     if (found?.sha256 === sha256) return found.read();
     throw sourceChanged(origin);
@@ -130,9 +128,18 @@ export async function compileMarkdown(
     return { entry: cached.entry, files: cachedFiles(cached, source, expander.loaded) };
   }
 
-  let fresh = compileFresh(source, disk, expander.loaded, shared?.plainFiles);
-  if (fresh.needsExpander && !expander.loaded) fresh = compileFresh(source, disk, await expander.load());
-  const { emitted, expanding, findings: own } = fresh;
+  const asRead = shared?.reads.get(stamp) ?? readSkill(source, disk);
+  const { written } = asRead;
+  const isExpanded = written !== undefined && mustExpand(written);
+  if (shared && stamp && isExpanded && shared.room > 0 && !shared.reads.has(stamp)) {
+    shared.reads.set(stamp, asRead);
+    shared.room -= written.own.reduce((size, { file }) => size + (file.held?.length ?? 0), written.text.length);
+  }
+  const {
+    emitted,
+    expanding,
+    findings: own,
+  } = compileRead(source, asRead, isExpanded ? await expander.load() : undefined);
   for (const finding of own) findings.push(finding);
   if (!emitted) return undefined;
   const { entry, files } = emitted;
@@ -156,23 +163,4 @@ export async function compileMarkdown(
     return planned;
   }
   return { entry, files: files.map(droppable) };
-}
-
-export async function compileInstructions(source: Source, { disk, findings, expander }: MarkdownContext) {
-  function parse(own: Finding[], onMissing?: () => void): ReturnType<typeof parseInstructions> {
-    return parseInstructions(
-      source,
-      disk,
-      reportTo(own),
-      () => expander.loaded?.for(source, own) ?? void onMissing?.(),
-    );
-  }
-  const first: Finding[] = [];
-  let isMissing = false;
-  const parsed = parse(first, () => {
-    isMissing = true;
-  });
-  if (isMissing) return expander.load().then(() => parse(findings));
-  findings.push(...first);
-  return parsed;
 }

@@ -10,7 +10,7 @@ import type { Project } from "../core/project/project.js";
 import { discover } from "../stages/discover/agent.js";
 import { leaveOutIgnored } from "../stages/discover/ignored.js";
 import { createWalker, type Walker } from "../stages/discover/walk.js";
-import type { PlainFiles } from "../stages/parse/siblings.js";
+import type { Written } from "../stages/parse/markdown.js";
 import type { Proposal } from "../stages/sources/attach.js";
 
 interface Found {
@@ -25,7 +25,15 @@ interface Found {
 export interface Shared {
   found: Map<string, Found>;
   stamps: Map<SkillSource, Stamped>;
-  plainFiles: PlainFiles;
+  /** The skills that each profile expands for itself, by their stamps. */
+  reads: Map<Stamp, Read>;
+  /** How many more bytes of text `reads` may keep. */
+  room: number;
+}
+
+export interface Read {
+  written: Written | undefined;
+  findings: Finding[];
 }
 
 /** A skill's stamp, and a disk that answers as the real one did when it was made. */
@@ -37,7 +45,7 @@ export interface Stamped {
 /** Returns what to give `planProject`, for each of `count` profiles. */
 export const sharingAmong = (count: number, disk: Disk): { disk: Disk; shared?: Shared } =>
   count > 1
-    ? { disk: rememberingDisk(disk), shared: { found: new Map(), stamps: new Map(), plainFiles: new Map() } }
+    ? { disk: rememberingDisk(disk), shared: { found: new Map(), stamps: new Map(), reads: new Map(), room: 32 << 20 } }
     : { disk };
 
 const skillsOf = (agent: AgentSources): SkillSource[] => [...agent.skills, ...agent.subagents.flatMap(skillsOf)];

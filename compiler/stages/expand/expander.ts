@@ -27,9 +27,14 @@ export type Carried = Reached & { path: string };
 export interface Expanding {
   /**
    * Expands `text`, which is the end of `whole`, the text of a file. With a `path` in the skill, its links are followed.
-   * Returns `undefined` if there is nothing to expand.
+   * Returns `undefined` if there is nothing to expand. Calls with one `key` share the reading of the directives.
    */
-  text(text: string, whole: string, file: Located & { path?: string }): (Expansion & { text: string }) | undefined;
+  text(
+    text: string,
+    whole: string,
+    file: Located & { path?: string },
+    key?: object,
+  ): (Expansion & { text: string }) | undefined;
   /** Replaces the variables in a value of the frontmatter. */
   value(text: string, place: () => Place): { text: string; variables: string[] };
   /** The files that links have brought so far. */
@@ -62,6 +67,8 @@ function readIncluded(found: Reached): Document {
   const document = readDocument(text, found, firstLineOf(text, whole));
   return { ...document, findings: [...findings, ...document.findings] };
 }
+
+const documentsByKey = new WeakMap<object, Document>();
 
 const firstLineOf = (end: string, whole: string): number =>
   whole.slice(0, whole.length - end.length).split("\n").length;
@@ -129,8 +136,9 @@ export async function createExpander(
     return {
       carried,
       lookups,
-      text(text, whole, file) {
-        const top = readDocument(text, file, firstLineOf(text, whole));
+      text(text, whole, file, key = file) {
+        const top = documentsByKey.get(key) ?? readDocument(text, file, firstLineOf(text, whole));
+        if (key !== file) documentsByKey.set(key, top);
         const first = renderFile(top, file.path, true, findings);
         // A carried file that links to many others is an index. Taking them all would bury the skill's own files.
         const { result, added } = first.hasTooMany ? renderFile(top, file.path, false, []) : first;

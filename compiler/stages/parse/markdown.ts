@@ -20,7 +20,7 @@ import type { Expanding } from "../expand/expander.js";
 import { mayHaveDirective, needsExpander } from "../expand/needs.js";
 import { type Document, readDocument } from "./frontmatter.js";
 import { readHeader } from "./header.js";
-import { type PlainFiles, readCarried, readSiblings } from "./siblings.js";
+import { type ReadSibling, readCarried, readSiblings } from "./siblings.js";
 
 /** Whether the files match the pinned commit. Also takes their executable bits from it, since some disks have none. */
 function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }: Pinned): boolean {
@@ -29,9 +29,6 @@ function matchesCommit(markdown: Uint8Array, siblings: PlannedFile[], { files }:
     (file) => files.get(file.path)?.sha256 === file.sha256,
   );
 }
-
-/** Returns the expander for the file being parsed. Without one, directives stay as they are. */
-export type Expand = () => Expanding | undefined;
 
 /** Puts the variables into the description. Any other key would ship one as it is written, so there it is an error. */
 function withVariables({ data, placeOf }: Document, expanding: Expanding, report: Report): string[] {
@@ -48,28 +45,34 @@ function withVariables({ data, placeOf }: Document, expanding: Expanding, report
 }
 
 function expandDocument(
-  document: Document,
-  whole: string,
+  { document, text: whole }: Written,
   source: SkillSource,
   expanding: Expanding,
   report: Report,
-): Expansion | undefined {
-  const described = withVariables(document, expanding, report);
-  const result = expanding.text(document.body, whole, { file: source.file, real: source.real, path: SKILL_FILE });
-  if (!result) return described.length > 0 ? { file: source.file, includes: [], variables: [], described } : undefined;
-  const { text, ...expansion } = result;
-  document.body = text;
-  return { ...expansion, described };
+): [Document, Expansion?] {
+  const { file, real } = source;
+  const data = { ...document.data };
+  const described = withVariables({ ...document, data }, expanding, report);
+  const result = expanding.text(document.body, whole, { file, real, path: SKILL_FILE }, document);
+  if (!result && described.length === 0) return [{ ...document, data }];
+  const { text: body = document.body, spans, includes = [], variables = [] } = result ?? {};
+  return [
+    { data, body, placeOf: document.placeOf },
+    { file, spans, includes, variables, described },
+  ];
 }
 
-export function parseSkill(
-  source: SkillSource,
-  disk: Disk,
-  report: Report,
-  expand?: Expand,
-  plainFiles?: PlainFiles,
-): Skill | undefined {
-  const own = readSiblings(source, disk, report, plainFiles);
+/** A skill as it is written, which is the same for every profile. */
+export interface Written {
+  own: ReadSibling[];
+  text: string;
+  document: Document;
+  isPointer: boolean;
+  needsExpander: boolean;
+}
+
+export function readWritten(source: SkillSource, disk: Disk, report: Report): Written | undefined {
+  const own = readSiblings(source, disk, report);
   const { pinned } = source;
   let isChanged = false;
   const text = readText(source, report, disk.stat(source.real)?.size, (bytes) => {
@@ -89,12 +92,23 @@ export function parseSkill(
   // A pointer file's header is not checked, because those findings would only hide the cause.
   const isPointer = checkStandIn(text, source, report);
   const document = readDocument(text, source.file, report);
-  if (!document) return undefined;
+  return document && { own, text, document, isPointer, needsExpander: needsExpander(text, source) };
+}
 
-  const isNeeded = needsExpander(text, source);
-  const expanding = isNeeded || own.some((each) => each.expand) ? expand?.() : undefined;
-  const expansion = isNeeded && expanding ? expandDocument(document, text, source, expanding, report) : undefined;
-  const siblings = own.map((each) => (expanding && each.expand?.(expanding)) ?? each.file);
+export const mustExpand = (written: Written): boolean =>
+  written.needsExpander || written.own.some((each) => each.expand);
+
+/** Makes a skill of what is written, and leaves that as it is. Without `expanding`, directives stay in the text. */
+export function toSkill(
+  source: SkillSource,
+  written: Written,
+  report: Report,
+  expanding?: Expanding,
+): Skill | undefined {
+  const { own, isPointer } = written;
+  const [document, expansion] =
+    written.needsExpander && expanding ? expandDocument(written, source, expanding, report) : [written.document];
+  const siblings = own.map((each) => (expanding && each.expand?.(expanding, report)) ?? { ...each.file });
   if (expanding) siblings.push(...readCarried(source, expanding, report));
   const skill = withCodexPolicy({
     header: readHeader(source, document, isPointer ? () => {} : report),
@@ -111,18 +125,24 @@ export function parseSkill(
   return skill;
 }
 
-export function parseInstructions(
+export function parseSkill(source: SkillSource, disk: Disk, report: Report): Skill | undefined {
+  const written = readWritten(source, disk, report);
+  return written && toSkill(source, written, report);
+}
+
+/** `expander` is called only if the text may have a directive. */
+export async function parseInstructions(
   source: Source,
   disk: Disk,
   report: Report,
-  expand: Expand,
-): { entry: InstructionsEntry; expansion?: Expansion } | undefined {
+  expander: () => Promise<Expanding>,
+): Promise<{ entry: InstructionsEntry; expansion?: Expansion } | undefined> {
   const whole = readText(source, report, disk.stat(source.real)?.size);
   if (whole === undefined) return undefined;
   checkStandIn(whole, source, report);
   checkConflict(whole, source.file, report);
   const written = whole.replace(/^\s*\n/, "");
-  const result = mayHaveDirective(whole) ? expand()?.text(written, whole, source) : undefined;
+  const result = mayHaveDirective(whole) ? (await expander()).text(written, whole, source) : undefined;
   const text = result?.text ?? whole;
   checkCredentials(text, source.file, report, result?.spans);
   // Conditions may leave a part empty in some profiles.

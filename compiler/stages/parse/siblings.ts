@@ -64,10 +64,10 @@ function readSibling(
   return undefined;
 }
 
-/** A file as it is on disk. `expand` returns it as it is shipped. */
+/** A file as it is on disk. `expand` returns it as it is shipped, if that differs. */
 export interface ReadSibling {
   file: PlannedFile;
-  expand?(expanding: Expanding): PlannedFile;
+  expand?(expanding: Expanding, report: Report): PlannedFile | undefined;
 }
 
 function read(
@@ -84,37 +84,21 @@ function read(
   }
   const file = readSibling(sibling, stats, report, isMarkdown(sibling.path) ? peek : undefined);
   if (!file || !isNeeded) return file ? [{ file }] : [];
-  function expand(expanding: Expanding): PlannedFile {
-    const asRead = file as PlannedFile;
+  const { executable } = file;
+  function expand(expanding: Expanding, report: Report): PlannedFile | undefined {
     // A file that is too large or not UTF-8 is shipped as it is, unless that would lose a directive.
     const whole = readText(sibling, hasDirective ? report : () => {}, stats?.size);
     const result = whole === undefined ? undefined : expanding.text(whole, whole, sibling);
-    if (!result) return asRead;
+    if (!result) return undefined;
     const { text, ...expansion } = result;
     checkCredentials(text, sibling.file, report, expansion.spans);
-    return { ...plannedContent(sibling.path, text, sibling.file), executable: asRead.executable, expansion };
+    return { ...plannedContent(sibling.path, text, sibling.file), executable, expansion };
   }
   return [{ file, expand }];
 }
 
-/** The files that have no findings and nothing to expand, so that the next profile need not read them. */
-export type PlainFiles = Map<Stats | undefined, PlannedFile>;
-
-export function readSiblings(source: SkillSource, disk: Disk, report: Report, plainFiles?: PlainFiles): ReadSibling[] {
-  return admitSiblings(source, source.siblings, report).flatMap((sibling) => {
-    const stats = disk.stat(sibling.real);
-    if (!plainFiles) return read(sibling, stats, source, report);
-    const known = plainFiles.get(stats);
-    if (known?.origin === sibling.file) return { file: plannedCopy({ ...known, path: sibling.path }, sibling) };
-    let isPlain = true;
-    const found = read(sibling, stats, source, (code, place, ...args) => {
-      isPlain = false;
-      report(code, place, ...args);
-    });
-    if (isPlain && found[0] && !found[0].expand) plainFiles.set(stats, found[0].file);
-    return found;
-  });
-}
+export const readSiblings = (source: SkillSource, disk: Disk, report: Report): ReadSibling[] =>
+  admitSiblings(source, source.siblings, report).flatMap((each) => read(each, disk.stat(each.real), source, report));
 
 /** Reads the files that links have brought. Their own links may bring more. */
 export function readCarried(source: SkillSource, expanding: Expanding, report: Report): PlannedFile[] {
@@ -123,9 +107,9 @@ export function readCarried(source: SkillSource, expanding: Expanding, report: R
     const { pinned, stats, file: origin } = carried;
     for (const { file, expand } of read(carried, stats, source, report, true)) {
       if (pinned && pinned.digest !== file.sha256) report("changed-cache", carried, pinned.label, pinned.cache);
+      const shipped = expand?.(expanding, report) ?? file;
       // A link only makes a file readable, and its mode would differ between disks.
-      file.executable = false;
-      const shipped = expand?.(expanding) ?? file;
+      shipped.executable = false;
       const { spans = [{ start: 1, file: origin, line: 1 }], includes = [], variables = [] } = shipped.expansion ?? {};
       files.set(
         carried,

@@ -6,7 +6,7 @@ import { attempt } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { isIgnored } from "../../base/git/git.js";
 import { type Compiled, type CompileOptions, joinProfiles, runProfiles } from "../../build/compile.js";
-import { CompileError, nameOfFile } from "../../core/diagnostics/diagnostic.js";
+import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import { DISK_INDEX } from "../../core/model/output-files.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import { inProfile, profilesIn, type Settings } from "../../core/project/layers.js";
@@ -17,7 +17,7 @@ import { settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
 import { baselinesAt } from "./baseline/baseline.js";
 import { abandonedOutput } from "./baseline/committed.js";
 import type { Revision } from "./baseline/revision.js";
-import type { Inputs } from "./causes.js";
+import { inputsOf } from "./causes.js";
 import type { DiffReport, Fact, Side } from "./change.js";
 import { compareBuilds } from "./compare.js";
 import { changedVariables, configFact, configFacts } from "./config.js";
@@ -70,19 +70,6 @@ export interface Comparison {
   /** Returns more changes, given whether the project existed at the revision. */
   moreFacts?(didExist: boolean): Fact[];
   note(text: string): void;
-}
-
-function inputsOf({ project, plan }: Compiled, configs: ConfigPair, revision: Revision): Inputs {
-  let files: Record<"known" | "changed", Set<string>> | undefined;
-  return {
-    nameOf: (file) => nameOfFile(file, project.root, plan.sources).file,
-    hasChanged(file) {
-      files ??= { known: new Set(revision.paths), changed: new Set(revision.changed()) };
-      const name = revision.nameOf(realPath(file));
-      return files.changed.has(name) || (files.known.has(name) ? false : undefined);
-    },
-    changedVariables: changedVariables(...configs),
-  };
 }
 
 /** A profile's skills are compared with the default's when it is new, and not at all once it is gone. */
@@ -149,7 +136,7 @@ export async function diffProject(
         facts: [...shared, ...settingFacts(configs, head), ...targetFacts(side, head, revision)],
         policy: await policyFor(head, configs[0]),
         requests: evalRequests(head.project),
-        inputs: inputsOf(head, configs, revision),
+        inputs: inputsOf(head, changedVariables(...configs), revision),
       });
       reports.push([nameOfProfile(head.project), report]);
     }

@@ -1,7 +1,13 @@
 /** Names the included files and the variables behind a change of text. */
 
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { realPath } from "../../base/fs/paths.js";
+import type { Compiled } from "../../build/compile.js";
+import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
 import { originOf } from "../../core/diagnostics/locate.js";
+import { sourceText } from "../../core/diagnostics/source-text.js";
 import type { Expansion } from "../../core/model/expansion.js";
+import type { Revision } from "./baseline/revision.js";
 import type { Fact, Hunk } from "./change.js";
 
 /** What is known of the inputs of the new build. Files are absolute paths. */
@@ -10,6 +16,8 @@ export interface Inputs {
   /** Whether a file differs from the base, or `undefined` if git does not say. */
   hasChanged(file: string): boolean | undefined;
   changedVariables: string[];
+  /** What a static module uses, if it imports the variables. `file` is its path. */
+  usedByModule?(file: string): Expansion | undefined;
 }
 
 /** Lists the files whose lines the hunks add, or in the middle of whose lines they remove some. */
@@ -32,13 +40,36 @@ export function withCauses(fact: Fact, expansion: Expansion | undefined, inputs:
     return fact;
   const { nameOf, hasChanged, changedVariables } = inputs;
   const touched = filesTouchedBy(fact.hunks ?? [], expansion);
-  const files = isDescription
-    ? []
-    : expansion.includes.filter((file) => touched.has(file) || hasChanged(file) || fact.bytes);
+  const others = isDescription && expansion.spans ? [] : expansion.includes;
+  const files = others.filter(
+    (file) => touched.has(file) || hasChanged(file) || (fact.bytes && file === expansion.file),
+  );
   const used = (isDescription ? expansion.described : expansion.variables) ?? [];
   const variables = used.filter((name) => changedVariables.includes(name));
   if (files.length + variables.length === 0) return fact;
   // An edit of the text itself must not pass for the effect of a variable.
   if (files.length === 0 && hasChanged(expansion.file) !== false) files.push(expansion.file);
   return { ...fact, causes: { files: files.map(nameOf).sort(), variables: variables.sort() } };
+}
+
+export function inputsOf({ project, plan }: Compiled, changedVariables: string[], revision: Revision): Inputs {
+  let files: Record<"known" | "changed", Set<string>> | undefined;
+  return {
+    nameOf: (file) => nameOfFile(file, project.root, plan.sources).file,
+    hasChanged(file) {
+      files ??= { known: new Set(revision.paths), changed: new Set(revision.changed()) };
+      const name = revision.nameOf(realPath(file));
+      return files.changed.has(name) || (files.known.has(name) ? false : undefined);
+    },
+    changedVariables,
+    usedByModule(name) {
+      const modules = changedVariables.length > 0 ? (plan.moduleReads?.statics ?? []) : [];
+      const module = modules.find(({ file }) => file === realPath(path.resolve(project.root, name)));
+      const code = module?.imports.map(sourceText).join("\n") ?? "";
+      if (!module || !code.includes("skillc/variables")) return undefined;
+      const variables = changedVariables.filter((each) => code.includes(each));
+      const includes = module.imports.filter((file) => file !== module.file);
+      return { file: module.file, includes, variables, described: variables };
+    },
+  };
 }

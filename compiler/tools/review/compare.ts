@@ -83,7 +83,9 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
   }).flatMap((pair) => {
     const facts = skillFacts(pair, reachesTarget).flatMap((fact) => {
       const file = pair[1]?.files.get(fact.path ?? SKILL_FILE);
-      return isMoved && fact.field === "source" ? [] : withCauses(fact, file?.expansion, after.inputs);
+      return isMoved && fact.field === "source"
+        ? []
+        : withCauses(fact, file?.expansion ?? after.inputs?.usedByModule?.(file?.origin ?? ""), after.inputs);
     });
     if (facts.length > 0) tokens.load += loadTokens(pair);
     return withProtection(
@@ -96,7 +98,11 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
   const instructions = withoutHostsOf(
     () => [instructionsText(before.agent)],
     instructionFacts(before.agent, after.agent, isMoved).map((fact) =>
-      withCauses(fact, after.build.expansions?.get(fact.path ?? ""), after.inputs),
+      withCauses(
+        fact,
+        after.build.expansions?.get(fact.path ?? "") ?? after.inputs?.usedByModule?.(fact.path ?? ""),
+        after.inputs,
+      ),
     ),
   ).concat(after.route ? [] : introFacts(before.build, after.build));
   const dynamic = dynamicFacts(before, after).flatMap((fact) =>
