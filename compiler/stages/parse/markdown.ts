@@ -98,7 +98,7 @@ export function readWritten(source: SkillSource, disk: Disk, report: Report): Wr
 export const mustExpand = (written: Written): boolean =>
   written.needsExpander || written.own.some((each) => each.expand);
 
-/** Makes a skill of what is written, and leaves that as it is. Without `expanding`, directives stay in the text. */
+/** With `expanding`, `written` is left as it is, for the next profile. Without it, directives stay in the text. */
 export function toSkill(
   source: SkillSource,
   written: Written,
@@ -108,7 +108,7 @@ export function toSkill(
   const { own, isPointer } = written;
   const [document, expansion] =
     written.needsExpander && expanding ? expandDocument(written, source, expanding, report) : [written.document];
-  const siblings = own.map((each) => (expanding && each.expand?.(expanding, report)) ?? { ...each.file });
+  const siblings = own.map(({ file, expand }) => (expanding ? (expand?.(expanding, report) ?? { ...file }) : file));
   if (expanding) siblings.push(...readCarried(source, expanding, report));
   const skill = withCodexPolicy({
     header: readHeader(source, document, isPointer ? () => {} : report),
