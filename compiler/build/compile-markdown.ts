@@ -94,7 +94,7 @@ function stampFor(source: SkillSource, outer: Disk): Stamped {
     return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
   };
   const { name, form, category, formerName, pinned, isUntrusted, home } = source;
-  const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted, home?.label].join(
+  const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted, home?.prefix].join(
     " ",
   );
   let stamp = addToStamp(0, identity, source.real);

@@ -1,7 +1,8 @@
+import { path } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, FORMAT_VERSION, MANIFEST_FILE, type Manifest, TERMS_FILE } from "../../runtime/manifest.js";
 import { type Disk, realDisk } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
-import { relativeTo } from "../base/fs/paths.js";
+import { foldersUpTo, relativeTo } from "../base/fs/paths.js";
 import { checkCredentials } from "../core/diagnostics/credentials.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
 import type { HeldCopy } from "../core/model/expansion.js";
@@ -132,6 +133,11 @@ export async function planProject(
   );
   const { inputs: moduleInputs = [], reads: moduleReads } = evaluation;
   const included = [...(expander.loaded?.files ?? [])];
+  // A folder of shared text among the skills is no stray, once a skill uses it.
+  const used = new Set(included.flatMap((file) => foldersUpTo(file, path.parse(file).root)));
+  const isUsed = ({ code, file }: Finding): boolean => code === "not-compiled" && used.has(file);
+  for (let index = findings.findLastIndex(isUsed); index >= 0; index = findings.findLastIndex(isUsed))
+    findings.splice(index, 1);
   const plan = { manifest, files, moduleInputs, moduleReads, included, expansions, sources };
   for (const { pattern, isShared } of project.exclude)
     if (!isShared && !walker.usedPatterns.has(pattern))

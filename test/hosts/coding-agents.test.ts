@@ -17,7 +17,7 @@ import {
   upstream,
   write,
 } from "../support.js";
-import { MODULES, PACKED_CLI, snippet } from "./sample.js";
+import { MODULES, PACKED_CLI, snippet, withExample } from "./sample.js";
 
 const CODEX = path.join(MODULES, "@openai/codex/bin/codex.js");
 const CLAUDE = path.join(MODULES, "@anthropic-ai/claude-code/cli-wrapper.cjs");
@@ -37,8 +37,7 @@ function example() {
     "agent/skills/by-hand-only.md": skill("Only when asked", "Body", "disable-model-invocation: true\n"),
     ".agents/skills/hand-written/SKILL.md": skill("Mine", "Body", "name: hand-written\n"),
   });
-  fs.cpSync(path.join(REPOSITORY, "agent"), path.join(cwd, "agent"), { recursive: true });
-  return cwd;
+  return withExample(cwd);
 }
 
 /** Arguments for a run with no network, no account and no telemetry. */

@@ -14,7 +14,7 @@ import {
   skillModule,
   write,
 } from "../support.js";
-import { BLOCKS, DOCS, PACKED_CLI, snippet, WITH_HOSTS } from "./sample.js";
+import { BLOCKS, DOCS, PACKED_CLI, snippet, WITH_HOSTS, withExample, withExampleVariables } from "./sample.js";
 
 function exampleProject(files = {}) {
   const cwd = write(emptyFolder(), {
@@ -22,8 +22,7 @@ function exampleProject(files = {}) {
     ".gitignore": "node_modules",
     ...WITH_HOSTS,
   });
-  fs.cpSync(path.join(REPOSITORY, "agent"), path.join(cwd, "agent"), { recursive: true });
-  write(cwd, files);
+  withExampleVariables(write(withExample(cwd), files));
   expect(node(cwd, [PACKED_CLI, "build", "--strict"]).status).toBe(0);
   return cwd;
 }
@@ -127,9 +126,13 @@ export const others: [BuildOptions, UserConfig, Configuration] = [{ plugins: [fo
 });
 
 test("the README's diff report is real", () => {
-  const cwd = exampleProject();
+  const settings = read(REPOSITORY, "skillc.config.json");
+  const cwd = exampleProject({ "skillc.config.json": settings });
   commitAll(cwd);
-  write(cwd, { "agent/lib/policy.ts": read(cwd, "agent/lib/policy.ts").replace("€50", "€500").replace("30", "60") });
+  write(cwd, {
+    "skillc.config.json": settings.replace("$60", "$600"),
+    "agent/lib/apology.md": read(cwd, "agent/lib/apology.md").replace("once", "twice"),
+  });
   expect(node(cwd, [PACKED_CLI, "diff", "--against", "HEAD"]).stdout).toBe(snippet("README.md", "Always on"));
 });
 

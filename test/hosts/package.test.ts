@@ -40,6 +40,10 @@ test("the public API is exactly this", async () => {
   });
 });
 
+test("skillc/variables says that it works only in a build", async () => {
+  await expect(import("skillc/variables")).rejects.toThrow("only in a module that skillc builds");
+});
+
 test("every entry throws the one SkillcError", () => {
   const script = `import { SkillcError } from "skillc";
 import { compileAgent, diff } from "skillc/compiler";

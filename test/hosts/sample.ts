@@ -4,7 +4,7 @@ import { MockLanguageModelV3 } from "ai/test";
 import MarkdownIt from "markdown-it";
 import { build } from "skillc/compiler";
 import { loadAgent } from "skillc/node";
-import { dynamicModule, project, REPOSITORY, read, skill, skillModule, write } from "../support.js";
+import { config, dynamicModule, project, REPOSITORY, read, skill, skillModule, write } from "../support.js";
 
 export const MODULES = path.join(import.meta.dirname, "node_modules");
 export const PACKED_CLI = path.join(MODULES, "skillc/dist/cli.cjs");
@@ -88,3 +88,18 @@ export const docsFile = (name) => BLOCKS.find(({ file }) => file === name).code;
 
 export const importFromDocs = (name) =>
   import(path.join(write(import.meta.dirname, { [`.examples/${name}`]: docsFile(name) }), ".examples", name));
+
+/** Copies the example agent into a project. A config that is there already gets the example's variables. */
+export function withExample(cwd) {
+  fs.cpSync(path.join(REPOSITORY, "agent"), path.join(cwd, "agent"), { recursive: true });
+  return withExampleVariables(cwd);
+}
+
+export function withExampleVariables(cwd) {
+  const [example, own] = [REPOSITORY, cwd].map((folder) => path.join(folder, "skillc.config.json"));
+  const settings = fs.existsSync(own) ? JSON.parse(read(own)) : {};
+  return write(
+    cwd,
+    config({ ...settings, variables: { ...JSON.parse(read(example)).variables, ...settings.variables } }),
+  );
+}

@@ -28,7 +28,7 @@ import {
 } from "../support.js";
 import { ENV, eventually } from "./application.js";
 import { npm } from "./install.js";
-import { BLOCKS, DOCS, MODULES, snippet } from "./sample.js";
+import { BLOCKS, DOCS, MODULES, snippet, withExample, withExampleVariables } from "./sample.js";
 
 /** These lines are started, and left running once they are `READY`. A later `localhost:PORT` means that server. */
 const SERVER = /^(.*\b(?:skillc dev|skillc serve|next dev)\b.*)$/m;
@@ -102,6 +102,19 @@ const PAGES = {
     after: "git status --short",
     prints: ["xlsx", "gains 2 skills", 'Copied "pdf"', "AM skillc.lock"],
   },
+  "docs/variants.md": {
+    files: {
+      "agent/skills/refunds": null,
+      "agent/skills/refunds.md": snippet("docs/variants.md", "store's own policy"),
+      "agent/lib/tone.md": "Be kind.\n",
+    },
+    after: "npx --no skillc build; ls .skillc*/skills/withdrawal/*; npx --no skillc inspect --prompt --profile us",
+    prints: [
+      "Be kind.\n\nMention the store's own policy.\n",
+      ".skillc/skills/withdrawal/SKILL.md\nYou",
+      "Refund up to $50",
+    ],
+  },
   "docs/tenants.md": { prints: ["**discounts**: Quote this tenant's discounts"] },
 };
 
@@ -148,10 +161,9 @@ beforeAll(() => {
 function readersProject(steps, files = {}) {
   const cwd = emptyFolder();
   execFileSync("cp", ["-a", `${installed}/.`, cwd]);
-  if (!steps.some(({ code }) => code.includes("skillc init"))) {
-    fs.cpSync(path.join(REPOSITORY, "agent"), path.join(cwd, "agent"), { recursive: true });
-  }
-  commitAll(write(cwd, files));
+  if (steps.some(({ code }) => code.includes("skillc init"))) write(cwd, files);
+  else withExampleVariables(write(withExample(cwd), files));
+  commitAll(cwd);
   git(cwd, "update-ref", "refs/remotes/origin/main", "HEAD");
   return cwd;
 }
@@ -224,7 +236,7 @@ test.each(DOCS.filter(isFollowed))("a reader can follow %s", async (page) => {
     if (use === "compare")
       expect(outputs.at(-1).replace(/\d+ ms/g, "N ms"), place).toBe(code.replace(/\d+ ms/g, "N ms"));
     if (use === "configure") {
-      write(cwd, { "skillc.config.json": code });
+      withExampleVariables(write(cwd, { "skillc.config.json": code }));
       outputs.push(await shell("npx --no skillc build"));
     }
   }

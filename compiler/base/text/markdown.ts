@@ -3,7 +3,6 @@
 import MarkdownIt from "markdown-it";
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { attempt } from "../fs/errors.js";
-import { escapeRegExp } from "./text.js";
 
 let parser: InstanceType<typeof MarkdownIt> | undefined;
 
@@ -55,15 +54,29 @@ export function linksIn(line: string): Link[] {
   });
 }
 
-/** Points a link, and a label that repeats its path, from the file `from` to the file `to`. Both are in one skill. */
-export function redirect(line: string, { written, target }: Link, from: string, to: string): string {
-  if (path.posix.join(from, "..", target) === to) return line;
+/** Returns how the file `from` of a skill writes a link to its file `to`, or `undefined` if `link` leads there already. */
+export function pathFor({ target }: Link, from: string, to: string): string | undefined {
+  if (path.posix.join(from, "..", target) === to) return undefined;
   const relative = path.posix.relative(`/${path.posix.dirname(from)}`, `/${to}`);
-  const escaped = relative.replace(/[\s%#?()<>"'`]/g, (char) =>
-    encodeURIComponent(char).replace(/[()']/, `%${char.charCodeAt(0).toString(16)}`),
+  return relative.replace(
+    /[ \t\n%#?()<>"'`]/g,
+    (char) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`,
   );
-  return line.replace(
-    new RegExp(`(?<=[(\\[<"'\`]|\\]:\\s*|\\(\\s+)${escapeRegExp(written)}(?![^\\s)\\]>"'\`#?])`, "g"),
-    () => escaped,
-  );
+}
+
+/** Rewrites a line's links, and the labels that repeat their paths. One pass keeps a new path from being taken for an old one. */
+export function redirectLinks(line: string, newPathOf: (link: Link) => string | undefined): string {
+  const edits: { start: number; end: number; to: string }[] = [];
+  for (const link of linksIn(line)) {
+    const to = newPathOf(link);
+    for (let start = to ? line.indexOf(link.written) : -1; start >= 0; start = line.indexOf(link.written, start + 1)) {
+      const end = start + link.written.length;
+      if (/[\s(:[<"'`]/.test(line.charAt(start - 1)) && /^[\s)\]>"'`#?]?$/.test(line.charAt(end)))
+        edits.push({ start, end, to: to as string });
+    }
+  }
+  let [text, done] = ["", 0];
+  for (const { start, end, to } of edits.sort((a, b) => a.start - b.start || b.end - a.end))
+    if (start >= done) [text, done] = [text + line.slice(done, start) + to, end];
+  return text + line.slice(done);
 }

@@ -6,10 +6,9 @@ import type { Project } from "../../core/project/project.js";
 import { untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit } from "../../stages/output/writer.js";
 import { ACCEPTED_FILE, openAccepted } from "../../tools/review/accepted.js";
-import type { DiffReport } from "../../tools/review/change.js";
 import { failingChanges } from "../../tools/review/gate.js";
 import { diffOutputs } from "../../tools/review/outputs.js";
-import { diffAgainst } from "../../tools/review/repository.js";
+import { type Compared, diffAgainst } from "../../tools/review/repository.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, progress } from "../terminal.js";
 
@@ -22,11 +21,7 @@ interface DiffFlags extends ReportFlags {
   accept?: boolean;
 }
 
-function compare(
-  [before, after]: (string | undefined)[],
-  flags: DiffFlags,
-  project: Project,
-): Promise<{ report: DiffReport; acceptedAtBase?: string }> {
+function compare([before, after]: (string | undefined)[], flags: DiffFlags, project: Project): Promise<Compared> {
   const { against, mergeBase } = flags;
   if (against !== undefined && !after) return diffAgainst({ ...flags, against }, note);
   if (against === undefined && before && after && !mergeBase)
@@ -57,10 +52,10 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
     { agent: flags.agent, profile: flags.against === undefined ? flags.profile : undefined },
     () => {},
   );
-  const { report: found, acceptedAtBase } = await compare(outputs, flags, project);
+  const { report: found, all = found.changes, acceptedAtBase } = await compare(outputs, flags, project);
   const report = await untilWritten(async () => {
     const accepted = openAccepted(path.join(project.root, ACCEPTED_FILE), acceptedAtBase);
-    if (flags.accept) await accepted.save(found.changes, failingChanges(flags, found.changes));
+    if (flags.accept) await accepted.save(all, failingChanges(flags, found.changes));
     return { ...found, changes: accepted.mark(found.changes) };
   });
 

@@ -4,6 +4,7 @@ import { LOCK_FILE } from "../../core/project/project.js";
 import type { ForkUpdate } from "../../tools/update/merge.js";
 import { type UpdateOptions, updateSources } from "../../tools/update/update.js";
 import { showDiagnostics } from "../findings.js";
+import { openWorkspace } from "../projects.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note } from "../terminal.js";
 import { notesOnFiles } from "./fork.js";
@@ -53,5 +54,7 @@ export async function updateCommand(labels: string[], flags: UpdateOptions & Rep
     : "skillc build";
   if (isSaved) note(hasMoved ? `Updated ${LOCK_FILE}. Next: ${next}` : "No pin has moved.");
   else note(`${LOCK_FILE} ${forks.length > 0 ? "and the forks are" : "is"} untouched.${retry}`);
+  if (await openWorkspace({}).catch(() => undefined))
+    note("Each project of the workspace has its own lock. Run this in their folders too.");
   return isOk && !isRefused && !needsWork ? 0 : 1;
 }

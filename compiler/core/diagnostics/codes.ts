@@ -351,6 +351,10 @@ export const CODES = {
     `The generated text holds "${text}", which the module did not write.`,
     "Check the values in its template. A constant that is read before its definition is undefined.",
   ]),
+  "unfilled-variable": warning((text: string) => [
+    `The model reads ${text} as it is, because variables are not replaced in a module's text.`,
+    'Import the value from "skillc/variables".',
+  ]),
   "derived-description": warning((description: string) => [
     `The description is taken from the body: "${description}".`,
     "Add a description that says when to use the skill.",

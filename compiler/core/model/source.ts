@@ -45,14 +45,15 @@ export interface Pin {
   selection?: string;
 }
 
-/** The source that a skill comes from, as far as includes and links need to know it. */
+/** The source or the folder in `skillDirs` that a skill comes from, as far as includes and links need to know it. */
 export interface Home {
-  label: string;
+  /** What the `source` of its files starts with. */
+  prefix: string;
   folder: string;
   /** The main files of the skills that it offers. */
   skills: ReadonlySet<string>;
   /** For a git source, the commit's folder in the cache, and the digest of each of its files. */
-  commit?: { cache: string; digests: ReadonlyMap<string, string> };
+  commit?: { label: string; cache: string; digests: ReadonlyMap<string, string> };
 }
 
 /** A source whose files are on disk, in `folder`. */

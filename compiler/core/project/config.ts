@@ -166,7 +166,7 @@ export const configSchema = z.strictObject({
     recordOf(
       /^(?!default$)[A-Za-z0-9][\w-]{0,63}$/,
       profile,
-      'a profile\'s name has only letters, digits and -_, and is not "default"',
+      'a profile\'s name has only ASCII letters, digits and -_, and is not "default"',
     ),
   ),
   projects: optionalField(

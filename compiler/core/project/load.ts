@@ -75,6 +75,7 @@ async function projectFor(
   for (const [code, globs] of Object.entries(config.ignore ?? {}))
     ignore.set(code, markShared(await pathGlobs(globs, root, resolved), whole.ignore?.[code]));
   const out = options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out);
+  const agent = fromRoot(givenAgent ?? whole.agent ?? (isFolder(defaultAgent) ? defaultAgent : "agent"));
   const ownAgent = profile === undefined ? undefined : whole.profiles?.[profile]?.agent;
   return {
     root,
@@ -83,7 +84,8 @@ async function projectFor(
     profiles: profilesIn(whole).sort(compareText),
     offline: options.offline,
     onProgress: options.onProgress,
-    agent: fromRoot(ownAgent ?? givenAgent ?? config.agent ?? (isFolder(defaultAgent) ? defaultAgent : "agent")),
+    agent: ownAgent ? fromRoot(ownAgent) : agent,
+    defaultAgent: ownAgent ? agent : undefined,
     out: outputOf(out, profile),
     outs: [undefined, ...profilesIn(whole)].map((name) => outputOf(out, name)),
     variables: config.variables ?? {},

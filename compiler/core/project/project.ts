@@ -64,6 +64,8 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   /** The names of all the config's profiles. */
   profiles: string[];
   agent: Folder;
+  /** The agent folder of the default build, if this profile has another. The forks are there. */
+  defaultAgent?: Folder;
   out: string;
   /** The output folders of the default build and of every profile. */
   outs: string[];

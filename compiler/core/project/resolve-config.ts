@@ -2,11 +2,12 @@
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { choices, suggest } from "../../../runtime/nearest.js";
-import { namesIn, realDisk } from "../../base/fs/disk.js";
+import { isFolder, namesIn, realDisk } from "../../base/fs/disk.js";
 import { realPath } from "../../base/fs/paths.js";
 import type { Report } from "../diagnostics/report.js";
 import { type Config, type ConfigFile, readConfigFile } from "./config.js";
 import { extendedBy, flatten } from "./layers.js";
+import { folderAt } from "./project.js";
 
 type Problem = [path: string[], message: string];
 
@@ -29,9 +30,19 @@ function* problemsOfSources({ sources = {}, profiles }: Config): Generator<Probl
   }
 }
 
-function* problemsOfProfiles({ profiles = {}, sources = {}, variables = {} }: Config): Generator<Problem> {
+function* problemsOfProfiles(
+  { profiles = {}, sources = {}, variables = {} }: Config,
+  root: string,
+): Generator<Problem> {
   const names = Object.keys(profiles);
   for (const [name, profile] of Object.entries(profiles)) {
+    if (profile.agent && !isFolder(folderAt(profile.agent, root, root).path)) {
+      const meant = suggest(profile.agent, namesIn(root));
+      yield [
+        ["profiles", name, "agent"],
+        `There is no folder ${profile.agent}.${meant ? ` Did you mean ${meant}?` : ""}`,
+      ];
+    }
     const twin = ["default", ...names].find((other) => other.toLowerCase() === name.toLowerCase());
     if (twin !== name) yield [["profiles", name], `"${name}" and "${twin}" differ only in letter case.`];
     for (const label of Object.keys(profile.sources ?? {}).filter((each) => !Object.hasOwn(sources, each))) {
@@ -81,7 +92,9 @@ export function resolveConfig(file: string, report: Report, given?: string): Res
   const config = flatten(layers) as Config;
   const problems = [
     ...layers.slice(1).flatMap((layer) => problemsOfExtended(layer.settings).map((each) => [[layer], each] as const)),
-    ...[...problemsOfSources(config), ...problemsOfProfiles(config)].map((each) => [layers, each] as const),
+    ...[...problemsOfSources(config), ...problemsOfProfiles(config, path.dirname(file))].map(
+      (each) => [layers, each] as const,
+    ),
   ];
   for (const [within, [at, message]] of problems)
     report("invalid-config", within.map((layer) => layer.placeOf(at)).find(Boolean) ?? { file }, message);

@@ -40,9 +40,12 @@ export function skillsAcross(walker: Walker, own: Entry | undefined, listed: Ent
   let skills = own ? skillsIn(walker, own) : [];
   const seen = new Set([own?.real]);
   for (const folder of listed) {
-    if (!seen.has(folder.real))
-      skills = skills.concat(unshadowed(skillsOfListed(walker, folder), skills, walker.report));
+    if (seen.has(folder.real)) continue;
     seen.add(folder.real);
+    const found = skillsOfListed(walker, folder);
+    const home = { prefix: `${folder.source}/`, folder: folder.file, skills: new Set(found.map(({ file }) => file)) };
+    for (const skill of found) skill.home = home;
+    skills = skills.concat(unshadowed(found, skills, walker.report));
   }
   return skills;
 }

@@ -5,10 +5,10 @@ import { isInside, packageFolderOf, realPath, relativeTo } from "../../base/fs/p
 import { packageOf } from "../../base/text/lockfile.js";
 import { positionAt } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
-import { sourceText } from "../../core/diagnostics/source-text.js";
+import { placeOfText, sourceText } from "../../core/diagnostics/source-text.js";
 import type { Source } from "../../core/model/skill.js";
 import { localSkillFolders, type SourcePlaces } from "../../core/project/source-places.js";
-import { type Bundle, type Context, esbuild, fileOf, importsOf } from "./bundle.js";
+import { type Bundle, type Context, esbuild, fileOf, importsOf, importsVariables } from "./bundle.js";
 
 const isCode = (input: string): boolean => /\.[cm]?[jt]sx?$/.test(input);
 
@@ -40,11 +40,25 @@ function copiedFiles(module: Source, { metafile }: Bundle, project: SourcePlaces
     .map((file) => relativeTo(root, file));
 }
 
+/** A resolver does not run in a build, so a misspelt variable in one must be found in its code. */
+function checkVariables({ code, metafile }: Bundle, { root, variables, report }: Context): void {
+  const object = /^\/\/ skillc:skillc\/variables\nvar (\w+) =/m.exec(code)?.[1];
+  const names = object ? [...code.matchAll(new RegExp(`\\b${object}\\.([\\p{L}\\p{N}_]+)`, "gu"))] : [];
+  const files = Object.keys(metafile.inputs).flatMap((input) =>
+    importsVariables(input, metafile) ? fileOf(root, input) : [],
+  );
+  for (const [, name = ""] of names.filter(([, each = ""]) => !(each in variables))) {
+    const file = files.find((each) => sourceText(each).includes(`.${name}`)) ?? (files[0] as string);
+    report("unknown-variable", placeOfText(file, name), name, Object.keys(variables));
+  }
+}
+
 export async function reportBundlingProblems(modules: Source[], bundled: Bundle, context: Context): Promise<void> {
   const { root, report } = context;
   for (const input of Object.keys(bundled.metafile.inputs).filter(isCode)) {
     await warnOfLocation(fileOf(root, input), report);
   }
+  checkVariables(bundled, context);
   for (const { id, location } of bundled.warnings) {
     if (id !== "unsupported-dynamic-import" || !location) continue;
     const place = { file: fileOf(root, location.file), line: location.line };

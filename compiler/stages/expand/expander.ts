@@ -5,7 +5,7 @@ import { stampOf } from "../../base/fs/stamp.js";
 import type { GitFiles } from "../../base/git/gitignore.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { LIMITS } from "../../base/text/limits.js";
-import { redirect } from "../../base/text/markdown.js";
+import { pathFor } from "../../base/text/markdown.js";
 import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
 import { readText } from "../../core/diagnostics/source-text.js";
 import { checkStandIn } from "../../core/model/damage.js";
@@ -63,7 +63,7 @@ function readIncluded(found: Reached): Document {
   checkStandIn(whole, found, report);
   checkConflict(whole, file, report);
   const block = splitFrontmatter(whole);
-  const text = (/^[\w-]+:/.test(block?.yaml ?? "") ? block?.body : undefined) ?? whole;
+  const text = (/^[\w-]+:/.test(block?.yaml.replace(/^[ \t]*(#.*)?\n/gm, "") ?? "") ? block?.body : undefined) ?? whole;
   const document = readDocument(text, found, firstLineOf(text, whole));
   return { ...document, findings: [...findings, ...document.findings] };
 }
@@ -118,7 +118,7 @@ export async function createExpander(
       const added: Carried[] = [];
       const mayLeave = (line: string): boolean => isCarried || mayLink(line, owner);
       const follow: Surroundings["follow"] = (link, from, isCode) => {
-        const to = (target: string) => (line: string) => redirect(line, link, path as string, target);
+        const to = (target: string): string | undefined => pathFor(link, path as string, target);
         const own = reach.ownFile(link.target, from, owner);
         if (own) return (isCarried || from !== top) && !isCode() ? to(own) : undefined;
         const found = look("link", link.target, from, owner);

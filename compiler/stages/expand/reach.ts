@@ -20,7 +20,7 @@ import { ignoreTestFor } from "../discover/ignored.js";
 import { isMarkdown, isSkillFile } from "../discover/kinds.js";
 import { isExcludedPath, linkRootsOf, type Walker, type WalkSettings } from "../discover/walk.js";
 
-export type ReachSettings = WalkSettings & Pick<Project, "outs" | "committed">;
+export type ReachSettings = WalkSettings & Pick<Project, "defaultAgent" | "outs" | "committed">;
 
 /** The skill, or the part of the instructions, that the text ends up in. */
 export type Owner = Source & Partial<Pick<SkillSource, "siblings" | "home" | "isOutside" | "fork">>;
@@ -54,8 +54,14 @@ function nearestPath(written: string, base: string): string | undefined {
 
 export async function openReach(project: ReachSettings, walker: Walker, gitFiles: GitFiles): Promise<Reach> {
   const real = memoized(realPath);
-  const [root, agent] = [real(project.root), real(project.agent.path)];
-  const lib = real(path.join(agent, "lib"));
+  const root = real(project.root);
+  // A lib/ that is a symlink has two paths.
+  const libs = [project.agent, project.defaultAgent ?? []]
+    .flat()
+    .flatMap(({ path: agent, label }) =>
+      [path.join(real(agent), "lib"), real(path.join(agent, "lib"))].map((folder) => ({ folder, prefix: `${label}/` })),
+    );
+  const libOf = (file: string) => libs.find(({ folder }) => isInside(file, folder));
   const linkRoots = linkRootsOf(project);
   const hiddenAt = memoized(await ignoreTestFor(project, gitFiles));
   const isOwnFolder = ownFolderTest(project.root);
@@ -80,7 +86,7 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
     if (isInCommit(file, owner)) return undefined;
     if (fork) {
       const fix = "Upstream's changes flow into a fork, so it can include only its own files and those in agent/lib/.";
-      return isInside(file, lib) || ownAt(file, owner) ? undefined : ["is out of a fork's reach", fix];
+      return libOf(file) || ownAt(file, owner) ? undefined : ["is out of a fork's reach", fix];
     }
     if (home && isOutside) {
       const isProjects = isOwnFolder(path.dirname(file)) && !hiddenAt(file);
@@ -98,7 +104,7 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
     const outOfBounds = whyOutOfBounds(file, owner);
     if (outOfBounds) return outOfBounds;
     if (either((name) => isNeverShipped(name.replaceAll("\\", "/"))))
-      return ["is git's own, or looks like a secret", "Move the text to a file of another name."];
+      return ["looks like a secret, or is git's own", "Move the text to a file of another name."];
     const { home } = owner;
     const own = owner.fork && ownAt(file, owner);
     const isPinned = isInCommit(file, owner);
@@ -120,7 +126,7 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
       home && (isPinned || (owner.isOutside && !owner.fork)) ? [home.folder, real(home.folder)] : [project.root, root];
     const inner = relativeTo(base, file);
     const commit = isPinned ? home?.commit : undefined;
-    const pinned = commit && { digest: commit.digests.get(inner), label: (home as Home).label, cache: commit.cache };
+    const pinned = commit && { digest: commit.digests.get(inner), label: commit.label, cache: commit.cache };
     return { file: path.join(known, inner), real: file, stats: found, pinned };
   }
 
@@ -142,23 +148,19 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
   }
 
   function linked(named: string, owner: Owner): ReturnType<Reach["link"]> {
-    const { home, isOutside } = owner;
-    const isInHome = home !== undefined && isInside(named, real(home.folder));
-    const isInLib = isInside(named, lib) || isInside(named, path.join(agent, "lib"));
-    const isOfSource = isInHome && (isOutside || !isInLib);
-    if (!isOfSource && !isInLib) return undefined;
-    const found = reach(named, owner, !(isOfSource && isOutside));
-    if (Array.isArray(found)) return undefined;
-    const inLib = relativeTo(isInside(named, lib) ? lib : path.join(agent, "lib"), named);
-    const inner = isOfSource ? relativeTo(real(home.folder), named) : `lib/${inLib}`;
-    const isExcluded = isOfSource
-      ? isExcludedPath(`${home.label}:`, inner, walker)
-      : isExcludedPath(`${project.agent.label}/`, inner, walker);
-    if (isExcluded || inner.split("/").some(isJunk) || (isOfSource && isInSkill(named, home))) return undefined;
+    const { home, isOutside = false } = owner;
+    const lib = libOf(named);
+    const source = home && isInside(named, real(home.folder)) && (isOutside || !lib) ? home : undefined;
+    const within = source ?? lib;
+    const found = within && reach(named, owner, !(source && isOutside));
+    if (!found || Array.isArray(found)) return undefined;
+    const inner = source ? relativeTo(real(source.folder), named) : `lib/${relativeTo(within.folder, named)}`;
+    const isLeftOut = isExcludedPath(within.prefix, inner, walker) || inner.split("/").some(isJunk);
+    if (isLeftOut || (source && isInSkill(named, source))) return undefined;
     return { ...found, path: `${LINKED_FOLDER}/${inner.normalize()}` };
   }
 
-  /** Where a link in one of a fork's own files led upstream. */
+  /** Where a path in one of a fork's own files led upstream. */
   function upstreamOf(target: string, from: Located, owner: Owner): string | undefined {
     const { fork, home, form } = owner;
     const own = fork && home && ownAt(placeOf(from, owner), owner);
@@ -171,7 +173,10 @@ export async function openReach(project: ReachSettings, walker: Walker, gitFiles
         return ["is not a relative path", "Give the path from the file that includes it."];
       const base = baseOf(from, owner);
       const named = path.join(base, written);
-      const found = reachMarkdown(named, owner);
+      const upstream = upstreamOf(written, from, owner);
+      const isUpstreams =
+        upstream && !statOf(named) && !ownAt(named, owner) && isInCommit(upstream, owner) && fs.existsSync(upstream);
+      const found = reachMarkdown(isUpstreams ? upstream : named, owner);
       if (!Array.isArray(found) || found[1]) return found;
       const meant = nearestPath(written, base);
       return [found[0], meant ? `Did you mean ${meant}?` : "The path is relative to the file that includes it."];

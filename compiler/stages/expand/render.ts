@@ -2,7 +2,7 @@
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { exceeds, formatBytes, LIMITS } from "../../base/text/limits.js";
-import { type Link, linksIn } from "../../base/text/markdown.js";
+import { type Link, redirectLinks } from "../../base/text/markdown.js";
 import { plural } from "../../base/text/text.js";
 import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
 import type { Expansion, HeldCopy, Variables } from "../../core/model/expansion.js";
@@ -15,8 +15,8 @@ export interface Surroundings {
   findings: Finding[];
   /** Opens the file that an include names, or reports why it cannot. */
   open(written: string, from: Document, place: Place): Document | undefined;
-  /** Returns a function that points the line's link at its place in the skill, if it needs that. */
-  follow?(link: Link, from: Document, isCode: () => boolean): ((line: string) => string) | undefined;
+  /** Returns the link's new path, if it needs one. */
+  follow?(link: Link, from: Document, isCode: () => boolean): string | undefined;
   /** Whether a line of the file itself may have a link to follow. */
   mayLeave?(line: string): boolean;
   onCopy?(copy: HeldCopy): void;
@@ -86,7 +86,7 @@ export function render(top: Document, around: Surroundings, trail: Document[] = 
     const [written, line] = [lines[index] as string, firstLine + index];
     let text = usesVariable(written) ? values.fill(written, (at) => ({ file, line, column: at + 1 })) : written;
     if (follow && isLive && (document !== top || mayLeave?.(text)))
-      for (const link of linksIn(text)) text = follow(link, document, () => isCode(index))?.(text) ?? text;
+      text = redirectLinks(text, (link) => follow(link, document, () => isCode(index)));
     size += text.length + 1;
     return { text, file, line };
   }
@@ -128,14 +128,17 @@ export function render(top: Document, around: Surroundings, trail: Document[] = 
     return pieces;
   }
 
+  const findingCount = findings.length;
   const pieces = walk([...trail, top], true);
   const lines = closeSeams(pieces);
   const endsLine = lines.length > 0 && (top.lines.at(-1) === "" || pieces.at(-1) === SEAM);
   const text = lines.map((line) => line.text).join("\n") + (endsLine ? "\n" : "");
   if (size > LIMITS.textBytes + 1 || exceeds(text, LIMITS.textBytes)) stopAtSize({ file: top.file });
+  // Such a text would otherwise also be reported as empty.
+  const isEmptiedByFault = text === "" && findings.length > findingCount;
   return {
     file: top.file,
-    text: isStopped ? "" : text,
+    text: isStopped || isEmptiedByFault ? "<!-- -->" : text,
     spans: spansOf(lines),
     includes: [...includes],
     variables: [...values.used],

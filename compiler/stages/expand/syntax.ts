@@ -14,7 +14,7 @@ export interface Condition {
   value?: unknown;
 }
 
-export type Directive = { place: Place & { line: number } } & (
+export type Directive = { place: Place & { line: number; column: number } } & (
   | {
       kind: "include";
       path: string;
@@ -40,7 +40,8 @@ export interface Document extends Located {
 const KINDS = ["include", "endinclude", "if", "else", "endif"];
 /** `begin` and `end` are the markers of a target, which has its own checks. */
 const OPENING = /<!--+\s*skillc:(?!(?:begin|end)(?![\w-]| +(?:if|include)\b))/;
-const DIRECTIVE = /^((?:[\s>]|(?:[-*+]|\d+[.)])\s)*)<!--+\s*skillc:\s*([^\s-]*)((?:(?!-->).)*)-->\s*$/;
+const LEAD = /^(?:[\s>]|(?:[-*+]|\d{1,9}[.)])\s)*$/;
+const LONGEST_OPERAND = 1000;
 const CONDITION = new RegExp(String.raw`^(?:(!?)\s*(${VARIABLE_NAME})|(${VARIABLE_NAME})\s*([=!])=\s*(.+))$`, "u");
 
 const USAGE = 'A condition is a name, !name, or a name with == or != and a JSON value, as in region == "eu".';
@@ -57,9 +58,18 @@ function readCondition(written: string): Condition | undefined {
 }
 
 function readDirective(line: string, place: Directive["place"]): Directive | Problem {
-  const [, lead, kind = "", rest = ""] = DIRECTIVE.exec(line) ?? [];
-  const operand = rest.replace(/-+$/, "").replaceAll("\xa0", " ").trim().normalize();
-  if (lead === undefined || (kind !== "include" && /[^\s>]/.test(lead)))
+  const lead = line.slice(0, place.column - 1);
+  const [start, end] = [line.indexOf("skillc:", lead.length) + "skillc:".length, line.indexOf("-->", lead.length + 4)];
+  const inner = line
+    .slice(start, Math.min(end, start + LONGEST_OPERAND))
+    .replace(/(?<!-)-+$/, "")
+    .trim();
+  const kind = /^[^\s-]*/.exec(inner)?.[0] ?? "";
+  const operand = inner.slice(kind.length).replaceAll("\xa0", " ").trim().normalize();
+  const isAlone = end >= start && line.slice(end + 3).trim() === "" && LEAD.test(lead);
+  if (end - start > LONGEST_OPERAND)
+    return [`This directive is over the limit of ${LONGEST_OPERAND} characters.`, "Shorten it."];
+  if (!isAlone || (kind !== "include" && /[^\s>]/.test(lead)))
     return ["A directive must stand on a line of its own, and end with -->.", "To show one, put it in backticks."];
   if (kind === "include") {
     const path = operand.replace(/^(["'])(.*)\1$/, "$2").replaceAll("\\", "/");
@@ -110,7 +120,9 @@ export function readDocument(text: string, { file, real }: Located, firstLine: n
   const document: Document = { file, real, lines, firstLine, isCode, directives: new Map(), findings: [] };
   const report = reportTo(document.findings);
   for (let index = 0; index < lines.length; index++) {
-    const line = lines[index] as string;
+    const written = lines[index] as string;
+    // A directive that was broken after its opening is still one, though not a valid one.
+    const line = written.endsWith("<!--") ? written + (lines[index + 1] ?? "").replace("-->", "") : written;
     const column =
       line.includes("<!--") && OPENING.test(line) && !isCode(index) ? withoutCodeSpans(line).search(OPENING) + 1 : 0;
     if (column === 0) continue;

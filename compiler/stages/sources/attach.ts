@@ -6,6 +6,7 @@ import { type Report, reportTo } from "../../core/diagnostics/report.js";
 import { type AgentSources, listedName, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, OpenedSource, Pin } from "../../core/model/source.js";
 import { LOCK_FILE } from "../../core/project/project.js";
+import { discover } from "../discover/agent.js";
 import { unshadowed } from "../discover/skills.js";
 import { agentNameOf, agentsIn } from "./agents.js";
 import { cachedCommit, isIntact } from "./commit-cache.js";
@@ -97,6 +98,31 @@ export interface Proposal {
   copies?: ReadonlyMap<string, SkillSource[]>;
 }
 
+const isDetached = ({ fork }: SkillSource, pin: Pin | undefined): boolean =>
+  fork !== undefined && fork.commit !== pin?.commit && !pin?.skills.has(fork.skill);
+
+/** A profile with an agent folder of its own gets the forks of the default's, unless it has a copy itself. */
+function copiesFor(
+  source: DeclaredSource,
+  pin: Pin,
+  agent: AgentSources,
+  { project, walker, gitFiles }: Context,
+): SkillSource[] {
+  const own = copiesOf(source, pin, agent, project.agent.path);
+  const { defaultAgent } = project;
+  if (!defaultAgent || own.length === pin.forks.size) return own;
+  const settings = { ...project, agent: defaultAgent, skillDirs: [], readsOwnSkills: true };
+  const other = discover(
+    settings,
+    walker.reportingTo(() => {}),
+    gitFiles.disk,
+  );
+  return [
+    ...own,
+    ...copiesOf(source, pin, other, defaultAgent.path).filter(({ name }) => !own.some((each) => each.name === name)),
+  ];
+}
+
 /** Opens a git source, and puts its forks in place of the skills that they are copies of. */
 async function openPinned(
   declared: DeclaredSource,
@@ -109,8 +135,7 @@ async function openPinned(
   const report = reportTo(context.findings);
   const commit = proposal?.commits?.get(declared.label) ?? pin?.commit;
   if (!commit) return undefined;
-  const copies =
-    proposal?.copies?.get(declared.label) ?? (pin ? copiesOf(declared, pin, agent, project.agent.path) : []);
+  const copies = proposal?.copies?.get(declared.label) ?? (pin ? copiesFor(declared, pin, agent, context) : []);
   const opened =
     pin && !proposal?.commits && takesOnlyForks(declared, pin, copies)
       ? { source: { ...declared, folder: cachedCommit(commit).files, pin: { ...pin } }, skills: [] }
@@ -132,16 +157,18 @@ async function openPinned(
   Object.assign(newPin, { forks: new Map(taken), selection: selectionOf(declared) });
   source.bases = new Map(copies.map((copy) => [copy.source, copy.fork?.commit as string]));
   source.hidden = [];
+  // A detached fork is a skill of the default agent alone.
+  const reaching = copies.filter((copy) => !(project.defaultAgent && proposal && isDetached(copy, newPin)));
   if (!declared.isPerProfile)
-    return { source, copies, skills: [...skills.filter((skill) => !copyOf(skill)), ...copies] };
+    return { source, copies, skills: [...skills.filter((skill) => !copyOf(skill)), ...reaching] };
 
   // A profile takes a fork only if it chooses that skill. If it excludes the copy, upstream's must not come instead.
   const isForked = (skill: SkillSource): boolean =>
     project.profile !== undefined &&
     pin?.forks.has(skill.name) === true &&
-    hasCopyOnDisk(skill.name, declared, project.agent.path);
+    hasCopyOnDisk(skill.name, declared, (project.defaultAgent ?? project.agent).path);
   const mine = skills.filter((skill) => proposal?.commits || pin?.skills.has(listedName(skill)));
-  const detached = proposal?.copies?.get(declared.label)?.filter(({ fork }) => fork?.commit !== commit) ?? [];
+  const detached = proposal?.copies?.has(declared.label) ? reaching.filter((copy) => isDetached(copy, newPin)) : [];
   return {
     source,
     copies,
@@ -167,6 +194,9 @@ export async function attachSources(
         ? await openPinned(source, pins.get(source.label), agent, context, proposal)
         : await openLocal(source, context);
     if (result?.skills) await judgeTrust(result.source, result.skills, context);
+    // Once an update has detached a fork, its links no longer reach the source.
+    for (const skill of proposal?.commits ? (result?.skills ?? []) : [])
+      if (isDetached(skill, result?.source.pin)) skill.home = undefined;
     if (result) opened.push(result);
   }
   assignToAgents(opened, agent, context, !proposal);

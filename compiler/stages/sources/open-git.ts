@@ -86,7 +86,7 @@ export async function openGit(
   if (!chosen) return { source };
 
   const digests = new Map(rows.filter(isFileRow).map(([name, digest]) => [name, digest]));
-  (source.home as Home).commit = { cache: cached.folder, digests };
+  (source.home as Home).commit = { label, cache: cached.folder, digests };
   const groups = rowsBySkill([...chosen.keys()], rows);
   for (const [skill, name] of chosen) {
     skill.pinned = pinnedOf(skill, groups.get(skill) ?? [], cached, label);

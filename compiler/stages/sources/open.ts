@@ -8,18 +8,26 @@ import type { GitFiles } from "../../base/git/gitignore.js";
 import { someOf } from "../../base/text/text.js";
 import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
-import { rootOf, type SkillSource } from "../../core/model/skill.js";
+import { fileInSource, rootOf, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, OpenedSource } from "../../core/model/source.js";
 import { folderAt, type Project } from "../../core/project/project.js";
 import { choose, type Locked } from "../discover/choose.js";
 import { collectionIn } from "../discover/collection.js";
-import { createWalker, type Walker, type WalkSettings } from "../discover/walk.js";
+import { createWalker, isExcludedPath, type Walker, type WalkSettings } from "../discover/walk.js";
 import { howToAdd, type Submodule } from "./submodules.js";
 
 export type SourceSettings = WalkSettings &
   Pick<
     Project,
-    "configFiles" | "profile" | "sources" | "offline" | "onProgress" | "include" | "committed" | "workingRoot"
+    | "configFiles"
+    | "defaultAgent"
+    | "profile"
+    | "sources"
+    | "offline"
+    | "onProgress"
+    | "include"
+    | "committed"
+    | "workingRoot"
   >;
 
 export interface Context {
@@ -70,7 +78,15 @@ export async function chosenSkills(
   const isForOthers = (written: string): boolean =>
     source.isChoiceShared || (source.isPerProfile === true && !source.skills?.includes(written));
   const unmatched = all.filter(({ written }) => !isForOthers(written));
-  source.home = { label, folder, skills: new Set([...collection.listed, ...chosen.keys()].map(({ file }) => file)) };
+  // A skill that is asked for by name is also searched for where `exclude` counts from another folder.
+  const listed = new Set(collection.listed.map(({ file }) => file));
+  for (const skill of context.project.profile === undefined ? [] : chosen.keys())
+    if (!listed.has(skill.file) && isExcludedPath(`${label}:`, fileInSource(skill), walker)) chosen.delete(skill);
+  source.home = {
+    prefix: `${label}:`,
+    folder,
+    skills: new Set([...collection.listed, ...chosen.keys()].map(({ file }) => file)),
+  };
   source.modules = notRun.map((module) => ({ name: module.name, source: module.source }));
 
   const places = new Set([...chosen.keys()].map(rootOf));

@@ -15,8 +15,15 @@ const markFor = (text: string): string =>
   `<!-- Copy ${digestOf(text)}: edit the included file, then run skillc lint --fix. -->`;
 const MARK = /^[\s>]*<!-- Copy ([0-9a-f]{8}):.*-->\s*$/;
 
-/** Leaves out what a formatter changes: white space, the markers of quotes, lists and emphasis, and table rules. */
-const essenceOf = (text: string): string => text.replace(/^[\s>]*([-*+](?=\s))?|[\s*_\\]|-{3,}/gm, "");
+const LEAD = /^[\s>]*(?:(?:[-*+]|\d+[.)]|#+)\s)?/;
+
+/** Leaves out what a formatter changes: white space, rules, and outside code the markers of blocks and emphasis. */
+function essenceOf(text: string): string {
+  const lines = text.split("\n").map((line) => (/^[-=|:>\s]*$/.test(line) ? "" : line.replace(LEAD, "")));
+  const parts = lines.join("").replace(/\s/g, "").split("`");
+  return parts.map((part, index) => (index % 2 ? part : part.replace(/[*_\\]/g, ""))).join("`");
+}
+
 const digestOf = (text: string): string => textDigest(essenceOf(text)).slice(0, 8);
 
 const MOST_VERSIONS = 50;

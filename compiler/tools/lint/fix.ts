@@ -1,13 +1,17 @@
 /** Applies the edits of `lint --fix` to a file's text, keeping its byte-order mark and line endings. */
 
-import { escapeRegExp, lineStartsOf } from "../../base/text/text.js";
+import { lineStartsOf } from "../../base/text/text.js";
 import type { Finding } from "../../core/diagnostics/report.js";
 
 /** Returns the length of `from` at `offset`, if it is there. A line break in `from` matches any line ending. */
 function lengthAt(text: string, offset: number, from: string): number | undefined {
-  const pattern = new RegExp(from.split("\n").map(escapeRegExp).join("(?:\\r\\n?|\\n)"), "y");
-  pattern.lastIndex = offset;
-  return pattern.exec(text)?.[0].length;
+  let end = offset;
+  for (const [index, line] of from.split("\n").entries()) {
+    const lineBreak = index === 0 ? "" : /^(?:\r\n?|\n)/.exec(text.slice(end, end + 2))?.[0];
+    if (lineBreak === undefined || !text.startsWith(line, end + lineBreak.length)) return undefined;
+    end += lineBreak.length + line.length;
+  }
+  return end - offset;
 }
 
 /** `raw` is the file as saved. An edit is skipped if its `from` is not in its place, or if it overlaps another. */

@@ -24,7 +24,7 @@ import { type Project, placeInConfig } from "../../core/project/project.js";
 import { checkMarkdown, type Scope } from "./markdown-rules.js";
 import type { SkillFiles } from "./references.js";
 import { similarDescriptions } from "./similar.js";
-import { checkArguments, checkHidden, checkHomePaths, checkInterpolation } from "./text-rules.js";
+import { checkArguments, checkHidden, checkHomePaths, checkInterpolation, checkUnfilled } from "./text-rules.js";
 
 interface Context {
   project: Project;
@@ -118,7 +118,9 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
     const located = locateText(text, file, expansion?.spans);
     checkHidden(located, report);
     checkHomePaths(located, report);
-    if (!/\.md$/i.test(file) && !copied.has(file)) checkInterpolation(located, moduleSource, report);
+    if (/\.md$/i.test(file) || copied.has(file)) return located;
+    checkInterpolation(located, moduleSource, report);
+    checkUnfilled(located, project.variables, report);
     return located;
   };
   const skillsOf = skillsFrom(plan.files);

@@ -1,6 +1,7 @@
 import { codePointOf, hiddenCharacters } from "../../base/text/visible.js";
 import { type LocatedText, MOST_PER_FILE } from "../../core/diagnostics/locate.js";
 import type { Report } from "../../core/diagnostics/report.js";
+import type { Variables } from "../../core/model/expansion.js";
 
 export function checkHidden({ text, at }: LocatedText, report: Report): void {
   let lineEnd = -1;
@@ -48,4 +49,10 @@ export function checkInterpolation({ text, at }: LocatedText, moduleSource: () =
       report("bad-interpolation", at(index), word);
     }
   }
+}
+
+export function checkUnfilled({ text, at }: LocatedText, variables: Variables, report: Report): void {
+  const uses = [...text.matchAll(/\{\{\s*skillc:([^\s{}]+)\s*\}\}/g)];
+  const found = uses.find(([, name = ""]) => Object.hasOwn(variables, name));
+  if (found) report("unfilled-variable", at(found.index), found[0]);
 }

@@ -4,7 +4,7 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { skillsAndFiles } from "../../../runtime/paths.js";
 import { bodyOf, textOf } from "../../../runtime/skill-file.js";
-import { codeTestFor, linksIn, redirect } from "../../base/text/markdown.js";
+import { codeTestFor, pathFor, redirectLinks } from "../../base/text/markdown.js";
 import { LINKED_FOLDER } from "../../core/model/expansion.js";
 import { isMarkdown } from "../../stages/discover/kinds.js";
 import type { ExportedSkill } from "./export-form.js";
@@ -36,13 +36,14 @@ function withLinkedFiles(skill: ExportedSkill, byName: ReadonlyMap<string, Expor
     const isCode = codeTestFor(lines);
     const start = file.path === SKILL_FILE ? lines.indexOf("---", 1) : 0;
     const redirected = lines.map((line, index) =>
-      linksIn(index < start ? "" : line).reduce((edited, link) => {
+      redirectLinks(line, (link) => {
         const place = path.posix.join(file.path, "..", link.target);
-        const found = place.startsWith("../") && !isCode(index) ? linkedFile(place, byName) : undefined;
-        if (!found || skill.files.some((own) => own.path === found.path)) return edited;
+        const found =
+          index >= start && place.startsWith("../") && !isCode(index) ? linkedFile(place, byName) : undefined;
+        if (!found || skill.files.some((own) => own.path === found.path)) return undefined;
         carried.set(found.path, found);
-        return redirect(edited, link, file.path, found.path);
-      }, line),
+        return pathFor(link, file.path, found.path);
+      }),
     );
     return redirected.join("\n") === text ? file : { ...file, bytes: encode(redirected.join("\n")) };
   }

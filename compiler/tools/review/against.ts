@@ -104,7 +104,7 @@ export async function diffProject(
   options: CompileOptions,
   { revision, moreFacts, note }: Comparison,
 ): Promise<{ report: DiffReport; formerRoot?: string }> {
-  const heads = await compileProfiles(options);
+  const heads = await compileProfiles({ ...options, profile: undefined });
   const [{ project }] = heads;
   const root = realPath(project.root);
   return withScratch(async (scratch) => {
@@ -124,22 +124,24 @@ export async function diffProject(
       ...(folders[0] === folders[1]
         ? []
         : [configFact("project folder", folders[0], folders[1], ["the project has moved"])]),
-      ...profileFacts(whole).filter((fact) => fact.path === (options.profile ?? fact.path)),
+      ...profileFacts(whole),
       ...(former?.outs ?? []).flatMap((out) => (outs.includes(out) ? [] : abandonedOutput(revision, out, root))),
     ];
     const reports: [string, DiffReport][] = [];
     for (const head of heads) {
-      const { side, uncertain } = await baselineOf(head);
       const configs = whole.map((settings) => inProfile(settings, head.project.profile)) as ConfigPair;
+      const variables = changedVariables(...configs);
+      const { side, uncertain } = await baselineOf(head, variables);
       const report = await compareBuilds(...(await sidesOf(side, head, revision)), {
         uncertain,
         facts: [...shared, ...settingFacts(configs, head), ...targetFacts(side, head, revision)],
         policy: await policyFor(head, configs[0]),
         requests: evalRequests(head.project),
-        inputs: inputsOf(head, changedVariables(...configs), revision),
+        inputs: inputsOf(head, variables, revision),
       });
       reports.push([nameOfProfile(head.project), report]);
     }
-    return { report: joinProfileReports(reports), formerRoot: former?.root };
+    const { tokens } = new Map(reports).get(options.profile ?? "") ?? {};
+    return { report: { ...joinProfileReports(reports), ...(tokens && { tokens }) }, formerRoot: former?.root };
   });
 }

@@ -20,18 +20,23 @@ export interface Inputs {
   usedByModule?(file: string): Expansion | undefined;
 }
 
-/** Lists the files whose lines the hunks add, or in the middle of whose lines they remove some. */
-function filesTouchedBy(hunks: Hunk[], { spans = [] }: Expansion): Set<string | undefined> {
-  const touched = new Set<string | undefined>();
-  const fileAt = (line: number): string | undefined => originOf(spans, line)?.file;
+/** Finds the source of each added line, and of the lines around each removal that nothing replaces. */
+function placesOf(hunks: Hunk[], { spans = [], includes }: Expansion): { touched: Set<string>; sourceLines: string[] } {
+  const [touched, sourceLines] = [new Set<string>(), [] as string[]];
   for (const { after, lines } of hunks) {
     let line = after;
-    for (const [mark] of lines) {
-      if (mark === "+" || (mark === "-" && fileAt(line - 1) === fileAt(line))) touched.add(fileAt(line));
+    for (const [index, [mark]] of lines.entries()) {
+      const isGap = mark === "-" && !/^[+-]/.test(lines[index + 1] ?? "");
+      const around = (mark === "+" ? [line] : isGap ? [line - 1, line] : []).flatMap(
+        (each) => originOf(spans, each) ?? [],
+      );
+      const origin = around.find(({ file }) => includes.includes(file)) ?? around[0];
+      if (origin) sourceLines.push(`${origin.file}:${origin.line}`);
+      if (origin && around.every(({ file }) => file === origin.file)) touched.add(origin.file);
       if (mark === "+" || mark === " ") line++;
     }
   }
-  return touched;
+  return { touched, sourceLines };
 }
 
 export function withCauses(fact: Fact, expansion: Expansion | undefined, inputs: Inputs | undefined): Fact {
@@ -39,17 +44,18 @@ export function withCauses(fact: Fact, expansion: Expansion | undefined, inputs:
   if (!expansion || !inputs || !(isDescription || /^(body|file|instructions)-(added|changed)$/.test(fact.kind)))
     return fact;
   const { nameOf, hasChanged, changedVariables } = inputs;
-  const touched = filesTouchedBy(fact.hunks ?? [], expansion);
+  const { touched, sourceLines } = placesOf(fact.hunks ?? [], expansion);
+  const placed = expansion.spans ? { ...fact, sourceLines } : fact;
   const others = isDescription && expansion.spans ? [] : expansion.includes;
   const files = others.filter(
     (file) => touched.has(file) || hasChanged(file) || (fact.bytes && file === expansion.file),
   );
   const used = (isDescription ? expansion.described : expansion.variables) ?? [];
   const variables = used.filter((name) => changedVariables.includes(name));
-  if (files.length + variables.length === 0) return fact;
+  if (files.length + variables.length === 0) return placed;
   // An edit of the text itself must not pass for the effect of a variable.
   if (files.length === 0 && hasChanged(expansion.file) !== false) files.push(expansion.file);
-  return { ...fact, causes: { files: files.map(nameOf).sort(), variables: variables.sort() } };
+  return { ...placed, causes: { files: files.map(nameOf).sort(), variables: variables.sort() } };
 }
 
 export function inputsOf({ project, plan }: Compiled, changedVariables: string[], revision: Revision): Inputs {

@@ -100,6 +100,8 @@ export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"
   /** The hosts that it newly links to. Each becomes a reason. */
   hosts?: string[];
   tokens?: number;
+  /** Where in the sources its text changed, if the text was expanded. Only `joinProfileReports` sees this. */
+  sourceLines?: string[];
   /** The changed content, before and after, as JSON data. It goes into the id. */
   content: unknown;
 }

@@ -5,10 +5,12 @@ import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { groupBy } from "../../base/text/lists.js";
 import { LEVELS } from "../../core/diagnostics/diagnostic.js";
 import { CONFIG_FILE } from "../../core/project/project.js";
-import type { Change, DiffReport } from "./change.js";
+import type { Change, DiffReport, Fact } from "./change.js";
 import { byPlace } from "./compare.js";
 
 export const idOf = (parts: unknown): string => sha256(JSON.stringify(parts)).slice(0, 32);
+
+type Placed = Change & Pick<Fact, "sourceLines">;
 
 const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)];
 
@@ -73,7 +75,9 @@ function acrossProfiles(reports: [string, DiffReport][]): DiffReport {
     distinct(names).length < reports.length ? { profiles: distinct(names) } : {};
   const keyOf = (change: Change): string => {
     const { kind, subagent, skill, path, field, from } = change;
-    return JSON.stringify([kind, subagent, skill, path, field, from, editOf(change)]);
+    // The same words in another place are another edit.
+    const edit = (change as Placed).sourceLines ? [editOf(change), (change as Placed).sourceLines] : change.id;
+    return JSON.stringify([kind, subagent, skill, path, field, from, edit]);
   };
   const changes = across(reports, (report) => report.changes, keyOf).map(([names, same]): Change => {
     const ids = same.map(({ id }) => id);
@@ -99,5 +103,6 @@ function acrossProfiles(reports: [string, DiffReport][]): DiffReport {
 /** Makes one report from those of a project's profiles. */
 export function joinProfileReports(reports: [profile: string, report: DiffReport][]): DiffReport {
   const report = reports.length > 1 ? acrossProfiles(reports) : (reports[0]?.[1] as DiffReport);
-  return { ...report, changes: acrossSkills(report.changes).sort(byPlace) };
+  const changes = report.changes.map(({ sourceLines: _sourceLines, ...change }: Placed) => change);
+  return { ...report, changes: acrossSkills(changes).sort(byPlace) };
 }

@@ -76,7 +76,7 @@ function summaryOf(changes: Change[]): string {
     projects.length > 0 && `in ${someOf(projects)}`,
     changes.every(({ profiles }) => profiles) &&
       inProfiles([...new Set(changes.flatMap(({ profiles = [] }) => profiles))]),
-    ...new Set(changes.flatMap((change) => notesOnCauses(change))),
+    ...notesOnCauses(changes.find(({ causes }) => causes) ?? (changes[0] as Change)),
     (added || removed) && `+${added} -${removed} lines`,
     ...reasons.slice(0, 2),
     reasons.length > 2 && `${reasons.length - 2} more`,

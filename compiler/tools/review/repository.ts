@@ -2,11 +2,13 @@
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { compareText } from "../../../runtime/paths.js";
+import { memoized } from "../../base/fs/memoized.js";
 import { realPath } from "../../base/fs/paths.js";
 import type { CompileOptions } from "../../build/compile.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import { seenFrom } from "../../core/diagnostics/formats.js";
 import { inProfile, type Settings } from "../../core/project/layers.js";
+import { loadProfiles } from "../../core/project/load.js";
 import { findProject } from "../../core/project/project.js";
 import { listIn } from "../../core/project/settings.js";
 import {
@@ -103,22 +105,41 @@ async function diffWorkspace(
   return mergeReports(reports);
 }
 
-/** Compares the working tree's sources with a git ref. Also returns the text of skillc.accepted at that ref. */
-export async function diffAgainst(
-  options: CompileOptions & Against,
-  note: (text: string) => void,
-): Promise<{ report: DiffReport; acceptedAtBase: string | undefined }> {
+/** Every profile is compared all the same, so that a change has the id that it has in the whole report. */
+function narrowed(report: DiffReport, profile: string | undefined, root: string): DiffReport {
+  if (profile === undefined) return report;
+  const hasIt = memoized((name) => hasProfile(path.join(root, name), profile, WORKING_TREE));
+  const isIn = ({ profiles, projects }: Pick<Change, "profiles" | "projects">): boolean =>
+    profiles?.includes(profile) !== false && projects?.some(hasIt) !== false;
+  const changes = report.changes.filter((each) =>
+    each.kind.startsWith("profile-") ? each.path === profile : isIn(each),
+  );
+  return { ...report, changes, routing: report.routing.filter(isIn) };
+}
+
+export interface Compared {
+  report: DiffReport;
+  /** The changes of all profiles, if `report` has only those of one. */
+  all?: Change[];
+  /** The text of skillc.accepted at the ref. */
+  acceptedAtBase?: string;
+}
+
+/** Compares the working tree's sources with a git ref. */
+export async function diffAgainst(options: CompileOptions & Against, note: (text: string) => void): Promise<Compared> {
   const root = realPath(findProject(options).root);
   const revision = openRevision(root, options, note);
-  const acceptedIn = (folder: string): string | undefined => revision.read(path.join(folder, ACCEPTED_FILE));
   const isNarrowed = options.agent !== undefined || options.out !== undefined;
-  const isWanted = (name: string): boolean =>
-    [revision, WORKING_TREE].every((files) => hasProfile(path.join(root, name), options.profile, files));
   const projects: [string[], string[]] = isNarrowed
     ? [[], []]
-    : [projectsAt(root, options.profile), projectsIn(root, revision, () => revision.foldersIn(root)).filter(isWanted)];
-  if (projects.flat().some((name) => name !== "."))
-    return { report: await diffWorkspace(root, projects, options, revision, note), acceptedAtBase: acceptedIn(root) };
-  const { report, formerRoot } = await diffProject(options, { revision, note });
-  return { report, acceptedAtBase: acceptedIn(formerRoot ?? root) };
+    : [projectsAt(root), projectsIn(root, revision, () => revision.foldersIn(root))];
+  const isWorkspace = projects.flat().some((name) => name !== ".");
+  // This throws if no project has the profile.
+  if (!projects[0].some((name) => hasProfile(path.join(root, name), options.profile, WORKING_TREE)))
+    await loadProfiles(options, () => {});
+  const { report, formerRoot = root } = isWorkspace
+    ? { report: await diffWorkspace(root, projects, options, revision, note), formerRoot: root }
+    : await diffProject(options, { revision, note });
+  const acceptedAtBase = revision.read(path.join(formerRoot, ACCEPTED_FILE));
+  return { report: narrowed(report, options.profile, root), all: report.changes, acceptedAtBase };
 }

@@ -41,7 +41,7 @@ export interface Baselines {
   /** Where the project was, if it existed, and its output folders. */
   former?: { root: string; outs: string[] };
   /** Reads a profile's committed output, or builds it if there is none. For a new profile, that is the default's. */
-  of(head: Compiled): Promise<Baseline>;
+  of(head: Compiled, changedVariables: string[]): Promise<Baseline>;
 }
 
 export function baselinesAt(revision: Revision, project: Project, options: BaselineOptions): Baselines {
@@ -56,8 +56,8 @@ export function baselinesAt(revision: Revision, project: Project, options: Basel
   const { former } = found;
   let copy: Copy | undefined;
 
-  async function of(head: Compiled): Promise<Baseline> {
-    const varying = varyingModules(revision, head);
+  async function of(head: Compiled, changedVariables: string[]): Promise<Baseline> {
+    const varying = varyingModules(revision, head, changedVariables);
     if (!former) return { side: NO_BUILD, uncertain: [...found.uncertain, ...varying] };
     const profile = profilesIn(settingsAt(former.root, revision)).find((name) => name === head.project.profile);
     const output = realPath(outputOf(defaultOut(former.root), profile));

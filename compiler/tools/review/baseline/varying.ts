@@ -12,7 +12,8 @@ import type { Revision } from "./revision.js";
 const REMEDY = "Review the edit by hand. To have every variant compared, build each as a profile.";
 const VARIABLES = /\b(process|import\.meta)\.env\b/;
 
-export function varyingModules(revision: Revision, { plan, project }: Compiled): Uncertainty[] {
+/** `variables` are the names of those that have changed. */
+export function varyingModules(revision: Revision, { plan, project }: Compiled, variables: string[]): Uncertainty[] {
   const modules = plan.moduleReads?.statics ?? [];
   if (modules.length === 0) return [];
   const changed = revision.changed().map((name) => path.join(revision.repository.top, name));
@@ -26,13 +27,21 @@ export function varyingModules(revision: Revision, { plan, project }: Compiled):
     const isBeside = (file: string): boolean =>
       files.some((read) => path.dirname(read) === path.dirname(file) && path.extname(read) === path.extname(file));
     const edited = changed.filter((file) => imports.includes(file) || isBeside(file)).sort();
-    if (edited.length === 0) return [];
+    const mayUseVariables =
+      variables.length > 0 && imports.some((file) => sourceText(file).includes("skillc/variables"));
+    const values = mayUseVariables ? variables.map((name) => [name, project.variables[name]]) : [];
+    if (edited.length + values.length === 0) return [];
     const hasStopped = (file: string): boolean =>
       !VARIABLES.test(sourceText(file)) && imports.includes(file) && VARIABLES.test(revision.read(file) ?? "");
     const used = [...new Set([...others, ...imports.flatMap((file) => helpers.get(file) ?? [])])].sort();
     if (used.length === 0 && !edited.some(hasStopped)) return [];
     const uses = used.length > 0 ? `uses ${someOf(used)}` : "used an environment variable";
     const cause = `This module ${uses}, and it or an import has changed. Only the text that it gives here is compared.`;
-    return { input: relativeTo(realPath(project.root), module), cause, remedy: REMEDY, state: edited.map(digestOf) };
+    return {
+      input: relativeTo(realPath(project.root), module),
+      cause,
+      remedy: REMEDY,
+      state: [...edited.map(digestOf), ...values],
+    };
   });
 }

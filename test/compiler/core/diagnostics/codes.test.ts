@@ -174,6 +174,11 @@ const CASES = {
   "invalid-directive": building({ "a.md": skill("d", "<!-- skillc:else -->") }),
   "invalid-include": building({ "a.md": skill("d", "<!-- skillc:include gone.md -->") }),
   "unknown-variable": building({ "a.md": skill("d", "{{skillc:gone}}") }),
+  "unfilled-variable": running(
+    "lint",
+    { "a.ts": skillModule('markdown: "{{skillc:n}}",') },
+    config({ variables: { n: 1 } }),
+  ),
   "stale-copy": linting("<!-- skillc:include ../../instructions.md -->\n<!-- skillc:endinclude -->"),
   "not-in-target": building({ "a.ts": dynamicModule("() => null") }, config({ targets: ["t"] })),
   "stale-output": building({}, {}, { check: true }),
