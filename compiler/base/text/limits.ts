@@ -11,6 +11,7 @@ export const LIMITS = {
   includeDepth: 16,
   /** The includes of one file, with those that they have in turn. */
   includes: 1000,
+  includedLines: 100_000,
   /** A carried file brings the files that it links to, up to this many, and up to `filesFollowed` for the whole skill. */
   linksFollowed: 10,
   filesFollowed: 50,

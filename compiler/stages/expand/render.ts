@@ -33,7 +33,7 @@ export function render(top: Document, around: Surroundings, trail: Document[] = 
   const report = reportTo(findings);
   const values = valuesOf(around.variables, report);
   const [seen, includes] = [new Set<Document>(), new Set<string>()];
-  let [count, size, isStopped] = [0, 0, false];
+  let [count, lineCount, size, isStopped] = [0, 0, 0, false];
 
   function stop(place: Place, problem: string, fix = "Include each text once, or move some to supporting files."): [] {
     if (!isStopped) report("invalid-include", place, problem, fix);
@@ -70,13 +70,20 @@ export function render(top: Document, around: Surroundings, trail: Document[] = 
       return stop(place, `Includes are nested deeper than the limit of ${LIMITS.includeDepth}.`);
     if (++count > LIMITS.includes)
       return stop(place, `${path.basename(top.file)} is over the limit of ${plural(LIMITS.includes, "include")}.`);
+    lineCount += document.lines.length;
+    if (lineCount > LIMITS.includedLines)
+      return stop(
+        place,
+        `${path.basename(top.file)} is over the limit of ${plural(LIMITS.includedLines, "included line")}.`,
+      );
     if (isLive) includes.add(document.file);
-    const lines = closeSeams([SEAM, ...walk([...within, document], isLive), SEAM]);
-    if (size > LIMITS.textBytes) return stopAtSize(place);
+    const pieces = walk([...within, document], isLive);
+    size += lead.length * pieces.length;
+    if (isStopped || size > LIMITS.textBytes) return stopAtSize(place);
+    const lines = closeSeams([SEAM, ...pieces, SEAM]);
     if (onCopy && directive.end && !isStopped && !seen.has(within.at(-1) as Document))
       noteCopy(directive, index, document, within);
     const indent = indentAfter(lead);
-    size += lead.length * lines.length;
     const led = (text: string, at: number): string => (isBlank(text) ? indent.trimEnd() : (at ? indent : lead) + text);
     return lead ? lines.map((line, at) => ({ ...line, text: led(line.text, at) })) : lines;
   }
@@ -100,8 +107,8 @@ export function render(top: Document, around: Surroundings, trail: Document[] = 
     const branches: { wasLive: boolean; holds: boolean }[] = [];
     let [isLive, isPadding] = [isIncluded, false];
     // The empty string after a final line break is no line.
-    const lineCount = lines.length - Number(lines.at(-1) === "");
-    for (let index = 0; index < lineCount && !isStopped && size <= LIMITS.textBytes; index++) {
+    const end = lines.length - Number(lines.at(-1) === "");
+    for (let index = 0; index < end && !isStopped && size <= LIMITS.textBytes; index++) {
       const directive = directives.get(index);
       if (!directive) {
         const line = textAt(document, index, isLive);

@@ -3,6 +3,7 @@
 import { choices, suggest } from "../../../runtime/nearest.js";
 import { attempt } from "../../base/fs/errors.js";
 import { codeTestFor, withoutCodeSpans } from "../../base/text/markdown.js";
+import { MOST_PER_FILE } from "../../core/diagnostics/locate.js";
 import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
 import { VARIABLE_NAME } from "../../core/model/expansion.js";
 import type { Located } from "../../core/model/plan.js";
@@ -135,5 +136,5 @@ export function readDocument(text: string, { file, real }: Located, firstLine: n
   // After a directive that could not be read, its partner would only be a second report of the same fault.
   if (document.findings.length === 0)
     for (const [{ place }, problem] of unpaired) report("invalid-directive", place, ...problem);
-  return document;
+  return { ...document, findings: document.findings.slice(0, MOST_PER_FILE) };
 }

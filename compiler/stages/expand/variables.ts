@@ -1,5 +1,7 @@
 /** Prints and tests variables. */
 
+import { LIMITS } from "../../base/text/limits.js";
+import { MOST_PER_FILE } from "../../core/diagnostics/locate.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import type { Variables } from "../../core/model/expansion.js";
 import type { Condition } from "./syntax.js";
@@ -17,7 +19,13 @@ export interface Values {
   holds(condition: Condition, place: Place): boolean;
 }
 
-export function valuesOf(variables: Variables, report: Report): Values {
+/** Values that differ only in their type, letter case or spaces were meant to be equal. */
+const looselyOf = (value: unknown): string => String(value).normalize("NFKC").trim().toLowerCase();
+
+export function valuesOf(variables: Variables, reportAll: Report): Values {
+  let [findingCount, printed] = [0, 0];
+  const report: Report = (code, place, ...args) =>
+    void (++findingCount > MOST_PER_FILE || reportAll(code, place, ...args));
   const used = new Set<string>();
   function lookUp(name: string, place: () => Place): Variables[string] | undefined {
     used.add(name);
@@ -29,16 +37,21 @@ export function valuesOf(variables: Variables, report: Report): Values {
     fill: (text, placeAt) =>
       text.replace(USE, (whole, backslash: string, name: string | undefined, offset: number) => {
         if (backslash) return whole.slice(1);
-        if (name !== undefined) return String(lookUp(name.trim().normalize(), () => placeAt(offset)) ?? whole);
+        if (name !== undefined) {
+          const value = String(lookUp(name.trim().normalize(), () => placeAt(offset)) ?? whole);
+          printed += value.length;
+          // The text is refused by then, and must not grow until memory runs out.
+          return printed - value.length > LIMITS.textBytes ? "" : value;
+        }
         const fix = "Write {{skillc:name}}. To show the braces, put a backslash before them.";
         report("invalid-directive", placeAt(offset), "This variable is not closed with }}.", fix);
         return whole;
       }),
     holds({ name, isNegated, value }, place) {
       const actual = lookUp(name, () => place);
-      if (actual !== value && value !== undefined && String(actual) === String(value)) {
+      if (actual !== undefined && actual !== value && value !== undefined && looselyOf(actual) === looselyOf(value)) {
         const problem = `${name} is ${JSON.stringify(actual)}, which never equals ${JSON.stringify(value)}.`;
-        report("invalid-directive", place, problem, "Use quotes in both places, or in neither.");
+        report("invalid-directive", place, problem, "Write the value the same way here and in the config.");
       }
       return (value === undefined ? Boolean(actual) : actual === value) !== isNegated;
     },

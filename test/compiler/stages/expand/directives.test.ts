@@ -168,6 +168,7 @@ test.each([
   [md('@if limit == "50"', "@endif"), /^invalid-directive .*:5 limit is 50, which never equals "50"/],
   [md("<!--", "skillc:include ../lib/tone.md", "-->"), /^invalid-directive .*:5 .*line of its own/],
   [`<!-- skillc:include ${"-".repeat(60_000)}x -->`, /^invalid-directive .*:5 .*limit of 1000/],
+  [md('@if region == "EU"', "@endif"), /^invalid-directive .*:5 region is "eu", which never equals "EU"/],
   [md("Text @if beta"), /^invalid-directive .*:5 .*line of its own/],
   [md("@include ../lib/tones.md"), /^invalid-include .*:5 .*Did you mean ..\/lib\/tone.md\?/],
   [md("@if beta", "@include lib/tone.md", "@endif"), /^invalid-include .*:6 .*Did you mean ..\/lib\/tone.md\?/],
@@ -197,10 +198,16 @@ const chain = (depth, copies, leaf) =>
 test.each([
   [chain(40, 2, "x"), "limit of 16"],
   [chain(14, 2, ""), "limit of 1,000 includes"],
-  [chain(8, 2, "Text.\n".repeat(20_000)), "limit of 4 MiB"],
+  [chain(8, 2, "x\n".repeat(20_000)), "limit of 100,000 included lines"],
+  [chain(8, 2, "Text. ".repeat(20_000)), "limit of 4 MiB"],
   [chain(2, 1, md("@include 1.md")), "1.md > 2.md > 1.md"],
 ])("includes that never end or that double are refused at a limit (%#)", async (files, limit) => {
   expect(problemsOf(await compileBody(md("@include ../lib/0.md"), files))).toEqual([expect.stringContaining(limit)]);
+});
+
+test("a long value that is used too often is refused", async () => {
+  const result = await compileBody("{{skillc:v}}".repeat(20_000), {}, { v: "x".repeat(100_000) });
+  expect(problemsOf(result)).toEqual([expect.stringContaining("limit of 4 MiB")]);
 });
 
 test("a finding in included text points at the included file, once", async () => {
