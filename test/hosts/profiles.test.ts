@@ -21,7 +21,7 @@ const FILES = {
   }),
   "agent/skills": null,
   "agent/skills/cookies/SKILL.md": skill("Cookies", "Ask first."),
-  "agent/skills/plan.ts": dynamicModule('() => ({ description: "d", markdown: variables.limit })', REGION),
+  "agent/skills/offer.ts": dynamicModule('() => ({ description: "d", markdown: variables.limit })', REGION),
   "agent-de/instructions.md": "Sei knapp.",
 };
 const HOUSE = under("node_modules/@acme/skills", {
