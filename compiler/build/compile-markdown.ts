@@ -105,62 +105,76 @@ function stampFor(source: SkillSource, outer: Disk): Stamped {
 /** These depend on more than the stamp and the lookups cover. */
 const UNCACHED: Code[] = ["unreadable", "invalid-include"];
 
+/** A profile has an entry of its own for a skill that it expands, or of which it ships other files. */
+const ownKey = ({ file }: SkillSource, profile: string | undefined): string =>
+  profile === undefined ? file : `${profile} ${file}`;
+
+function remember(
+  source: SkillSource,
+  stamp: number,
+  { emitted, findings, expanding }: ReturnType<typeof compileRead>,
+  { cache, profile }: MarkdownContext,
+): void {
+  if (!emitted || findings.some(({ code }) => UNCACHED.includes(code))) return;
+  const expanded = expanding && {
+    lookups: expanding.lookups,
+    carried: expanding.carried.map(({ path, file, real }) => ({ path, file, real })),
+    generated: emitted.files.flatMap(({ path, copyOf }) => (copyOf ? [] : path)),
+  };
+  const key = expanded || cache.after.has(source.file) ? ownKey(source, profile) : source.file;
+  cache.after.set(key, { stamp, entry: emitted.entry, findings, expanded });
+}
+
+/** Compiles what was read. `expander` is given only for a skill that needs one. */
+function compileAnew(
+  source: SkillSource,
+  stamp: Stamp,
+  asRead: Read,
+  expander: Expander | undefined,
+  context: MarkdownContext,
+): EmittedSkill | undefined {
+  const compiled = compileRead(source, asRead, expander);
+  for (const finding of compiled.findings) context.findings.push(finding);
+  if (stamp) remember(source, stamp, compiled, context);
+  function droppable(file: PlannedFile): PlannedFile {
+    if (file.copyOf) return file;
+    const planned = regenerable(file, file.origin as string, source, expander);
+    planned.held = file.read();
+    return planned;
+  }
+  return compiled.emitted && { entry: compiled.emitted.entry, files: compiled.emitted.files.map(droppable) };
+}
+
+/** Keeps what was read for the other profiles, while there is room. */
+function share(asRead: Read, stamp: Stamp, shared: Shared | undefined): void {
+  const { written } = asRead;
+  if (!written || !stamp || !shared || shared.room <= 0 || shared.reads.has(stamp)) return;
+  shared.reads.set(stamp, asRead);
+  shared.room -= written.own.reduce((size, { file }) => size + (file.held?.length ?? 0), written.text.length);
+}
+
 /** Parses and emits a Markdown skill, or reuses the cached result if none of its inputs has changed. */
 export async function compileMarkdown(
   source: SkillSource,
   context: MarkdownContext,
 ): Promise<EmittedSkill | undefined> {
-  const { profile, cache, findings, expander, shared } = context;
+  const { profile, cache, expander, shared } = context;
   // A pinned commit never changes, so its files are not recorded as inputs for watch mode or a baseline.
   const stamped = shared?.stamps.get(source) ?? stampFor(source, source.pinned ? realDisk : context.disk);
   shared?.stamps.set(source, stamped);
   const { stamp, disk } = stamped;
-  // A profile has an entry of its own for a skill that it expands, or of which it ships other files.
-  const ownKey = profile === undefined ? source.file : `${profile} ${source.file}`;
-  for (const key of profile === undefined ? [ownKey] : [ownKey, source.file]) {
+  for (const key of profile === undefined ? [source.file] : [ownKey(source, profile), source.file]) {
     const cached = cache.after.get(key) ?? cache.before.get(key);
     if (!cached || cached.stamp !== stamp) continue;
     // An entry of this same build lacks the `expansion` that lint and diff need.
     if (cached.expanded && (!cache.before.has(key) || !(await expander.load()).holds(cached.expanded.lookups, source)))
       continue;
     cache.after.set(key, cached);
-    findings.push(...cached.findings);
+    context.findings.push(...cached.findings);
     return { entry: cached.entry, files: cachedFiles(cached, source, expander.loaded) };
   }
-
   const asRead = shared?.reads.get(stamp) ?? readSkill(source, disk);
-  const { written } = asRead;
-  const isExpanded = written !== undefined && mustExpand(written);
-  if (shared && stamp && isExpanded && shared.room > 0 && !shared.reads.has(stamp)) {
-    shared.reads.set(stamp, asRead);
-    shared.room -= written.own.reduce((size, { file }) => size + (file.held?.length ?? 0), written.text.length);
-  }
-  const {
-    emitted,
-    expanding,
-    findings: own,
-  } = compileRead(source, asRead, isExpanded ? await expander.load() : undefined);
-  for (const finding of own) findings.push(finding);
-  if (!emitted) return undefined;
-  const { entry, files } = emitted;
-  if (stamp && !own.some(({ code }) => UNCACHED.includes(code))) {
-    const expanded = expanding && {
-      lookups: expanding.lookups,
-      carried: expanding.carried.map(({ path, file, real }) => ({ path, file, real })),
-      generated: files.flatMap(({ path, copyOf }) => (copyOf ? [] : path)),
-    };
-    cache.after.set(expanded || cache.after.has(source.file) ? ownKey : source.file, {
-      stamp,
-      entry,
-      findings: own,
-      expanded,
-    });
-  }
-  function droppable(file: PlannedFile): PlannedFile {
-    if (file.copyOf) return file;
-    const planned = regenerable(file, file.origin as string, source, expanding && expander.loaded);
-    planned.held = file.read();
-    return planned;
-  }
-  return { entry, files: files.map(droppable) };
+  if (!asRead.written || !mustExpand(asRead.written)) return compileAnew(source, stamp, asRead, undefined, context);
+  share(asRead, stamp, shared);
+  return compileAnew(source, stamp, asRead, await expander.load(), context);
 }

@@ -24,9 +24,11 @@ const PREFIX =
 const PLACEHOLDER =
   /example|your|placeholder|redacted|dummy|fake|replace|change.?me|insert|sample|secret|token|[-_](key|here|test|real)\b|(.)\2{5}|abcdefg|1234567|abc123|123abc|a1b2c3|1a2b3c/i;
 
+export const mayHaveCredential = (text: string): boolean => PREFIX.test(text);
+
 /** Reports the credentials in text that comes from `file` and will be shipped. */
 export function checkCredentials(content: string | Buffer, file: string, report: Report, spans?: Span[]): void {
-  if (!PREFIX.test(content.toString("latin1"))) return;
+  if (!mayHaveCredential(content.toString("latin1"))) return;
   const { text, at } = locateText(content.toString(), file, spans);
   for (const [kind, pattern] of CREDENTIALS) {
     const real = [...text.matchAll(pattern)].filter(([secret]) => !PLACEHOLDER.test(secret));

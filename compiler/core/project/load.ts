@@ -60,8 +60,8 @@ async function projectFor(
   profile: string | undefined,
   resolved: ResolvedConfig,
   options: ProjectOptions,
+  { cwd, root, givenAgent, defaultAgent }: ReturnType<typeof findProject>,
 ): Promise<Project> {
-  const { cwd, root, givenAgent, defaultAgent } = findProject(options);
   const whole = resolved.config ?? {};
   const config: Config = inProfile(whole, profile);
   const fromRoot = (written: string): Folder => folderAt(written, root, root);
@@ -127,7 +127,8 @@ export async function loadProfiles(
   report: Report,
   configText?: string,
 ): Promise<[Project, ...Project[]]> {
-  const file = path.join(findProject(options).root, CONFIG_FILE);
+  const found = findProject(options);
+  const file = path.join(found.root, CONFIG_FILE);
   const resolved: ResolvedConfig =
     configText !== undefined || fs.existsSync(file)
       ? (await import("./resolve-config.js")).resolveConfig(file, report, configText)
@@ -137,7 +138,7 @@ export async function loadProfiles(
   if (profile !== undefined && resolved.config && !all.includes(profile))
     throw new UsageError("bad-call", noSuch("profile", profile, all));
   const load = (name: string): Promise<Project> =>
-    projectFor(name === DEFAULT_PROFILE ? undefined : name, resolved, options);
+    projectFor(name === DEFAULT_PROFILE ? undefined : name, resolved, options, found);
   return Promise.all((profile === undefined ? all : [profile]).map(load)) as Promise<[Project, ...Project[]]>;
 }
 

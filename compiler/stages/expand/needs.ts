@@ -2,13 +2,19 @@
 
 import type { SkillSource } from "../../core/model/skill.js";
 
-type Text = string | Buffer;
+/** Like `includes`, but jumps to the last character. That is punctuation, and so rarer in prose than the first. */
+function has(text: string, marker: string): boolean {
+  const last = marker.slice(-1);
+  for (let at = text.indexOf(last); at >= 0; at = text.indexOf(last, at + 1))
+    if (text.endsWith(marker, at + 1)) return true;
+  return false;
+}
 
-export const mayHaveDirective = (text: Text): boolean => text.includes("skillc:");
+export const mayHaveDirective = (text: string): boolean => has(text, "skillc:");
 
 /** A skill that is one file has no folder, so any link of its leads elsewhere. */
-export const mayLink = (text: Text, { form }: Pick<SkillSource, "form">): boolean =>
-  text.includes("../") || (form === "flat" && (text.includes("](") || text.includes("]:")));
+export const mayLink = (text: string, { form }: Pick<SkillSource, "form">): boolean =>
+  has(text, "../") || (form === "flat" && (has(text, "](") || has(text, "]:")));
 
-export const needsExpander = (text: Text, skill: SkillSource): boolean =>
-  mayHaveDirective(text) || ((skill.home !== undefined || text.includes("lib/")) && mayLink(text, skill));
+export const needsExpander = (text: string, skill: SkillSource): boolean =>
+  mayHaveDirective(text) || ((skill.home !== undefined || has(text, "lib/")) && mayLink(text, skill));

@@ -5,7 +5,7 @@ import { fs } from "../../../runtime/adapters/node-builtins.js";
 import { type Disk, hashFile, isExecutable } from "../../base/fs/disk.js";
 import { reasonOf } from "../../base/fs/errors.js";
 import { LIMITS } from "../../base/text/limits.js";
-import { checkCredentials } from "../../core/diagnostics/credentials.js";
+import { checkCredentials, mayHaveCredential } from "../../core/diagnostics/credentials.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { readText } from "../../core/diagnostics/source-text.js";
 import { checkBytes, isTextFile } from "../../core/model/damage.js";
@@ -25,12 +25,12 @@ const OVERLAP = 256;
 
 type Sibling = SkillSource["siblings"][number];
 
-/** `peek` sees the file's content, in parts that it must not keep. */
+/** `peek` sees the file's content, in parts. */
 function readSibling(
   sibling: Sibling,
   stats: Stats | undefined,
   report: Report,
-  peek?: (part: Buffer) => void,
+  peek?: (latin1: string) => void,
 ): PlannedFile | undefined {
   const { path, real } = sibling;
   if (!stats) report("unreadable", sibling, "ENOENT");
@@ -44,8 +44,9 @@ function readSibling(
         const isWhole = chunk.length === stats.size;
         isSecret ||= offset === 0 && isPrivateKey(path, chunk);
         const part = offset > 0 ? Buffer.concat([tail, chunk]) : chunk;
-        if (!isSecret) checkCredentials(part, sibling.file, report);
-        peek?.(part);
+        const latin1 = part.toString("latin1");
+        if (!isSecret && mayHaveCredential(latin1)) checkCredentials(part, sibling.file, report);
+        peek?.(latin1);
         if (isWhole) {
           if (stats.size <= LARGEST_HELD) held = Buffer.from(chunk);
           checkBytes(path, chunk, sibling, report);
@@ -70,52 +71,58 @@ export interface ReadSibling {
   expand?(expanding: Expanding, report: Report): PlannedFile | undefined;
 }
 
+function expandable(file: PlannedFile, sibling: Sibling, hasDirective: boolean): ReadSibling {
+  function expand(expanding: Expanding, report: Report): PlannedFile | undefined {
+    // A file that is too large or not UTF-8 is shipped as it is, unless that would lose a directive.
+    const whole = readText(sibling, hasDirective ? report : () => {}, file.size);
+    const result = whole === undefined ? undefined : expanding.text(whole, whole, sibling);
+    if (!result) return undefined;
+    const { text, ...expansion } = result;
+    checkCredentials(text, sibling.file, report, expansion.spans);
+    return { ...plannedContent(sibling.path, text, sibling.file), executable: file.executable, expansion };
+  }
+  return { file, expand };
+}
+
 function read(
   sibling: Sibling,
   stats: Stats | undefined,
   source: SkillSource,
   report: Report,
   isCarried = false,
-): ReadSibling[] {
-  let [isNeeded, hasDirective] = [isCarried && isMarkdown(sibling.path), false];
-  function peek(part: Buffer): void {
-    isNeeded ||= needsExpander(part, source);
-    hasDirective ||= isNeeded && mayHaveDirective(part);
-  }
-  const file = readSibling(sibling, stats, report, isMarkdown(sibling.path) ? peek : undefined);
-  if (!file || !isNeeded) return file ? [{ file }] : [];
-  const { executable } = file;
-  function expand(expanding: Expanding, report: Report): PlannedFile | undefined {
-    // A file that is too large or not UTF-8 is shipped as it is, unless that would lose a directive.
-    const whole = readText(sibling, hasDirective ? report : () => {}, stats?.size);
-    const result = whole === undefined ? undefined : expanding.text(whole, whole, sibling);
-    if (!result) return undefined;
-    const { text, ...expansion } = result;
-    checkCredentials(text, sibling.file, report, expansion.spans);
-    return { ...plannedContent(sibling.path, text, sibling.file), executable, expansion };
-  }
-  return [{ file, expand }];
+): ReadSibling | undefined {
+  const mayExpand = isMarkdown(sibling.path);
+  let isNeeded = isCarried && mayExpand;
+  let hasDirective = false;
+  const peek = (text: string): void => {
+    isNeeded ||= needsExpander(text, source);
+    hasDirective ||= isNeeded && mayHaveDirective(text);
+  };
+  const file = readSibling(sibling, stats, report, mayExpand ? peek : undefined);
+  return file && (isNeeded ? expandable(file, sibling, hasDirective) : { file });
 }
 
 export const readSiblings = (source: SkillSource, disk: Disk, report: Report): ReadSibling[] =>
-  admitSiblings(source, source.siblings, report).flatMap((each) => read(each, disk.stat(each.real), source, report));
+  admitSiblings(source, source.siblings, report)
+    .map((each) => read(each, disk.stat(each.real), source, report))
+    .filter((each) => each !== undefined);
 
 /** Reads the files that links have brought. Their own links may bring more. */
 export function readCarried(source: SkillSource, expanding: Expanding, report: Report): PlannedFile[] {
   const files = new Map<Sibling, PlannedFile>();
   for (const carried of expanding.carried) {
     const { pinned, stats, file: origin } = carried;
-    for (const { file, expand } of read(carried, stats, source, report, true)) {
-      if (pinned && pinned.digest !== file.sha256) report("changed-cache", carried, pinned.label, pinned.cache);
-      const shipped = expand?.(expanding, report) ?? file;
-      // A link only makes a file readable, and its mode would differ between disks.
-      shipped.executable = false;
-      const { spans = [{ start: 1, file: origin, line: 1 }], includes = [], variables = [] } = shipped.expansion ?? {};
-      files.set(
-        carried,
-        Object.assign(shipped, { expansion: { file: origin, spans, includes: [origin, ...includes], variables } }),
-      );
-    }
+    const { file, expand } = read(carried, stats, source, report, true) ?? {};
+    if (!file) continue;
+    if (pinned && pinned.digest !== file.sha256) report("changed-cache", carried, pinned.label, pinned.cache);
+    const shipped = expand?.(expanding, report) ?? file;
+    // A link only makes a file readable, and its mode would differ between disks.
+    shipped.executable = false;
+    const { spans = [{ start: 1, file: origin, line: 1 }], includes = [], variables = [] } = shipped.expansion ?? {};
+    files.set(
+      carried,
+      Object.assign(shipped, { expansion: { file: origin, spans, includes: [origin, ...includes], variables } }),
+    );
   }
   if (files.size === 0) return [];
   return admitSiblings(source, [...source.siblings, ...files.keys()], report).flatMap((each) => files.get(each) ?? []);
