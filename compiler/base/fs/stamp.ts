@@ -14,7 +14,9 @@ export function mix(stamp: number, value: number): number {
 
 export function mixText(stamp: number, text: string): number {
   let mixed = mix(stamp, text.length);
-  for (let index = 0; index < text.length; index++) mixed = mix(mixed, text.charCodeAt(index));
+  // Two characters fill the low half of a value. Past the end there is NaN, which `<<` turns into 0.
+  for (let index = 0; index < text.length; index += 2)
+    mixed = mix(mixed, text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
   return mixed;
 }
 
