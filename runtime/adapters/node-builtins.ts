@@ -4,5 +4,9 @@ export const fs = process.getBuiltinModule("node:fs");
 export const path = process.getBuiltinModule("node:path");
 export const url = process.getBuiltinModule("node:url");
 
-export const sha256 = (data: Uint8Array | string): string =>
-  process.getBuiltinModule("node:crypto").hash("sha256", data);
+let crypto: typeof import("node:crypto") | undefined;
+
+export function sha256(data: Uint8Array | string): string {
+  crypto ??= process.getBuiltinModule("node:crypto");
+  return crypto.hash("sha256", data);
+}

@@ -22,6 +22,8 @@ export const ACCEPT_DAMAGE: Partial<Record<Code, "off">> = {
   "misspelt-restriction": "off",
 };
 
+const { isUtf8 } = process.getBuiltinModule("node:buffer");
+const CONFLICT_START = Buffer.from("<<<<<<<");
 const TEXT_FILE = /\.(md|mdx|markdown|txt|rst|csv|tsv|json|jsonl|ya?ml|toml|xml|html?|css|sql|py|sh|[cm]?[jt]s)$/i;
 /** Matches paths of examples and tests, which may hold conflict markers. Markdown uses code fences for that instead. */
 const EXAMPLE_FILE = /conflict|example|fixture|sample|(^|\/)(tests?|evals?)\/|\.(diff|patch)$/i;
@@ -56,9 +58,9 @@ export function checkBytes(name: string, bytes: Buffer, place: File, report: Rep
   const { file } = place;
   // A .gitignore of one line looks just like the target of a symlink.
   if (bytes.length < LARGEST_POINTER && !isGitTemplate(name) && checkStandIn(bytes.toString(), place, report)) return;
-  const isText = (): boolean => !bytes.includes(0) && process.getBuiltinModule("node:buffer").isUtf8(bytes);
+  const isText = (): boolean => !bytes.includes(0) && isUtf8(bytes);
   if (TEXT_FILE.test(name) && !isText()) report("unreadable-text", { file }, name);
-  else if (bytes.includes("<<<<<<<") && (/\.md$/i.test(name) || !EXAMPLE_FILE.test(name)) && isText())
+  else if (bytes.includes(CONFLICT_START) && (/\.md$/i.test(name) || !EXAMPLE_FILE.test(name)) && isText())
     checkConflict(unixLines(new TextDecoder().decode(bytes)), file, report);
 }
 

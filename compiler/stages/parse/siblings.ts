@@ -39,11 +39,11 @@ function readSibling(
     try {
       let isSecret = false;
       let held: Uint8Array | undefined;
-      let tail = Buffer.alloc(0);
+      let tail: Buffer | undefined;
       const hashed = hashFile(real, stats.size, (chunk, offset) => {
         const isWhole = chunk.length === stats.size;
         isSecret ||= offset === 0 && isPrivateKey(path, chunk);
-        const part = offset > 0 ? Buffer.concat([tail, chunk]) : chunk;
+        const part = tail ? Buffer.concat([tail, chunk]) : chunk;
         const latin1 = part.toString("latin1");
         if (!isSecret && mayHaveCredential(latin1)) checkCredentials(part, sibling.file, report);
         peek?.(latin1);
