@@ -42,8 +42,8 @@ function compileRead(source: SkillSource, { written, findings: ofReading }: Read
   return { emitted: skill && emitSkill(skill, source), findings, expanding };
 }
 
-/** The files of the skill that was last generated again. They are read one after the other. */
-let regenerated: { source: SkillSource; files: PlannedFile[] | undefined } | undefined;
+/** The files of the skill that was last generated again, for one profile. They are read one after the other. */
+let regenerated: { source: SkillSource; expander: Expander | undefined; files: PlannedFile[] | undefined } | undefined;
 
 /** Plans a file that is generated again if it is read after it has been dropped from memory. */
 function regenerable(
@@ -55,9 +55,10 @@ function regenerable(
   function read(): Uint8Array {
     if (file.held) return file.held;
     const siblings = expander ? source.siblings : source.siblings.filter((sibling) => sibling.path === CODEX_SETTINGS);
-    if (regenerated?.source !== source)
+    if (regenerated?.source !== source || regenerated.expander !== expander)
       regenerated = {
         source,
+        expander,
         files: compileRead(source, readSkill({ ...source, siblings }, realDisk), expander).emitted?.files,
       };
     const found = regenerated.files?.find((each) => each.path === path);

@@ -71,6 +71,19 @@ test("an edit that shows in one profile fails --check there, and an error in one
   expect(allOutputs(cwd)).toEqual(before);
 });
 
+test("a cached skill that every output has lost is written again, with each profile's own text", async () => {
+  const cwd = shop({ profiles: { us: SETTINGS.profiles.us } });
+  // A file that has only just changed is never taken from the cache.
+  await sleep(50);
+  const compiler = createCompiler({ cwd });
+  onTestFinished(() => compiler.dispose());
+  await compiler.rebuild();
+  const before = allOutputs(cwd);
+  for (const out of outputs(cwd)) fs.rmSync(path.join(cwd, out, "skills/a/SKILL.md"));
+  expect((await compiler.rebuild()).ok).toBe(true);
+  expect(allOutputs(cwd)).toEqual(before);
+});
+
 test("a removed or renamed profile leaves nothing behind, but a backup and a file of the user's stay", async () => {
   const cwd = shop();
   await build({ cwd });
