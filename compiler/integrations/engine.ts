@@ -61,11 +61,12 @@ export async function createEngine(given: PluginOptions, bundlerRoot: string): P
   const options = { ...given, cwd: path.resolve(bundlerRoot, given.cwd ?? ".") };
   const projects = await loadProfiles(options, () => {});
   const outputs = projects.map((project) => ({ ...embeddingOf(project), isBundled: project.bundle }));
+  const byIndex = new Map(outputs.map((output) => [output.index, output]));
   const compiler = createCompiler(options);
   return {
     ...compiler,
     outputs,
-    outputAt: (file) => (file.endsWith("index.js") ? outputs.find(({ index }) => index === realPath(file)) : undefined),
+    outputAt: (file) => (file.endsWith("index.js") ? byIndex.get(realPath(file)) : undefined),
     loader: ({ index, replacement }, refusal) => ({
       loader: distFile("loader.cjs"),
       options: { index, replacement, ...(refusal && { refusal }) },

@@ -4,6 +4,8 @@ import type { Span } from "../diagnostics/locate.js";
 
 export type Variables = Readonly<Record<string, string | number | boolean>>;
 
+export const VARIABLES_MODULE = "skillc/variables";
+
 export const VARIABLE_NAME = String.raw`\p{L}[\p{L}\p{N}_-]*`;
 
 /** The folder, in a skill, of the files that its links have brought. */

@@ -114,6 +114,8 @@ async function projectFor(
   };
 }
 
+export type Profiles = [Project, ...Project[]];
+
 /** `out` is the output folder of the default build. */
 export const outputOf = (out: string, profile: string | undefined): string =>
   profile === undefined ? out : `${out}.${profile}`;
@@ -122,11 +124,7 @@ export const outputOf = (out: string, profile: string | undefined): string =>
  * Loads the profile that the options name, or else the default and then every profile. `configText` replaces the config
  * file, so that an edit can be tried before it is saved.
  */
-export async function loadProfiles(
-  options: ProjectOptions,
-  report: Report,
-  configText?: string,
-): Promise<[Project, ...Project[]]> {
+export async function loadProfiles(options: ProjectOptions, report: Report, configText?: string): Promise<Profiles> {
   const found = findProject(options);
   const file = path.join(found.root, CONFIG_FILE);
   const resolved: ResolvedConfig =
@@ -139,7 +137,7 @@ export async function loadProfiles(
     throw new UsageError("bad-call", noSuch("profile", profile, all));
   const load = (name: string): Promise<Project> =>
     projectFor(name === DEFAULT_PROFILE ? undefined : name, resolved, options, found);
-  return Promise.all((profile === undefined ? all : [profile]).map(load)) as Promise<[Project, ...Project[]]>;
+  return Promise.all((profile === undefined ? all : [profile]).map(load)) as Promise<Profiles>;
 }
 
 /** Loads the profile that the options name, or else the default. */

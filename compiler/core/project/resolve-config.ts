@@ -7,7 +7,7 @@ import { realPath } from "../../base/fs/paths.js";
 import type { Report } from "../diagnostics/report.js";
 import { type Config, type ConfigFile, readConfigFile } from "./config.js";
 import { extendedBy, flatten } from "./layers.js";
-import { folderAt } from "./project.js";
+import { DEFAULT_PROFILE, folderAt } from "./project.js";
 
 type Problem = [path: string[], message: string];
 
@@ -43,7 +43,7 @@ function* problemsOfProfiles(
         `There is no folder ${profile.agent}.${meant ? ` Did you mean ${meant}?` : ""}`,
       ];
     }
-    const twin = ["default", ...names].find((other) => other.toLowerCase() === name.toLowerCase());
+    const twin = [DEFAULT_PROFILE, ...names].find((other) => other.toLowerCase() === name.toLowerCase());
     if (twin !== name) yield [["profiles", name], `"${name}" and "${twin}" differ only in letter case.`];
     for (const label of Object.keys(profile.sources ?? {}).filter((each) => !Object.hasOwn(sources, each))) {
       const problem = `A profile can only choose among the config's sources. ${choices(label, Object.keys(sources))}`;

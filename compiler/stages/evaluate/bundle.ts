@@ -3,10 +3,10 @@ import { path, url } from "../../../runtime/adapters/node-builtins.js";
 import type { Disk } from "../../base/fs/disk.js";
 import { findUp, realPath, relativeTo } from "../../base/fs/paths.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
-import type { Variables } from "../../core/model/expansion.js";
+import { VARIABLES_MODULE, type Variables } from "../../core/model/expansion.js";
 import type { Source } from "../../core/model/skill.js";
 import type { SourcePlaces } from "../../core/project/source-places.js";
-import { helpersPlugin, packagesPlugin, VARIABLES_MODULE, variablesPlugin } from "./imports.js";
+import { helpersPlugin, packagesPlugin, variablesPlugin } from "./imports.js";
 import { columnOf, LOCATION_DEFINES, type Relocation, sourcesPlugin } from "./sources.js";
 
 export interface Context extends SourcePlaces {

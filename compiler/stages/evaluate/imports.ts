@@ -31,8 +31,6 @@ export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, Readon
   },
 });
 
-export const VARIABLES_MODULE = "skillc/variables";
-
 /** A name that the config lacks throws, so that a typo cannot put "undefined" into a skill. */
 export const variablesPlugin = (variables: Variables): Plugin => ({
   name: "variables",

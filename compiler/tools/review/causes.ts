@@ -6,7 +6,7 @@ import type { Compiled } from "../../build/compile.js";
 import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
 import { originOf } from "../../core/diagnostics/locate.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
-import type { Expansion } from "../../core/model/expansion.js";
+import { type Expansion, VARIABLES_MODULE } from "../../core/model/expansion.js";
 import type { Revision } from "./baseline/revision.js";
 import type { Fact, Hunk } from "./change.js";
 
@@ -72,7 +72,7 @@ export function inputsOf({ project, plan }: Compiled, changedVariables: string[]
       const modules = changedVariables.length > 0 ? (plan.moduleReads?.statics ?? []) : [];
       const module = modules.find(({ file }) => file === realPath(path.resolve(project.root, name)));
       const code = module?.imports.map(sourceText).join("\n") ?? "";
-      if (!module || !code.includes("skillc/variables")) return undefined;
+      if (!module || !code.includes(VARIABLES_MODULE)) return undefined;
       const variables = changedVariables.filter((each) => code.includes(each));
       const includes = module.imports.filter((file) => file !== module.file);
       return { file: module.file, includes, variables, described: variables };

@@ -45,8 +45,9 @@ function acrossSkills(changes: Change[]): Change[] {
     return causes ? JSON.stringify([kind, profiles, causes, edit]) : id;
   };
   return [...groupBy(changes, keyOf).values()].flatMap((same) => {
+    if (same.length === 1) return same;
     const { subagent: _subagent, skill: _skill, ...shared } = gravestOf(same);
-    if (same.length === 1 || !shared.causes) return same;
+    if (!shared.causes) return same;
     return {
       ...shared,
       id: idOf(same.map(({ id }) => id)),

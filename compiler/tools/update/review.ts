@@ -13,6 +13,7 @@ import { skillsFrom } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import { type Power, powersIn } from "../../core/model/powers.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
+import type { Profiles } from "../../core/project/load.js";
 import { LOCK_FILE, nameOfProfile, type Project, skillTargets } from "../../core/project/project.js";
 import type { Proposal } from "../../stages/sources/attach.js";
 import { selectionOf } from "../../stages/sources/forks.js";
@@ -26,7 +27,6 @@ import { compareBuilds } from "../review/compare.js";
 import { joinProfileReports } from "../review/once.js";
 import { policyOf } from "../review/policy.js";
 import { chooseCommits } from "./commits.js";
-import type { Profiles } from "./settings.js";
 
 export interface OfferedSkill extends Pick<SkillEntry, "name" | "description" | "source"> {
   powers: Power[];

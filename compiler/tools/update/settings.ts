@@ -7,13 +7,11 @@ import { reasonOf, UsageError } from "../../base/fs/errors.js";
 import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { DeclaredSource, Pin } from "../../core/model/source.js";
-import { loadProfiles } from "../../core/project/load.js";
+import { loadProfiles, type Profiles } from "../../core/project/load.js";
 import { CONFIG_FILE, findProject, LOCK_FILE, type Project, type ProjectOptions } from "../../core/project/project.js";
 import { type Change, ChangedMeanwhile, changesFor, joinChanges, untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { type Lock, readLock, renderLock } from "../../stages/sources/lock.js";
-
-export type Profiles = [Project, ...Project[]];
 
 export interface Settings {
   /** The default build. `profiles` has it too, first. */

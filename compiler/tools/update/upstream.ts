@@ -8,6 +8,7 @@ import { failureOf } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { type AgentSources, listedName, pathInSource, type SkillSource } from "../../core/model/skill.js";
 import type { DeclaredSource, Fork, Pin } from "../../core/model/source.js";
+import type { Profiles } from "../../core/project/load.js";
 import { discover } from "../../stages/discover/agent.js";
 import { createWalker, isExcludedPath } from "../../stages/discover/walk.js";
 import { cachedCommit, isIntact } from "../../stages/sources/commit-cache.js";
@@ -15,7 +16,6 @@ import { checkResolved, copiesOf } from "../../stages/sources/forks.js";
 import { fetchCommit, openGit } from "../../stages/sources/open-git.js";
 import { judgeTrust } from "../../stages/sources/trust.js";
 import { readUpstream } from "./copy.js";
-import type { Profiles } from "./settings.js";
 
 export interface Upstreams {
   agent: AgentSources;

@@ -1,6 +1,7 @@
 import { path } from "../../../../runtime/adapters/node-builtins.js";
 import { realDisk } from "../../../base/fs/disk.js";
 import { UsageError } from "../../../base/fs/errors.js";
+import { memoized } from "../../../base/fs/memoized.js";
 import { toPosix } from "../../../base/fs/paths.js";
 import {
   changedSince,
@@ -93,12 +94,11 @@ export function openRevision(root: string, options: Against, note: (text: string
     const names = paths.filter((name) => name.startsWith(prefix));
     return names.map((name) => [name.slice(prefix.length), tree.get(name) as TreeEntry]);
   }
-  const texts = new Map<string, string | undefined>();
+  const blobAt = memoized((id) => repository.ask("cat-file", "blob", id));
   function read(file: string, linksLeft = 8): string | undefined {
     const entry = tree.get(nameOf(file));
     if (!entry) return undefined;
-    if (!texts.has(entry.id)) texts.set(entry.id, repository.ask("cat-file", "blob", entry.id));
-    const text = texts.get(entry.id);
+    const text = blobAt(entry.id);
     return entry.mode === "120000" && text && linksLeft > 0
       ? read(path.resolve(file, "..", text), linksLeft - 1)
       : text;

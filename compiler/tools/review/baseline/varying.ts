@@ -6,6 +6,7 @@ import { realPath, relativeTo } from "../../../base/fs/paths.js";
 import { someOf } from "../../../base/text/text.js";
 import type { Compiled } from "../../../build/compile.js";
 import { sourceText } from "../../../core/diagnostics/source-text.js";
+import { VARIABLES_MODULE } from "../../../core/model/expansion.js";
 import type { Uncertainty } from "../change.js";
 import type { Revision } from "./revision.js";
 
@@ -27,8 +28,7 @@ export function varyingModules(revision: Revision, { plan, project }: Compiled, 
     const isBeside = (file: string): boolean =>
       files.some((read) => path.dirname(read) === path.dirname(file) && path.extname(read) === path.extname(file));
     const edited = changed.filter((file) => imports.includes(file) || isBeside(file)).sort();
-    const mayUseVariables =
-      variables.length > 0 && imports.some((file) => sourceText(file).includes("skillc/variables"));
+    const mayUseVariables = variables.length > 0 && imports.some((file) => sourceText(file).includes(VARIABLES_MODULE));
     const values = mayUseVariables ? variables.map((name) => [name, project.variables[name]]) : [];
     if (edited.length + values.length === 0) return [];
     const hasStopped = (file: string): boolean =>
