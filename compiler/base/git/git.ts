@@ -124,5 +124,6 @@ export function commitTime(repository: Repository, commit: string): number {
   const recorded = 1000 * Number(repository.run(["log", "-1", "--no-show-signature", "--format=%ct", commit, "--"]));
   // Git records whole seconds. If the commit was made here, the mtime of its object file has the fraction.
   const written = lstatOf(gitPath(repository, `objects/${commit.slice(0, 2)}/${commit.slice(2)}`))?.mtimeMs ?? 0;
-  return written > recorded && written < recorded + 1000 ? written : recorded;
+  // Git reads the clock before it writes that file, so the two can fall in different seconds.
+  return written > recorded && written < recorded + 5000 ? written : recorded;
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { build } from "../../../../compiler/index.js";
 import { skillc, skillcJson } from "../../../cli.js";
 import {
@@ -67,6 +67,20 @@ describe("--against", () => {
       ]);
       expect(stderr.includes("runs its modules")).toBe(!isCommitted);
       expect(snapshot(top)).toEqual(before);
+    },
+  );
+
+  test.each([
+    [1, []],
+    [60, [uncertain("node_modules/pkg")]],
+  ])(
+    "a commit whose file was written %i s after its date gives %j for a package from between",
+    async (gap, changes) => {
+      const { top, cwd } = monorepo();
+      vi.stubEnv("GIT_COMMITTER_DATE", `${Math.floor(Date.now() / 1000) - gap} +0000`);
+      commitAll(top);
+      vi.unstubAllEnvs();
+      expect(await against(cwd)).toEqual(changes);
     },
   );
 
