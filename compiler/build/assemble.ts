@@ -1,13 +1,14 @@
 /** Turns an agent's sources into its entry in the manifest, and its files. */
 
 import { type AgentEntry, type DynamicEntry, storedPath, subagentFolder } from "../../runtime/manifest.js";
-import { noSuch } from "../../runtime/nearest.js";
+import { noSuch, suggest } from "../../runtime/nearest.js";
 import { byName } from "../../runtime/paths.js";
+import { MOST_PER_FILE } from "../core/diagnostics/locate.js";
 import { reportTo } from "../core/diagnostics/report.js";
-import { placeOfKey } from "../core/diagnostics/source-text.js";
+import { placeOfKey, readText } from "../core/diagnostics/source-text.js";
 import { checkClashes, checkSkillName } from "../core/model/names.js";
 import type { Plan, PlannedFile } from "../core/model/plan.js";
-import type { AgentSources, Source } from "../core/model/skill.js";
+import type { AgentSources, SkillSource, Source } from "../core/model/skill.js";
 import { emitSkill } from "../stages/emit/skill.js";
 import type { Evaluation } from "../stages/evaluate/evaluate.js";
 import type { Expanding } from "../stages/expand/expander.js";
@@ -33,6 +34,24 @@ function checkReplaced(modules: Source[], skills: Source[], { definitions, findi
   }
 }
 
+/** Reads an agent's examples.yaml, and returns a function that gives a skill its requests from there. */
+async function exampleAdder(
+  { examples: file, skills }: AgentSources,
+  { disk, findings }: Context,
+): Promise<(skill: SkillSource) => SkillSource> {
+  const report = reportTo(findings);
+  const text = file && readText(file, report, disk.stat(file.real)?.size);
+  if (!file || text === undefined) return (skill) => skill;
+  const examples = (await import("../stages/parse/examples.js")).parseExamples(text, file.file, report);
+  const names = new Set(skills.map(({ name }) => name));
+  for (const [name, { place }] of [...examples].filter(([name]) => !names.has(name)).slice(0, MOST_PER_FILE))
+    report("unused-examples", place(), name, suggest(name, [...names]));
+  return (skill) => {
+    const requests = examples.get(skill.name)?.requests;
+    return requests?.length ? { ...skill, examples: requests } : skill;
+  };
+}
+
 export async function assemble(sources: AgentSources, folder: string, context: Context): Promise<AgentEntry> {
   const { definitions, disk, expander, findings } = context;
   const report = reportTo(findings);
@@ -53,6 +72,7 @@ export async function assemble(sources: AgentSources, folder: string, context: C
   // A dynamic module may share its name with a static skill, which it then overrides.
   const named: Record<"static" | "dynamic", Source[]> = { static: [], dynamic: [] };
   const expected = sources.skills.reduce((count, { siblings }) => count + 1 + siblings.length, context.files.length);
+  const withExamples = await exampleAdder(sources, context);
   for (const source of sources.skills.toSorted(byName)) {
     const definition = definitions.get(source);
     if (definition?.type === "absent") continue;
@@ -60,8 +80,8 @@ export async function assemble(sources: AgentSources, folder: string, context: C
     if (definition?.type === "dynamic") addDynamic("skill", source, definition.fingerprint);
     const emitted =
       source.form === "module"
-        ? definition?.type === "skill" && emitSkill(definition.skill, source)
-        : await compileMarkdown(source, context);
+        ? definition?.type === "skill" && emitSkill(definition.skill, withExamples(source))
+        : await compileMarkdown(withExamples(source), context);
     checkSkillName(source.name, source, report, emitted ? emitted.entry.alias : undefined);
     if (!emitted) continue;
     agent.skills.push(emitted.entry);

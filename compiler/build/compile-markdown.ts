@@ -98,7 +98,7 @@ function stampFor(source: SkillSource, outer: Disk): Stamped {
   const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted, home?.prefix].join(
     " ",
   );
-  let stamp = addToStamp(0, identity, source.real);
+  let stamp = addToStamp(0, source.examples ? [identity, ...source.examples].join("\n") : identity, source.real);
   for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
   return { stamp, disk: { list: outer.list, stat: (file) => statsByFile.get(file) } };
 }

@@ -1,6 +1,7 @@
 import type { FileEntry, Manifest } from "../../runtime/manifest.js";
 import { type Disk, realDisk } from "../base/fs/disk.js";
 import { groupBy } from "../base/text/lists.js";
+import { CODES } from "../core/diagnostics/codes.js";
 import { CompileError, type Diagnostic, keyOfDiagnostic, passes, type Rules } from "../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
 import type { HeldCopy } from "../core/model/expansion.js";
@@ -18,7 +19,7 @@ export interface CompileOptions extends ProjectOptions {
   strict?: boolean;
 }
 
-/** One run of the compiler. `plan` is set only when `ok` is true. */
+/** One run of the compiler. `plan` is set only when `ok` is true, or for a library whose errors are bearable. */
 export interface Run {
   project: Project;
   ok: boolean;
@@ -46,6 +47,13 @@ export function publicFile({ path, size, sha256, executable, read }: PlannedFile
   return { path, size, sha256, executable, read };
 }
 
+/**
+ * In a library, an error that still leaves a whole plan stops only `lint`, so that one old fault does not lock the
+ * maintainer out of every other command. A credential stops them all, since they would print or publish it.
+ */
+const isBearable = ({ code, severity }: Diagnostic, mayLackSkills = false): boolean =>
+  severity !== "error" || !(/^(credential|name-clash)$/.test(code) || (CODES[code].isFatal && !mayLackSkills));
+
 export function conclude(project: Project, plan: Plan | undefined, findings: Finding[], strict?: boolean): Run {
   const diagnostics = diagnose(findings, project, plan);
   const ok = passes(diagnostics, strict);
@@ -57,6 +65,8 @@ interface Hooks {
   disk?: Disk;
   /** These override the config's. */
   rules?: Rules;
+  /** Whether a library's plan is of use without the skills that cannot be read. */
+  mayLackSkills?: boolean;
   /** Whether to observe what modules read as they run. */
   trace?: boolean;
   /** Is told of each include of the default build that holds a copy. */
@@ -74,8 +84,10 @@ export function joinProfiles(runs: Pick<Run, "project" | "diagnostics">[]): Diag
   const all = runs.flatMap(({ project, diagnostics }) =>
     diagnostics.map((each) => ({ each, name: nameOfProfile(project) })),
   );
-  return [...groupBy(all, ({ each }) => keyOfDiagnostic(each)).values()].map((same) => {
+  return [...groupBy(all, ({ each }) => keyOfDiagnostic(each)).values()].flatMap((same) => {
     const { each } = same[0] as (typeof all)[number];
+    // The other profiles use them.
+    if (each.code === "unused-examples" && same.length < runs.length) return [];
     const isInAll = same.length >= runs.length || NOT_PER_PROFILE.test(each.code);
     return isInAll ? each : { ...each, profiles: same.map(({ name }) => name) };
   });
@@ -101,7 +113,9 @@ export async function runProfiles(options: CompileOptions, hooks: Hooks = {}): P
       onCopy: project.profile ? undefined : onCopy,
     });
     if (plan) await inspect?.(plan, project, findings);
-    runs.push(conclude(project, plan, findings, options.strict));
+    const run = conclude(project, plan, findings, options.strict);
+    const isUsable = project.isLibrary && run.diagnostics.every((each) => isBearable(each, hooks.mayLackSkills));
+    runs.push(isUsable ? { ...run, plan } : run);
   }
   return runs as [Run, ...Run[]];
 }

@@ -54,7 +54,9 @@ async function find(project: Project, disk: Disk, proposal: Proposal | undefined
   const findings: Finding[] = [];
   const gitFiles = watchForGitFiles(disk);
   const walker = createWalker(project, gitFiles.disk, reportTo(findings));
-  const agent = discover(project, walker, disk);
+  const agent = project.isLibrary
+    ? (await import("../stages/discover/library.js")).discoverLibrary(project.agent, walker)
+    : discover(project, walker, disk);
   const context = { project, walker, gitFiles, findings };
   const sources =
     project.usesSources || proposal

@@ -52,6 +52,12 @@ export async function bundledIndex(manifest: string, files: PlannedFile[], dynam
   return selfContained(embeddedIndex(manifest, files, dynamicCode !== undefined), dynamicCode);
 }
 
+function noAgent({ agent, isLibrary }: Project): UsageError {
+  const where = relativeTo(process.cwd(), isLibrary ? path.join(agent.path, "agent") : agent.path);
+  const problem = `There is no agent folder at ${where}${isLibrary ? ", and no skill beside it" : ""}`;
+  return new UsageError("no-agent", `${problem}. Name one, or run \`skillc init\`. In a workspace, add --all.`);
+}
+
 /** Orders the stages. After errors, the plan holds what did compile, for lint to look at; it must not be written. */
 export async function planProject(
   project: Project,
@@ -67,15 +73,11 @@ export async function planProject(
   }: Partial<PlanOptions> = {},
 ): Promise<Plan | undefined> {
   if (!project.isValid) return undefined;
-  if (!proposal && !hasSources(project)) {
-    const where = relativeTo(process.cwd(), project.agent.path);
-    throw new UsageError(
-      "no-agent",
-      `There is no agent folder at ${where}. Name one, or run \`skillc init\`. In a workspace, add --all.`,
-    );
-  }
+  if (!proposal && !hasSources(project)) throw noAgent(project);
   const report = reportTo(findings);
   const { agent, sources, walker, gitFiles } = await findSources(project, findings, { disk, proposal, shared });
+  // An old commit of a library may have had no skills yet.
+  if (project.isLibrary && !project.committed && agent.skills.length + findings.length === 0) throw noAgent(project);
   // Agents that share a source share its modules.
   const modules = [...new Map(modulesOf(agent).map((module) => [module.source, module])).values()];
   const evaluation: Evaluation =

@@ -1,11 +1,24 @@
 import type { Agent } from "../../runtime/api.js";
 import { type AgentEntry, everyAgent, type Manifest } from "../../runtime/manifest.js";
-import { keepStdoutClean } from "./terminal.js";
+import { someOf } from "../base/text/text.js";
+import { type Compiled, type CompileOptions, compileOrThrow } from "../build/compile.js";
+import { keepStdoutClean, note } from "./terminal.js";
 
 export interface AgentFlags {
   agent?: string;
   subagent?: string;
   format?: "text" | "json";
+}
+
+/** Compiles for a command that only reads. It can do without those of a library's skills that have errors. */
+export async function compileToRead(options: CompileOptions): Promise<Compiled> {
+  const run = await compileOrThrow({ ...options, bundle: false }, { mayLackSkills: true });
+  const errors = run.diagnostics.filter(({ severity }) => severity === "error");
+  if (errors.length > 0)
+    note(
+      `warning: ${someOf([...new Set(errors.map(({ file }) => file))])}: \`skillc lint\` finds errors, so skills may be missing.`,
+    );
+  return run;
 }
 
 /** Opens an agent and returns it, or its `--subagent`. Whatever its dynamic modules print goes to stderr. */

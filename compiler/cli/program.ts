@@ -97,6 +97,8 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--merge-base", "compare with the merge base of that ref and HEAD; same as --against REF...")
     .option("--agent <dir>", "only this agent or project folder, with --against")
     .option("--out <dir>", "where the output is committed, with --against")
+    .option("--full", "show whole files of prose that were added or removed")
+    .option("--require-bump", "exit 1 if a skill has changed and its version has not")
     .option("--accept", "approve the changes that fail, by writing them to skillc.accepted")
     .action(async (before, after, flags) =>
       finish(await (await import("./commands/diff.js")).diffCommand([before, after], flags)),
@@ -109,16 +111,38 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .addOption(formatOption("json"))
     .action(async (skill, flags) => finish(await (await import("./commands/inspect.js")).inspectCommand(skill, flags)));
 
-  agentCommand("eval [agent-dir]", "check that the requests in evals.yaml reach the right skills")
+  agentCommand("search <request...>", "rank the skills for a request, as the runtime's search does")
     .addOption(callerOption())
+    .option("--limit <count>", "how many skills to show", integerUpTo(100_000), 10)
+    .addOption(formatOption("json"))
+    .action(async (words, flags) => finish(await (await import("./commands/search.js")).searchCommand(words, flags)));
+
+  const askingModel = (command: Command, purpose: string, seconds: number): Command =>
+    command
+      .option("--model <name>", purpose)
+      .option("--base-url <url>", "its OpenAI-compatible endpoint")
+      .option(
+        "--api-key-env <name>",
+        "the variable that holds the key (default: OPENAI_API_KEY, for OpenAI's host only)",
+      )
+      .option("--timeout <seconds>", "the time limit for each request", numberBetween(0.01, 3600), seconds)
+      .option("--concurrency <count>", "how many requests may be in progress at once", integerUpTo(256), 4);
+
+  const examples = agentCommand("examples", "have a model write sample requests for the skills that have none");
+  askingModel(examples, "the model to ask", 300)
+    .addOption(formatOption("json"))
+    .action(async (flags) => finish(await (await import("./commands/examples.js")).examplesCommand(flags)));
+
+  const evals = agentCommand(
+    "eval [agent-dir]",
+    "check that the requests in evals.yaml and evals.json reach the right skills",
+  );
+  askingModel(evals, "ask this model instead of ranking offline", 60)
+    .addOption(callerOption())
+    .option("--against <ref>", "fail on any case that passes with the skills of this git ref")
     .option("--tag <tag>", "only cases with this tag; may be repeated", repeated)
-    .option("--model <name>", "ask this model instead of ranking offline")
-    .option("--base-url <url>", "its OpenAI-compatible endpoint")
-    .option("--api-key-env <name>", "the variable that holds the key (default: OPENAI_API_KEY, for OpenAI's host only)")
-    .option("--timeout <seconds>", "the time limit for each request", numberBetween(0.01, 3600), 60)
     .option("--repeat <count>", "run each case this many times, and give its pass rate", integerUpTo(1000), 1)
     .option("--min-pass-rate <share>", "the share of its runs that a case must pass", numberBetween(0.01, 1), 1)
-    .option("--concurrency <count>", "how many runs may be in progress at once", integerUpTo(256), 4)
     .addOption(allOption().conflicts("subagent"))
     .addOption(formatOption("json", "junit"))
     .action(async (agent, flags) =>
@@ -182,6 +206,9 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
   // The other commands edit the config and the lock, which all profiles share.
   for (const command of program.commands.filter((each) => !/^(init|add|update|fork|remove)$/.test(each.name())))
     command.option("--profile <name>", 'only this profile of the config, or "default"');
+
+  for (const command of program.commands.filter((each) => /^(lint|diff|eval|inspect|search|export)$/.test(each.name())))
+    command.setOptionValue("orLibrary", true);
 
   // Every command except these two reads the sources, and so may fetch.
   for (const command of program.commands.filter((each) => !["init", "remove"].includes(each.name()))) {

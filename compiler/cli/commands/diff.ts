@@ -49,7 +49,7 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
   progress("Comparing…");
   if (flags.accept) await finishKilledEdit(flags);
   const project = await loadProject(
-    { agent: flags.agent, profile: flags.against === undefined ? flags.profile : undefined },
+    { agent: flags.agent, orLibrary: true, profile: flags.against === undefined ? flags.profile : undefined },
     () => {},
   );
   const { report: found, all = found.changes, acceptedAtBase } = await compare(outputs, flags, project);

@@ -14,41 +14,20 @@ import { lexical } from "../../tools/evals/lexical.js";
 import { asJunit, explain } from "../../tools/evals/report.js";
 import { type CaseResult, countWithStatus, type Respondent, type RunOptions, runCases } from "../../tools/evals/run.js";
 import { readCaller } from "../caller.js";
+import { chatFor, type ModelFlags } from "../model.js";
 import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
 import { openWorkspace } from "../projects.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
-interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun"> {
+interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun">, ModelFlags {
   format: "text" | "json" | "junit";
   caller?: string;
-  model?: string;
-  baseUrl?: string;
-  apiKeyEnv?: string;
-  timeout: number;
   tag?: string[];
   all?: boolean;
 }
 
 const OFFLINE_NOTICE =
   "Ranked offline by lexical search, without a model. To test a real model, pass --model and --base-url.";
-
-async function modelOf({ model, baseUrl, apiKeyEnv, timeout }: EvalFlags): Promise<Respondent | undefined> {
-  if (model === undefined && baseUrl === undefined) return undefined;
-  if (!model || !baseUrl || !/^https?:\/\/./.test(baseUrl)) {
-    const message = "Give both --model NAME and --base-url http(s)://…; there is no default endpoint.";
-    throw new UsageError("bad-call", message);
-  }
-  // A key that the user did not name goes only to the host that issued it.
-  const isOpenAi = /^https:\/\/([a-z]+\.)?api\.openai\.com(\/|$)/i.test(baseUrl);
-  const keyName = apiKeyEnv ?? (isOpenAi ? "OPENAI_API_KEY" : undefined);
-  const apiKey = keyName === undefined ? undefined : process.env[keyName];
-  // The message does not print the value, because the most common mistake is to pass the key itself.
-  if (apiKeyEnv !== undefined && !apiKey) {
-    throw new UsageError("bad-call", "The variable that --api-key-env names is not set. Give its name, not its value.");
-  }
-  const { modelAt } = await import("../../tools/evals/model.js");
-  return modelAt({ model, baseUrl, apiKey, isOpenAi, timeoutMs: timeout * 1000 });
-}
 
 function showResult(result: CaseResult): void {
   const { id, status, loaded, problems, unchecked, runs, passRate = 0 } = result;
@@ -96,7 +75,8 @@ async function openSuite(
 }
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
-  const model = await modelOf(flags);
+  const isOffline = flags.model === undefined && flags.baseUrl === undefined;
+  const model = isOffline ? undefined : (await import("../../tools/evals/model.js")).modelAt(await chatFor(flags));
   const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
   const suites: Suite[] = [];
   for (const place of (flags.all && (await openWorkspace(flags))?.projects) || [{}])

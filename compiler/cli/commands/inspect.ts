@@ -4,7 +4,6 @@ import { siblingsOf } from "../../../runtime/skill.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { realPath } from "../../base/fs/paths.js";
 import { visible, visibleLine } from "../../base/text/visible.js";
-import { compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
 import { diagnose } from "../../build/diagnose.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
@@ -14,7 +13,7 @@ import { finishKilledEdit, write } from "../../stages/output/writer.js";
 import { resolvedPlan } from "../../tools/inspect/resolved.js";
 import { survey } from "../../tools/inspect/survey.js";
 import { surveyAsText } from "../../tools/inspect/table.js";
-import { type AgentFlags, chosenAgent } from "../open-agent.js";
+import { type AgentFlags, chosenAgent, compileToRead } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 export async function inspectCommand(
@@ -27,7 +26,7 @@ export async function inspectCommand(
   const caller = flags.caller === undefined ? undefined : await (await import("../caller.js")).readCaller(flags.caller);
   progress("Inspecting…");
   if (flags.html) await finishKilledEdit(flags);
-  const run = await compileOrThrow({ ...flags, bundle: false });
+  const run = await compileToRead(flags);
   const { plan, project } = run;
 
   if (skill || flags.prompt) {

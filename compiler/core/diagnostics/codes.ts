@@ -83,6 +83,10 @@ export const CODES = {
     `This is a file of the skill "${owner}", not a skill of its own.`,
     "To make it one, move its folder out of the package.",
   ]),
+  "unlisted-skill": info(() => [
+    "The library's plugin does not list this skill, so it is not checked, compared or exported.",
+    "If it is no draft, add its folder to `skills` in plugin.json.",
+  ]),
   "git-file": info((path: string) => [
     `${path} is left out: in committed output it would hide or alter files.`,
     "If it is a template, move it into a folder of the skill.",
@@ -177,6 +181,15 @@ export const CODES = {
     "Remove them. For a role, use a defineInstructions module.",
   ]),
   "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
+
+  "invalid-examples": fatal((problem: string) => [
+    problem,
+    'Write a skill\'s name and a colon, then each request on a line of its own: - "Like this".',
+  ]),
+  "unused-examples": info((name: string, meant?: string) => [
+    `This agent has no static skill "${name}", so these requests are not used.`,
+    meant ? `Did you mean ${meant}?` : "Correct the name, or remove the entry.",
+  ]),
 
   "invalid-directive": fatal((problem: string, fix: string) => [problem, fix]),
   "invalid-include": fatal((problem: string, fix: string) => [problem, fix]),
@@ -313,8 +326,16 @@ export const CODES = {
           meant ? `Did you mean ${meant}?` : "Add the file to the skill, or remove the reference.",
         ],
   ),
+  "link-leaves-skill": warning((target: string) => [
+    `${target} is outside this skill, so an installer that copies only the skill leaves it behind.`,
+    "Copy or symlink it into the skill, or link to its URL.",
+  ]),
+  "unknown-tool": warning((name: string, meant?: string) => [
+    `The host has no tool "${name}".`,
+    meant ? `Did you mean ${meant}?` : "Correct the name, or add it to `tools` in skillc.config.json.",
+  ]),
   "unknown-skill": warning((name: string, meant?: string) => [
-    `This agent has no skill "${name}" for the model to load.`,
+    `There is no skill "${name}" for the model to load.`,
     meant ? `Did you mean ${meant}?` : "Add that skill, or remove the reference.",
   ]),
   "unfilled-argument": info((placeholder: string) => [
@@ -362,6 +383,10 @@ export const CODES = {
   "similar-description": warning((other: string, isSame: boolean) => [
     `The description is ${isSame ? "the same as" : "nearly the same as"} that of "${other}", so the model must guess.`,
     "Say what sets each skill apart.",
+  ]),
+  "shared-trigger": warning((phrases: string[], other: string) => [
+    `This description and that of "${other}" both quote ${someOf(phrases.map((each) => `"${each}"`))}, so the model must guess.`,
+    "Keep the phrase in one of them, or say there when the other applies.",
   ]),
   "over-budget": warning((what: string, tokens: number, budget: number, fix: string) => [
     `${what} costs about ${tokens} tokens, over the budget of ${budget}.`,

@@ -18,6 +18,8 @@ export interface SkillSource extends Source {
   /** `isIncoming` marks a file that an update would write. It is reviewed even if git ignores it. */
   siblings: (Located & { path: string; isIncoming?: boolean })[];
   home?: Home;
+  /** The requests that examples.yaml adds to its own. */
+  examples?: string[];
   /** Set for a source's skill that is not the user's own, even if it is trusted. */
   isOutside?: boolean;
   /** The name that its path gives it. Set if a source's `rename` has given it another. */
@@ -45,12 +47,16 @@ export const rootOf = ({ form, file }: Pick<Source, "form" | "file">): string =>
 
 export const listedName = ({ nameInSource, name }: SkillSource): string => nameInSource ?? name;
 
+export const EXAMPLES_FILE = "examples.yaml";
+
 export interface AgentSources {
   name: string;
   instructions: Source[];
   skills: SkillSource[];
   /** A subagent's agent.ts. */
   settings: Source | undefined;
+  /** Its examples.yaml. */
+  examples?: Located;
   subagents: AgentSources[];
 }
 

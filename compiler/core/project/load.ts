@@ -6,6 +6,7 @@ import { compareText } from "../../../runtime/paths.js";
 import { isFolder } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
+import type { Rules } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { DeclaredSource } from "../model/source.js";
 import type { Config } from "./config.js";
@@ -20,6 +21,7 @@ import {
   folderAt,
   type Glob,
   LOCK_FILE,
+  lacksAgent,
   type Project,
   type ProjectOptions,
   toDeclared,
@@ -56,6 +58,17 @@ function sourcesOf({ sources = {} }: Config, { profiles = {} }: Config, profile:
   }));
 }
 
+/** Whether the folder that a command starts in can only be a library. */
+async function isLibraryAt(start: string, root: string, config: Config): Promise<boolean> {
+  const { agent, skillDirs, sources, targets, profiles, projects } = config;
+  if (agent || skillDirs || sources || targets || profiles || projects || ![start, root].every(lacksAgent))
+    return false;
+  return start !== root || (await import("./workspace.js")).projectsAt(root).length === 0;
+}
+
+/** In a library, every skill is for coding agents, which fill in their arguments. */
+const LIBRARY_RULES: Rules = { "unfilled-argument": "off" };
+
 async function projectFor(
   profile: string | undefined,
   resolved: ResolvedConfig,
@@ -75,7 +88,12 @@ async function projectFor(
   for (const [code, globs] of Object.entries(config.ignore ?? {}))
     ignore.set(code, markShared(await pathGlobs(globs, root, resolved), whole.ignore?.[code]));
   const out = options.out === undefined ? fromRoot(config.out ?? defaults.out).path : path.resolve(cwd, options.out);
-  const agent = fromRoot(givenAgent ?? whole.agent ?? (isFolder(defaultAgent) ? defaultAgent : "agent"));
+  const start = path.dirname(defaultAgent);
+  const mayBeLibrary = options.orLibrary && !givenAgent && envSkillDirs.length === 0;
+  const isLibrary = mayBeLibrary && (await isLibraryAt(start, root, whole));
+  const agent = fromRoot(
+    isLibrary ? start : (givenAgent ?? whole.agent ?? (isFolder(defaultAgent) ? defaultAgent : "agent")),
+  );
   const ownAgent = profile === undefined ? undefined : whole.profiles?.[profile]?.agent;
   return {
     root,
@@ -85,6 +103,7 @@ async function projectFor(
     offline: options.offline,
     onProgress: options.onProgress,
     agent: ownAgent ? fromRoot(ownAgent) : agent,
+    isLibrary,
     defaultAgent: ownAgent ? agent : undefined,
     out: outputOf(out, profile),
     outs: [undefined, ...profilesIn(whole)].map((name) => outputOf(out, name)),
@@ -104,7 +123,7 @@ async function projectFor(
     allowRoots: (config.allowRoots ?? []).map((each) => fromRoot(each).path),
     exclude: markShared(await pathGlobs(config.exclude, root, resolved), whole.exclude),
     include: await pathGlobs(config.include, root, resolved),
-    rules: { ...config.rules },
+    rules: { ...(isLibrary && LIBRARY_RULES), ...config.rules },
     ignore,
     protect: markShared(await compileGlobs(config.protect), whole.protect),
     knownHosts: config.knownHosts ?? [],

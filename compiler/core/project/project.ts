@@ -35,6 +35,8 @@ export interface ProjectOptions {
   offline?: boolean;
   /** Called with a line of text about the progress of a fetch. */
   onProgress?(text: string): void;
+  /** @internal Read a folder that has no agent as a library of skills. */
+  orLibrary?: boolean;
 }
 
 /** A folder of sources. `label` is its name in the manifest. */
@@ -64,6 +66,8 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   /** The names of all the config's profiles. */
   profiles: string[];
   agent: Folder;
+  /** Whether `agent` is a library: skills in one of the layouts of a source, of which nothing runs. */
+  isLibrary?: boolean;
   /** The agent folder of the default build, if this profile has another. The forks are there. */
   defaultAgent?: Folder;
   out: string;
@@ -123,6 +127,26 @@ function isProjectFolder(folder: string): boolean {
   const names = namesIn(folder);
   if (names.some((name) => AGENT_PART.test(name))) return false;
   return names.includes(CONFIG_FILE) || isFolder(path.join(folder, "agent"));
+}
+
+const LIBRARY_PART = /^(skills|plugins|\.claude-plugin)$/;
+
+/** Whether a folder lacks an agent/. In a repository of skills, a folder of that name may be something else. */
+export function lacksAgent(folder: string): boolean {
+  const agent = path.join(folder, "agent");
+  const isOther = (): boolean =>
+    !namesIn(agent).some((name) => AGENT_PART.test(name)) && namesIn(folder).some((name) => LIBRARY_PART.test(name));
+  return !isFolder(agent) || isOther();
+}
+
+/** A named folder with only a skills/ is an agent folder, unless it is a repository or a plugin, and has no module. */
+function isLibraryFolder(folder: string): boolean {
+  const names = namesIn(folder);
+  const parts = names.filter((name) => AGENT_PART.test(name));
+  if (parts.length === 0) return path.basename(folder) !== "agent" && lacksAgent(folder);
+  const hasModule = namesIn(path.join(folder, "skills")).some((name) => /\.[cm]?[jt]s$/.test(name));
+  const isTop = names.some((name) => /^\.(git|claude-plugin)$/.test(name));
+  return parts.join() === "skills" && isTop && !hasModule && lacksAgent(folder);
 }
 
 export function folderAt(written: string, base: string, root: string): Folder {
@@ -205,7 +229,8 @@ export function findProject(
   const cwd = path.resolve(options.cwd ?? ".");
   const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
   if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
-  const [start, givenAgent] = named && isProjectFolder(named) ? [named] : [cwd, named];
+  const [start, givenAgent] =
+    named && (isProjectFolder(named) || (options.orLibrary && isLibraryFolder(named))) ? [named] : [cwd, named];
   const defaultAgent = path.join(start, "agent");
   const root = givenAgent
     ? (findRoot(givenAgent, start) ?? path.dirname(givenAgent))

@@ -7,7 +7,7 @@ import { attempt } from "../../base/fs/errors.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { checkStandInAt } from "../../core/model/damage.js";
 import { checkClashes, checkWindowsName } from "../../core/model/names.js";
-import type { AgentSources, Source } from "../../core/model/skill.js";
+import { type AgentSources, EXAMPLES_FILE, type Source } from "../../core/model/skill.js";
 import type { Project } from "../../core/project/project.js";
 import { isIgnoredOutsidePackage, isMarkdown, isModule, stemOf, toName } from "./kinds.js";
 import { skillsAcross } from "./skill-dirs.js";
@@ -64,10 +64,12 @@ function subagentsIn(walker: Walker, folder: Entry): AgentSources[] {
 function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean; extra: Entry[] }): AgentSources {
   const { report } = walker;
   const isSettings = (name: string): boolean => !root && stemOf(name) === "agent" && isModule(name);
-  const entries = walker.children(folder, (name) => isSettings(name) || reservedNameFor(name) !== undefined);
+  const isExamples = (name: string): boolean => /^examples?\.ya?ml$/i.test(name);
+  const entries = walker.children(folder, (name) => isSettings(name) || isExamples(name) || !!reservedNameFor(name));
   const folders = new Map<string, Entry>();
   const prompts: Entry[] = [];
   for (const entry of entries) {
+    if (isExamples(entry.name) && entry.name !== EXAMPLES_FILE) report("near-miss", entry, entry.name, EXAMPLES_FILE);
     const reserved = reservedNameFor(entry.name);
     if (!reserved || isIgnoredOutsidePackage(entry)) continue;
     if (entry.isFolder && entry.name === reserved) folders.set(reserved, entry);
@@ -90,6 +92,7 @@ function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean
     instructions: instructions.map(toSource),
     skills: skillsAcross(walker, own, root?.extra ?? []),
     settings: reportConflicts(settings, report).map(toSource)[0],
+    examples: entries.find((entry) => !entry.isFolder && entry.name === EXAMPLES_FILE),
     subagents: readFolder("subagents", subagentsIn),
   };
 }

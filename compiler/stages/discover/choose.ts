@@ -8,7 +8,7 @@ import { type Collection, frontmatterNameOf, isInternal } from "./collection.js"
 import { toName } from "./kinds.js";
 
 /** Prefixes skills that share a name with their plugin's folder. Those in `fixed` can clash, but keep their names. */
-function withUniqueNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
+export function withUniqueNames(skills: SkillSource[], fixed: SkillSource[] = []): SkillSource[] {
   const sameName = groupBy([...fixed, ...skills], ({ name }) => name.toLowerCase());
   return skills.map((skill) => {
     if (sameName.get(skill.name.toLowerCase())?.length === 1) return skill;

@@ -5,7 +5,7 @@ import { byPath } from "../../../runtime/paths.js";
 import { joinSkillFile } from "../../../runtime/skill-file.js";
 import { writePlainYaml } from "../../base/text/plain-yaml.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
-import type { Skill, Source } from "../../core/model/skill.js";
+import type { Skill, SkillSource } from "../../core/model/skill.js";
 
 /** A skill's part of the plan. `files` is in the same order as `entry.files`, with paths relative to the skill. */
 export interface EmittedSkill {
@@ -14,9 +14,12 @@ export interface EmittedSkill {
 }
 
 export function emitSkill(
-  { header, body, siblings, expansion }: Skill,
-  { source, file }: Pick<Source, "source" | "file">,
+  { header: written, body, siblings, expansion }: Skill,
+  { source, file, examples }: Pick<SkillSource, "source" | "file" | "examples">,
 ): EmittedSkill {
+  const header = examples
+    ? { ...written, examples: [...new Set([...(written.examples ?? []), ...examples])] }
+    : written;
   const frontmatter = toFrontmatter(header);
   const yaml = writePlainYaml(frontmatter) ?? dump(frontmatter, { lineWidth: -1, noRefs: true });
   const main = plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file);

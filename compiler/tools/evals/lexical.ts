@@ -4,7 +4,12 @@ import { wholeTermsOf } from "../../../runtime/search/terms.js";
 import type { Respondent } from "./run.js";
 
 /** Lists the words of a request that also occur in a skill's indexed text. */
-async function sharedWords(input: string, name: string, session: Session, indexBodies: boolean): Promise<string[]> {
+export async function sharedWords(
+  input: string,
+  name: string,
+  session: Session,
+  indexBodies: boolean,
+): Promise<string[]> {
   const skill = session.getSkill(name);
   const { category = "", tags, examples } = skill;
   const known = new Set(wholeTermsOf([name, fullDescription(skill), category, ...tags, ...examples].join(" ")));

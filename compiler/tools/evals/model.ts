@@ -1,47 +1,12 @@
-import OpenAI from "openai";
+import type OpenAI from "openai";
 import { chatTools } from "../../../runtime/adapters/openai.js";
-import { type Respondent, StepLimitError } from "./run.js";
+import type { Chat } from "./endpoint.js";
+import { BadReplyError, type Respondent } from "./run.js";
 
 const MOST_STEPS = 10;
 
-export interface Endpoint {
-  model: string;
-  baseUrl: string;
-  apiKey: string | undefined;
-  isOpenAi: boolean;
-  timeoutMs: number;
-}
-
-/** Returns the model's message. Throws if it is an error, cut off or empty, since that says nothing of the skills. */
-function messageIn(reply: OpenAI.ChatCompletion): OpenAI.ChatCompletionMessage {
-  const choice = reply?.choices?.[0];
-  // Gateways report a provider's failure with the status 200.
-  const error = Object(reply).error ?? Object(choice).error;
-  if (error) throw new Error(`the endpoint reported an error: ${error.message ?? JSON.stringify(error)}`);
-  const reason: string | undefined = choice?.finish_reason;
-  if (reason === "length") throw new Error("the model's reply was cut off at its token limit");
-  if (reason === "content_filter" || reason === "error") throw new Error(`the model's reply ended with "${reason}"`);
-  if (!choice?.message) throw new Error("the endpoint's reply is not a chat completion");
-  const { content, refusal, tool_calls: calls } = choice.message;
-  if (typeof content !== "string" && !calls?.length)
-    throw new Error(refusal ? `the model refused: ${refusal}` : "the model's reply has neither text nor a tool call");
-  return choice.message;
-}
-
-function clientFor({ baseUrl, apiKey, isOpenAi, timeoutMs }: Endpoint): OpenAI {
-  // The client insists on a key, which a local server does not need.
-  const key = apiKey || "none";
-  // The client also makes headers of other OPENAI_ variables, which are not meant for another host.
-  const headers = { accept: "application/json", "content-type": "application/json", authorization: `Bearer ${key}` };
-  const toOtherHost: typeof fetch = (url, init) => fetch(url, { ...init, headers });
-  const options = { baseURL: baseUrl, apiKey: key, timeout: timeoutMs, logLevel: "off" } as const;
-  return new OpenAI({ ...options, fetch: isOpenAi ? undefined : toOtherHost });
-}
-
 /** Answers a case by asking a model, with the session's real prompt and tools. */
-export function modelAt(endpoint: Endpoint): Respondent {
-  const { model, timeoutMs } = endpoint;
-  const client = clientFor(endpoint);
+export function modelAt(chat: Chat): Respondent {
   return async ({ input }, session) => {
     const tools = chatTools(session);
     const messages: OpenAI.ChatCompletionMessageParam[] = [
@@ -51,14 +16,7 @@ export function modelAt(endpoint: Endpoint): Respondent {
     const called: string[] = [];
     for (let step = 0; step < MOST_STEPS; step++) {
       const { definitions } = tools;
-      const request = { model, messages, ...(definitions.length > 0 && { tools: definitions }) };
-      // The client's own timeout stops once the headers arrive. This signal also covers a body that stalls.
-      const signal = AbortSignal.timeout(4 * timeoutMs);
-      const reply = await client.chat.completions.create(request, { signal }).catch((error: unknown) => {
-        if (endpoint.apiKey || !(error instanceof OpenAI.AuthenticationError)) throw error;
-        throw new Error(`${error.message}. No key was sent; name its variable with --api-key-env`, { cause: error });
-      });
-      const message = messageIn(reply);
+      const message = await chat({ messages, ...(definitions.length > 0 && { tools: definitions }) });
       const { content, tool_calls: calls } = message;
       if (!calls?.length) return { loaded: [...session.loaded], tools: called, answer: content as string };
       messages.push(message);
@@ -70,6 +28,6 @@ export function modelAt(endpoint: Endpoint): Respondent {
       }
     }
     const loaded = session.loaded.join(", ") || "no skill";
-    throw new StepLimitError(`the model was still calling tools after ${MOST_STEPS} steps, and had loaded ${loaded}`);
+    throw new BadReplyError(`the model was still calling tools after ${MOST_STEPS} steps, and had loaded ${loaded}`);
   };
 }

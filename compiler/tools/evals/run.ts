@@ -15,8 +15,8 @@ export interface Observation {
 /** Answers a case's request, with a model or with offline search. */
 export type Respondent = (test: Case, session: Session) => Promise<Observation>;
 
-/** The model was still calling tools at the step limit. This does not count as a failure of the endpoint. */
-export class StepLimitError extends Error {}
+/** The model gave no usable answer. This does not count as a failure of the endpoint. */
+export class BadReplyError extends Error {}
 
 export interface CaseResult {
   id: string;
@@ -86,7 +86,7 @@ function combine(runs: CaseResult[], minPassRate: number): CaseResult {
 }
 
 /** After this many errors in a row, the endpoint counts as down and the remaining runs are not started. */
-const MOST_ERRORS = 3;
+export const MOST_ERRORS = 3;
 
 export interface RunOptions {
   repeat: number;
@@ -111,7 +111,7 @@ export function runCases(
       errors = 0;
       return judge(test, seen, session);
     } catch (error) {
-      errors = error instanceof StepLimitError ? 0 : errors + 1;
+      errors = error instanceof BadReplyError ? 0 : errors + 1;
       return { id: test.id, status: "error", loaded: [], problems: [messageOf(error)] };
     } finally {
       onRun(++done, repeat * cases.length);

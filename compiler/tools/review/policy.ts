@@ -19,7 +19,8 @@ export const NO_POLICY: Policy = { protect: [], knownHosts: [], reachesTarget: (
 /** Without `plan`, every skill counts as trusted, so that all its keys reach the targets. */
 export function policyOf(project: Project, plan: Pick<Plan, "sources"> = { sources: [] }): Policy {
   const { protect, knownHosts } = project;
-  const hasTarget = skillTargets(project).length > 0;
+  // People install a library's skills into coding agents as they are.
+  const hasTarget = project.isLibrary || skillTargets(project).length > 0;
   return {
     protect,
     knownHosts,

@@ -50,9 +50,10 @@ export function baselinesAt(revision: Revision, project: Project, options: Basel
   const defaultOut = (folder: string): string =>
     out === undefined ? outputAt(folder, revision) : path.join(folder, path.relative(root, realPath(out)));
   const isCommitted = (output: string): boolean => revision.has(path.join(realPath(output), MANIFEST_FILE));
-  const found: ReturnType<typeof findFormerLocation> = isCommitted(defaultOut(root))
-    ? { former: { root, agent: isAgentExplicit ? realPath(project.agent.path) : undefined }, uncertain: [] }
-    : findFormerLocation(revision, project, isAgentExplicit, note);
+  const found: ReturnType<typeof findFormerLocation> =
+    !project.isLibrary && isCommitted(defaultOut(root))
+      ? { former: { root, agent: isAgentExplicit ? realPath(project.agent.path) : undefined }, uncertain: [] }
+      : findFormerLocation(revision, project, isAgentExplicit, note);
   const { former } = found;
   let copy: Copy | undefined;
 
@@ -61,11 +62,13 @@ export function baselinesAt(revision: Revision, project: Project, options: Basel
     if (!former) return { side: NO_BUILD, uncertain: [...found.uncertain, ...varying] };
     const profile = profilesIn(settingsAt(former.root, revision)).find((name) => name === head.project.profile);
     const output = realPath(outputOf(defaultOut(former.root), profile));
-    if (!isCommitted(output) && !copy) {
-      note(`${revision.label} has no committed output, so it is built in a temporary folder. That runs its modules.`);
+    const isBuilt = project.isLibrary || !isCommitted(output);
+    if (isBuilt && !copy) {
+      if (!project.isLibrary)
+        note(`${revision.label} has no committed output, so it is built in a temporary folder. That runs its modules.`);
       copy = copyRevision(revision, [former.root, root], path.join(scratch, "copy"));
     }
-    const { side, uncertain } = isCommitted(output)
+    const { side, uncertain } = !isBuilt
       ? committedOutput(
           revision,
           output,

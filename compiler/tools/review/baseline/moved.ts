@@ -12,6 +12,8 @@ export interface FormerLocation {
   root: string;
   /** The agent folder. Set only if neither the config nor the default would find it. */
   agent?: string;
+  /** The folder to read as a library, if it had no agent. */
+  library?: string;
 }
 
 /** Captures the part of a path that is an agent folder, or a project folder with a config. */
@@ -82,6 +84,7 @@ export function findFormerLocation(
     .filter((folder) => isInside(folder, repository.top) && !wasThere(folder) && paths.some(isGone))
     .map((folder) => mayHaveMoved(relativeTo(root, folder), cause));
 
+  if (project.isLibrary) return revision.has(agent) ? { former: { root, library: agent }, uncertain } : { uncertain };
   const inPlace = { former: { root, agent: isAgentExplicit ? agent : undefined }, uncertain };
   const signs = isAgentExplicit ? [] : [path.join(root, "agent"), path.join(root, CONFIG_FILE)];
   if ([agent, realPath(agent), ...signs].some(wasThere)) return inPlace;

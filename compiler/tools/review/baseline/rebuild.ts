@@ -28,8 +28,10 @@ async function pastProject(
 ): Promise<Project> {
   const agent = former.agent && fs.existsSync(toCopy(former.agent)) ? toCopy(former.agent) : undefined;
   const { bundle, offline, onProgress } = project;
+  const cwd = toCopy(former.library ?? former.root);
+  const orLibrary = former.library !== undefined;
   const old = await loadProject(
-    { cwd: toCopy(former.root), agent, profile: former.profile, bundle, offline, onProgress },
+    { cwd, agent, profile: former.profile, bundle, offline, onProgress, orLibrary },
     report,
   );
   const skillDirs = (old.readsOwnSkills ? old : project).skillDirs.map(({ label, path: folder }) => ({
@@ -57,7 +59,10 @@ export async function rebuild(revision: Revision, former: Former, head: Compiled
   const past = await pastProject(former, head.project, copy, reportTo(findings));
   const isEmpty = past.isValid && !hasSources(past);
   const plan = isEmpty ? undefined : await planProject(past, findings, { disk: recordingDisk(seen), trace: true });
-  const errors = diagnose(findings, past, plan).filter(({ severity }) => severity === "error");
+  // A library's skill that could not be read then is shown whole, as a new one, so its error hides nothing.
+  const errors = diagnose(findings, past, plan).filter(
+    ({ severity }) => severity === "error" && !(past.isLibrary && plan),
+  );
 
   const { files = [], others = [] } = plan?.moduleReads ?? {};
   const readByModules = files.map(realPath).filter((file) => !isIncidentalRead(file, copy));
