@@ -6,7 +6,13 @@ import type { Project } from "../core/project/project.js";
 import { type CompileOptions, compileOrThrow } from "./compile.js";
 
 /** Creates an agent from a plan in memory, as if the plan had been written and deployed. */
-export async function agentOf({ plan, project }: { plan: Plan; project: Project }): Promise<Agent> {
+export async function agentOf({
+  plan,
+  project,
+}: {
+  plan: Pick<Plan, "manifest" | "files">;
+  project: Project;
+}): Promise<Agent> {
   const code = textAt(plan, DYNAMIC_FILE);
   const dynamic = code ? await (await import("../stages/evaluate/dynamic.js")).importDynamic(code, project) : undefined;
   return createAgent({ manifest: plan.manifest, read: readerOf(plan.files), dynamic });

@@ -54,6 +54,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
       .option("--allow <level>", "exempt this level from --fail-on; may be repeated", collectLevels)
       .option("--stat", "print one line for each skill")
+      .addOption(new Option("--full", "show whole files of prose too, which are otherwise folded").conflicts("stat"))
       .addOption(formatOption("json", "markdown"));
 
   program
@@ -97,7 +98,6 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--merge-base", "compare with the merge base of that ref and HEAD; same as --against REF...")
     .option("--agent <dir>", "only this agent or project folder, with --against")
     .option("--out <dir>", "where the output is committed, with --against")
-    .option("--full", "show whole files of prose that were added or removed")
     .option("--require-bump", "exit 1 if a skill has changed and its version has not")
     .option("--accept", "approve the changes that fail, by writing them to skillc.accepted")
     .action(async (before, after, flags) =>
@@ -160,7 +160,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
 
   agentCommand("export <dir>", "publish the skills as a static site, a plugin, or one zip each")
     .addOption(new Option("--as <form>", "what to write").choices(["site", "plugin", "zip"]).default("site"))
-    .option("--name <name>", "the plugin's name (default: the name in package.json)")
+    .option("--name <name>", "the plugin's name (default: the name in package.json, or in a library's plugin.json)")
     .option("--strict", "fail if a skill cannot be exported, or a host would refuse it")
     .addOption(formatOption("json"))
     .action(async (dir, flags) => finish(await (await import("./commands/export.js")).exportCommand(dir, flags)));

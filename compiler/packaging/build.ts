@@ -6,7 +6,7 @@ import { manifestSchema } from "../core/model/manifest-schema.js";
 import { configSchema } from "../core/project/config.js";
 import { buildCli } from "./cli.js";
 import { noticesFor } from "./notices.js";
-import { common, forAnywhere, forNode, forStart } from "./options.js";
+import { common, forAnywhere, forBrowser, forNode, forStart } from "./options.js";
 import { keepBuildTogether, requirablePlugins, shareRuntime, trimLibraries, wholeRuntime } from "./plugins.js";
 
 const adapters = ["node", "openai", "anthropic"].map((name) => `runtime/adapters/${name}.ts`);
@@ -35,6 +35,7 @@ const results = await Promise.all([
   // These are copied into authors' bundles, or start a process or a thread, so each is one small file.
   build({ ...forAnywhere, entryPoints: ["compiler/stages/evaluate/helpers.ts"] }),
   build({ ...forAnywhere, entryPoints: { variables: "compiler/stages/evaluate/config-variables.ts" } }),
+  build({ ...forBrowser, entryPoints: ["compiler/tools/inspect/page-search.ts"] }),
   build({ ...forStart, entryPoints: ["compiler/stages/evaluate/child.ts", "compiler/stages/output/writer-thread.ts"] }),
   build({
     ...common,

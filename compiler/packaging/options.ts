@@ -31,6 +31,15 @@ export const forNode = {
 
 export const forAnywhere = { ...common, platform: "neutral" } satisfies BuildOptions;
 
+/** For a script that goes into a page as it is. */
+export const forBrowser = {
+  ...common,
+  format: "iife",
+  globalName: "skillc",
+  target: "es2023",
+  minify: true,
+} satisfies BuildOptions;
+
 /** For a file that starts a process or a thread. Node runs CommonJS without first loading its ES module loader. */
 export const forStart = {
   ...forNode,

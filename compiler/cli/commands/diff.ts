@@ -19,13 +19,14 @@ interface DiffFlags extends ReportFlags {
   out?: string;
   profile?: string;
   accept?: boolean;
+  requireBump?: boolean;
 }
 
 function compare([before, after]: (string | undefined)[], flags: DiffFlags, project: Project): Promise<Compared> {
   const { against, mergeBase } = flags;
   if (against !== undefined && !after) return diffAgainst({ ...flags, against }, note);
   if (against === undefined && before && after && !mergeBase)
-    return diffOutputs(before, after, project).then((report) => ({ report }));
+    return diffOutputs(before, after, project, flags.requireBump).then((report) => ({ report }));
   throw new UsageError(
     "bad-call",
     "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base] [FOLDER]`.",
@@ -33,8 +34,14 @@ function compare([before, after]: (string | undefined)[], flags: DiffFlags, proj
 }
 
 /** CI compares a merge commit with its parent. On the author's branch, the same ref would mean another commit. */
-function howToApprove({ against, failOn, allow = [] }: DiffFlags): string {
-  const gate = [`--fail-on ${failOn}`, ...allow.map((level) => `--allow ${level}`)].join(" ");
+function howToApprove({ against, failOn, allow = [], requireBump }: DiffFlags): string {
+  const gate = [
+    failOn && `--fail-on ${failOn}`,
+    ...allow.map((level) => `--allow ${level}`),
+    requireBump && "--require-bump",
+  ]
+    .filter(Boolean)
+    .join(" ");
   const step =
     process.env.CI && against !== undefined
       ? `run \`skillc diff --against BASE_BRANCH... ${gate} --accept\` on your branch`

@@ -1,28 +1,30 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
-import type { Session, TurnOptions } from "../../../runtime/api.js";
+import type { Agent, TurnOptions } from "../../../runtime/api.js";
+import { everyAgent, type FileEntry } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
-import { compileOrThrow } from "../../build/compile.js";
+import type { Compiled } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
-import { failureOf } from "../../core/diagnostics/diagnostic.js";
-import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { evalsFile } from "../../core/project/source-places.js";
-import { type Case, knownSkills, readCases } from "../../tools/evals/cases.js";
+import type { Case } from "../../tools/evals/cases.js";
 import { lexical } from "../../tools/evals/lexical.js";
 import { asJunit, explain } from "../../tools/evals/report.js";
-import { type CaseResult, countWithStatus, type Respondent, type RunOptions, runCases } from "../../tools/evals/run.js";
+import { type CaseResult, countWithStatus, type RunOptions, runCases, verdictOn } from "../../tools/evals/run.js";
+import { SKILL_EVALS } from "../../tools/evals/skill-cases.js";
+import { type Suite, sessionsOf, suitesOf } from "../../tools/evals/suites.js";
 import { readCaller } from "../caller.js";
 import { chatFor, type ModelFlags } from "../model.js";
-import { type AgentFlags, chosenAgent, chosenEntry } from "../open-agent.js";
+import { type AgentFlags, chosenAgent, compileToRead } from "../open-agent.js";
 import { openWorkspace } from "../projects.js";
-import { colorsFor, print, printJson, progress } from "../terminal.js";
+import { colorsFor, note, print, printJson, progress } from "../terminal.js";
 
 interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun">, ModelFlags {
   format: "text" | "json" | "junit";
   caller?: string;
   tag?: string[];
+  against?: string;
   all?: boolean;
 }
 
@@ -32,86 +34,135 @@ const OFFLINE_NOTICE =
 function showResult(result: CaseResult): void {
   const { id, status, loaded, problems, unchecked, runs, passRate = 0 } = result;
   const { green, red, yellow, dim } = colorsFor("stdout");
-  const paint = { passed: green, failed: red, error: red, skipped: yellow }[status];
+  const paint = { passed: green, failed: red, error: red, missed: yellow, skipped: yellow }[status];
   const detail = problems.length > 0 ? visibleLine(explain(result)) : dim(visibleLine(loaded.join(", ") || "no skill"));
   const rate = runs ? ` (${Math.round(passRate * runs)} of ${runs} runs passed)` : "";
   const rest = unchecked ? dim(` (not checked offline: ${unchecked.join(", ")})`) : "";
   print(`  ${paint(status.padEnd(7))} ${visibleLine(id)}${rate}: ${detail}${rest}`);
 }
 
-interface Suite {
-  /** In a workspace, the project's folder. */
+type Member = { name?: string; cwd?: string };
+
+const isSkillEvals = (file: FileEntry): boolean => file.path === SKILL_EVALS;
+
+/** A project's agent with its cases. `project` is its folder in a workspace. */
+interface Subject {
   project?: string;
-  /** The path of evals.yaml, relative to the project folder. */
-  file: string;
-  cases: Case[];
-  offline: Respondent;
-  sessionFor(each: Case): Promise<Session>;
+  run: Compiled;
+  agent: Agent;
+  suites: Suite[];
 }
 
 /** Compiles a project and reads its cases. Among the projects of a workspace, one may have none. */
-async function openSuite(
-  flags: EvalFlags,
-  caller: TurnOptions,
-  { name, cwd }: { name?: string; cwd?: string },
-): Promise<Suite[]> {
-  const run = await compileOrThrow({ ...flags, cwd, bundle: false });
-  const { project } = run;
-  const file = evalsFile(project, flags.subagent?.split("/") ?? []);
-  if (name && !fs.existsSync(file)) return [];
+async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }: Member): Promise<Subject[]> {
+  const run = await compileToRead({ ...flags, cwd });
+  const names = flags.subagent?.split("/") ?? [];
+  const chosen = everyAgent(run.plan.manifest).find((each) => each.names.join("/") === names.join("/"));
+  const file = evalsFile(run.project, names);
+  const hasCases = fs.existsSync(file) || chosen?.agent.skills.some(({ files }) => files.some(isSkillEvals));
+  if (name && !hasCases) return [];
   const agent = await chosenAgent(() => agentOf(run), flags);
-  if (!fs.existsSync(file)) throw new UsageError("bad-call", `There is no ${relativeTo(process.cwd(), file)}.`);
+  if (!hasCases || !chosen)
+    throw new UsageError(
+      "bad-call",
+      `There is no ${relativeTo(process.cwd(), file)}, and no skill has ${SKILL_EVALS}.`,
+    );
+  // A model costs money, so it gets other people's cases only when they are asked for.
+  const suites = (await suitesOf(run, chosen, sessionsOf(agent, caller), note)).flatMap((suite) => {
+    const cases = suite.cases.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
+    const isWanted = suite.of !== "source" || !flags.model || flags.tag;
+    return isWanted && (cases.length > 0 || suite.of === "agent") ? { ...suite, cases } : [];
+  });
+  return [{ project: name, run, agent, suites }];
+}
 
-  const findings: Finding[] = [];
-  const sessionFor = ({ auth = caller.auth, channel = caller.channel }: Case): Promise<Session> =>
-    agent.session({ ...caller, auth, channel });
-  const dynamic = chosenEntry(run.plan.manifest, flags)?.dynamic ?? [];
-  const all = await readCases(file, (cases) => knownSkills(cases, sessionFor, dynamic), reportTo(findings));
-  if (findings.length > 0) throw failureOf(findings, project.root);
-  const cases = all.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
-  return [
-    { project: name, file: relativeTo(project.root, file), cases, offline: lexical(project.indexBodies), sessionFor },
+/** Calls `work` with the agent as it was at `--against`, or with nothing if there is no such ref or was no such agent. */
+async function withFormerAgent(flags: EvalFlags, run: Compiled, work: (agent?: Agent) => Promise<void>): Promise<void> {
+  const { against, subagent = "" } = flags;
+  if (against === undefined) return work();
+  const { withBaseline } = await import("../../tools/review/baseline/baseline.js");
+  await withBaseline({ ...flags, against }, run, note, async ({ side, uncertain }) => {
+    for (const { input, cause } of uncertain) note(`warning: ${input}: ${cause}`);
+    const existed = everyAgent(side.manifest).some(({ names }) => names.join("/") === subagent);
+    await work(existed ? await chosenAgent(() => agentOf({ plan: side, project: run.project }), flags) : undefined);
+  });
+}
+
+function summaryOf(results: CaseResult[], flags: EvalFlags) {
+  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
+  const [passed, failed, missed] = [count("passed"), count("failed"), count("missed")];
+  const [skipped, errors] = [count("skipped"), count("error")];
+  const rates = results.flatMap((result) => result.passRate ?? []);
+  const passRate = rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) / rates.length : undefined;
+  const score = passed / (passed + failed + missed || 1);
+  const counts = [
+    `${passed} passed`,
+    `${failed} failed`,
+    missed && `${missed} missed`,
+    skipped && `${skipped} skipped`,
   ];
+  const text = [
+    [...counts, errors && plural(errors, "error")].filter(Boolean).join(", "),
+    missed > 0 && `score ${Math.floor(100 * score)}%`,
+    passRate !== undefined && `${Math.round(100 * passRate)}% of runs passed`,
+    missed > 0 && !flags.against && "a miss fails nothing, unless it is new with --against REF",
+  ];
+  // A run in which every case was skipped must not count as a success.
+  const code = errors > 0 || skipped === results.length ? 2 : Number(failed > 0);
+  return {
+    code,
+    text: text.filter(Boolean).join("; "),
+    totals: { passed, failed, missed, skipped, errors, score, passRate },
+  };
 }
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
   const isOffline = flags.model === undefined && flags.baseUrl === undefined;
   const model = isOffline ? undefined : (await import("../../tools/evals/model.js")).modelAt(await chatFor(flags));
   const caller = flags.caller === undefined ? {} : await readCaller(flags.caller);
-  const suites: Suite[] = [];
-  for (const place of (flags.all && (await openWorkspace(flags))?.projects) || [{}])
-    suites.push(...(await openSuite(flags, caller, place)));
-  if (suites.length === 0) throw new UsageError("bad-call", "No project has an evals.yaml.");
-  if (suites.every(({ cases }) => cases.length === 0))
-    throw new UsageError("bad-call", `No case has the tag ${flags.tag?.join(" or ")}.`);
+  const subjects: Subject[] = [];
+  for (const member of (flags.all && (await openWorkspace(flags))?.projects) || [{}])
+    subjects.push(...(await openSubject(flags, caller, member)));
+  if (subjects.length === 0) throw new UsageError("bad-call", "No project has an evals.yaml.");
+  if (subjects.every(({ suites }) => suites.every(({ cases }) => cases.length === 0))) {
+    const none = "There is no case to run. With a model, name a source's skill with --tag to run its cases.";
+    throw new UsageError("bad-call", flags.tag ? `No case has the tag ${flags.tag.join(" or ")}.` : none);
+  }
 
   const isText = flags.format === "text";
   const method = flags.model ? `Asked the model ${flags.model}.` : OFFLINE_NOTICE;
   if (isText) print(visibleLine(method));
   const byFile = new Map<string, CaseResult[]>();
   const onRun = (done: number, total: number): void => progress(`${done} of ${plural(total, "run")}`);
-  for (const { project, file, cases, offline, sessionFor } of suites) {
+  for (const { project, run, agent, suites } of subjects) {
     if (isText && project) print(visibleLine(project));
-    const own: CaseResult[] = [];
-    onRun(0, flags.repeat * cases.length);
-    for await (const result of runCases(cases, model ?? offline, sessionFor, { ...flags, onRun })) {
-      if (isText) showResult(result);
-      own.push({ ...(project && { project }), ...result });
-    }
-    byFile.set(path.posix.join(project ?? "", file), own);
+    const respond = model ?? lexical(run.project.indexBodies);
+    const all = suites.flatMap((suite) => suite.cases.map((test) => ({ suite, test })));
+    await withFormerAgent(flags, run, async (former) => {
+      const ask = (of: Agent, cases: Case[], told = onRun): Promise<CaseResult>[] =>
+        runCases(cases, respond, sessionsOf(of, caller), { ...flags, onRun: told });
+      onRun(0, flags.repeat * all.length);
+      const pending = ask(
+        agent,
+        all.map(({ test }) => test),
+      );
+      for (const [index, { suite, test }] of all.entries()) {
+        const now = (await pending[index]) as CaseResult;
+        const then = former && now.status === "failed" ? await ask(former, [test], () => {})[0] : undefined;
+        const mustPass = suite.of === "agent" || (suite.of === "skill" && !isOffline && flags.against === undefined);
+        const result = verdictOn(now, then, mustPass, flags.against);
+        // A collection has hundreds of cases.
+        if (isText && (suite.of === "agent" || result.status !== "passed")) showResult(result);
+        const key = path.posix.join(project ?? "", suite.file);
+        const placed = { ...(project && { project }), ...result, file: suite.file };
+        if (!byFile.get(key)?.push(placed)) byFile.set(key, [placed]);
+      }
+    });
   }
   const results = [...byFile.values()].flat();
-  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
-  const [passed, failed, skipped, errors] = [count("passed"), count("failed"), count("skipped"), count("error")];
-  const notJudged = [skipped && `${skipped} skipped`, errors && plural(errors, "error")].filter(Boolean);
-  // A run in which every case was skipped must not count as a success.
-  const code = errors > 0 || skipped === results.length ? 2 : Number(failed > 0);
-  const mode = flags.model ? "model" : "lexical";
-  const rates = results.flatMap((result) => result.passRate ?? []);
-  const passRate = rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) / rates.length : undefined;
-  const ofRuns = passRate === undefined ? "" : `; ${Math.round(100 * passRate)}% of runs passed`;
-  if (isText) print([`${passed} passed`, `${failed} failed`, ...notJudged].join(", ") + ofRuns);
+  const { code, text, totals } = summaryOf(results, flags);
+  if (isText) print(text);
   else if (flags.format === "junit") print(asJunit(byFile));
-  else printJson({ ok: code === 0, mode, method, passed, failed, skipped, errors, passRate, cases: results });
+  else printJson({ ok: code === 0, mode: flags.model ? "model" : "lexical", method, ...totals, cases: results });
   return code;
 }

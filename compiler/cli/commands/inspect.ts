@@ -54,7 +54,7 @@ export async function inspectCommand(
     if (fs.existsSync(flags.html) && !/\.html?$/i.test(flags.html)) {
       throw new UsageError("unsafe-output", `${flags.html} exists and is not an HTML file. Choose another name.`);
     }
-    const page = (await import("../../tools/inspect/page.js")).surveyAsHtml(found);
+    const page = (await import("../../tools/inspect/page.js")).surveyAsHtml(found, shown);
     const file = realPath(path.resolve(flags.html));
     const folder = path.dirname(file);
     await write(folder, [{ folder, steps: [plannedContent(path.basename(file), page)], expected: new Map() }]);

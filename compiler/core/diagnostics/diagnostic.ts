@@ -26,6 +26,10 @@ export interface Diagnostic {
   hint?: string;
   /** The profiles that have it, unless all do. */
   profiles?: string[];
+  /** What it has in common with diagnostics elsewhere, such as "links into tools/". */
+  cause?: string;
+  /** In the result of `lint`, the other places that have this cause. */
+  others?: { file: string; line?: number }[];
 }
 
 export type Rules = Partial<Record<Code, "off" | "warn" | "error">>;
@@ -98,7 +102,7 @@ export function toDiagnostics(
     (a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
   );
   let current: { file: string; lines: string[] | undefined } | undefined;
-  return sorted.flatMap(({ code, message, file, line, column, hint, isUnsafe }) => {
+  return sorted.flatMap(({ code, message, file, line, column, hint, isUnsafe, cause }) => {
     const rule = rules[code];
     const level = rule ? SEVERITIES[rule] : CODES[code].severity;
     if (!level) return [];
@@ -119,6 +123,7 @@ export function toDiagnostics(
       ...(column && { column }),
       ...(excerpt && { excerpt: maskCredentials(excerpt.slice(0, 2 * EXCERPT_LENGTH)).slice(0, EXCERPT_LENGTH) }),
       ...(fix && { hint: maskCredentials(fix) }),
+      ...(cause && { cause: maskCredentials(cause) }),
     };
   });
 }

@@ -2,15 +2,23 @@ import type { Colors } from "picocolors/types.js";
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
-import { plural } from "../../base/text/text.js";
+import { plural, someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { type Diagnostic, isFetched, messageWithProfiles } from "./diagnostic.js";
 
 /** Returns a run's diagnostics with their paths made relative to `folder`. */
-export const seenFrom = (folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] =>
-  run.diagnostics.map((each) =>
-    isFetched(each) ? each : { ...each, file: relativeTo(folder, path.resolve(run.root, each.file)) },
+export function seenFrom(folder: string, run: { diagnostics: Diagnostic[]; root: string }): Diagnostic[] {
+  const moved = <Placed extends { file: string }>(each: Placed): Placed => ({
+    ...each,
+    file: relativeTo(folder, path.resolve(run.root, each.file)),
+  });
+  return run.diagnostics.map((each) =>
+    isFetched(each) ? each : { ...moved(each), ...(each.others && { others: each.others.map(moved) }) },
   );
+}
+
+const otherPlaces = ({ others = [] }: Diagnostic): string =>
+  someOf(others.map(({ file, line }) => (line ? `${file}:${line}` : file)));
 
 /** These notes say that a part of a source is missing from the build. */
 const LEFT_OUT = ["shadowed", "module-not-run", "test-file", "git-file", "source-submodule"];
@@ -32,6 +40,7 @@ export function formatText(diagnostic: Diagnostic, colors: Colors): string {
       lines.push(gutter("") + visibleLine(excerpt.slice(0, column - 1)).replace(/[^\t]/gu, " ") + paint("^"));
     }
   }
+  if (diagnostic.others) lines.push(`  ${colors.dim("also:")} ${visibleLine(otherPlaces(diagnostic))}`);
   if (hint) lines.push(`  ${colors.green("fix:")} ${visibleLine(hint)}`);
   return `${lines.join("\n")}\n`;
 }
@@ -63,7 +72,8 @@ export function formatGithub(diagnostic: Diagnostic): string {
   const data = (text: string): string => visibleLine(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
   const place = [`file=${property(file)}`, line && `line=${line}`, column && `col=${column}`, `title=${code}`];
-  const text = hint ? `${data(message)}%0A${data(hint)}` : data(message);
+  const parts = [message, diagnostic.others && `Also at ${otherPlaces(diagnostic)}.`, hint];
+  const text = parts.flatMap((part) => (part ? data(part) : [])).join("%0A");
   return `::${severity === "info" ? "notice" : severity} ${place.filter(Boolean).join(",")}::${text}`;
 }
 

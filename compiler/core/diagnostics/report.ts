@@ -6,6 +6,8 @@ export interface Place {
   column?: number;
   /** Makes this finding keep its severity in a third-party source, although its code is not in `SAFETY_CODES`. */
   isUnsafe?: boolean;
+  /** What it has in common with findings elsewhere. `lint` shows many of one cause as one. */
+  cause?: string;
   /** The edit that `lint --fix` makes: it replaces the text `from`, which starts at this place, with `to`. */
   edit?: { from: string; to: string };
 }
@@ -26,7 +28,17 @@ export type Report = <Which extends Code>(
 
 export const reportTo =
   (findings: Finding[]): Report =>
-  (code, { file, line, column, edit, isUnsafe }, ...args) => {
+  (code, { file, line, column, edit, isUnsafe, cause }, ...args) => {
     const [message, hint] = (CODES[code].say as (...args: unknown[]) => Wording)(...args);
-    findings.push({ code, message, hint, file, line, column, ...(edit && { edit }), ...(isUnsafe && { isUnsafe }) });
+    findings.push({
+      code,
+      message,
+      hint,
+      file,
+      line,
+      column,
+      ...(edit && { edit }),
+      ...(isUnsafe && { isUnsafe }),
+      ...(cause && { cause }),
+    });
   };

@@ -69,7 +69,12 @@ export function checkKeySpelling(data: Record<string, unknown>, placeOf: (key: s
       const restricts = RESTRICTIONS.includes(meant) && !/^(false|no|off|null|)$/i.test(String(value));
       if (restricts) report("misspelt-restriction", placeOf(key), key, meant);
       else if (meant !== key)
-        report("misspelt-key", { ...placeOf(key), isUnsafe: /risk_level|requires_env/.test(meant) }, key, meant);
+        report(
+          "misspelt-key",
+          { ...placeOf(key), isUnsafe: /risk_level|requires_env/.test(meant), cause: `the key ${key}` },
+          key,
+          meant,
+        );
     }
   }
   check(data, (key) => intendedKey(key, data));

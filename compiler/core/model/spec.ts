@@ -20,13 +20,20 @@ export const isRomanised = (name: string, alias = ""): boolean =>
   /[^\P{L}\p{sc=Latin}]/u.test(name) && isPortableName(alias);
 
 /** Lists the violations of the Agent Skills specification that a build does not already warn about. */
-export function specProblems({ compatibility = "", metadata = {} }: SkillHeader): { key: string; problem: string }[] {
+export function specProblems({
+  compatibility = "",
+  metadata = {},
+}: SkillHeader): { key: string; problem: string; cause?: string }[] {
   // `echo` is skillc's own nesting, and `serve` and `export` flatten it.
   const nested = Object.keys(metadata).filter(
     (key) => key !== "echo" && metadata[key] && typeof metadata[key] === "object",
   );
   const tooLong = { key: "compatibility", problem: `limits "compatibility" to ${SPEC.compatibility} characters` };
-  const notText = { key: "metadata", problem: `allows only text in "metadata", and "${nested[0]}" is nested` };
+  const notText = {
+    key: "metadata",
+    problem: `allows only text in "metadata", and "${nested[0]}" is nested`,
+    cause: `metadata.${nested[0]} is not text`,
+  };
   return [...(lengthOf(compatibility) > SPEC.compatibility ? [tooLong] : []), ...(nested.length > 0 ? [notText] : [])];
 }
 

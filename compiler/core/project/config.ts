@@ -1,19 +1,11 @@
-import {
-  findNodeAtLocation,
-  getNodeValue,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
+import type { Node } from "jsonc-parser";
 import * as z from "zod/mini";
 import { isSafeName } from "../../../runtime/paths.js";
 import { isGitUrl, isRefName } from "../../base/git/git-url.js";
 import { type Problem, validate } from "../../base/text/schema-issues.js";
-import { positionAt } from "../../base/text/text.js";
 import { CODES } from "../diagnostics/codes.js";
+import { parseJson, readJson } from "../diagnostics/json.js";
 import type { Place, Report } from "../diagnostics/report.js";
-import { readText } from "../diagnostics/source-text.js";
 import { VARIABLE_NAME } from "../model/expansion.js";
 
 function optionalField<Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> {
@@ -129,6 +121,10 @@ const overridable = {
       ),
     ),
   ),
+  tools: optionalField(
+    "The names of the host's tools, for lint: a list, or the path of a JSON file with a list or an MCP tools/list result.",
+    z.union([paths, path], "expected a list of names, or the path of a JSON file"),
+  ),
   rules: optionalField("The level of a diagnostic, by its code.", rules),
   ignore: optionalField(
     "By a diagnostic's code, the skill names or paths for which it is silenced. Both may be globs.",
@@ -197,33 +193,20 @@ export interface ConfigFile {
   placeOf(path: Problem["path"]): Place | undefined;
 }
 
-/** Reads and validates one file. Comments and trailing commas are allowed, as in tsconfig.json. */
 export function readConfigFile(file: string, report: Report, given?: string): ConfigFile | undefined {
-  const text = given ?? readText({ file, real: file }, report);
-  if (text === undefined) return undefined;
-  const problem = (offset: number, message: string): undefined => {
-    report("invalid-config", { file, ...positionAt(text, offset) }, message);
-  };
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) {
-    const what = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-    return problem(errors[0].offset, `This is not valid JSON: ${what.toLowerCase()}.`);
-  }
-  if (!tree) return { file, settings: {}, placeOf: () => undefined };
+  const fail = (place: Place, message: string): undefined => void report("invalid-config", place, message);
+  const json = given === undefined ? readJson(file, report, fail) : parseJson(given, file, fail);
+  if (!json) return undefined;
+  const { tree, data = {}, at, placeOf } = json;
   for (const node of objectsIn(tree)) {
     const keys = (node.children ?? []).flatMap((each) => each.children?.[0] ?? []);
     const repeat = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
     // JavaScript would drop this key without a word.
     const special = keys.find(({ value }) => value === "__proto__");
-    if (special) return problem(special.offset, '"__proto__" cannot be a key.');
-    if (repeat) return problem(repeat.offset, `"${repeat.value}" is given twice.`);
+    if (special) return fail(at(special.offset), '"__proto__" cannot be a key.');
+    if (repeat) return fail(at(repeat.offset), `"${repeat.value}" is given twice.`);
   }
-  const placeOf: ConfigFile["placeOf"] = (path) => {
-    const node = findNodeAtLocation(tree, path);
-    return node && { file, ...positionAt(text, (node.parent?.type === "property" ? node.parent : node).offset) };
-  };
-  const { value, problems } = validate(configSchema, getNodeValue(tree), keysAt);
-  for (const { path, message } of problems) report("invalid-config", placeOf(path) ?? { file, line: 1 }, message);
+  const { value, problems } = validate(configSchema, data, keysAt);
+  for (const { path, message } of problems) fail(placeOf(path) ?? { file, line: 1 }, message);
   return value && { file, settings: value, placeOf };
 }

@@ -43,6 +43,7 @@ function rebase(settings: unknown, from: string, to: string): Settings {
     if (key === "profiles") return mapValues(value, (profile) => rebase(profile, from, to));
     if (key === "sources")
       return mapValues(value, (source) => mapValues(source, (each, name) => (isPath(each, name) ? moved(each) : each)));
+    if (key === "tools") return moved(value);
     return (key === "skillDirs" || key === "allowRoots") && Array.isArray(value) ? value.map(moved) : value;
   });
 }

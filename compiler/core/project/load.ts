@@ -124,6 +124,7 @@ async function projectFor(
     exclude: markShared(await pathGlobs(config.exclude, root, resolved), whole.exclude),
     include: await pathGlobs(config.include, root, resolved),
     rules: { ...(isLibrary && LIBRARY_RULES), ...config.rules },
+    tools: typeof config.tools === "string" ? fromRoot(config.tools.replaceAll("\\", "/")).path : config.tools,
     ignore,
     protect: markShared(await compileGlobs(config.protect), whole.protect),
     knownHosts: config.knownHosts ?? [],

@@ -94,6 +94,8 @@ export interface Project extends Pick<ProjectOptions, "offline" | "onProgress"> 
   committed?: string;
   /** For such a copy, the project folder in the working tree, whose git settings say how to reach a remote. */
   workingRoot?: string;
+  /** The names of the host's tools, or the file that has them. */
+  tools?: string[] | string;
   rules: Rules;
   /** For each diagnostic code, the skills and paths for which it is silenced. */
   ignore: Map<string, Glob[]>;

@@ -6,6 +6,7 @@ import type { AgentSources, SkillSource } from "../../core/model/skill.js";
 import type { Folder } from "../../core/project/project.js";
 import { withUniqueNames } from "./choose.js";
 import { collectionIn } from "./collection.js";
+import { skillsIn } from "./skills.js";
 import type { Entry, Walker } from "./walk.js";
 
 /** Notes, archives and scripts lie beside the skills of many libraries, and nobody takes them for skills. */
@@ -17,9 +18,14 @@ const withoutOtherFiles =
     if (code !== "not-compiled" || mayBeSkill) report(code, place, ...args);
   };
 
-/** Whether a skill is in a skills/ folder that is meant for users, at the top or in a plugin. */
-const isAmongOffered = ({ file }: SkillSource, top: Entry): boolean =>
-  /^(plugins[/\\][^/\\]+[/\\])?skills[/\\]/.test(path.relative(top.file, file));
+/** Finds every packaged skill in the skills/ folders that are meant for users: at the top, and in each plugin. */
+function skillsForUsers(top: Entry, walker: Walker): SkillSource[] {
+  const plugins = walker.find(top, "plugins");
+  return [top, ...(plugins?.isFolder ? walker.children(plugins) : [])].flatMap((parent) => {
+    const folder = walker.find(parent, "skills");
+    return folder?.isFolder ? skillsIn(walker, folder).filter(({ form }) => form === "package") : [];
+  });
+}
 
 export function discoverLibrary(library: Folder, walker: Walker): AgentSources {
   const { report } = walker;
@@ -30,8 +36,8 @@ export function discoverLibrary(library: Folder, walker: Walker): AgentSources {
   const { listed } = collectionIn(walker.reportingTo(withoutOtherFiles(report)), top, options);
   const names = new Set(listed.map(({ name }) => name));
   const silent = walker.reportingTo(() => {});
-  for (const skill of collectionIn(silent, top, options).findAll())
-    if (!names.has(skill.name) && isAmongOffered(skill, top)) report("unlisted-skill", skill);
+  for (const { name, file } of skillsForUsers(top, silent))
+    if (!names.has(name)) report("unlisted-skill", { file, cause: "not listed in the plugin" });
 
   for (const module of listed.filter(({ form }) => form === "module"))
     report(

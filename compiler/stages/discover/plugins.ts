@@ -7,7 +7,7 @@ import type { Entry, Walker } from "./walk.js";
 const MARKETPLACES = [".claude-plugin", ".agents/plugins", ".github/plugin", ".cursor-plugin"].map(
   (folder) => `${folder}/marketplace.json`,
 );
-const PLUGIN_FILES = [".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "plugin.json"];
+export const PLUGIN_FILES = [".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "plugin.json"];
 
 export interface Plugin {
   folder: Entry;

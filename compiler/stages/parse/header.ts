@@ -34,7 +34,13 @@ export function readHeader(
   const fields = readFields(written, (field, expected, badTool) => {
     const key = ECHO_KEYS[field] ?? frontmatterKey(field);
     if (badTool) return report("tool-pattern", placeOf(key), badTool);
-    report(RESTRICTING_FIELDS.includes(field) ? "invalid-field" : "ignored-field", placeOf(key), key, expected);
+    const isRestricting = RESTRICTING_FIELDS.includes(field);
+    report(
+      isRestricting ? "invalid-field" : "ignored-field",
+      { ...placeOf(key), ...(!isRestricting && { cause: `"${key}" is not ${expected}` }) },
+      key,
+      expected,
+    );
     if (written[field] != null) extra.push([key, written[field]]);
   });
 

@@ -26,7 +26,12 @@ const caseSchema = z.strictObject({
   ...callerShape,
 });
 
-export type Case = z.infer<typeof caseSchema>;
+export interface Case extends z.infer<typeof caseSchema> {
+  /** Skills of which any one may be loaded in place of the expected. */
+  alternatives?: string[];
+  /** Why the case cannot be judged. */
+  skipped?: string;
+}
 
 type KnownSkills = Record<"expected_skills" | "unexpected_skills", string[]>;
 

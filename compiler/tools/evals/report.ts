@@ -15,7 +15,7 @@ const attribute = (text: string): string =>
     .replace(/[\ufffe\uffff]/g, "\ufffd")
     .replace(/[&<>"\t]/g, (char) => `&#${char.charCodeAt(0)};`);
 
-const ELEMENTS = { passed: undefined, failed: "failure", error: "error", skipped: "skipped" };
+const ELEMENTS = { passed: undefined, failed: "failure", missed: "skipped", error: "error", skipped: "skipped" };
 
 function totalsOf(results: CaseResult[]): string {
   const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
@@ -31,7 +31,7 @@ function suiteLines([suite, results]: [string, CaseResult[]]): string[] {
     ];
     return `    <testcase classname="${attribute(suite)}" name="${attribute(id)}">${inner.filter(Boolean).join("")}</testcase>`;
   });
-  const skipped = countWithStatus(results, "skipped");
+  const skipped = countWithStatus(results, "skipped") + countWithStatus(results, "missed");
   return [
     `  <testsuite name="${attribute(suite)}" ${totalsOf(results)} skipped="${skipped}">`,
     ...cases,

@@ -20,8 +20,10 @@ export class BadReplyError extends Error {}
 
 export interface CaseResult {
   id: string;
-  /** "error" means that the case could not be run, as when the endpoint is down. */
-  status: "passed" | "failed" | "skipped" | "error";
+  /** "missed" is a failure that only lowers the score. "error" means that the case could not be run. */
+  status: "passed" | "failed" | "missed" | "skipped" | "error";
+  /** With `--against`, set for a failed case that passes with the skills of the ref. */
+  regressed?: true;
   loaded: string[];
   problems: string[];
   /** The expectations that an offline run skipped, because they need a model. */
@@ -43,7 +45,9 @@ function problemsOf(test: Case, { loaded, tools, answer }: Observation, offered:
   const lacking = (wanted: string[] | undefined, isThere: (each: string) => boolean): string[] =>
     (wanted ?? []).filter((each) => !isThere(each));
   return [
-    ...lacking(expected, (name) => loaded.includes(name)).map((name) => `expected ${name}, but ${instead}`),
+    ...lacking(expected, (name) => [name, ...(test.alternatives ?? [])].some((each) => loaded.includes(each))).map(
+      (name) => `expected ${name}, but ${instead}`,
+    ),
     ...(expected?.length === 0 && loaded.length > 0 ? [`expected no skill, but got ${loaded.join(", ")}`] : []),
     ...lacking(unexpected, (name) => !loaded.includes(name)).map((name) => `${name} should not have been loaded`),
     ...lacking(test.expected_tools, (name) => tools?.includes(name) ?? true).map((name) =>
@@ -85,6 +89,20 @@ function combine(runs: CaseResult[], minPassRate: number): CaseResult {
   return { ...shown, runs: runs.length, passRate };
 }
 
+/** Decides whether a failure fails the run. `then` is the same case's result with the skills of the ref `against`. */
+export function verdictOn(
+  now: CaseResult,
+  then: CaseResult | undefined,
+  mustPass: boolean,
+  against?: string,
+): CaseResult {
+  if (now.status !== "failed") return now;
+  if (then?.status === "error") return { ...then, problems: then.problems.map((each) => `at ${against}, ${each}`) };
+  if (then?.status === "passed")
+    return { ...now, regressed: true, problems: [`passed at ${against}`, ...now.problems] };
+  return mustPass ? now : { ...now, status: "missed" };
+}
+
 /** After this many errors in a row, the endpoint counts as down and the remaining runs are not started. */
 export const MOST_ERRORS = 3;
 
@@ -105,6 +123,7 @@ export function runCases(
   let [errors, done] = [0, 0];
   async function runOnce(test: Case): Promise<CaseResult> {
     try {
+      if (test.skipped) return { id: test.id, status: "skipped", loaded: [], problems: [test.skipped] };
       if (errors >= MOST_ERRORS) throw new Error(`not run, after ${MOST_ERRORS} errors in a row`);
       const session = await sessionFor(test);
       const seen = await respond(test, session);

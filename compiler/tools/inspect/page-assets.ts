@@ -23,6 +23,8 @@ small, .dim { color: var(--dim); }
 .label.small { padding: 2px 4px; font-size: 11px; line-height: 1.15; } .label.small b { font-weight: 500; }
 .label.name-only span, .label.number-only b, .label.no-room { display: none; }
 input { width: 100%; margin: 8px 0; padding: 8px 12px; font: inherit; border: 1px solid var(--line); border-radius: 4px; }
+.ask { display: flex; gap: 8px; align-items: center; } select { padding: 8px; font: inherit; }
+#ranking { margin: 0; max-width: 520px; } #ranking a { color: inherit; }
 .row { display: grid; grid-template-columns: minmax(0, 1fr) repeat(3, minmax(70px, 130px)); gap: 12px; padding: 6px 8px; align-items: center; }
 details { border-top: 1px solid var(--line); content-visibility: auto; contain-intrinsic-size: auto 54px; }
 summary { cursor: pointer; } summary:hover, details[open] summary { background: var(--card); }
@@ -34,7 +36,7 @@ pre { margin: 0; padding: 12px; max-height: 480px; overflow: auto; white-space: 
 
 export const SCRIPT = `
 const rows = [...document.querySelectorAll("details")];
-const search = document.querySelector("input");
+const search = document.querySelector("input[type=search]");
 let texts;
 search.addEventListener("input", () => {
   texts ??= rows.map((row) => row.textContent.toLowerCase());
@@ -42,6 +44,25 @@ search.addEventListener("input", () => {
   rows.forEach((row, index) => { row.hidden = !words.every((word) => texts[index].includes(word)); });
   document.querySelector("output").value = rows.filter((row) => !row.hidden).length + " of " + rows.length + " shown";
 });
+const [request, agent, ranking] = ["#request", "select", "#ranking"].map((each) => document.querySelector(each));
+const searches = [];
+let data;
+function showRanking() {
+  data ??= JSON.parse(document.getElementById("skills").textContent);
+  const index = agent.selectedIndex;
+  searches[index] ??= skillc.searchIn(data.skills[index], data.bodies);
+  const results = searches[index](request.value.trim());
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  ranking.replaceChildren(...results.map(({ name, score }) => {
+    const href = "#skill-" + index + "-" + data.skills[index].findIndex((skill) => skill.name === name);
+    const [item, bar] = [element("li", { className: "bar load" }), element("i")];
+    bar.style.width = (100 * score) / results[0].score + "%";
+    item.append(element("a", { href, textContent: name }), " ", element("small", { textContent: score.toFixed(1) }), bar);
+    return item;
+  }));
+  if (results.length === 0 && request.value.trim()) ranking.append("No skill matches.");
+}
+for (const control of [request, agent]) control.addEventListener("input", showRanking);
 // Each treemap label gets the first of these layouts in which it fits its tile whole. The tooltip always has all of it.
 const LAYOUTS = ["", "one-line", "small", "small one-line", "small name-only", "small number-only", "no-room"];
 function overflows(label) {

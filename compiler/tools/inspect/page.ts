@@ -1,8 +1,12 @@
+import { fs } from "../../../runtime/adapters/node-builtins.js";
+import { everyAgent, TERMS_FILE } from "../../../runtime/manifest.js";
+import { distFile } from "../../base/fs/package-files.js";
 import { formatBytes } from "../../base/text/limits.js";
 import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visible } from "../../base/text/visible.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
+import { type Plan, textAt } from "../../core/model/plan.js";
 import { describePower, type Power } from "../../core/model/powers.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
 import { type AgentCost, describeOrigin, describeSource, type SkillCost, type Survey } from "./survey.js";
@@ -85,14 +89,32 @@ function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: num
 `;
 }
 
+/** What search reads of each agent's skills, in the order of `agents`. No "<" is left to end the script element. */
+function searchData({ agents }: Survey, plan: Plan): string {
+  const all = everyAgent(plan.manifest);
+  const skills = agents.map(({ subagent }) =>
+    all
+      .find(({ names }) => names.join("/") === subagent)
+      ?.agent.skills.map((skill) => {
+        const { name, alias, description, category, tags, examples, disableModelInvocation, extra, files } = skill;
+        const read = { extra: { when_to_use: extra?.when_to_use }, files: [{ sha256: files[0]?.sha256 }] };
+        return { name, alias, description, category, tags, examples, disableModelInvocation, ...read };
+      }),
+  );
+  const bodies = textAt(plan, TERMS_FILE);
+  return JSON.stringify({ skills, bodies: bodies && JSON.parse(bodies) }).replaceAll("<", "\\u003c");
+}
+
 /** Renders a self-contained HTML page. Its content security policy allows no script but its own. */
-export function surveyAsHtml({ agents, sources, findings }: Survey): string {
+export function surveyAsHtml(survey: Survey, plan: Plan): string {
+  const { agents, sources, findings } = survey;
+  const script = fs.readFileSync(distFile("page-search.js"), "utf8") + SCRIPT;
   const rows = agents.flatMap(({ subagent, skills }, index) =>
     skills.map((skill, at) => ({ skill, subagent, anchor: anchorOf(index, at) })),
   );
   const scale = COSTS.map(({ key }) => largest(rows, ({ skill }) => skill[key]));
   rows.sort((a, b) => b.skill.onLoad - a.skill.onLoad);
-  const digest = process.getBuiltinModule("node:crypto").hash("sha256", SCRIPT, "base64");
+  const digest = process.getBuiltinModule("node:crypto").hash("sha256", script, "base64");
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${digest}'">
@@ -101,10 +123,15 @@ export function surveyAsHtml({ agents, sources, findings }: Survey): string {
 ${agents.map(overview)}
 ${sources.length > 0 && html`<h2>Sources</h2><ul>${sources.map((source) => html`<li>${describeSource(source)}</li>`)}</ul>`}
 ${findings.length > 0 && html`<h2>Findings outside the skills</h2>${findingList(findings)}`}
+<h2>Try a request</h2>
+<div class="ask"><input id="request" aria-label="A request to rank" placeholder="Type what a user might ask, to see which skills search finds">
+<select aria-label="Agent" ${agents.length < 2 && "hidden"}>${agents.map(({ subagent }) => html`<option>${subagent || "Agent"}</option>`)}</select></div>
+<ol id="ranking" aria-live="polite"></ol>
 <h2>Skills <small><output>${rows.length} of ${rows.length} shown</output></small></h2>
-<input type="search" aria-label="Search skills" placeholder="Search names, descriptions, text and findings">
+<input type="search" aria-label="Search skills" placeholder="Filter by names, descriptions, text and findings">
 <div class="row dim"><span>Skill, costliest first</span>${COSTS.map(({ title }) => html`<span>${title}</span>`)}</div>
 ${rows.map(({ skill, subagent, anchor }) => skillRow(skill, subagent, anchor, scale))}
-<script>${{ markup: SCRIPT }}</script></body></html>
+<script type="application/json" id="skills">${{ markup: searchData(survey, plan) }}</script>
+<script>${{ markup: script }}</script></body></html>
 `.markup;
 }

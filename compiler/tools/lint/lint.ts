@@ -6,8 +6,8 @@ import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { textsIn } from "../../base/text/text.js";
 import { hiddenCharacters } from "../../base/text/visible.js";
 import { type LocatedText, locateText } from "../../core/diagnostics/locate.js";
-import type { Report } from "../../core/diagnostics/report.js";
-import { placeOfKey, sourceText } from "../../core/diagnostics/source-text.js";
+import type { Place, Report } from "../../core/diagnostics/report.js";
+import { placeOfKey, placeOfText, sourceText } from "../../core/diagnostics/source-text.js";
 import { deriveDescription } from "../../core/model/derive-description.js";
 import type { Expansion } from "../../core/model/expansion.js";
 import {
@@ -21,22 +21,27 @@ import {
 import { fileAt, type Plan } from "../../core/model/plan.js";
 import { CONTROL, specProblems } from "../../core/model/spec.js";
 import { type Project, placeInConfig } from "../../core/project/project.js";
+import { type HostTools, hostToolsOf, OWN_TOOLS } from "./host-tools.js";
 import { checkMarkdown, type Scope } from "./markdown-rules.js";
 import type { SkillFiles } from "./references.js";
 import { similarDescriptions } from "./similar.js";
+import { checkSkillNames } from "./skill-names.js";
 import { checkArguments, checkHidden, checkHomePaths, checkInterpolation, checkUnfilled } from "./text-rules.js";
+import { nearestTool } from "./tool-names.js";
+import { sharedTriggers } from "./triggers.js";
 
 interface Context {
   project: Project;
   plan: Plan;
   report: Report;
+  tools: HostTools | undefined;
   checkText(text: string, file: string, expansion?: Expansion): LocatedText;
 }
 
 const originOf = ({ files }: BuiltSkill): string => files.get(SKILL_FILE)?.origin as string;
 
 function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf">, context: Context): void {
-  const { project, report, checkText } = context;
+  const { project, report, tools, checkText } = context;
   const { entry, files } = skill;
   const origin = originOf(skill);
   const paths = [...files.keys()];
@@ -47,7 +52,9 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
     const located = checkText(text, file.origin ?? origin, file.expansion);
     if (/\.md$/i.test(self)) {
       const skillNames = self === SKILL_FILE ? others.skillNames : undefined;
-      checkMarkdown(located, { skillNames, within: { self, paths, pathsOf: others.pathsOf } }, report);
+      const folder = path.dirname(file.origin ?? origin);
+      const within = { self, paths, pathsOf: others.pathsOf, folder, isInLibrary: project.isLibrary };
+      checkMarkdown(located, { skillNames, tools, within }, report);
     }
     if (self !== SKILL_FILE) continue;
     checkArguments(located, report);
@@ -55,6 +62,14 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
     if (isDerived && !/^description:[ \t]*\S/m.test(splitFrontmatter(sourceText(origin))?.yaml ?? "")) {
       report("derived-description", { file: origin, line: 1 }, entry.description);
     }
+  }
+  const inDescription = (): Place => placeOfKey(origin, "description");
+  if (others.skillNames)
+    checkSkillNames([{ start: 0, text: fullDescription(entry) }], inDescription, others.skillNames, report);
+  // The lock holds only for the exact name.
+  for (const tool of entry.unlocksTools ?? []) {
+    if (tools && !tools.names.has(tool) && !OWN_TOOLS.includes(tool))
+      report("unknown-tool", placeOfText(origin, tool), tool, nearestTool(tools, tool));
   }
   // Check the header's values rather than its YAML, which would escape a hidden character.
   const { files: _files, source: _source, ...header } = entry;
@@ -65,7 +80,8 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
   for (const each of paths.filter((name) => hiddenCharacters(name).length > 0)) {
     report("hidden-unicode", { file: files.get(each)?.origin ?? origin }, "part of a file name");
   }
-  for (const { key, problem } of specProblems(entry)) report("spec-violation", placeOfKey(origin, key), problem);
+  for (const { key, problem, cause } of specProblems(entry))
+    report("spec-violation", { ...placeOfKey(origin, key), cause }, problem);
   // A text never has more tokens than bytes, so a short one need not be counted.
   const budget = project.budgets.skill;
   const loaded = loadedText(skill);
@@ -77,15 +93,17 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
 }
 
 function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], context: Context): void {
-  const { project, plan, report, checkText } = context;
+  const { project, plan, report, tools, checkText } = context;
   const fileOf = (source: string): string =>
     path.join(project.agent.path, source.slice(project.agent.label === "." ? 0 : project.agent.label.length));
   const hasDynamicSkills = agent.dynamic.some(({ kind }) => kind === "skill");
-  const aliases = agent.skills.flatMap(({ name, alias }) => [name, alias ?? []].flat());
-  const skillNames = hasDynamicSkills ? undefined : aliases;
+  // A library's skills name each other as they are installed, without the prefix that keeps namesakes apart here.
+  const installedAs = (source: string): string[] => (project.isLibrary ? source.split("/").slice(-2, -1) : []);
+  const aliases = agent.skills.flatMap(({ name, alias, source }) => [name, alias ?? [], installedAs(source)].flat());
+  const skillNames = hasDynamicSkills ? undefined : new Set(aliases);
   for (const part of agent.instructions) {
     const located = checkText(part.lines.join("\n"), fileOf(part.source), plan.expansions.get(part.source));
-    checkMarkdown(located, { skillNames }, report);
+    checkMarkdown(located, { skillNames, tools }, report);
     checkArguments(located, report);
   }
 
@@ -93,10 +111,13 @@ function lintAgent(agent: AgentEntry, names: string[], skills: BuiltSkill[], con
   const pathsOf = (name: string): string[] | undefined => byName.get(name)?.entry.files.map((file) => file.path);
   for (const skill of skills) lintSkill(skill, { skillNames, pathsOf }, context);
 
-  for (const [later, earlier] of similarDescriptions(agent.skills.filter(isForModel))) {
-    const place = placeOfKey(originOf(byName.get(later.name) as BuiltSkill), "description");
+  const descriptionOf = (name: string): Place => placeOfKey(originOf(byName.get(name) as BuiltSkill), "description");
+  const similar = new Map(similarDescriptions(agent.skills.filter(isForModel)));
+  for (const [later, earlier, phrases] of sharedTriggers(agent.skills.filter(isForModel)))
+    if (!similar.has(later)) report("shared-trigger", descriptionOf(later.name), phrases, earlier.name);
+  for (const [later, earlier] of similar) {
     const isSame = oneLine(fullDescription(later)) === oneLine(fullDescription(earlier));
-    report("similar-description", place, earlier.name, isSame);
+    report("similar-description", descriptionOf(later.name), earlier.name, isSame);
   }
   const tokens = alwaysOnTokens(agent, project.catalogueIntro);
   if (tokens > project.budgets.alwaysOn) {
@@ -123,9 +144,10 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
     checkUnfilled(located, project.variables, report);
     return located;
   };
+  const tools = hostToolsOf(project, report);
   const skillsOf = skillsFrom(plan.files);
   for (const { agent, folder, names } of everyAgent(plan.manifest)) {
-    lintAgent(agent, names, skillsOf(agent, folder), { project, plan, report, checkText });
+    lintAgent(agent, names, skillsOf(agent, folder), { project, plan, report, tools, checkText });
   }
   if (project.catalogueIntro)
     checkHidden(locateText(project.catalogueIntro, placeInConfig(project, "catalogueIntro").file), report);

@@ -1,10 +1,12 @@
 import MarkdownIt from "markdown-it";
 import { unixLines } from "../../../runtime/definition.js";
-import { suggest } from "../../../runtime/nearest.js";
 import { escapeRegExp, lineStartsOf } from "../../base/text/text.js";
 import { type LocatedText, MOST_PER_FILE } from "../../core/diagnostics/locate.js";
 import type { Report } from "../../core/diagnostics/report.js";
+import type { HostTools } from "./host-tools.js";
 import { problemWithReference, type Reference, referencesIn, type SkillFiles, type Token } from "./references.js";
+import { type Block, checkSkillNames } from "./skill-names.js";
+import { checkToolNames } from "./tool-names.js";
 
 /** A longer text is not parsed, because its tree can take several hundred times as much memory. */
 const LONGEST_PARSED = 500_000;
@@ -28,52 +30,30 @@ function offsetOf({ kind, written }: Reference, text: string, start: number, end
   return found === -1 ? undefined : found;
 }
 
-const INSTRUCTION_TO_LOAD = /\b(use|load|invoke|see|call|run|follow|read|consult|with|via|to)( the)?( skill)? $/i;
-/** Matches prose that calls a skill optional or an example. The agent need not have such a skill. */
-const OPTIONAL = /\b(if|when)\b[^.]*\b(available|installed|present|exists)\b|\b(e\.g\.|example|install)/i;
-/** How many characters before a name are searched for `INSTRUCTION_TO_LOAD`. */
-const LOOKBEHIND_LENGTH = 30;
-
-/** The names that a text tells the model to load, as in "use the `refunds` skill". */
-function skillsNamedIn({ children }: Token): string[] {
-  const spans: { name: string; start: number }[] = [];
-  let text = "";
-  for (const { type, content } of children ?? []) {
-    if (type === "code_inline" && /^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(content))
-      spans.push({ name: content, start: text.length });
-    text += type === "softbreak" ? " " : content;
-  }
-  return spans.flatMap(({ name, start }) => {
-    const [before, after] = [text.slice(0, start), text.slice(start + name.length)];
-    const lead = before.slice(-LOOKBEHIND_LENGTH);
-    const isNamed = /^ skill\b(?![-/])/i.test(after) || /\bskill $/i.test(lead);
-    return isNamed && INSTRUCTION_TO_LOAD.test(lead) && !OPTIONAL.test(before + after) ? name : [];
-  });
-}
-
 export interface Scope {
   /** The names of the agent's skills. Absent if a dynamic module could add any name. */
-  skillNames?: string[] | undefined;
+  skillNames?: ReadonlySet<string> | undefined;
+  /** The host's tools, if the config names them. */
+  tools?: HostTools | undefined;
   /** The skill's files, if the text belongs to a skill. */
   within?: SkillFiles;
 }
 
-/** Checks for unclosed code fences and, where the scope lists them, for unknown skills and missing files. */
-export function checkMarkdown({ text, at }: LocatedText, { skillNames, within }: Scope, report: Report): void {
+/** Checks for unclosed code fences and, where the scope lists them, for unknown skills and tools, and missing files. */
+export function checkMarkdown(located: LocatedText, { skillNames, tools, within }: Scope, report: Report): void {
+  const { text, at } = located;
   if (text.length > LONGEST_PARSED) return;
   const lines = unixLines(text).trimEnd().split("\n");
   const starts = lineStartsOf(text);
+  const blocks: Block[] = [];
   let [cursor, blockEnd, count] = [0, 0, 0];
   for (const token of parser.parse(`${lines.join("\n")}\n`, {})) {
     // A table's cells have no line of their own, only their row has.
     if (token.map) [cursor, blockEnd] = [starts[token.map[0]] ?? 0, starts[token.map[1]] ?? text.length];
     if (isUnclosed(token, lines.length)) report("unclosed-fence", at(cursor));
+    if (token.map && (token.type === "fence" || token.type === "tr_open" || token.type === "inline"))
+      blocks.push({ start: cursor, text: text.slice(cursor, blockEnd), isCode: token.type === "fence" });
     if (token.type !== "inline") continue;
-    for (const name of skillNames ? skillsNamedIn(token) : []) {
-      if (skillNames?.includes(name) || count++ >= MOST_PER_FILE) continue;
-      const offset = Math.max(cursor, text.indexOf(`\`${name}\``, cursor));
-      report("unknown-skill", at(offset), name, suggest(name, skillNames ?? [], 2));
-    }
     for (const reference of within ? referencesIn(token) : []) {
       const problem = count < MOST_PER_FILE && problemWithReference(reference, token.content, within as SkillFiles);
       if (!problem) continue;
@@ -81,14 +61,12 @@ export function checkMarkdown({ text, at }: LocatedText, { skillNames, within }:
       const offset = offsetOf(reference, text, cursor, blockEnd);
       const edit =
         offset !== undefined && problem.corrected ? { from: reference.written, to: problem.corrected } : undefined;
-      report(
-        "missing-reference",
-        { ...at(offset ?? cursor), edit },
-        reference.target,
-        problem.meant,
-        problem.isOutside,
-      );
+      const place = { ...at(offset ?? cursor), edit, cause: problem.cause };
+      if (problem.inLibrary) report("link-leaves-skill", place, problem.inLibrary);
+      else report("missing-reference", place, reference.target, problem.meant, problem.isOutside);
       if (offset !== undefined && offset >= cursor && offset < blockEnd) cursor = offset + reference.written.length;
     }
   }
+  if (skillNames) checkSkillNames(blocks, at, skillNames, report);
+  if (tools) checkToolNames(blocks, at, tools, report);
 }

@@ -1,11 +1,13 @@
 /** Finds the paths in a Markdown file, and judges whether the model can follow them. */
 
 import type MarkdownIt from "markdown-it";
-import { path } from "../../../runtime/adapters/node-builtins.js";
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
 import { suggest } from "../../../runtime/nearest.js";
 import { pathInSkill, skillsAndFiles } from "../../../runtime/paths.js";
 import { attempt } from "../../base/fs/errors.js";
+import { LINKED_FOLDER } from "../../core/model/expansion.js";
+import { isDocument, isSkillFile } from "../../stages/discover/kinds.js";
 
 export type Token = ReturnType<InstanceType<typeof MarkdownIt>["parse"]>[number];
 
@@ -15,6 +17,9 @@ export interface SkillFiles {
   paths: string[];
   /** The paths in another skill of the agent, if it has one of this name. */
   pathsOf(skill: string): string[] | undefined;
+  /** The folder of the author's file. */
+  folder: string;
+  isInLibrary?: boolean | undefined;
 }
 
 export interface Reference {
@@ -27,12 +32,15 @@ export interface Reference {
 
 export interface ReferenceProblem {
   isOutside?: boolean;
+  /** The file of the library that it leads to, outside every skill. */
+  inLibrary?: string | undefined;
+  cause?: string;
   meant?: string | undefined;
   /** The reference in the right letter case, where that is all that is wrong. */
   corrected?: string | undefined;
 }
 
-const BARE_PATH = /(?<![\w./}>-])(?:\$?\{\w{1,30}\}\/)?[\w./-]{1,200}\.[A-Za-z]{1,5}(?![\w/])/g;
+const BARE_PATH = /(?<![\w./}>-])(?:\$?\{\w{1,30}\}\/)?[\w./-]{1,200}\.[A-Za-z]{1,5}(?![\w/]|\.\w)/g;
 
 /** Lists the relative links and bare paths in a paragraph, in order. */
 export function referencesIn(inline: Token): Reference[] {
@@ -66,7 +74,8 @@ const SKILL_SUBFOLDER = /^(references?|scripts|assets)\//;
 /** Matches file names that are placeholders, such as foo.md or your-topic.md. */
 const PLACEHOLDER_NAME =
   /(^|\/)(foo|bar|baz|x{1,3}|(\w+[-_])?name|file(name)?|script|topic|example|(your|my)[-_][\w-]+)\.\w+$|\.\.\./i;
-const HYPOTHETICAL = /\b(examples?\W{0,2}:|for example|e\.g\.|would|such as)/i;
+/** Matches prose about a file that is only an example, or that is somewhere else. */
+const HYPOTHETICAL = /\b(examples?\W{0,2}:|for example|e\.g\.|would|such as|must\s+contain|the [\w-]+ skill's)/i;
 
 /** Rewrites a reference in the letter case of the file `meant`. A prefix such as `../` is kept. */
 function withCorrectCase(meant: string, { written }: Reference): string | undefined {
@@ -79,12 +88,18 @@ function withCorrectCase(meant: string, { written }: Reference): string | undefi
   return names.join("/") === written ? undefined : names.join("/");
 }
 
+const isCarried = (file: string): boolean => file.startsWith(`${LINKED_FOLDER}/`);
+const topOf = (file: string): string => file.replace(/^(\.\.?\/)+/, "").replace(/\/.*/s, "/");
+
+/** The links into one folder have one cause, except that those to files which do not exist have another. */
+function outsideEverySkill({ target }: Reference, { folder, isInLibrary }: SkillFiles): ReferenceProblem {
+  if (!fs.existsSync(path.join(folder, target))) return { isOutside: true, cause: `dead links to ${topOf(target)}` };
+  return { isOutside: true, inLibrary: isInLibrary ? target : undefined, cause: `links to ${topOf(target)}` };
+}
+
 /** Checks a path that leaves the skill's folder. It is valid if it leads to a file of another skill. */
-function problemOutsideSkill(
-  reference: Reference,
-  place: string,
-  { self, pathsOf }: SkillFiles,
-): ReferenceProblem | undefined {
+function problemOutsideSkill(reference: Reference, place: string, within: SkillFiles): ReferenceProblem | undefined {
+  const { self, pathsOf } = within;
   const candidates = skillsAndFiles(place).flatMap(([skill, file]) => {
     const paths = pathsOf(skill);
     return paths ? [{ skill, file, paths }] : [];
@@ -99,7 +114,7 @@ function problemOutsideSkill(
   const isFile = reference.kind === "link" ? /\.\w+$|\/$/.test(reference.target) : place.endsWith(".md");
   // A bare path may be a placeholder, but a link is meant to be followed, whatever its file is called.
   const isPlaceholder = reference.kind !== "link" && PLACEHOLDER_NAME.test(place);
-  return isForModel && isFile && !isPlaceholder ? { isOutside: true } : undefined;
+  return isForModel && isFile && !isPlaceholder ? outsideEverySkill(reference, within) : undefined;
 }
 
 /** Whether a path that the skill lacks is meant as one of its files. */
@@ -128,11 +143,17 @@ export function problemWithReference(
   const { kind, target } = reference;
   const { self, paths } = within;
   const places = candidatePaths(target, self);
-  if (places.some((place) => includesPath(paths, place))) return undefined;
+  const found = places.find((place) => includesPath(paths, place));
+  if (found !== undefined) {
+    // The build has carried this file into the skill, which other installers do not do.
+    const carried = within.isInLibrary && kind === "link" && !isCarried(self) && isCarried(found);
+    const inLibrary = found.slice(LINKED_FOLDER.length + 1);
+    return carried ? { inLibrary, cause: `links to ${topOf(inLibrary)}` } : undefined;
+  }
   const sameButCase = paths.filter((each) => places.some((place) => place.toLowerCase() === each.toLowerCase()));
   if (sameButCase[0]) {
-    // A lower-case README.md or SKILL.md is usually some other file of that name.
-    if (kind !== "link" && /^(skill|readme)\.md$/i.test(target)) return undefined;
+    // Names that every repository has usually mean some other file.
+    if (kind !== "link" && (isSkillFile(target) || isDocument(target))) return undefined;
     const isCertain = sameButCase.length === 1 && (kind === "link" || target.includes("/"));
     return { meant: sameButCase[0], corrected: isCertain ? withCorrectCase(sameButCase[0], reference) : undefined };
   }

@@ -11,6 +11,7 @@ import { type Project, placeInConfig } from "../../core/project/project.js";
 import { ownTop } from "../../core/project/source-places.js";
 import { changesFor, untilWritten } from "../../stages/output/change.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
+import { onePerCause } from "./causes.js";
 import { checkCopy } from "./copies.js";
 import { applyEdits } from "./fix.js";
 import { lintPlan } from "./lint.js";
@@ -93,6 +94,8 @@ export async function lint(options: CompileOptions & { fix?: boolean }): Promise
     const copies = new Map<string, HeldCopy>();
     const onCopy = (copy: HeldCopy): unknown => copies.set(`${copy.file}:${copy.line}`, copy);
     async function inspect(plan: Plan, project: Project, findings: Finding[]): Promise<void> {
+      // Other installers drop such a skill, and a library is there to be installed.
+      if (project.isLibrary) project.rules["unquoted-value"] ??= "error";
       lintPlan(plan, project, reportTo(findings));
       // A copy of a text with errors would be wrong too.
       const isSound = !findings.some(({ code }) => /^(invalid-(directive|include)|unknown-variable)$/.test(code));
@@ -109,7 +112,11 @@ export async function lint(options: CompileOptions & { fix?: boolean }): Promise
         if (counts.length === 0) counts = await fix(...each);
       return all;
     });
-    const result = { project: runs[0].project, ok: runs.every(({ ok }) => ok), diagnostics: joinProfiles(runs) };
+    const result = {
+      project: runs[0].project,
+      ok: runs.every(({ ok }) => ok),
+      diagnostics: onePerCause(joinProfiles(runs)),
+    };
     if (counts.length === 0) return { ...result, fixed };
     for (const [file, count] of counts) fixed.set(file, count + (fixed.get(file) ?? 0));
   }

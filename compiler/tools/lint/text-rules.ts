@@ -21,7 +21,8 @@ const GENERIC_ACCOUNT =
 
 export function checkHomePaths({ text, at }: LocatedText, report: Report): void {
   const personal = [...text.matchAll(HOME)].filter(([, account = ""]) => !GENERIC_ACCOUNT.test(account));
-  for (const { 0: path, index } of personal.slice(0, MOST_PER_FILE)) report("home-path", at(index), path);
+  for (const { 0: path, index } of personal.slice(0, MOST_PER_FILE))
+    report("home-path", { ...at(index), cause: `paths in ${path}` }, path);
 }
 
 export function checkArguments({ text, at }: LocatedText, report: Report): void {

@@ -1,9 +1,8 @@
 /** Orders the steps of `export`: refuse leaks, choose the skills, plan the folder, write it. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { isRecord } from "../../../runtime/fields.js";
 import { type AgentEntry, everyAgent } from "../../../runtime/manifest.js";
-import { attempt, UsageError } from "../../base/fs/errors.js";
+import { UsageError } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { someOf } from "../../base/text/text.js";
 import type { Compiled } from "../../build/compile.js";
@@ -14,6 +13,8 @@ import { toPortableName } from "../../core/model/portable.js";
 import { isPortableName, SPEC } from "../../core/model/spec.js";
 import { sessionAt, staticAgentOf } from "../../core/model/static-agent.js";
 import { type Folder, folderIn, type Project } from "../../core/project/project.js";
+import { settingsIn } from "../../core/project/settings.js";
+import { PLUGIN_FILES } from "../../stages/discover/plugins.js";
 import { guardForeign } from "../../stages/output/foreign.js";
 import { guardSources } from "../../stages/output/guard.js";
 import { writeTree } from "../../stages/output/survey.js";
@@ -45,12 +46,17 @@ export interface Exported {
   notes: string[];
 }
 
-function pluginOf({ root }: Project, { name, subagent }: ExportOptions, subagents: PlannedFile[]) {
-  const parsed: unknown = attempt(() => JSON.parse(sourceText(path.join(root, "package.json"))));
-  const packageJson = isRecord(parsed) ? parsed : {};
-  // The default comes from package.json. The folder's name would differ between clones.
-  const chosen = name ?? toPortableName(`${packageJson.name ?? "agent"}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
-  if (isPortableName(chosen)) return plugin(chosen, packageJson, subagents);
+function pluginOf({ root, agent, isLibrary }: Project, { name, subagent }: ExportOptions, subagents: PlannedFile[]) {
+  const files = [
+    path.join(root, "package.json"),
+    ...(isLibrary ? PLUGIN_FILES : []).toReversed().map((each) => path.join(agent.path, each)),
+  ];
+  const about = Object.assign({}, ...files.map((file) => settingsIn(sourceText(file))));
+  // The default comes from these files. The folder's name would differ between clones.
+  const chosen =
+    name ??
+    toPortableName(`${about.name ?? (isLibrary ? "skills" : "agent")}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
+  if (isPortableName(chosen)) return plugin(chosen, about, subagents);
   const rule = `up to ${SPEC.name} of a-z, 0-9 and single hyphens`;
   throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
 }
@@ -63,9 +69,12 @@ function refuseLeaks({ project, diagnostics }: Compiled): void {
 }
 
 /** An export lacks the files that the build has left out of their skills. */
-const unbuiltNotes = ({ diagnostics }: Compiled): string[] =>
+const unbuiltNotes = ({ diagnostics, project }: Compiled): string[] =>
   diagnostics.flatMap(({ code, file, message }) =>
-    /^(git|test|secret|ignored)-file$/.test(code) ? `${file}: ${message}` : [],
+    /^(git|test|secret|ignored)-file$/.test(code) ||
+    (project.isLibrary && /^(module-not-run|unlisted-skill)$/.test(code))
+      ? `${file}: ${message}`
+      : [],
   );
 
 const leftOutOfPlugin = (loss: string): string => `Left out of the plugin: ${loss}.`;
@@ -106,6 +115,8 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
   const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
   const session = await sessionAt(staticAgentOf(plan), chosen.names);
+  const internal = project.isLibrary ? agent.skills.filter(({ metadata }) => metadata?.internal === true) : [];
+  for (const { name } of internal) session.disable(name);
   const { skills, refusals, warnings } = await chooseSkills(session, form);
   for (const { kind, name } of agent.dynamic) {
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
@@ -116,6 +127,10 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
 
   const ok = !strict || refusals.length + warnings.length === 0;
   if (ok) await writeTree(form.plan(skills), folder);
-  const notes = notesOn(agent, sources, exported, options).concat(withheld.map(leftOutOfPlugin), unbuiltNotes(run));
+  const notes = notesOn(agent, sources, exported, options).concat(
+    withheld.map(leftOutOfPlugin),
+    unbuiltNotes(run),
+    internal.map(({ name }) => `"${name}" is marked as internal, so it is not exported.`),
+  );
   return { ok, folder, skills: skills.map(({ name }) => name), refusals, warnings, notes };
 }

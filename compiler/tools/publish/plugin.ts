@@ -18,8 +18,11 @@ function authorOf(person: unknown): object | undefined {
   return textOf(name) ? { name: textOf(name), email: textOf(email), url: textOf(url) } : undefined;
 }
 
-/** Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have. */
-export const plugin = (name: string, packageJson: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
+/**
+ * Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have. `about` is
+ * a package.json or a plugin.json.
+ */
+export const plugin = (name: string, about: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
   hosts: [],
   plan(skills) {
     const files = [
@@ -37,11 +40,11 @@ export const plugin = (name: string, packageJson: Record<string, unknown>, subag
     const digest = sha256(files.map((file) => file.path + contentDigest(file)).join()).slice(0, 12);
     const manifest = {
       name,
-      version: textOf(packageJson.version) ?? `0.0.0-g${digest}`,
-      description: textOf(packageJson.description) ?? `Skills: ${someOf(skills.map((skill) => skill.name)) || "none"}`,
-      author: authorOf(packageJson.author) ?? { name },
-      homepage: textOf(packageJson.homepage),
-      license: textOf(packageJson.license),
+      version: textOf(about.version) ?? `0.0.0-g${digest}`,
+      description: textOf(about.description) ?? `Skills: ${someOf(skills.map((skill) => skill.name)) || "none"}`,
+      author: authorOf(about.author) ?? { name },
+      homepage: textOf(about.homepage),
+      license: textOf(about.license),
     };
     const json = (path: string, data: object): PlannedFile =>
       plannedContent(path, `${JSON.stringify(data, null, 2)}\n`);

@@ -1,10 +1,11 @@
 /** Compares one project in the working tree with the same project at a git ref. */
 
-import { path } from "../../../runtime/adapters/node-builtins.js";
+import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { digestOf, withScratch } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { isIgnored } from "../../base/git/git.js";
+import { someOf } from "../../base/text/text.js";
 import { type Compiled, type CompileOptions, joinProfiles, runProfiles } from "../../build/compile.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import { DISK_INDEX } from "../../core/model/output-files.js";
@@ -13,7 +14,7 @@ import { inProfile, profilesIn, type Settings } from "../../core/project/layers.
 import { compileGlobs, nameOfProfile } from "../../core/project/project.js";
 import { listIn } from "../../core/project/settings.js";
 import { ownFolderTest } from "../../core/project/source-places.js";
-import { settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
+import { hasAgent, settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
 import { baselinesAt } from "./baseline/baseline.js";
 import { abandonedOutput } from "./baseline/committed.js";
 import type { Revision } from "./baseline/revision.js";
@@ -91,6 +92,21 @@ function profileFacts([before, after]: ConfigPair): Fact[] {
   ];
 }
 
+/** A branch that gives a library an agent would otherwise take the library's skills out of the gate unseen. */
+function libraryFacts({ project, plan }: Compiled, revision: Revision): Fact[] {
+  const root = realPath(project.root);
+  if (project.isLibrary || !project.readsOwnSkills || hasAgent(root, revision)) return [];
+  const sources = new Set(plan.manifest.skills.map(({ source }) => source));
+  const isLeftBehind = (name: string): boolean =>
+    /^(?!\.)((skills|plugins)\/.*\/|[^/]+\/)?SKILL\.md$/.test(name) &&
+    !sources.has(name) &&
+    !isInside(path.join(project.root, name), project.agent.path) &&
+    fs.existsSync(path.join(root, name));
+  const left = revision.entriesIn(root).flatMap(([name]) => (isLeftBehind(name) ? name : []));
+  const reason = `this folder is no longer a library, so the gate does not cover ${someOf(left)}`;
+  return left.length > 0 ? [configFact("agent", undefined, project.agent.label, [reason])] : [];
+}
+
 async function compileProfiles(options: CompileOptions): Promise<[Compiled, ...Compiled[]]> {
   // A review job may check out no LFS content, and a pointer that has changed makes the baseline uncertain. A power
   // that the build refuses is shown as a sensitive change.
@@ -101,7 +117,7 @@ async function compileProfiles(options: CompileOptions): Promise<[Compiled, ...C
 
 /** `formerRoot` is where the project was at the revision, if it existed. */
 export async function diffProject(
-  options: CompileOptions,
+  options: CompileOptions & Pick<Policy, "requireBump">,
   { revision, moreFacts, note }: Comparison,
 ): Promise<{ report: DiffReport; formerRoot?: string }> {
   const heads = await compileProfiles({ ...options, profile: undefined });
@@ -125,6 +141,7 @@ export async function diffProject(
         ? []
         : [configFact("project folder", folders[0], folders[1], ["the project has moved"])]),
       ...profileFacts(whole),
+      ...libraryFacts(heads[0], revision),
       ...(former?.outs ?? []).flatMap((out) => (outs.includes(out) ? [] : abandonedOutput(revision, out, root))),
     ];
     const reports: [string, DiffReport][] = [];
@@ -135,7 +152,7 @@ export async function diffProject(
       const report = await compareBuilds(...(await sidesOf(side, head, revision)), {
         uncertain,
         facts: [...shared, ...settingFacts(configs, head), ...targetFacts(side, head, revision)],
-        policy: await policyFor(head, configs[0]),
+        policy: { ...(await policyFor(head, configs[0])), requireBump: options.requireBump },
         requests: evalRequests(head.project),
         inputs: inputsOf(head, variables, revision),
       });

@@ -3,7 +3,7 @@ import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import type { Change, DiffReport } from "./change.js";
 import { failsGate } from "./gate.js";
-import { bySeverity, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
+import { bySeverity, DECISIONS_TITLE, decisionLines, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
 import { detailsOf, headline, NO_CHANGES, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. This limit leaves room for the headings and the notice. */
@@ -53,6 +53,9 @@ export function diffAsMarkdown(report: DiffReport, stat = false, failing = 0): s
   if (report.changes.length === 0) return `${head}\n\n${NO_CHANGES}`;
   const opening = [head, tally(report.changes)];
   if (failing > 0) opening.push(`**The gate fails on ${plural(failing, "change")}.**`);
+  const decisions = stat ? [] : decisionLines(report, codeSpan);
+  if (decisions.length > 0)
+    opening.push(`### ${DECISIONS_TITLE}`, decisions.map((line) => `- ${line}`).join("\n"), "### Summary");
   if (stat || isLong(report))
     opening.push(tokenTotals(report), summaryBlock(report, stat ? MOST_BYTES : MOST_SUMMARY_BYTES));
   if (stat) return opening.join("\n\n");

@@ -2,7 +2,7 @@ import type { Colors } from "picocolors/types.js";
 import { visibleLine } from "../../base/text/visible.js";
 import type { Level } from "../../core/diagnostics/diagnostic.js";
 import type { DiffReport } from "./change.js";
-import { groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
+import { DECISIONS_TITLE, decisionLines, groupsOf, isLong, statRows, tokenTotals } from "./outline.js";
 import { detailsOf, headline, NO_CHANGES, type Paint, ROUTING_TITLE, routingLines, tally } from "./wording.js";
 
 /** Formats a diff for a terminal. With `stat`, it prints only the summary. */
@@ -15,7 +15,10 @@ export function diffAsText(report: DiffReport, colors: Colors, stat = false): st
   const total = tally(report.changes);
   const summary = (): string[] => statRows(report).map(({ level, text }) => row(level, text));
   if (stat) return [...summary(), total].join("\n");
-  const opening = isLong(report) ? [colors.bold(total), tokenTotals(report), ...summary(), ""] : [];
+  const decisions = decisionLines(report, visibleLine).map((line) => `  ${line}`);
+  const toDecide =
+    decisions.length > 0 ? ["", colors.bold(DECISIONS_TITLE), ...decisions, "", colors.bold("Summary")] : [];
+  const opening = isLong(report) ? [colors.bold(total), ...toDecide, tokenTotals(report), ...summary(), ""] : [];
   const groups = groupsOf(report).flatMap(({ title, changes }) => [
     colors.bold(title),
     ...changes.flatMap((change) => [

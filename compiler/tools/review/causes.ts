@@ -7,12 +7,18 @@ import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
 import { originOf } from "../../core/diagnostics/locate.js";
 import { sourceText } from "../../core/diagnostics/source-text.js";
 import { type Expansion, VARIABLES_MODULE } from "../../core/model/expansion.js";
+import type { PlannedFile } from "../../core/model/plan.js";
+import { isMarkdown } from "../../stages/discover/kinds.js";
 import type { Revision } from "./baseline/revision.js";
 import type { Fact, Hunk } from "./change.js";
 
 /** What is known of the inputs of the new build. Files are absolute paths. */
 export interface Inputs {
   nameOf(file: string): string;
+  /** Finds a part of the instructions by its `source`. */
+  pathOf(source: string): string;
+  /** Whether a file is the user's own, and no source's. */
+  isOwn(file: string): boolean;
   /** Whether a file differs from the base, or `undefined` if git does not say. */
   hasChanged(file: string): boolean | undefined;
   changedVariables: string[];
@@ -58,10 +64,20 @@ export function withCauses(fact: Fact, expansion: Expansion | undefined, inputs:
   return { ...placed, causes: { files: files.map(nameOf).sort(), variables: variables.sort() } };
 }
 
+/** Names the author's file, if git's own diff shows there all that the model gets. */
+export function withFile(fact: Fact, file: PlannedFile | undefined, inputs: Inputs | undefined): Fact {
+  const { origin, copyOf, expansion } = file ?? {};
+  if (!origin || !inputs?.isOwn(origin) || !(copyOf || isMarkdown(origin))) return fact;
+  const isAsWritten = !expansion || expansion.includes.length + expansion.variables.length === 0;
+  return isAsWritten && !fact.causes ? { ...fact, file: inputs.nameOf(origin) } : fact;
+}
+
 export function inputsOf({ project, plan }: Compiled, changedVariables: string[], revision: Revision): Inputs {
   let files: Record<"known" | "changed", Set<string>> | undefined;
   return {
     nameOf: (file) => nameOfFile(file, project.root, plan.sources).file,
+    pathOf: (source) => path.resolve(project.root, source),
+    isOwn: (file) => !nameOfFile(file, project.root, plan.sources).isOutside,
     hasChanged(file) {
       files ??= { known: new Set(revision.paths), changed: new Set(revision.changed()) };
       const name = revision.nameOf(realPath(file));

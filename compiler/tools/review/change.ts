@@ -25,6 +25,7 @@ export type Exposure = "always" | "load" | "read" | "none";
 type Subject = "skill" | "file" | "subagent";
 export type ChangeKind =
   | "baseline-uncertain"
+  | "version-unchanged"
   | `${Subject | "body" | "instructions" | "dynamic" | "project" | "profile"}-${"added" | "removed"}`
   | `${Subject}-renamed`
   | `${"description" | "field" | "body" | "file" | "executable" | "instructions" | "dynamic" | "output" | "config"}-changed`;
@@ -61,6 +62,10 @@ export interface Change {
   skill?: string;
   /** A file in the skill, the source of instructions or a dynamic module, or the input that is uncertain. */
   path?: string;
+  /** With `--against`, the project's file that has the new text as the model gets it, relative to the project folder. */
+  file?: string;
+  /** The lines that still name a skill that was removed or renamed. */
+  mentions?: { file: string; line?: number; text: string }[];
   field?: string;
   /** The old name in a rename, or an alias that was removed. */
   from?: string;
@@ -106,6 +111,9 @@ export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"
   content: unknown;
 }
 
+/** Starts the reason for a link to a host that the text did not have. */
+export const NEW_HOST = "new URL host";
+
 const BREAKING = /^(skill|file|subagent|project|profile)-(removed|renamed)$/;
 
 /** A report is often posted in public. Text that stays is never masked, because the reviewer must see all of it. */
@@ -120,7 +128,7 @@ function withoutRemovedCredentials<Shown extends Pick<Change, "hunks" | "words">
 }
 
 export function classify({ kind, reasons: given = [], hosts = [], tokens = 0, content, ...rest }: Fact): Change {
-  const reasons = [...new Set([...given, ...hosts.map((host) => `new URL host ${host}`)])];
+  const reasons = [...new Set([...given, ...hosts.map((host) => `${NEW_HOST} ${host}`)])];
   let level: Level = rest.exposure === "none" ? "info" : "review";
   if (reasons.length > 0) level = "sensitive";
   if (BREAKING.test(kind) || kind === "dynamic-removed" || rest.from) level = "breaking";

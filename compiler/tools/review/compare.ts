@@ -8,15 +8,17 @@ import {
   listedText,
   skillsFrom,
 } from "../../core/model/exposure.js";
-import { type Inputs, withCauses } from "./causes.js";
+import { type Inputs, withCauses, withFile } from "./causes.js";
 import { type Change, classify, type DiffReport, type Fact, type Side, type Uncertainty } from "./change.js";
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
+import { addMentions } from "./mentions.js";
 import { type Pair, pairUp, verbOf } from "./pairs.js";
 import { NO_POLICY, type Policy, withoutKnownHosts, withProtection } from "./policy.js";
 import { type Requests, routingChanges } from "./routing.js";
 import { loadTokens, skillFacts } from "./skill.js";
 import { risksIn, valueChange, withoutHostsOf } from "./text.js";
+import { versionFacts } from "./versions.js";
 
 interface AgentSide {
   agent: AgentEntry;
@@ -74,6 +76,7 @@ const tokensOfRequest = ({ agent, build }: AgentSide): number => alwaysOnTokens(
 function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tokens"], policy: Policy): Fact[] {
   const routes = [before.route, after.route];
   const { reachesTarget } = after.route ? NO_POLICY : policy;
+  const { inputs } = after;
   const isMoved = before.folder !== after.folder;
   const [oldSkills, newSkills] = [before, after].map((side) => side.skillsOf(side.agent, side.folder));
   const skills = pairUp<BuiltSkill>(oldSkills ?? [], newSkills ?? [], {
@@ -85,9 +88,16 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
       const file = pair[1]?.files.get(fact.path ?? SKILL_FILE);
       return isMoved && fact.field === "source"
         ? []
-        : withCauses(fact, file?.expansion ?? after.inputs?.usedByModule?.(file?.origin ?? ""), after.inputs);
+        : withFile(
+            withCauses(fact, file?.expansion ?? inputs?.usedByModule?.(file?.origin ?? ""), inputs),
+            file,
+            inputs,
+          );
     });
     if (facts.length > 0) tokens.load += loadTokens(pair);
+    const main = pair[1]?.files.get(SKILL_FILE);
+    if (policy.requireBump && inputs?.isOwn(main?.origin ?? "") !== false)
+      facts.push(...versionFacts(pair, facts).map((fact) => withFile(fact, main, inputs)));
     return withProtection(
       facts,
       policy,
@@ -95,14 +105,11 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
       pair.flatMap((skill) => skill?.entry.name ?? []),
     );
   });
+  addMentions(skills, after.agent, newSkills ?? [], after.build, inputs);
   const instructions = withoutHostsOf(
     () => [instructionsText(before.agent)],
     instructionFacts(before.agent, after.agent, isMoved).map((fact) =>
-      withCauses(
-        fact,
-        after.build.expansions?.get(fact.path ?? "") ?? after.inputs?.usedByModule?.(fact.path ?? ""),
-        after.inputs,
-      ),
+      withCauses(fact, after.build.expansions?.get(fact.path ?? "") ?? inputs?.usedByModule?.(fact.path ?? ""), inputs),
     ),
   ).concat(after.route ? [] : introFacts(before.build, after.build));
   const dynamic = dynamicFacts(before, after).flatMap((fact) =>

@@ -7,7 +7,9 @@ export interface Gate {
 }
 
 /** Whether a change fails `--fail-on` and has not been accepted. */
-export function failsGate({ level, reasons, accepted }: Change, { failOn, allow = [] }: Gate): boolean {
+export function failsGate({ kind, level, reasons, accepted }: Change, { failOn, allow = [] }: Gate): boolean {
+  // Such a change is there only with --require-bump.
+  if (kind === "version-unchanged") return !accepted;
   if (accepted || !failOn) return false;
   // A breaking change that is also sensitive counts at both levels, so that `--allow breaking` does not let it through.
   const levels: Level[] = reasons.length > 0 ? [level, "sensitive"] : [level];

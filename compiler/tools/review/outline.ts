@@ -3,7 +3,7 @@ import { groupBy, largest } from "../../base/text/lists.js";
 import { someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { LEVELS, type Level } from "../../core/diagnostics/diagnostic.js";
-import type { Change, DiffReport, Exposure } from "./change.js";
+import { type Change, type DiffReport, type Exposure, NEW_HOST } from "./change.js";
 import { inProfiles, isUncertainty, notesOnCauses, placeOf, signed, whatChanged } from "./wording.js";
 
 /** Sorts, groups and summarises the changes of a diff, for all formats. */
@@ -56,6 +56,32 @@ export function groupsOf(report: DiffReport): Group[] {
     ...groupByTitle(changes.filter(isUncertainty), () => "May hide other changes"),
     ...(isLong(report) ? groupByTitle(bySeverity(known), byLevel) : groupByTitle(known, byExposure)),
   ];
+}
+
+export const DECISIONS_TITLE = "To decide";
+
+const MOST_DECISIONS = 15;
+
+/** Lists what a long diff asks its reviewer to approve: each cause once, with where it is. */
+export function decisionLines(report: DiffReport, quote: (text: string) => string): string[] {
+  const open = isLong(report) ? bySeverity(report.changes).filter(({ accepted }) => !accepted) : [];
+  const causes = open.flatMap((change) => {
+    const { kind, level, reasons } = change;
+    const ofKind = level === "breaking" || kind === "version-unchanged" || isUncertainty(change);
+    const own = [...(ofKind ? [whatChanged(change)] : []), ...(isUncertainty(change) ? [] : reasons)];
+    return own.map((cause) => ({ cause, change }));
+  });
+  const lines = [...groupBy(causes, ({ cause }) => (cause.startsWith(NEW_HOST) ? NEW_HOST : cause))].map(
+    ([cause, same]) => {
+      const items = same.map((each) =>
+        cause === NEW_HOST ? each.cause.slice(NEW_HOST.length + 1) : placeOf(each.change),
+      );
+      const distinct = [...new Set(items)];
+      return `${quote(cause)} (${distinct.length}): ${someOf(distinct.map(quote))}`;
+    },
+  );
+  const rest = lines.length - MOST_DECISIONS;
+  return rest > 0 ? [...lines.slice(0, MOST_DECISIONS), `and ${rest} more, below`] : lines;
 }
 
 export const tokenTotals = ({ tokens }: DiffReport): string =>

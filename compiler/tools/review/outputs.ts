@@ -36,9 +36,14 @@ export const evalRequests =
   };
 
 /** With `project`, its config sets the levels, and the requests in its evals.yaml are checked for routing changes. */
-export async function diffOutputs(before: string, after: string, project?: Project): Promise<DiffReport> {
+export async function diffOutputs(
+  before: string,
+  after: string,
+  project?: Project,
+  requireBump?: boolean,
+): Promise<DiffReport> {
   const [old, now] = [readOutput(before), readOutput(after)];
-  const options = project && { requests: evalRequests(project), policy: policyOf(project) };
+  const options = project && { requests: evalRequests(project), policy: { ...policyOf(project), requireBump } };
   if (indexOf(old)?.sha256 === indexOf(now)?.sha256) return compareBuilds(old, now, options);
   return compareBuilds(await withExpectedIndex(old), await withExpectedIndex(now), options);
 }

@@ -12,6 +12,8 @@ import { isKnownHost } from "./hosts.js";
 export interface Policy extends Pick<Project, "protect" | "knownHosts"> {
   /** Whether a target gets a key of one of the root agent's skills. */
   reachesTarget(skill: SkillEntry, key: string): boolean;
+  /** Whether each of the user's own skills needs another version when it changes. */
+  requireBump?: boolean;
 }
 
 export const NO_POLICY: Policy = { protect: [], knownHosts: [], reachesTarget: () => false };

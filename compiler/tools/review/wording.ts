@@ -3,6 +3,7 @@ import { plural, someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { LEVELS } from "../../core/diagnostics/diagnostic.js";
 import type { Change, DiffReport, Word } from "./change.js";
+import type { Folded } from "./fold.js";
 
 /** The words for a change, which every format shares. */
 
@@ -51,6 +52,7 @@ export function headline(change: Change, quote: (text: string) => string): strin
     profiles && inProfiles(profiles, quote),
     ...notesOnCauses(change, quote),
     from && `was ${quote(from)}`,
+    change.mentions && `still named on ${plural(change.mentions.length, "line")}`,
     bytes && `${size(bytes.before)} to ${size(bytes.after)}`,
     tokens !== 0 && signed(tokens),
     ...reasons.slice(0, MOST_REASONS).map(quote),
@@ -76,9 +78,12 @@ function wordLines(words: Word[], paint: Paint): string[] {
 /** Returns the lines that show a change's content, with hidden characters made visible. */
 export function detailsOf(change: Change, paint: Paint = (_, text) => text): string[] {
   if (isUncertainty(change)) return change.reasons.map(visibleLine);
-  const { words = [], hunks = [] } = change;
-  const lines = hunks.flatMap(({ before, after, lines }) => [`@@ -${before} +${after} @@`, ...lines.map(visibleLine)]);
-  return [...wordLines(words, paint), ...lines.map((line) => paint(line.charAt(0), line))];
+  const { words = [], hunks = [], mentions = [], fold } = change as Folded;
+  const lines = (fold?.hunks ?? hunks).flatMap(({ before, after, lines }) => [`@@ -${before} +${after} @@`, ...lines]);
+  const where = change.file ? `read ${change.file}, or pass --full` : "pass --full to see them";
+  if (fold) lines.push(`@@ ${plural(fold.hidden, "line")} folded: ${where} @@`);
+  for (const { file, line, text } of mentions) lines.push(` ${line ? `${file}:${line}` : file}: ${text}`);
+  return [...wordLines(words, paint), ...lines.map((line) => paint(line.charAt(0), visibleLine(line)))];
 }
 
 export const ROUTING_TITLE = "Best match in search";

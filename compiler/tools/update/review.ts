@@ -171,7 +171,7 @@ async function reviewProfile(old: Awaited<ReturnType<typeof planLocked>>, projec
     uncertain: [...old.uncertain, ...unreadable],
     facts: detachedFacts(plan, project),
     policy: policyOf(project, plan),
-    inputs: { nameOf, hasChanged: () => undefined, changedVariables: [] },
+    inputs: { nameOf, pathOf: () => "", isOwn: () => false, hasChanged: () => undefined, changedVariables: [] },
   });
   return { project, plan, report, errors, diagnostics: lint() };
 }

@@ -2,11 +2,18 @@
 
 import { path } from "../../../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE } from "../../../../runtime/manifest.js";
+import { withScratch } from "../../../base/fs/disk.js";
 import { realPath } from "../../../base/fs/paths.js";
 import type { Compiled } from "../../../build/compile.js";
 import { profilesIn } from "../../../core/project/layers.js";
 import { outputOf } from "../../../core/project/load.js";
-import { defaultProject, folderAt, nameOfProfile, type Project } from "../../../core/project/project.js";
+import {
+  defaultProject,
+  folderAt,
+  nameOfProfile,
+  type Project,
+  type ProjectOptions,
+} from "../../../core/project/project.js";
 import { settingsAt } from "../../../core/project/workspace.js";
 import { type Baseline, NO_BUILD } from "../change.js";
 import { committedOutput } from "./committed.js";
@@ -14,7 +21,7 @@ import { type Copy, copyRevision } from "./copy.js";
 import { deployedInputs } from "./deployed.js";
 import { findFormerLocation } from "./moved.js";
 import { rebuild } from "./rebuild.js";
-import type { Revision } from "./revision.js";
+import { type Against, openRevision, type Revision } from "./revision.js";
 import { varyingModules } from "./varying.js";
 
 /** The default output folder of the project at `root`, as the revision's own config has it. */
@@ -85,4 +92,19 @@ export function baselinesAt(revision: Revision, project: Project, options: Basel
     former: former && { root: former.root, outs: outputsAt(former.root, revision, defaultOut(former.root)) },
     of,
   };
+}
+
+/** Calls `work` with one profile's baseline, whose files last until it ends. */
+export function withBaseline(
+  options: Against & Pick<ProjectOptions, "agent">,
+  head: Compiled,
+  note: (text: string) => void,
+  work: (baseline: Baseline) => Promise<void>,
+): Promise<void> {
+  const { project } = head;
+  const revision = openRevision(realPath(project.root), options, note);
+  const isAgentExplicit = options.agent !== undefined && path.resolve(options.agent) === project.agent.path;
+  return withScratch(async (scratch) =>
+    work(await baselinesAt(revision, project, { scratch, isAgentExplicit, out: undefined, note }).of(head, [])),
+  );
 }

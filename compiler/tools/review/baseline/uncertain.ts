@@ -46,7 +46,8 @@ export function gapUncertainty({ kind, was, now }: Gap, input: string, label: st
 
 /** Lists missing LFS content and submodules. `touched` has each input and its parents, as in the working tree. */
 function gitGaps({ revision, root, copy, hasErrors }: Rebuild, touched: Set<string>, project: Project): Uncertainty[] {
-  const sources = [project.agent.path, ...localSkillFolders(project)].map(realPath);
+  const own = (project.isLibrary ? ["skills", "plugins"] : ["."]).map((name) => path.join(project.agent.path, name));
+  const sources = [...own, ...localSkillFolders(project)].map(realPath);
   return copy.gaps.flatMap((gap) => {
     const file = copy.toWorkingTree(gap.file);
     // A submodule that is new and not checked out was read by neither build.
