@@ -141,6 +141,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     await withFormerAgent(flags, run, async (former) => {
       const ask = (of: Agent, cases: Case[], told = onRun): Promise<CaseResult>[] =>
         runCases(cases, respond, sessionsOf(of, caller), { ...flags, onRun: told });
+      const formerSkills = new Set((await former?.session(caller))?.skills.map(({ name }) => name));
       onRun(0, flags.repeat * all.length);
       const pending = ask(
         agent,
@@ -148,7 +149,12 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
       );
       for (const [index, { suite, test }] of all.entries()) {
         const now = (await pending[index]) as CaseResult;
-        const then = former && now.status === "failed" ? await ask(former, [test], () => {})[0] : undefined;
+        // A case that only keeps a new skill from loading would pass at the ref without saying anything.
+        const isComparable = test.expected_skills || test.unexpected_skills?.some((name) => formerSkills.has(name));
+        const then =
+          former && now.status === "failed" && (isComparable || !test.unexpected_skills)
+            ? await ask(former, [test], () => {})[0]
+            : undefined;
         const mustPass = suite.of === "agent" || (suite.of === "skill" && !isOffline && flags.against === undefined);
         const result = verdictOn(now, then, mustPass, flags.against);
         // A collection has hundreds of cases.

@@ -12,6 +12,7 @@ const IDENTIFIER =
   /(?<![\w./\\$@#-])[a-z][a-z0-9]{0,40}(?:(?:[_-]{1,2}[A-Za-z0-9]|[A-Z])[a-z0-9]{0,40}){1,9}(?![\w/-]|\.\w)/g;
 /** Claude Code calls the tool of an MCP server `mcp__server__tool`. */
 const QUALIFIED = /^(mcp__.+?__)(.+)/;
+const AS_ARGUMENT = /(?<!(tool|name)["']?)[=:]\s?["']$|\n[a-z][\w-]*( [\w-]+){0,3} $/;
 const DENIED =
   /\b(no|not|never|instead of|formerly|was|renamed|removed|deprecated|old)\b[^.`]{0,30}`?$|n't\b[^.`]{0,30}`?$/i;
 
@@ -30,7 +31,8 @@ export function nearestTool({ names }: HostTools, name: string): string | undefi
   const words = wordsOf(bareOf(name));
   const isVariant = (tool: string): boolean => {
     const [few, many] = [words, wordsOf(tool)].sort((a, b) => a.length - b.length) as [string[], string[]];
-    return few.length > 1 && many.length - few.length < 2 && few.every((word) => many.includes(word));
+    const mostAdded = styleOf(tool) === styleOf(bareOf(name)) ? 1 : 0;
+    return few.length > 1 && many.length - few.length <= mostAdded && few.every((word) => many.includes(word));
   };
   return suggest(bareOf(name), known, name.length > 12 ? 2 : 1) ?? known.find(isVariant);
 }
@@ -45,11 +47,19 @@ export function checkToolNames(blocks: Block[], at: LocatedText["at"], tools: Ho
   const serverOf = (name: string): string | undefined => QUALIFIED.exec(name)?.[1];
   const servers = new Set([...tools.names, ...uses.map(({ name }) => name).filter(isTool)].map(serverOf));
 
+  // What an example passes to a tool or to a command is an argument, whatever the prose calls it.
+  const passed = new Set(
+    uses.flatMap(({ name, index, block }) =>
+      block.isCode && AS_ARGUMENT.test(block.text.slice(Math.max(0, index - 60), index)) ? name : [],
+    ),
+  );
+
   function isMeantAsTool({ name, index, block }: (typeof uses)[number]): boolean {
     const before = block.text.slice(Math.max(0, index - 60), index);
     const after = block.text.slice(index + name.length, index + name.length + 20);
     if (DENIED.test(before)) return false;
     if (serverOf(name)) return servers.has(serverOf(name));
+    if (passed.has(name) && !after.startsWith("(")) return false;
     const isQuoted = before.endsWith("`") && /^[`(]/.test(after);
     const isCall = after.startsWith("(") && !/\b(def|function|fn|func|new)\s$/.test(before);
     // Prose has hyphens of its own, but no underscores.
@@ -59,6 +69,8 @@ export function checkToolNames(blocks: Block[], at: LocatedText["at"], tools: Ho
     if (/^[`*]*(\s?[=:]\s?\S|\s(param|argument|field|option|flag|key|propert|variable|skill))/.test(after) && !isCalled)
       return false;
     const hasVerb = verbs.has(wordsOf(name)[0]);
+    // The start of a tool's name is often the product's.
+    if (!isCalled && known.some((tool) => tool.startsWith(`${name}_`) || tool.startsWith(`${name}-`))) return false;
     if (nearest(name)) return hasVerb || isCalled || suggest(name, known, 1) !== undefined;
     return !block.isCode && isCalled && styles.has(styleOf(name)) && (hasVerb || !isCall);
   }
