@@ -1,8 +1,9 @@
 /**
  * routing.mjs DATA PROJECT prints nDCG@5 for each way to rank. DATA has skills.json, a list of { name, description, body }
- * in which the body is optional, and requests.jsonl, with a { request, skill } on each line.
+ * in which the body is optional, and requests.jsonl, with a { request, skill } on each line. SKILLC_BENCH_EXAMPLES
+ * may name an examples.yaml for those skills.
  */
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { compileAgent } from "skillc/compiler";
 import { semanticSearch } from "skillc/extensions";
@@ -19,6 +20,9 @@ const requests = read("requests.jsonl")
 mkdirSync(path.join(cwd, "agent/skills"), { recursive: true });
 for (const { name, description, body = "" } of skills)
   writeFileSync(path.join(cwd, `agent/skills/${name}.md`), `---\n${JSON.stringify({ description })}\n---\n${body}`);
+
+const { SKILLC_BENCH_EXAMPLES: examples } = process.env;
+if (examples) copyFileSync(examples, path.join(cwd, "agent/examples.yaml"));
 
 async function agentWith(settings) {
   writeFileSync(path.join(cwd, "skillc.config.json"), JSON.stringify(settings));
@@ -39,7 +43,7 @@ async function score(label, rank, target) {
 }
 
 let agent = await agentWith({});
-await score("lexical", (await agent.session()).search, 0.55);
+await score("lexical", (await agent.session()).search, examples ? 0.6 : 0.55);
 if (skills.some(({ body }) => body)) {
   agent = await agentWith({ indexBodies: true });
   await score("lexical with indexBodies", (await agent.session()).search, 0.79);
@@ -79,4 +83,4 @@ await score(`${MODEL} alone`, async (request) => {
   const likeness = vectors.map((vector) => vector.reduce((sum, value, index) => sum + value * asked[index], 0));
   return fused.skills.map(({ name }, index) => ({ name, score: likeness[index] })).sort((a, b) => b.score - a.score);
 });
-await score("semanticSearch on it", fused.search, 0.66);
+await score("semanticSearch on it", fused.search, examples ? 0.73 : 0.66);

@@ -1,4 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { load } from "js-yaml";
 import { expect, onTestFinished, test } from "vitest";
@@ -15,7 +16,7 @@ import {
   skillModule,
   write,
 } from "../support.js";
-import { npm } from "./install.js";
+import { npm, online } from "./install.js";
 import { PACKED_CLI, snippet, WITH_HOSTS } from "./sample.js";
 
 const WORKFLOW = snippet("docs/review.md", "runs-on");
@@ -171,6 +172,42 @@ test("the comment is made once and then edited, and nobody else's is touched", a
   expect(await commentsAfter({ "report.md": NOTHING })).toEqual([NOTHING]);
   expect(await commentsAfter({})).toEqual([expect.stringContaining("could not compare")]);
 });
+
+test("the README's job for a library passes an edit, and fails broken frontmatter, a script and a lost request", async () => {
+  const workflow = snippet("README.md", "runs-on");
+  const cases = JSON.stringify({ evals: [{ id: 1, prompt: "How long should sencha steep?" }] });
+  const origin = write(emptyFolder(), {
+    ".github/workflows/skills.yml": workflow,
+    [`.github/${path.basename(process.env.SKILLC_TARBALL)}`]: fs.readFileSync(process.env.SKILLC_TARBALL),
+    "skills/tea/SKILL.md": skill("Steep sencha"),
+    "skills/tea/evals/evals.json": cases,
+  });
+  commitAll(origin);
+  expect(execFileSync("actionlint", { cwd: origin, encoding: "utf8" })).toBe("");
+  const prefix = emptyFolder();
+  const summary = path.join(prefix, "summary.md");
+  const env = {
+    ...online(),
+    npm_config_prefix: prefix,
+    PATH: `${prefix}/bin:${process.env.PATH}`,
+    GITHUB_STEP_SUMMARY: summary,
+  };
+  const [checkout, install, ...checks] = load(workflow).jobs.skills.steps;
+  expect((await shell(install.run, origin, env)).status).toBe(0);
+  async function failingStep(files) {
+    commitAll(write(origin, files));
+    const cwd = emptyFolder();
+    git(cwd, "clone", `--depth=${checkout.with["fetch-depth"]}`, `file://${origin}`, ".");
+    git(origin, "reset", "--hard", "HEAD^");
+    for (const { run } of checks) if ((await shell(run, cwd, env)).status !== 0) return run.split(" ")[1];
+    expect(git(cwd, "status", "--short", "--ignored")).toBe("");
+  }
+  expect(await failingStep({ "skills/tea/SKILL.md": skill("Steep sencha", "Wait.\n") })).toBe(undefined);
+  expect(read(summary)).toContain("+Wait.");
+  expect(await failingStep({ "skills/tea/SKILL.md": skill("Use when: steep sencha") })).toBe("lint");
+  expect(await failingStep({ "skills/tea/run.sh": "ls" })).toBe("diff");
+  expect(await failingStep({ "skills/tea/SKILL.md": skill("Make a drink") })).toBe("eval");
+}, 240_000);
 
 test("the GitLab job passes a removal, and fails a new script", async () => {
   const cwd = branched();

@@ -57,6 +57,7 @@ function evalModel({ messages }) {
     ["load_skill", { name: "refunds" }],
     ["read_skill_file", { name: "refunds", path: "references/reasons.md" }],
   ];
+  if (messages.length === 1) return { choices: [{ message: { content: "1. How do I do this?" } }] };
   const done = messages.filter(({ role }) => role === "tool").length;
   const [name, input] = (messages[1].content.includes("damaged") && steps[done]) || [];
   const call = { id: `${done}`, type: "function", function: { name, arguments: JSON.stringify(input) } };
@@ -87,7 +88,14 @@ const PAGES = {
     before: `rm -r node_modules; cp -al "${MODULES}" . || cp -a "${MODULES}" .`,
     prints: ['{"text":"List the decisions","loaded":["meeting-notes"]}', "Serving 2 skills"],
   },
-  "docs/evals.md": { files: { "agent/evals.yaml": snippet("docs/evals.md", "expected_skills") }, prints: ["2 passed"] },
+  "docs/evals.md": {
+    files: {
+      "agent/evals.yaml": snippet("docs/evals.md", "expected_skills"),
+      "agent/examples.yaml": snippet("docs/evals.md", "# model-written"),
+    },
+    after: "cat agent/examples.yaml; npx --no skillc search tracking moved",
+    prints: ["2 passed", "lost-parcel  parcel", "tracking, moved", "brewing: [] # none"],
+  },
   "docs/manifest.md": { prints: ["'refunds'"] },
   "docs/publishing.md": {
     after: "ls public/.well-known/agent-skills/index.json plugin/plugin.json zips/refunds.zip",

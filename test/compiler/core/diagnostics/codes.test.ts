@@ -23,7 +23,15 @@ const inPackage = (files) => building({ "a/SKILL.md": skill(), ...files });
 const inMarkdown = (text) => building({}, { "AGENTS.md": text, ...config({ targets: ["AGENTS.md"] }) });
 const linting = (body) => running("lint", { "a/SKILL.md": skill("d", body) });
 
+const inLibrary = (files) => () => skillcJson(write(emptyFolder(), { "skills/a/SKILL.md": skill(), ...files }), "lint");
+
 const CASES = {
+  "unlisted-skill": inLibrary({ "skills/drafts/b/SKILL.md": skill(), "plugin.json": '{ "skills": ["skills/a"] }' }),
+  "link-leaves-skill": inLibrary({ "skills/a/SKILL.md": skill("d", "[x](../../x.md)"), "x.md": "X" }),
+  "invalid-examples": building({}, { "agent/examples.yaml": "- a" }),
+  "unused-examples": building({}, { "agent/examples.yaml": "gone: [a]" }),
+  "unknown-tool": running("lint", { "a.md": skill("d", "Call `get_ordr`.") }, config({ tools: ["get_order"] })),
+  "shared-trigger": running("lint", { "a.md": skill('Brew, on "tea time"'), "b.md": skill('Bake, on "tea time"') }),
   "invalid-config": building({}, config({ outt: "a" })),
   "missing-folder": building({}, config({ skillDirs: ["gone"] })),
   "unused-exclude": building({}, config({ exclude: ["gone/**"] })),

@@ -1,0 +1,167 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { compile } from "../../../compiler/index.js";
+import { skillc, skillcJson } from "../../cli.js";
+import {
+  brief,
+  commitAll,
+  config,
+  emptyFolder,
+  project,
+  prose,
+  read,
+  short,
+  skill,
+  snapshot,
+  under,
+  write,
+} from "../../support.js";
+
+const TEA = { "tea/SKILL.md": skill("Steep green tea"), "rice/SKILL.md": skill("Cook rice") };
+const RUNS = 'import fs from "node:fs"; fs.writeFileSync("ran", ""); export default defineSkill({});';
+
+function library(files = under("skills", TEA)) {
+  const cwd = write(emptyFolder(), files);
+  commitAll(cwd);
+  return cwd;
+}
+
+const against = (cwd, ...args) => skillcJson(cwd, "diff", "--against", "HEAD", ...args);
+const namesIn = async (cwd, ...args) =>
+  (await skillcJson(cwd, "inspect", ...args)).agents[0].skills.map(({ name }) => name);
+
+describe("a folder without an agent", () => {
+  test.each([
+    ["skills", {}],
+    ["skills/drinks", { "package.json": "{}" }],
+    ["plugins/kitchen/skills", {}],
+    [".claude/skills", {}],
+    [".", {}],
+    ["skills", { "agent/main.py": "" }],
+  ])("with skills in %s, beside %j, is read by every command, and left as it is", async (folder, more) => {
+    const cwd = library({ ...under(folder, TEA), ...more });
+    const file = path.posix.join(folder, "tea/SKILL.md");
+    write(cwd, { [file]: skill("Steep green tea", "See [more](gone.md).\n") });
+    const before = snapshot(cwd);
+    expect(brief(await skillcJson(cwd, "lint"))).toEqual([`warning missing-reference ${file}:5`]);
+    expect(await namesIn(cwd)).toEqual(["rice", "tea"]);
+    expect(await skillcJson(cwd, "search", "steeping")).toEqual({
+      status: 0,
+      ok: true,
+      results: [{ name: "tea", score: expect.any(Number) }],
+      matches: [{ skill: "tea", source: file, words: ["steeping"] }],
+    });
+    expect((await against(cwd)).changes).toMatchObject([{ kind: "body-changed", skill: "tea", file }]);
+    expect((await skillcJson(cwd, "export", emptyFolder())).skills).toEqual(["rice", "tea"]);
+    expect(snapshot(cwd)).toEqual(before);
+  });
+
+  test("can be named from elsewhere, can be one skill, and runs no module", async () => {
+    const cwd = library();
+    expect(await namesIn(emptyFolder(), "--agent", cwd)).toEqual(["rice", "tea"]);
+    expect(await namesIn(path.join(cwd, "skills/tea"))).toEqual(["tea"]);
+    write(cwd, { "skills/tea/run.sh": "ls" });
+    expect(short(await skillcJson(emptyFolder(), "diff", "--against", "HEAD", cwd))).toEqual([
+      "sensitive file-added tea run.sh",
+    ]);
+    commitAll(write(cwd, { "skills/code.ts": RUNS }));
+    expect(brief(await skillcJson(cwd, "lint"))).toEqual(["info module-not-run skills/code.ts"]);
+    expect([(await against(cwd)).changes, fs.existsSync(path.join(cwd, "ran"))]).toEqual([[], false]);
+  });
+
+  test("is still no agent to a build, nor to any command if it has no skill or is a workspace", async () => {
+    const workspace = library({
+      "package.json": '{ "workspaces": ["bot"] }',
+      "bot/package.json": "{}",
+      "bot/agent/instructions.md": "Hi",
+      ...under(".claude/skills", TEA),
+    });
+    for (const [cwd, command] of [
+      [library(), "build"],
+      [library({ "README.md": "Hi" }), "lint"],
+      [workspace, "lint"],
+    ])
+      expect(await skillcJson(cwd, command)).toMatchObject({ status: 2, error: { code: "no-agent" } });
+    await expect(compile({ cwd: library() })).rejects.toMatchObject({ code: "no-agent" });
+  });
+
+  test("keeps namesakes apart, and ignores the notes and archives beside its skills", async () => {
+    const cwd = library({
+      "plugins/a/skills/tea/SKILL.md": skill("Steep"),
+      "plugins/a/skills/cake/SKILL.md": skill("Bake", "Use the `tea` skill."),
+      "plugins/b/skills/tea/SKILL.md": skill("Pour"),
+      "plugins/b/skills/tea.zip": "",
+      "plugins/b/skills/DEVELOPMENT.md": "Notes",
+      "plugins/b/skills/half/notes.txt": "",
+    });
+    expect(await namesIn(cwd)).toEqual(["a-tea", "b-tea", "cake"]);
+    expect(brief(await skillcJson(cwd, "lint"))).toEqual(["warning not-compiled plugins/b/skills/half"]);
+  });
+});
+
+describe("errors in a library", () => {
+  test("frontmatter that needs repair fails lint alone, and --fix mends it", async () => {
+    const files = { "tea/SKILL.md": skill("Use when: tea") };
+    const cwd = library(under("skills", files));
+    expect(brief(await skillcJson(cwd, "lint"))).toEqual(["error unquoted-value skills/tea/SKILL.md:2"]);
+    expect(brief(await skillcJson(project(files), "lint"))).toEqual(["warning unquoted-value tea/SKILL.md:2"]);
+    expect([await namesIn(cwd), (await against(cwd)).status]).toEqual([["tea"], 0]);
+    expect((await skillc(cwd, "lint", "--fix")).status).toBe(0);
+  });
+
+  test("a skill that cannot be read stops only the diff that has it, and a credential stops all", async () => {
+    const cwd = library(under("skills", { ...TEA, "bad/SKILL.md": "---\n- a\n---\n" }));
+    expect(await skillc(cwd, "search", "rice")).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining("skills/bad/SKILL.md"),
+    });
+    expect([(await against(cwd)).status, (await skillc(cwd, "export", emptyFolder())).status]).toEqual([1, 1]);
+    write(cwd, { "skills/bad/SKILL.md": skill("Mended") });
+    expect(short(await against(cwd))).toEqual(["review skill-added bad", "review body-added bad"]);
+    write(cwd, { "skills/bad/SKILL.md": skill("Mended", `ghp_${"aB3dE5gH7jK9".repeat(3)}`) });
+    expect((await skillc(cwd, "inspect", "bad")).status).toBe(1);
+  });
+});
+
+test("findings with one cause are one, with their count and places; dead links are counted apart", async () => {
+  const body = (n) => `[a](../../tools/${n}.md) [b](../../tools/run.py)\n\n${n < 2 ? "[c](../../tools/gone.md)" : ""}`;
+  const skills = [0, 1, 2, 3].flatMap((n) => [
+    [`skills/s${n}/SKILL.md`, skill(prose(n, 1).trim(), body(n), "metadata:\n  tags: [a]\n")],
+    [`tools/${n}.md`, "Text"],
+  ]);
+  const cwd = library({ ...Object.fromEntries(skills), "tools/run.py": "" });
+  const result = await skillcJson(cwd, "lint");
+  expect(brief(result)).toEqual([
+    "warning spec-violation skills/s0/SKILL.md:3",
+    "warning link-leaves-skill skills/s0/SKILL.md:7",
+    "warning missing-reference skills/s0/SKILL.md:9",
+    "warning missing-reference skills/s1/SKILL.md:9",
+  ]);
+  expect(result.diagnostics[0].others).toEqual([1, 2, 3].map((n) => ({ file: `skills/s${n}/SKILL.md`, line: 3 })));
+  expect(result.diagnostics[1].message).toMatch(/One of 8 findings: links to tools\/\.$/);
+  write(cwd, config({ ignore: { "spec-violation": ["s0"] } }));
+  expect((await skillc(cwd, "lint")).stdout).toContain("also: skills/s2/SKILL.md:3, skills/s3/SKILL.md:3");
+});
+
+test("in a diff, any key that does more than describe is sensitive, and so is leaving the library for an agent", async () => {
+  const cwd = library();
+  write(cwd, { "skills/tea/SKILL.md": skill("Steep green tea", undefined, "context: fork\n") });
+  expect(short(await against(cwd))).toEqual(["sensitive field-changed tea extra"]);
+  write(cwd, { "agent/instructions.md": "Hi" });
+  expect(short(await against(cwd))).toContain("sensitive config-changed skillc.config.json agent");
+});
+
+test("a plugin takes the library's own name and version, and no internal skill", async () => {
+  const cwd = library({
+    ...under("skills", { ...TEA, "secret/SKILL.md": skill("Ours", "Text", "metadata:\n  internal: true\n") }),
+    "package.json": '{ "name": "tooling", "version": "0.0.1", "license": "MIT" }',
+    ".claude-plugin/plugin.json": '\ufeff{ "name": "kitchen", "version": "2.9.0" }',
+  });
+  const out = emptyFolder();
+  expect(await skillcJson(cwd, "export", out, "--as", "plugin")).toMatchObject({
+    skills: ["rice", "tea"],
+    notes: [expect.stringContaining('"secret"')],
+  });
+  expect(JSON.parse(read(out, "plugin.json"))).toMatchObject({ name: "kitchen", version: "2.9.0", license: "MIT" });
+});
