@@ -120,7 +120,14 @@ async function readFile(
   const paged = whole ? null : /^(.*)#page=(\d+)$/s.exec(asked);
   const written = tidyPath(paged?.[1] ?? asked);
   const [skill, path = ""] = whole ?? locate(from, written, context) ?? [];
-  if (!skill) return noFile(asked, siblingsOf(from));
+  if (!skill) {
+    // A model that guesses a path has often skipped the skill itself, and guesses again unless it is told so.
+    const { name } = from.header;
+    const advice = host.session.loaded.includes(name)
+      ? ""
+      : ` Call ${names.load_skill} with the name ${quote(name)} first.`;
+    return { error: noFile(asked, siblingsOf(from)).error + advice };
+  }
   // Reading a SKILL.md loads that skill, because skills refer to each other by linking to it.
   if (path === SKILL_FILE) return loadForModel(skill, context, call);
   const opened = skill === from ? own : await host.session.openSkill(skill.header.name, call);

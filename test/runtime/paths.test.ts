@@ -65,3 +65,12 @@ test("the body stays as written, and the host and scripts take the placeholder t
   expect(await runScript("{baseDir}/references/a.md")).toMatch(/stdout:\nreferences\/a.md/);
   expect(await runScript("../cups/sizes.md")).toMatch(/^That skill has no file/);
 });
+
+test("a model that guesses a path is told to load the skill, unless it has", async () => {
+  const agent = await compileAgent({ cwd: project({ "tea/SKILL.md": skill(), "tea/a.md": "A" }) });
+  const { read_skill_file: read, load_skill: load } = (await agent.session()).tools();
+  const miss = 'That skill has no file "b.md". Available: a.md.';
+  expect(await read.execute({ name: "tea", path: "b.md" })).toBe(`${miss} Call load_skill with the name "tea" first.`);
+  await load.execute({ name: "tea" });
+  expect(await read.execute({ name: "tea", path: "b.md" })).toBe(miss);
+});

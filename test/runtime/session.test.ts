@@ -170,7 +170,7 @@ describe("a model's mistakes", () => {
     ).tools();
     for (const odd of ["__proto__", "toString", "../constructor", "/etc/passwd", "../../manifest.json", ""]) {
       expect(await load_skill.execute({ name: odd })).toMatch(/Available: constructor\.$/);
-      expect(await read_skill_file.execute({ name: "constructor", path: odd })).toMatch(/Available: a\.md\.$/);
+      expect(await read_skill_file.execute({ name: "constructor", path: odd })).toMatch(/Available: a\.md\. Call/);
     }
     expect(await read_skill_file.execute({ name: "constructor", path: "./a.md" })).toBe("A");
     for (const input of [undefined, null, "x", { name: 1 }])

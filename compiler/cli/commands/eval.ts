@@ -125,7 +125,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     subjects.push(...(await openSubject(flags, caller, member)));
   if (subjects.length === 0) throw new UsageError("bad-call", "No project has an evals.yaml.");
   if (subjects.every(({ suites }) => suites.every(({ cases }) => cases.length === 0))) {
-    const none = "There is no case to run. With a model, name a source's skill with --tag to run its cases.";
+    const none = `There is no case to run.${flags.model ? " To run those of a source's skill, name it with --tag." : ""}`;
     throw new UsageError("bad-call", flags.tag ? `No case has the tag ${flags.tag.join(" or ")}.` : none);
   }
 

@@ -38,10 +38,12 @@ function listIn(file: string, project: Project, report: Report): unknown[] | und
   const fail = (problem: string, fix = SHAPES): undefined => void report("invalid-config", { file }, problem, fix);
   if (Object(result).nextCursor)
     return fail("This is only one page of the tools.", "Join the pages, and drop nextCursor.");
-  return Array.isArray(list) && list.every((each) => typeof nameOf(each) === "string")
+  return Array.isArray(list) && list.every((each) => isToolName(nameOf(each)))
     ? list
-    : fail("This is not a list of tools.");
+    : fail("This is not a list of tools, each with a name that has no blanks.");
 }
+
+const isToolName = (name: unknown): boolean => typeof name === "string" && /^[^\s\p{C}]+$/u.test(name.trim());
 
 /** OpenAI's format nests a tool under `function`. */
 const nameOf = (tool: unknown): unknown =>

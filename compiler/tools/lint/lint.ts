@@ -138,7 +138,8 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
   const checkText = (text: string, file: string, expansion?: Expansion): LocatedText => {
     const located = locateText(text, file, expansion?.spans);
     checkHidden(located, report);
-    checkHomePaths(located, report);
+    // A test case describes the machine that it runs on.
+    if (path.basename(path.dirname(file)) !== "evals") checkHomePaths(located, report);
     if (/\.md$/i.test(file) || copied.has(file)) return located;
     checkInterpolation(located, moduleSource, report);
     checkUnfilled(located, project.variables, report);

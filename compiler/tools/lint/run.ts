@@ -3,7 +3,7 @@ import { isInside, realPath, relativeTo } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
 import { type CompileOptions, joinProfiles, type Run, runProfiles } from "../../build/compile.js";
 import { ignoreMatcher } from "../../build/diagnose.js";
-import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
+import { nameOfFile, type Rules } from "../../core/diagnostics/diagnostic.js";
 import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import type { HeldCopy } from "../../core/model/expansion.js";
 import type { Plan } from "../../core/model/plan.js";
@@ -75,6 +75,9 @@ async function fix(findings: Finding[], project: Project, plan: Plan): Promise<[
   return edits.map(({ file, applied }) => [relativeTo(realPath(project.root), file), applied]);
 }
 
+/** Installers copy a library's files as they are, and drop a skill whose frontmatter is not valid YAML. */
+const LIBRARY_RULES: Rules = { "unquoted-value": "error", "git-file": "off" };
+
 /** Two skills that share a SKILL.md through a symlink could otherwise undo each other's edits for ever. */
 const MOST_ROUNDS = 50;
 
@@ -94,8 +97,7 @@ export async function lint(options: CompileOptions & { fix?: boolean }): Promise
     const copies = new Map<string, HeldCopy>();
     const onCopy = (copy: HeldCopy): unknown => copies.set(`${copy.file}:${copy.line}`, copy);
     async function inspect(plan: Plan, project: Project, findings: Finding[]): Promise<void> {
-      // Other installers drop such a skill, and a library is there to be installed.
-      if (project.isLibrary) project.rules["unquoted-value"] ??= "error";
+      if (project.isLibrary) project.rules = { ...LIBRARY_RULES, ...project.rules };
       lintPlan(plan, project, reportTo(findings));
       // A copy of a text with errors would be wrong too.
       const isSound = !findings.some(({ code }) => /^(invalid-(directive|include)|unknown-variable)$/.test(code));

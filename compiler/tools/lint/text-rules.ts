@@ -7,7 +7,10 @@ export function checkHidden({ text, at }: LocatedText, report: Report): void {
   let lineEnd = -1;
   let count = 0;
   for (const { char, offset } of hiddenCharacters(text)) {
-    if (offset <= lineEnd || ++count > MOST_PER_FILE) continue;
+    // Authors put this before a fence to show it inside another fence. It hides nothing.
+    const escapesFence =
+      /^\u200b```/.test(text.slice(offset, offset + 4)) && (offset === 0 || text[offset - 1] === "\n");
+    if (escapesFence || offset <= lineEnd || ++count > MOST_PER_FILE) continue;
     lineEnd = `${text}\n`.indexOf("\n", offset);
     report("hidden-unicode", at(offset), `the character ${codePointOf(char)}`);
   }
@@ -17,7 +20,7 @@ const HOME =
   /(?<![\w.:/~}-])(?:\/(?:Users|home)\/|[A-Za-z]:(?:\\{1,2}|\/)Users(?:\\{1,2}|\/))([\p{L}][\p{L}\p{N}._-]+)(?=[/\\])/gu;
 // Matches placeholder user names, and standard accounts such as "ubuntu" or "runner".
 const GENERIC_ACCOUNT =
-  /^(your.*|my.*|some.*|.*user\d?|.*name|me|you|foo|bar|example|test|dev|developer|admin|alice|bob|j(ohn|ane)?(\.?doe)?|public|shared|default|runner|node|app|agent|ubuntu|vscode|linuxbrew|jovyan|claude|site|sandbox|vagrant|circleci|jenkins|deploy|nonroot)$/i;
+  /^(your.*|my.*|some.*|.*user\d?|.*name|me|you|foo|bar|example|test|dev|developer|admin|alice|bob|j(ohn|ane)?(\.?doe)?|public|shared|default|runner|node|app|agent|ubuntu|vscode|linuxbrew|jovyan|claude|site|sandbox|vagrant|circleci|jenkins|deploy|nonroot|work(space)?)$/i;
 
 export function checkHomePaths({ text, at }: LocatedText, report: Report): void {
   const personal = [...text.matchAll(HOME)].filter(([, account = ""]) => !GENERIC_ACCOUNT.test(account));

@@ -116,3 +116,9 @@ test("a path is read to its last extension, and a repository's own documents are
   });
   expect(brief(await skillcJson(cwd, "lint"))).toEqual([]);
 });
+
+test("an escaped fence hides nothing, and a test case may name a home folder", async () => {
+  const body = "````\n\u200b```js\n\u200b\u200b```\n````";
+  const cwd = project({ "a/SKILL.md": skill("A", body), "a/evals/case.json": '"/home/mkowalski/x"' });
+  expect(brief(await skillcJson(cwd, "lint"))).toEqual(["warning hidden-unicode a/SKILL.md:7"]);
+});
