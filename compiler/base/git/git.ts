@@ -109,6 +109,16 @@ export const changedSince = ({ ask }: Repository, commit: string): string[] => [
   ...fieldsOf(ask("ls-files", "-z", "--others", "--exclude-standard")),
 ];
 
+/** Returns those of `names` whose attributes make git, or GitHub, show something else than their text in a diff. */
+export function hiddenInDiffs({ run }: Repository, names: string[]): Set<string> {
+  const input = names.map((name) => `${name}\0`).join("");
+  const answers = run(["check-attr", "-z", "--stdin", "diff", "linguist-generated"], undefined, input);
+  const rows = [...answers.matchAll(/([^\0]*)\0([^\0]*)\0([^\0]*)\0/g)];
+  const hides = (attribute = "", value = ""): boolean =>
+    attribute === "diff" ? value === "unset" : /^(set|true)$/.test(value);
+  return new Set(rows.flatMap(([, name = "", attribute, value]) => (hides(attribute, value) ? name : [])));
+}
+
 /** Returns the merge base of a commit and HEAD, or `undefined` if a shallow clone may lack the real one. */
 export function mergeBaseOf(repository: Repository, commit: string): string | undefined {
   const base = repository.ask("merge-base", commit, "HEAD");

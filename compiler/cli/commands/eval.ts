@@ -5,13 +5,13 @@ import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
-import type { Compiled } from "../../build/compile.js";
+import { type Compiled, compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
 import { evalsFile } from "../../core/project/source-places.js";
 import type { Case } from "../../tools/evals/cases.js";
 import { lexical } from "../../tools/evals/lexical.js";
-import { asJunit, explain } from "../../tools/evals/report.js";
-import { type CaseResult, countWithStatus, type RunOptions, runCases, verdictOn } from "../../tools/evals/run.js";
+import { asJunit, explain, summaryOf } from "../../tools/evals/report.js";
+import { type CaseResult, type RunOptions, runCases, verdictOn } from "../../tools/evals/run.js";
 import { SKILL_EVALS } from "../../tools/evals/skill-cases.js";
 import { type Suite, sessionsOf, suitesOf } from "../../tools/evals/suites.js";
 import { readCaller } from "../caller.js";
@@ -55,7 +55,8 @@ interface Subject {
 
 /** Compiles a project and reads its cases. Among the projects of a workspace, one may have none. */
 async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }: Member): Promise<Subject[]> {
-  const run = await compileToRead({ ...flags, cwd });
+  // A gate must not pass because a skill, and so its cases, could not be read.
+  const run = await (flags.against === undefined ? compileToRead : compileOrThrow)({ ...flags, cwd, bundle: false });
   const names = flags.subagent?.split("/") ?? [];
   const chosen = everyAgent(run.plan.manifest).find((each) => each.names.join("/") === names.join("/"));
   const file = evalsFile(run.project, names);
@@ -68,11 +69,13 @@ async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }:
       `There is no ${relativeTo(process.cwd(), file)}, and no skill has ${SKILL_EVALS}.`,
     );
   // A model costs money, so it gets other people's cases only when they are asked for.
-  const suites = (await suitesOf(run, chosen, sessionsOf(agent, caller), note)).flatMap((suite) => {
-    const cases = suite.cases.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
-    const isWanted = suite.of !== "source" || !flags.model || flags.tag;
-    return isWanted && (cases.length > 0 || suite.of === "agent") ? { ...suite, cases } : [];
-  });
+  const suites = (await suitesOf(run, chosen, sessionsOf(agent, caller), { note, tags: flags.tag })).flatMap(
+    (suite) => {
+      const cases = suite.cases.filter(({ tags }) => !flags.tag || flags.tag.some((tag) => tags?.includes(tag)));
+      const isWanted = suite.of !== "source" || !flags.model || flags.tag;
+      return isWanted && (cases.length > 0 || suite.of === "agent") ? { ...suite, cases } : [];
+    },
+  );
   return [{ project: name, run, agent, suites }];
 }
 
@@ -86,34 +89,6 @@ async function withFormerAgent(flags: EvalFlags, run: Compiled, work: (agent?: A
     const existed = everyAgent(side.manifest).some(({ names }) => names.join("/") === subagent);
     await work(existed ? await chosenAgent(() => agentOf({ plan: side, project: run.project }), flags) : undefined);
   });
-}
-
-function summaryOf(results: CaseResult[], flags: EvalFlags) {
-  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
-  const [passed, failed, missed] = [count("passed"), count("failed"), count("missed")];
-  const [skipped, errors] = [count("skipped"), count("error")];
-  const rates = results.flatMap((result) => result.passRate ?? []);
-  const passRate = rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) / rates.length : undefined;
-  const score = passed / (passed + failed + missed || 1);
-  const counts = [
-    `${passed} passed`,
-    `${failed} failed`,
-    missed && `${missed} missed`,
-    skipped && `${skipped} skipped`,
-  ];
-  const text = [
-    [...counts, errors && plural(errors, "error")].filter(Boolean).join(", "),
-    missed > 0 && `score ${Math.floor(100 * score)}%`,
-    passRate !== undefined && `${Math.round(100 * passRate)}% of runs passed`,
-    missed > 0 && !flags.against && "a miss fails nothing, unless it is new with --against REF",
-  ];
-  // A run in which every case was skipped must not count as a success.
-  const code = errors > 0 || skipped === results.length ? 2 : Number(failed > 0);
-  return {
-    code,
-    text: text.filter(Boolean).join("; "),
-    totals: { passed, failed, missed, skipped, errors, score, passRate },
-  };
 }
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
@@ -150,11 +125,10 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
       for (const [index, { suite, test }] of all.entries()) {
         const now = (await pending[index]) as CaseResult;
         // A case that only keeps a new skill from loading would pass at the ref without saying anything.
-        const isComparable = test.expected_skills || test.unexpected_skills?.some((name) => formerSkills.has(name));
+        const isEmptyThen = !test.expected_skills && test.unexpected_skills?.every((name) => !formerSkills.has(name));
+        const mayHaveRegressed = (now.status === "failed" || test.skipped) && !isEmptyThen;
         const then =
-          former && now.status === "failed" && (isComparable || !test.unexpected_skills)
-            ? await ask(former, [test], () => {})[0]
-            : undefined;
+          former && mayHaveRegressed ? await ask(former, [{ ...test, skipped: undefined }], () => {})[0] : undefined;
         const mustPass = suite.of === "agent" || (suite.of === "skill" && !isOffline && flags.against === undefined);
         const result = verdictOn(now, then, mustPass, flags.against);
         // A collection has hundreds of cases.
@@ -166,7 +140,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     });
   }
   const results = [...byFile.values()].flat();
-  const { code, text, totals } = summaryOf(results, flags);
+  const { code, text, totals } = summaryOf(results, flags.against !== undefined);
   if (isText) print(text);
   else if (flags.format === "junit") print(asJunit(byFile));
   else printJson({ ok: code === 0, mode: flags.model ? "model" : "lexical", method, ...totals, cases: results });

@@ -84,7 +84,7 @@ export const CODES = {
     "To make it one, move its folder out of the package.",
   ]),
   "unlisted-skill": info(() => [
-    "The library's plugin does not list this skill, so it is not checked, compared or exported.",
+    "The library's plugin does not list this skill, so it is not checked, searched or exported.",
     "If it is no draft, add its folder to `skills` in plugin.json.",
   ]),
   "git-file": info((path: string) => [

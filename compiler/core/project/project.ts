@@ -236,7 +236,7 @@ export function findProject(
   const defaultAgent = path.join(start, "agent");
   const root = givenAgent
     ? (findRoot(givenAgent, start) ?? path.dirname(givenAgent))
-    : (findRoot(defaultAgent, start) ?? start);
+    : (findRoot(defaultAgent, start) ?? ((options.orLibrary && lacksAgent(start) && repositoryOf(start)) || start));
   return { cwd, root, givenAgent, defaultAgent };
 }
 

@@ -27,6 +27,9 @@ function skillsForUsers(top: Entry, walker: Walker): SkillSource[] {
   });
 }
 
+/** These are no part of a repository that is one skill. */
+export const isOwnSetting = (name: string): boolean => /^skillc\.(accepted|config\.json)$/.test(name);
+
 export function discoverLibrary(library: Folder, walker: Walker): AgentSources {
   const { report } = walker;
   const top = walker.root(library) as Entry;
@@ -51,7 +54,11 @@ export function discoverLibrary(library: Folder, walker: Walker): AgentSources {
   return {
     name: top.name,
     instructions: [],
-    skills: skills.map((skill) => ({ ...skill, home })),
+    skills: skills.map((skill) => ({
+      ...skill,
+      home,
+      siblings: skill.siblings.filter((each) => !isOwnSetting(each.path)),
+    })),
     settings: undefined,
     subagents: [],
   };

@@ -45,7 +45,7 @@ const isHarmless = (request: string): boolean =>
 /** Takes the items of a list from a reply. Whatever surrounds them, such as "Here you are:", is no request. */
 function requestsIn(reply: string): string[] {
   const answer = reply.replace(/^[\s\S]*<\/think>/, "");
-  const items = [...answer.matchAll(/^[ \t]*(?:\d+[.)]|[-*•]|(?="))[ \t]*(.+)/gm)].map(([, item = ""]) =>
+  const items = [...answer.matchAll(/^[ \t]*(?:\d+[.)]|[-*•](?=[ \t])|(?="))[ \t]*(.+)/gm)].map(([, item = ""]) =>
     oneLine(item.toWellFormed())
       .trim()
       .replace(/^["“](.*)["”],?$/, "$1"),

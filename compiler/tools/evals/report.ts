@@ -1,3 +1,4 @@
+import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { type CaseResult, countWithStatus } from "./run.js";
 
@@ -47,3 +48,32 @@ export const asJunit = (suites: ReadonlyMap<string, CaseResult[]>): string =>
     ...[...suites].flatMap(suiteLines),
     "</testsuites>",
   ].join("\n");
+
+/** Counts the results, and gives the exit code. `isCompared` says that they were compared with a ref. */
+export function summaryOf(results: CaseResult[], isCompared: boolean) {
+  const count = (status: CaseResult["status"]): number => countWithStatus(results, status);
+  const [passed, failed, missed] = [count("passed"), count("failed"), count("missed")];
+  const [skipped, errors] = [count("skipped"), count("error")];
+  const rates = results.flatMap((result) => result.passRate ?? []);
+  const passRate = rates.length > 0 ? rates.reduce((sum, rate) => sum + rate) / rates.length : undefined;
+  const score = passed / (passed + failed + missed || 1);
+  const counts = [
+    `${passed} passed`,
+    `${failed} failed`,
+    missed && `${missed} missed`,
+    skipped && `${skipped} skipped`,
+  ];
+  const text = [
+    [...counts, errors && plural(errors, "error")].filter(Boolean).join(", "),
+    missed > 0 && `score ${Math.floor(100 * score)}%`,
+    passRate !== undefined && `${Math.round(100 * passRate)}% of runs passed`,
+    missed > 0 && !isCompared && "a miss fails nothing, unless it is new with --against REF",
+  ];
+  // A run in which every case was skipped must not count as a success.
+  const code = errors > 0 || skipped === results.length ? 2 : Number(failed > 0);
+  return {
+    code,
+    text: text.filter(Boolean).join("; "),
+    totals: { passed, failed, missed, skipped, errors, score, passRate },
+  };
+}

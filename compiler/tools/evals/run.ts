@@ -96,11 +96,10 @@ export function verdictOn(
   mustPass: boolean,
   against?: string,
 ): CaseResult {
-  if (now.status !== "failed") return now;
   if (then?.status === "error") return { ...then, problems: then.problems.map((each) => `at ${against}, ${each}`) };
   if (then?.status === "passed")
-    return { ...now, regressed: true, problems: [`passed at ${against}`, ...now.problems] };
-  return mustPass ? now : { ...now, status: "missed" };
+    return { ...now, status: "failed", regressed: true, problems: [`passed at ${against}`, ...now.problems] };
+  return mustPass || now.status !== "failed" ? now : { ...now, status: "missed" };
 }
 
 /** After this many errors in a row, the endpoint counts as down and the remaining runs are not started. */

@@ -19,9 +19,10 @@ function expectationOf(given: Record<string, unknown>, own: SkillEntry, find: Fi
   const name = typeof written === "string" ? written.trim() : "";
   // A catalogue that gathers skills gives them a prefix, and leaves their cases as they were.
   const expected = !name ? own : (find(name) ?? (own.name.endsWith(`-${name}`) ? own : undefined));
-  if (!expected) return { skipped: `it expects "${name}", which is not among the skills` };
+  if (!expected) return { expected_skills: [name], skipped: `it expects "${name}", which is not among the skills` };
   if (written === null || (triggers === false && expected === own)) return { unexpected_skills: [own.name] };
-  if (!isForModel(expected)) return { skipped: `the model cannot load "${expected.name}"` };
+  if (!isForModel(expected))
+    return { expected_skills: [expected.name], skipped: `the model cannot load "${expected.name}"` };
   const words = (!name && DEFERS.exec(asText(prose ?? "") ?? "")?.[0].match(/[\w-]+(?=\W{0,2} skill)/g)) || [];
   const alternatives = words.flatMap((word) => find(word)?.name ?? []).filter((each) => each !== own.name);
   return { expected_skills: [expected.name], ...(alternatives.length > 0 && { alternatives }) };

@@ -29,7 +29,7 @@ export async function suitesOf(
   { plan, project }: Compiled,
   { agent, folder, names }: { agent: AgentEntry; folder: string; names: string[] },
   sessionFor: (test: Case) => Promise<Session>,
-  note: (text: string) => void,
+  { note, tags }: { note(text: string): void; tags?: string[] },
 ): Promise<Suite[]> {
   const findings: Finding[] = [];
   const nameOf = (file: string) => nameOfFile(file, project.root, plan.sources);
@@ -45,7 +45,7 @@ export async function suitesOf(
   ]);
   for (const { entry, files } of skillsFrom(plan.files)(agent, folder)) {
     const origin = files.get(SKILL_EVALS)?.copyOf && files.get(SKILL_EVALS)?.origin;
-    if (!origin) continue;
+    if (!origin || tags?.includes(entry.name) === false) continue;
     const { file, isOutside } = nameOf(origin);
     const own: Finding[] = [];
     const cases = readSkillCases(origin, entry, (name) => byName.get(name), reportTo(isOutside ? own : findings));

@@ -13,17 +13,14 @@ const IDENTIFIER =
 /** Claude Code calls the tool of an MCP server `mcp__server__tool`. */
 const QUALIFIED = /^(mcp__.+?__)(.+)/;
 const AS_ARGUMENT = /(?<!(tool|name)["']?)[=:]\s?["']$|\n[a-z][\w-]*( [\w-]+){0,3} $/;
-const DENIED =
-  /\b(no|not|never|instead of|formerly|was|renamed|removed|deprecated|old)\b[^.`]{0,30}`?$|n't\b[^.`]{0,30}`?$/i;
+const DENIED = /(\b(no|not|never|instead of|formerly|deprecated|old)|n't)(\s(use|call|the|a|tool))*\s[`*]*$/i;
+
+const MOST_COMPARED = 300;
 
 const wordsOf = (name: string): string[] =>
   name.split(/[_-]+|(?=[A-Z])/).map((word) => word.toLowerCase().replace(/s$/, ""));
 const styleOf = (name: string): string => /[_-]/.exec(name)?.[0] ?? (/[a-z][A-Z]/.test(name) ? "camel" : "");
 const bareOf = (name: string): string => QUALIFIED.exec(name)?.[2] ?? name;
-
-/** A model may call a tool by its own name or under a server's, whichever the host's list has. */
-const hasTool = ({ names }: HostTools, name: string): boolean =>
-  names.has(name) || names.has(bareOf(name)) || [...names].some((each) => bareOf(each) === name);
 
 /** Names the tool that a name is a typo of, or that has its words in another order, or with one more or one less. */
 export function nearestTool({ names }: HostTools, name: string): string | undefined {
@@ -40,7 +37,10 @@ export function nearestTool({ names }: HostTools, name: string): string | undefi
 export function checkToolNames(blocks: Block[], at: LocatedText["at"], tools: HostTools, report: Report): void {
   const known = [...tools.names].map(bareOf);
   const [styles, verbs] = [new Set(known.map(styleOf)), new Set(known.map((name) => wordsOf(name)[0]))];
-  const [isTool, nearest] = [memoized((name) => hasTool(tools, name)), memoized((name) => nearestTool(tools, name))];
+  // A model may call a tool by its own name or under a server's, whichever the host's list has.
+  const bareNames = new Set(known);
+  const isTool = (name: string): boolean => bareNames.has(bareOf(name));
+  const nearest = memoized((name) => nearestTool(tools, name));
   const uses = blocks.flatMap((block) =>
     [...block.text.matchAll(IDENTIFIER)].map(({ 0: name, index }) => ({ name, index, block })),
   );
@@ -54,6 +54,7 @@ export function checkToolNames(blocks: Block[], at: LocatedText["at"], tools: Ho
     ),
   );
 
+  const compared = new Set<string>();
   function isMeantAsTool({ name, index, block }: (typeof uses)[number]): boolean {
     const before = block.text.slice(Math.max(0, index - 60), index);
     const after = block.text.slice(index + name.length, index + name.length + 20);
@@ -69,6 +70,8 @@ export function checkToolNames(blocks: Block[], at: LocatedText["at"], tools: Ho
     if (/^[`*]*(\s?[=:]\s?\S|\s(param|argument|field|option|flag|key|propert|variable|skill))/.test(after) && !isCalled)
       return false;
     const hasVerb = verbs.has(wordsOf(name)[0]);
+    // Each new name is compared with every tool.
+    if (compared.add(name).size > MOST_COMPARED) return false;
     // The start of a tool's name is often the product's.
     if (!isCalled && known.some((tool) => tool.startsWith(`${name}_`) || tool.startsWith(`${name}-`))) return false;
     if (nearest(name)) return hasVerb || isCalled || suggest(name, known, 1) !== undefined;

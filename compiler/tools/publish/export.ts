@@ -1,7 +1,7 @@
 /** Orders the steps of `export`: refuse leaks, choose the skills, plan the folder, write it. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { type AgentEntry, everyAgent } from "../../../runtime/manifest.js";
+import { type AgentEntry, everyAgent, SKILL_FILE } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { someOf } from "../../base/text/text.js";
@@ -102,6 +102,9 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const folder = as === "site" ? path.join(dir, SITE_FOLDER) : dir;
   const real = realPath(path.resolve(folder));
   guardSources(path.resolve(folder), project);
+  const mainFiles = project.isLibrary ? plan.files.filter((file) => file.origin?.endsWith(SKILL_FILE)) : [];
+  if (mainFiles.some(({ origin = "" }) => isInside(real, realPath(path.dirname(origin)))))
+    throw new UsageError("unsafe-output", `${folder} is inside a skill. Choose another place for the output.`);
   if (as === "site") guardForeign(folder);
   else if (project.outs.some((out) => isInside(real, realPath(out))))
     throw new UsageError("unsafe-output", `${folder} is in the build's output. Choose another place.`);

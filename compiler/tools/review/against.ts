@@ -1,11 +1,10 @@
 /** Compares one project in the working tree with the same project at a git ref. */
 
-import { fs, path } from "../../../runtime/adapters/node-builtins.js";
+import { path } from "../../../runtime/adapters/node-builtins.js";
 import { digestOf, withScratch } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { isIgnored } from "../../base/git/git.js";
-import { someOf } from "../../base/text/text.js";
 import { type Compiled, type CompileOptions, joinProfiles, runProfiles } from "../../build/compile.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import { DISK_INDEX } from "../../core/model/output-files.js";
@@ -14,7 +13,7 @@ import { inProfile, profilesIn, type Settings } from "../../core/project/layers.
 import { compileGlobs, nameOfProfile } from "../../core/project/project.js";
 import { listIn } from "../../core/project/settings.js";
 import { ownFolderTest } from "../../core/project/source-places.js";
-import { hasAgent, settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
+import { settingsAt, WORKING_TREE } from "../../core/project/workspace.js";
 import { baselinesAt } from "./baseline/baseline.js";
 import { abandonedOutput } from "./baseline/committed.js";
 import type { Revision } from "./baseline/revision.js";
@@ -23,6 +22,7 @@ import type { DiffReport, Fact, Side } from "./change.js";
 import { compareBuilds } from "./compare.js";
 import { changedVariables, configFact, configFacts } from "./config.js";
 import { indexDeviation } from "./generated.js";
+import { formerLibraryFacts, unreadFacts } from "./library.js";
 import { joinProfileReports } from "./once.js";
 import { evalRequests, indexOf, withExpectedIndex } from "./outputs.js";
 import { type Policy, policyOf } from "./policy.js";
@@ -63,6 +63,7 @@ function settingFacts(configs: ConfigPair, head: Compiled): Fact[] {
   return configFacts(...configs, {
     hasOwnSkillDirs: () => skillDirs.map((folder) => realPath(folder.path)).every(ownFolderTest(root)),
     powers: () => powersInTargets(head),
+    isLibrary: head.project.isLibrary,
   });
 }
 
@@ -90,21 +91,6 @@ function profileFacts([before, after]: ConfigPair): Fact[] {
     ...now.flatMap((name) => (old.includes(name) ? [] : fact("added", name))),
     ...old.flatMap((name) => (now.includes(name) ? [] : fact("removed", name))),
   ];
-}
-
-/** A branch that gives a library an agent would otherwise take the library's skills out of the gate unseen. */
-function libraryFacts({ project, plan }: Compiled, revision: Revision): Fact[] {
-  const root = realPath(project.root);
-  if (project.isLibrary || !project.readsOwnSkills || hasAgent(root, revision)) return [];
-  const sources = new Set(plan.manifest.skills.map(({ source }) => source));
-  const isLeftBehind = (name: string): boolean =>
-    /^(?!\.)((skills|plugins)\/.*\/|[^/]+\/)?SKILL\.md$/.test(name) &&
-    !sources.has(name) &&
-    !isInside(path.join(project.root, name), project.agent.path) &&
-    fs.existsSync(path.join(root, name));
-  const left = revision.entriesIn(root).flatMap(([name]) => (isLeftBehind(name) ? name : []));
-  const reason = `this folder is no longer a library, so the gate does not cover ${someOf(left)}`;
-  return left.length > 0 ? [configFact("agent", undefined, project.agent.label, [reason])] : [];
 }
 
 async function compileProfiles(options: CompileOptions): Promise<[Compiled, ...Compiled[]]> {
@@ -141,7 +127,7 @@ export async function diffProject(
         ? []
         : [configFact("project folder", folders[0], folders[1], ["the project has moved"])]),
       ...profileFacts(whole),
-      ...libraryFacts(heads[0], revision),
+      ...(project.isLibrary ? unreadFacts : formerLibraryFacts)(heads[0], revision),
       ...(former?.outs ?? []).flatMap((out) => (outs.includes(out) ? [] : abandonedOutput(revision, out, root))),
     ];
     const reports: [string, DiffReport][] = [];

@@ -2,6 +2,7 @@
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { realPath } from "../../base/fs/paths.js";
+import { hiddenInDiffs } from "../../base/git/git.js";
 import type { Compiled } from "../../build/compile.js";
 import { nameOfFile } from "../../core/diagnostics/diagnostic.js";
 import { originOf } from "../../core/diagnostics/locate.js";
@@ -19,6 +20,8 @@ export interface Inputs {
   pathOf(source: string): string;
   /** Whether a file is the user's own, and no source's. */
   isOwn(file: string): boolean;
+  /** Whether .gitattributes keeps a file's text out of git's own diff. */
+  isHiddenByGit?(file: string): boolean;
   /** Whether a file differs from the base, or `undefined` if git does not say. */
   hasChanged(file: string): boolean | undefined;
   changedVariables: string[];
@@ -69,15 +72,22 @@ export function withFile(fact: Fact, file: PlannedFile | undefined, inputs: Inpu
   const { origin, copyOf, expansion } = file ?? {};
   if (!origin || !inputs?.isOwn(origin) || !(copyOf || isMarkdown(origin))) return fact;
   const isAsWritten = !expansion || expansion.includes.length + expansion.variables.length === 0;
-  return isAsWritten && !fact.causes ? { ...fact, file: inputs.nameOf(origin) } : fact;
+  return isAsWritten && !fact.causes && !inputs.isHiddenByGit?.(origin)
+    ? { ...fact, file: inputs.nameOf(origin) }
+    : fact;
 }
 
 export function inputsOf({ project, plan }: Compiled, changedVariables: string[], revision: Revision): Inputs {
+  let hidden: Set<string> | undefined;
   let files: Record<"known" | "changed", Set<string>> | undefined;
   return {
     nameOf: (file) => nameOfFile(file, project.root, plan.sources).file,
     pathOf: (source) => path.resolve(project.root, source),
     isOwn: (file) => !nameOfFile(file, project.root, plan.sources).isOutside,
+    isHiddenByGit(file) {
+      hidden ??= hiddenInDiffs(revision.repository, revision.changed());
+      return hidden.has(revision.nameOf(realPath(file)));
+    },
     hasChanged(file) {
       files ??= { known: new Set(revision.paths), changed: new Set(revision.changed()) };
       const name = revision.nameOf(realPath(file));

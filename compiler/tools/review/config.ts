@@ -61,6 +61,8 @@ export interface ConfigContext {
   hasOwnSkillDirs(): boolean;
   /** Describes the powers that reach the targets. */
   powers(): string[];
+  /** Installers copy a library's files, whatever it excludes. */
+  isLibrary?: boolean;
 }
 
 export const configFacts = (before: Settings, after: Settings, context?: ConfigContext): Fact[] =>
@@ -70,7 +72,9 @@ export const configFacts = (before: Settings, after: Settings, context?: ConfigC
       return changedVariables(before, after).map((name) =>
         configFact(`variables.${name}`, mapOf(old).get(name), mapOf(now).get(name), []),
       );
-    const isShown = SHOWN.includes(key) || (key === "skillDirs" && context?.hasOwnSkillDirs());
+    const isShown =
+      (SHOWN.includes(key) && !(key === "exclude" && context?.isLibrary)) ||
+      (key === "skillDirs" && context?.hasOwnSkillDirs());
     const powers = key === "targets" ? (context?.powers() ?? []) : [];
     const fact = configFact(key, old, now, isShown ? [] : [NOT_SHOWN, ...powers]);
     return { ...fact, content: [fact.content, ...powers] };

@@ -17,7 +17,7 @@ export function fileReasons(skill: string, sibling: Sibling): string[] {
   return powers.length > 0 ? powers : [whyNotInert(...sibling) ?? []].flat();
 }
 
-function factsOfFile(pair: Pair<Sibling>, skill: string): Fact[] {
+export function factsOfFile(pair: Pair<Sibling>, skill: string): Fact[] {
   const [[from, before] = [], [to, after] = []] = pair;
   const isSame = before?.sha256 === after?.sha256;
   if (isSame && from === to && before?.executable === after?.executable) return [];

@@ -165,3 +165,56 @@ test("a plugin takes the library's own name and version, and no internal skill",
   });
   expect(JSON.parse(read(out, "plugin.json"))).toMatchObject({ name: "kitchen", version: "2.9.0", license: "MIT" });
 });
+
+const SCRIPT = { executable: "ls" };
+
+test.each([
+  ["exclude", undefined, { ...config({ exclude: ["**/run.sh"] }), "skills/tea/run.sh": SCRIPT }, "skills/tea/run.sh"],
+  ["a folder that builds skip", undefined, { "skills/tea/node_modules/x/i.js": "1" }, "skills/tea/node_modules/x/i.js"],
+  ["another layout", TEA, { "skills/new/SKILL.md": skill("New"), "tea/run.sh": SCRIPT }, "tea/run.sh"],
+  ["a SKILL.md at the top", undefined, { "SKILL.md": skill("Top", "x", "allowed-tools: Bash\n") }, "SKILL.md"],
+  ["a project's config", undefined, config({ skillDirs: ["skills"] }), "skillc.config.json agent"],
+])("%s hides nothing from the gate", async (_, before, after, place) => {
+  const result = await against(write(library(before), after));
+  expect(short(result)).toContainEqual(expect.stringMatching(new RegExp(`^sensitive \\S+ ${place}$`)));
+});
+
+test("a draft's prose passes the gate, and its text and other files of the repository stay out of the report", async () => {
+  const files = { "plugin.json": '{ "skills": ["skills/tea"] }', "skills/drafts/x/SKILL.md": skill("Draft") };
+  const cwd = library({ ...under("skills", TEA), ...files });
+  const result = await against(
+    write(cwd, { "skills/drafts/x/SKILL.md": skill("Draft", "Unchecked"), "ci.sh": SCRIPT }),
+  );
+  expect(short(result)).toEqual(["review file-changed skills/drafts/x/SKILL.md"]);
+  expect(JSON.stringify(result)).not.toContain("Unchecked");
+});
+
+test("approvals and exports never become files of a skill", async () => {
+  const single = write(library({ "SKILL.md": skill("Tea", "Text", "name: tea\n") }), { "run.sh": SCRIPT });
+  const many = write(library(), { "skills/tea/run.sh": SCRIPT });
+  for (const [cwd, folder] of [
+    [single, "."],
+    [many, "skills/tea"],
+  ]) {
+    await against(cwd, folder, "--accept");
+    expect([(await against(cwd, folder, "--fail-on", "sensitive")).status, read(cwd, "skillc.accepted")]).toEqual([
+      0,
+      expect.stringContaining("run.sh"),
+    ]);
+  }
+  expect((await skillcJson(single, "export", "out")).error.code).toBe("unsafe-output");
+});
+
+test.each(["---\n- a\n---\n", skill("Cook rice", "Text", "disable-model-invocation: true\n")])(
+  "eval --against fails once a skill is %j",
+  async (text) => {
+    const cases = {
+      "tea/evals/evals.json": '[{ "question": "steep" }]',
+      "rice/evals/evals.json": '[{ "question": "cook" }]',
+    };
+    const cwd = write(library(under("skills", { ...TEA, ...cases })), { "skills/rice/SKILL.md": text });
+    expect([(await skillc(cwd, "eval")).status, (await skillc(cwd, "eval", "--against", "HEAD")).status]).toEqual([
+      0, 1,
+    ]);
+  },
+);

@@ -106,7 +106,7 @@ describe("skillc examples", () => {
 
   test("takes only the list from a reply, and nothing that could act or hide", async () => {
     const reply =
-      '<think>\n1. Plan\n</think>Here you are:\n\n1. "One"\n2) Two: #2\n- One\n* !`rm x`\n5. a\u200bb\nEnjoy!';
+      '<think>\n1. Plan\n</think>Here you are:\n\n1. "One"\n2) Two: #2\n- One\n* !`rm x`\n5. a\u200bb\n**Note:** Enjoy!';
     const cwd = project({ "a.md": skill() });
     await skillc(cwd, ...(await model(() => reply)).args);
     expect(await built(cwd)).toEqual({ a: ["One", "Two: #2"] });

@@ -55,6 +55,7 @@ describe("unknown-tool", () => {
     ["```\nmcp__shop__lookup_order(1)\nmcp__shop__wipe(1)\nmcp__other__wipe(1)\n```", ["mcp__shop__wipe"]],
     ["Call `lookup_order` with `order_id`, then `read_skill_file`.", []],
     ["Set `issue_refunds: true` in `shop_api`. Read lookup_orders.py and the `max_count` field.", []],
+    ["If it was late, do not forget to call `isue_refund`.", ["isue_refund"]],
     ["Do not call `send_money`.", []],
     ['Call `get_info`.\n\n```\nlookup_order(action="get_info")\n```', []],
     ["```python\ndef issue_refunds(x):\n    print_total(x)\n```", []],

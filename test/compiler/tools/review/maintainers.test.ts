@@ -140,6 +140,7 @@ describe("a long report", () => {
       changed({}, { "a.ts": skillModule(`markdown: ${JSON.stringify(LONG)},`) }, WITH_SKILLC),
       changed({}, { "a.md": skill("A", "<!-- skillc:include ../lib/x.md -->") }, { "agent/lib/x.md": LONG }),
       changed({}, { "a.md": skill("A", `${LONG}\u200b`) }),
+      changed({}, { "a.md": skill("A", LONG) }, { ".gitattributes": "*.md -diff" }),
       write(changed({}, {}), config({ sources: { theirs: { path: outside } } })),
     ])
       expect(await printed(cwd)).toContain(line);
