@@ -8,12 +8,12 @@ import { visibleLine } from "../../base/text/visible.js";
 import { type Compiled, compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
 import { evalsFile } from "../../core/project/source-places.js";
-import type { Case } from "../../tools/evals/cases.js";
 import { lexical } from "../../tools/evals/lexical.js";
 import { asJunit, explain, summaryOf } from "../../tools/evals/report.js";
-import { type CaseResult, type RunOptions, runCases, verdictOn } from "../../tools/evals/run.js";
+import type { CaseResult, RunOptions } from "../../tools/evals/run.js";
 import { SKILL_EVALS } from "../../tools/evals/skill-cases.js";
 import { type Suite, sessionsOf, suitesOf } from "../../tools/evals/suites.js";
+import { judgeSuites } from "../../tools/evals/verdicts.js";
 import { readCaller } from "../caller.js";
 import { chatFor, type ModelFlags } from "../model.js";
 import { type AgentFlags, chosenAgent, compileToRead } from "../open-agent.js";
@@ -112,29 +112,13 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   for (const { project, run, agent, suites } of subjects) {
     if (isText && project) print(visibleLine(project));
     const respond = model ?? lexical(run.project.indexBodies);
-    const all = suites.flatMap((suite) => suite.cases.map((test) => ({ suite, test })));
     await withFormerAgent(flags, run, async (former) => {
-      const ask = (of: Agent, cases: Case[], told = onRun): Promise<CaseResult>[] =>
-        runCases(cases, respond, sessionsOf(of, caller), { ...flags, onRun: told });
-      const formerSkills = new Set((await former?.session(caller))?.skills.map(({ name }) => name));
-      onRun(0, flags.repeat * all.length);
-      const pending = ask(
-        agent,
-        all.map(({ test }) => test),
-      );
-      for (const [index, { suite, test }] of all.entries()) {
-        const now = (await pending[index]) as CaseResult;
-        // A case that only keeps a new skill from loading would pass at the ref without saying anything.
-        const isEmptyThen = !test.expected_skills && test.unexpected_skills?.every((name) => !formerSkills.has(name));
-        const mayHaveRegressed = (now.status === "failed" || test.skipped) && !isEmptyThen;
-        const then =
-          former && mayHaveRegressed ? await ask(former, [{ ...test, skipped: undefined }], () => {})[0] : undefined;
-        const mustPass = suite.of === "agent" || (suite.of === "skill" && !isOffline && flags.against === undefined);
-        const result = verdictOn(now, then, mustPass, flags.against);
+      const options = { ...flags, onRun, respond, caller, isOffline };
+      for await (const [{ of, file }, result] of judgeSuites(suites, [former, agent], options)) {
         // A collection has hundreds of cases.
-        if (isText && (suite.of === "agent" || result.status !== "passed")) showResult(result);
-        const key = path.posix.join(project ?? "", suite.file);
-        const placed = { ...(project && { project }), ...result, file: suite.file };
+        if (isText && (of === "agent" || result.status !== "passed")) showResult(result);
+        const key = path.posix.join(project ?? "", file);
+        const placed = { ...(project && { project }), ...result, file };
         if (!byFile.get(key)?.push(placed)) byFile.set(key, [placed]);
       }
     });

@@ -89,19 +89,6 @@ function combine(runs: CaseResult[], minPassRate: number): CaseResult {
   return { ...shown, runs: runs.length, passRate };
 }
 
-/** Decides whether a failure fails the run. `then` is the same case's result with the skills of the ref `against`. */
-export function verdictOn(
-  now: CaseResult,
-  then: CaseResult | undefined,
-  mustPass: boolean,
-  against?: string,
-): CaseResult {
-  if (then?.status === "error") return { ...then, problems: then.problems.map((each) => `at ${against}, ${each}`) };
-  if (then?.status === "passed")
-    return { ...now, status: "failed", regressed: true, problems: [`passed at ${against}`, ...now.problems] };
-  return mustPass || now.status !== "failed" ? now : { ...now, status: "missed" };
-}
-
 /** After this many errors in a row, the endpoint counts as down and the remaining runs are not started. */
 export const MOST_ERRORS = 3;
 
