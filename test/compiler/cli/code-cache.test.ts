@@ -9,7 +9,7 @@ const CACHE = "node_modules/.cache/skillc/code";
 /** A project with its own copy of the CLI, and so with a code cache that no other test touches. */
 function installed() {
   const cwd = project({ "tea.md": skill() }, { "node_modules/skillc/package.json": read(REPOSITORY, "package.json") });
-  for (const name of ["cli", "cli.cjs"])
+  for (const name of ["cli", "cli.cjs", "page-search.js"])
     fs.cpSync(path.join(REPOSITORY, "dist", name), path.join(cwd, "node_modules/skillc/dist", name), {
       recursive: true,
     });
