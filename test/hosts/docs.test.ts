@@ -153,6 +153,7 @@ test("the drawing of the agent folder builds to what its comments say", () => {
   const cwd = write(emptyFolder(), {
     ...Object.fromEntries(files),
     "agent/subagents/writer/instructions.md": "Write.",
+    "agent/examples.yaml": "forecast: [Will it rain?]",
   });
   expect(node(cwd, [PACKED_CLI, "build", "--strict"])).toMatchObject({ status: 0 });
   expect(JSON.parse(read(cwd, ".skillc/manifest.json"))).toMatchObject({
