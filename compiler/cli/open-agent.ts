@@ -1,5 +1,4 @@
 import type { Agent } from "../../runtime/api.js";
-import { type AgentEntry, everyAgent, type Manifest } from "../../runtime/manifest.js";
 import { someOf } from "../base/text/text.js";
 import { type Compiled, type CompileOptions, compileOrThrow } from "../build/compile.js";
 import { keepStdoutClean, note } from "./terminal.js";
@@ -26,7 +25,3 @@ export async function chosenAgent(open: () => Promise<Agent>, { subagent }: { su
   keepStdoutClean();
   return (subagent?.split("/") ?? []).reduce((parent, name) => parent.subagent(name), await open());
 }
-
-/** The manifest's entry for the agent that `--subagent` names, if there is one. */
-export const chosenEntry = (manifest: Manifest, { subagent = "" }: { subagent?: string }): AgentEntry | undefined =>
-  everyAgent(manifest).find(({ names }) => names.join("/") === subagent)?.agent;

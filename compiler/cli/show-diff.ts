@@ -22,7 +22,7 @@ export function showDiff(report: DiffReport, flags: ReportFlags, more?: object):
   const { format, stat, failOn } = flags;
   const failed = failingChanges(flags, report.changes);
   const failing = failed.length;
-  const shown = flags.full || stat ? report : folded(report);
+  const shown = flags.full || stat || format === "json" ? report : folded(report);
   if (format === "json") printJson({ ok: failing === 0, ...report, ...more });
   else
     print(format === "markdown" ? diffAsMarkdown(shown, stat, failing) : diffAsText(shown, colorsFor("stdout"), stat));

@@ -1,12 +1,13 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import type { Agent, TurnOptions } from "../../../runtime/api.js";
-import { everyAgent, type FileEntry } from "../../../runtime/manifest.js";
+import type { FileEntry } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { type Compiled, compileOrThrow } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
+import { agentAt } from "../../core/model/static-agent.js";
 import { evalsFile } from "../../core/project/source-places.js";
 import { lexical } from "../../tools/evals/lexical.js";
 import { asJunit, explain, summaryOf } from "../../tools/evals/report.js";
@@ -57,9 +58,8 @@ interface Subject {
 async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }: Member): Promise<Subject[]> {
   // A gate must not pass because a skill, and so its cases, could not be read.
   const run = await (flags.against === undefined ? compileToRead : compileOrThrow)({ ...flags, cwd, bundle: false });
-  const names = flags.subagent?.split("/") ?? [];
-  const chosen = everyAgent(run.plan.manifest).find((each) => each.names.join("/") === names.join("/"));
-  const file = evalsFile(run.project, names);
+  const chosen = agentAt(run.plan.manifest, flags.subagent);
+  const file = evalsFile(run.project, flags.subagent?.split("/") ?? []);
   const hasCases = fs.existsSync(file) || chosen?.agent.skills.some(({ files }) => files.some(isSkillEvals));
   if (name && !hasCases) return [];
   const agent = await chosenAgent(() => agentOf(run), flags);
@@ -81,12 +81,12 @@ async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }:
 
 /** Calls `work` with the agent as it was at `--against`, or with nothing if there is no such ref or was no such agent. */
 async function withFormerAgent(flags: EvalFlags, run: Compiled, work: (agent?: Agent) => Promise<void>): Promise<void> {
-  const { against, subagent = "" } = flags;
+  const { against } = flags;
   if (against === undefined) return work();
   const { withBaseline } = await import("../../tools/review/baseline/baseline.js");
   await withBaseline({ ...flags, against }, run, note, async ({ side, uncertain }) => {
     for (const { input, cause } of uncertain) note(`warning: ${input}: ${cause}`);
-    const existed = everyAgent(side.manifest).some(({ names }) => names.join("/") === subagent);
+    const existed = agentAt(side.manifest, flags.subagent);
     await work(existed ? await chosenAgent(() => agentOf({ plan: side, project: run.project }), flags) : undefined);
   });
 }

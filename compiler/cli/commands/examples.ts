@@ -1,5 +1,4 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { everyAgent } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
@@ -7,6 +6,7 @@ import { plural, someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { compileOrThrow } from "../../build/compile.js";
 import { EXAMPLES_FILE } from "../../core/model/skill.js";
+import { agentAt } from "../../core/model/static-agent.js";
 import { finishKilledEdit } from "../../stages/output/writer.js";
 import { writeExamples } from "../../tools/evals/examples.js";
 import { chatFor, type ModelFlags } from "../model.js";
@@ -18,7 +18,7 @@ export async function examplesCommand(flags: AgentFlags & ModelFlags & { concurr
   progress("Asking…");
   await finishKilledEdit(flags);
   const { plan, project } = await compileOrThrow({ ...flags, bundle: false });
-  const chosen = everyAgent(plan.manifest).find(({ names }) => names.join("/") === (flags.subagent ?? ""));
+  const chosen = agentAt(plan.manifest, flags.subagent);
   if (!chosen) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);
   const file = path.join(project.agent.path, chosen.folder, EXAMPLES_FILE);
   const { added, failed } = await writeExamples(chosen.agent.skills, chat, {

@@ -2,8 +2,9 @@ import { UsageError } from "../../base/fs/errors.js";
 import { largest } from "../../base/text/lists.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { agentOf } from "../../build/compile-agent.js";
+import { agentAt } from "../../core/model/static-agent.js";
 import { sharedWords } from "../../tools/evals/lexical.js";
-import { type AgentFlags, chosenAgent, chosenEntry, compileToRead } from "../open-agent.js";
+import { type AgentFlags, chosenAgent, compileToRead } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
 export async function searchCommand(
@@ -17,7 +18,9 @@ export async function searchCommand(
   const run = await compileToRead(flags);
   const session = await (await chosenAgent(() => agentOf(run), flags)).session(caller);
   const results = (await session.search(request, { limit: flags.limit })).map(({ name, score }) => ({ name, score }));
-  const sources = new Map(chosenEntry(run.plan.manifest, flags)?.skills.map(({ name, source }) => [name, source]));
+  const sources = new Map(
+    agentAt(run.plan.manifest, flags.subagent)?.agent.skills.map(({ name, source }) => [name, source]),
+  );
   const matches = await Promise.all(
     results.map(async ({ name }) => ({
       skill: name,

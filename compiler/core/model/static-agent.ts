@@ -1,6 +1,6 @@
 import { createAgent } from "../../../runtime/agent.js";
 import type { Agent, Session } from "../../../runtime/api.js";
-import type { AgentEntry } from "../../../runtime/manifest.js";
+import { type AgentEntry, everyAgent, type Manifest } from "../../../runtime/manifest.js";
 import { type Plan, readerOf } from "./plan.js";
 
 const withoutDynamic = <Entry extends AgentEntry>(entry: Entry): Entry => ({
@@ -16,3 +16,7 @@ export const staticAgentOf = ({ manifest, files }: Pick<Plan, "manifest" | "file
 /** Opens a session with no caller, on the subagent at the path `names`. */
 export const sessionAt = (root: Agent, names: string[]): Promise<Session> =>
   names.reduce((parent, name) => parent.subagent(name), root).session();
+
+/** Finds the subagent at a path such as "billing/refunds", or without one the root agent. */
+export const agentAt = (manifest: Manifest, subagent = ""): ReturnType<typeof everyAgent>[number] | undefined =>
+  everyAgent(manifest).find(({ names }) => names.join("/") === subagent);

@@ -1,5 +1,5 @@
 import { fs } from "../../../runtime/adapters/node-builtins.js";
-import { everyAgent, TERMS_FILE } from "../../../runtime/manifest.js";
+import { TERMS_FILE } from "../../../runtime/manifest.js";
 import { distFile } from "../../base/fs/package-files.js";
 import { formatBytes } from "../../base/text/limits.js";
 import { largest } from "../../base/text/lists.js";
@@ -8,6 +8,7 @@ import { visible } from "../../base/text/visible.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
 import { type Plan, textAt } from "../../core/model/plan.js";
 import { describePower, type Power } from "../../core/model/powers.js";
+import { agentAt } from "../../core/model/static-agent.js";
 import { SCRIPT, STYLE } from "./page-assets.js";
 import { type AgentCost, describeOrigin, describeSource, type SkillCost, type Survey } from "./survey.js";
 import { layOut, type Tile } from "./treemap.js";
@@ -91,15 +92,12 @@ function skillRow(skill: SkillCost, subagent: string, anchor: string, scale: num
 
 /** What search reads of each agent's skills, in the order of `agents`. No "<" is left to end the script element. */
 function searchData({ agents }: Survey, plan: Plan): string {
-  const all = everyAgent(plan.manifest);
   const skills = agents.map(({ subagent }) =>
-    all
-      .find(({ names }) => names.join("/") === subagent)
-      ?.agent.skills.map((skill) => {
-        const { name, alias, description, category, tags, examples, disableModelInvocation, extra, files } = skill;
-        const read = { extra: { when_to_use: extra?.when_to_use }, files: [{ sha256: files[0]?.sha256 }] };
-        return { name, alias, description, category, tags, examples, disableModelInvocation, ...read };
-      }),
+    agentAt(plan.manifest, subagent)?.agent.skills.map((skill) => {
+      const { name, alias, description, category, tags, examples, disableModelInvocation, extra, files } = skill;
+      const read = { extra: { when_to_use: extra?.when_to_use }, files: [{ sha256: files[0]?.sha256 }] };
+      return { name, alias, description, category, tags, examples, disableModelInvocation, ...read };
+    }),
   );
   const bodies = textAt(plan, TERMS_FILE);
   return JSON.stringify({ skills, bodies: bodies && JSON.parse(bodies) }).replaceAll("<", "\\u003c");

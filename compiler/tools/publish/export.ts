@@ -1,7 +1,7 @@
 /** Orders the steps of `export`: refuse leaks, choose the skills, plan the folder, write it. */
 
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { type AgentEntry, everyAgent, SKILL_FILE } from "../../../runtime/manifest.js";
+import { type AgentEntry, SKILL_FILE } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { someOf } from "../../base/text/text.js";
@@ -11,7 +11,7 @@ import { sourceText } from "../../core/diagnostics/source-text.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import { toPortableName } from "../../core/model/portable.js";
 import { isPortableName, SPEC } from "../../core/model/spec.js";
-import { sessionAt, staticAgentOf } from "../../core/model/static-agent.js";
+import { agentAt, sessionAt, staticAgentOf } from "../../core/model/static-agent.js";
 import { type Folder, folderIn, type Project } from "../../core/project/project.js";
 import { settingsIn } from "../../core/project/settings.js";
 import { PLUGIN_FILES } from "../../stages/discover/plugins.js";
@@ -111,7 +111,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
 
   refuseLeaks(run);
 
-  const chosen = everyAgent(plan.manifest).find(({ names }) => names.join("/") === subagent);
+  const chosen = agentAt(plan.manifest, subagent);
   if (!chosen) throw new UsageError("bad-call", `There is no subagent "${subagent}".`);
   const { agent } = chosen;
   const sources = folderIn(project.agent, chosen.folder);

@@ -112,9 +112,7 @@ export async function diffProject(
   return withScratch(async (scratch) => {
     const { former, of: baselineOf } = baselinesAt(revision, project, {
       scratch,
-      // If the argument was a project folder, the config at the ref says where the agent was.
-      isAgentExplicit:
-        options.agent !== undefined && path.resolve(options.cwd ?? ".", options.agent) === project.agent.path,
+      named: options.agent === undefined ? undefined : path.resolve(options.cwd ?? ".", options.agent),
       out: options.out === undefined ? undefined : project.outs[0],
       note,
     });

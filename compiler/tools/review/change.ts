@@ -114,6 +114,9 @@ export interface Fact extends Omit<Change, "id" | "level" | "reasons" | "tokens"
 /** Starts the reason for a link to a host that the text did not have. */
 export const NEW_HOST = "new URL host";
 
+export const hostInReason = (reason: string): string | undefined =>
+  reason.startsWith(NEW_HOST) ? reason.slice(NEW_HOST.length + 1) : undefined;
+
 const BREAKING = /^(skill|file|subagent|project|profile)-(removed|renamed)$/;
 
 /** A report is often posted in public. Text that stays is never masked, because the reviewer must see all of it. */

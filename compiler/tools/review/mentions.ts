@@ -66,11 +66,12 @@ export function addMentions(
   build: Side,
   inputs?: Inputs,
 ): void {
+  const names = new Set(agent.skills.flatMap(({ name, alias }) => [name, alias]));
   const gone = facts.flatMap((fact) => {
     const name = { "skill-removed": fact.skill, "skill-renamed": fact.from }[fact.kind as string];
-    const isStillThere = agent.skills.some((each) => each.name === name || each.alias === name);
+    if (!name || names.has(name)) return [];
     const found = new Map<string, NonNullable<Change["mentions"]>[number]>();
-    return name && !isStillThere ? { fact, name, pattern: patternFor(name), found } : [];
+    return { fact, name, pattern: patternFor(name), found };
   });
   for (const { label, text, at } of gone.length > 0 ? textsOf(agent, skills, build, inputs) : []) {
     for (const { name, pattern, found } of gone) {

@@ -3,7 +3,7 @@ import { groupBy, largest } from "../../base/text/lists.js";
 import { someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { LEVELS, type Level } from "../../core/diagnostics/diagnostic.js";
-import { type Change, type DiffReport, type Exposure, NEW_HOST } from "./change.js";
+import { type Change, type DiffReport, type Exposure, hostInReason, NEW_HOST } from "./change.js";
 import { inProfiles, isUncertainty, notesOnCauses, placeOf, signed, whatChanged } from "./wording.js";
 
 /** Sorts, groups and summarises the changes of a diff, for all formats. */
@@ -69,17 +69,15 @@ export function decisionLines(report: DiffReport, quote: (text: string) => strin
     const { kind, level, reasons } = change;
     const ofKind = level === "breaking" || kind === "version-unchanged" || isUncertainty(change);
     const own = [...(ofKind ? [whatChanged(change)] : []), ...(isUncertainty(change) ? [] : reasons)];
-    return own.map((cause) => ({ cause, change }));
+    return own.map((cause) => {
+      const host = hostInReason(cause);
+      return host ? { cause: NEW_HOST, item: host } : { cause, item: placeOf(change) };
+    });
   });
-  const lines = [...groupBy(causes, ({ cause }) => (cause.startsWith(NEW_HOST) ? NEW_HOST : cause))].map(
-    ([cause, same]) => {
-      const items = same.map((each) =>
-        cause === NEW_HOST ? each.cause.slice(NEW_HOST.length + 1) : placeOf(each.change),
-      );
-      const distinct = [...new Set(items)];
-      return `${quote(cause)} (${distinct.length}): ${someOf(distinct.map(quote))}`;
-    },
-  );
+  const lines = [...groupBy(causes, ({ cause }) => cause)].map(([cause, same]) => {
+    const items = [...new Set(same.map(({ item }) => item))];
+    return `${quote(cause)} (${items.length}): ${someOf(items.map(quote))}`;
+  });
   const rest = lines.length - MOST_DECISIONS;
   return rest > 0 ? [...lines.slice(0, MOST_DECISIONS), `and ${rest} more, below`] : lines;
 }

@@ -37,8 +37,8 @@ export const outputsAt = (root: string, revision: Revision, out = outputAt(root,
 interface BaselineOptions {
   /** The folder for the baselines' files. It must outlive the results. */
   scratch: string;
-  /** Whether the command line named the agent folder. */
-  isAgentExplicit: boolean;
+  /** The folder that the command line named. */
+  named: string | undefined;
   /** The default output folder, if the command line named it. */
   out: string | undefined;
   note(text: string): void;
@@ -52,7 +52,9 @@ export interface Baselines {
 }
 
 export function baselinesAt(revision: Revision, project: Project, options: BaselineOptions): Baselines {
-  const { scratch, isAgentExplicit, out, note } = options;
+  const { scratch, named, out, note } = options;
+  // If that was a project folder, the config at the ref says where the agent was.
+  const isAgentExplicit = named === project.agent.path;
   const root = realPath(project.root);
   const defaultOut = (folder: string): string =>
     out === undefined ? outputAt(folder, revision) : path.join(folder, path.relative(root, realPath(out)));
@@ -103,8 +105,8 @@ export function withBaseline(
 ): Promise<void> {
   const { project } = head;
   const revision = openRevision(realPath(project.root), options, note);
-  const isAgentExplicit = options.agent !== undefined && path.resolve(options.agent) === project.agent.path;
+  const named = options.agent && path.resolve(options.agent);
   return withScratch(async (scratch) =>
-    work(await baselinesAt(revision, project, { scratch, isAgentExplicit, out: undefined, note }).of(head, [])),
+    work(await baselinesAt(revision, project, { scratch, named, out: undefined, note }).of(head, [])),
   );
 }
