@@ -48,11 +48,13 @@ export function publicFile({ path, size, sha256, executable, read }: PlannedFile
 }
 
 /**
- * In a library, an error that still leaves a whole plan stops only `lint`, so that one old fault does not lock the
- * maintainer out of every other command. A credential stops them all, since they would print or publish it.
+ * The errors of a library that a command which only reads can bear, so that one old fault does not lock the maintainer
+ * out. "fatal" includes those that leave a skill out of the plan. None bears a credential, which it would print.
  */
-const isBearable = ({ code, severity }: Diagnostic, mayLackSkills = false): boolean =>
-  severity !== "error" || !(/^(credential|name-clash)$/.test(code) || (CODES[code].isFatal && !mayLackSkills));
+type Tolerance = "non-fatal" | "fatal";
+
+const isBearable = ({ code, severity }: Diagnostic, bears: Tolerance): boolean =>
+  severity !== "error" || !(/^(credential|name-clash)$/.test(code) || (CODES[code].isFatal && bears !== "fatal"));
 
 export function conclude(project: Project, plan: Plan | undefined, findings: Finding[], strict?: boolean): Run {
   const diagnostics = diagnose(findings, project, plan);
@@ -65,8 +67,7 @@ interface Hooks {
   disk?: Disk;
   /** These override the config's. */
   rules?: Rules;
-  /** Whether a library's plan is of use without the skills that cannot be read. */
-  mayLackSkills?: boolean;
+  bears?: Tolerance;
   /** Whether to observe what modules read as they run. */
   trace?: boolean;
   /** Is told of each include of the default build that holds a copy. */
@@ -95,7 +96,7 @@ export function joinProfiles(runs: Pick<Run, "project" | "diagnostics">[]): Diag
 
 /** Compiles the profile that the options name, or else all of them, without writing. */
 export async function runProfiles(options: CompileOptions, hooks: Hooks = {}): Promise<[Run, ...Run[]]> {
-  const { rules, trace, onCopy, inspect } = hooks;
+  const { rules, bears, trace, onCopy, inspect } = hooks;
   const ofConfig: Finding[] = [];
   const projects = await loadProfiles(options, reportTo(ofConfig));
   const sharing = sharingAmong(projects.length, hooks.disk ?? realDisk);
@@ -114,7 +115,7 @@ export async function runProfiles(options: CompileOptions, hooks: Hooks = {}): P
     });
     if (plan) await inspect?.(plan, project, findings);
     const run = conclude(project, plan, findings, options.strict);
-    const isUsable = project.isLibrary && run.diagnostics.every((each) => isBearable(each, hooks.mayLackSkills));
+    const isUsable = bears && project.isLibrary && run.diagnostics.every((each) => isBearable(each, bears));
     runs.push(isUsable ? { ...run, plan } : run);
   }
   return runs as [Run, ...Run[]];

@@ -11,7 +11,7 @@ export interface AgentFlags {
 
 /** Compiles for a command that only reads. It can do without those of a library's skills that have errors. */
 export async function compileToRead(options: CompileOptions): Promise<Compiled> {
-  const run = await compileOrThrow({ ...options, bundle: false }, { mayLackSkills: true });
+  const run = await compileOrThrow({ ...options, bundle: false }, { bears: "fatal" });
   const errors = run.diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0)
     note(

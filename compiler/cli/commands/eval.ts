@@ -57,7 +57,10 @@ interface Subject {
 /** Compiles a project and reads its cases. Among the projects of a workspace, one may have none. */
 async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }: Member): Promise<Subject[]> {
   // A gate must not pass because a skill, and so its cases, could not be read.
-  const run = await (flags.against === undefined ? compileToRead : compileOrThrow)({ ...flags, cwd, bundle: false });
+  const options = { ...flags, cwd, bundle: false };
+  const run = await (flags.against === undefined
+    ? compileToRead(options)
+    : compileOrThrow(options, { bears: "non-fatal" }));
   const chosen = agentAt(run.plan.manifest, flags.subagent);
   const file = evalsFile(run.project, flags.subagent?.split("/") ?? []);
   const hasCases = fs.existsSync(file) || chosen?.agent.skills.some(({ files }) => files.some(isSkillEvals));

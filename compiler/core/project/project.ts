@@ -231,12 +231,13 @@ export function findProject(
   const cwd = path.resolve(options.cwd ?? ".");
   const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
   if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
+  const orLibrary = options.orLibrary && !process.env.SKILLC_SKILLS_DIR;
   const [start, givenAgent] =
-    named && (isProjectFolder(named) || (options.orLibrary && isLibraryFolder(named))) ? [named] : [cwd, named];
+    named && (isProjectFolder(named) || (orLibrary && isLibraryFolder(named))) ? [named] : [cwd, named];
   const defaultAgent = path.join(start, "agent");
   const root = givenAgent
     ? (findRoot(givenAgent, start) ?? path.dirname(givenAgent))
-    : (findRoot(defaultAgent, start) ?? ((options.orLibrary && lacksAgent(start) && repositoryOf(start)) || start));
+    : (findRoot(defaultAgent, start) ?? ((orLibrary && lacksAgent(start) && repositoryOf(start)) || start));
   return { cwd, root, givenAgent, defaultAgent };
 }
 

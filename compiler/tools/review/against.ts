@@ -96,7 +96,11 @@ function profileFacts([before, after]: ConfigPair): Fact[] {
 async function compileProfiles(options: CompileOptions): Promise<[Compiled, ...Compiled[]]> {
   // A review job may check out no LFS content, and a pointer that has changed makes the baseline uncertain. A power
   // that the build refuses is shown as a sensitive change.
-  const runs = await runProfiles(options, { rules: { "lfs-pointer": "off", "target-grants": "off" }, trace: true });
+  const runs = await runProfiles(options, {
+    rules: { "lfs-pointer": "off", "target-grants": "off" },
+    trace: true,
+    bears: "non-fatal",
+  });
   if (runs.every(({ plan }) => plan)) return runs as [Compiled, ...Compiled[]];
   throw new CompileError(joinProfiles(runs), runs[0].project.root);
 }

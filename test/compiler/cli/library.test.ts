@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../../compiler/index.js";
-import { skillc, skillcJson } from "../../cli.js";
+import { skillc, skillcJson, skillcWithEnv } from "../../cli.js";
 import {
   brief,
   commitAll,
@@ -218,3 +218,16 @@ test.each(["---\n- a\n---\n", skill("Cook rice", "Text", "disable-model-invocati
     ]);
   },
 );
+
+test("an error that a diff can bear still stops an export", async () => {
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 9\n`;
+  const cwd = library(under("skills", { ...TEA, "tea/cup.png": pointer }));
+  expect((await skillc(cwd, "search", "tea")).status).toBe(0);
+  expect(brief(await skillcJson(cwd, "export", emptyFolder()))).toEqual(["error lfs-pointer skills/tea/cup.png:1"]);
+});
+
+test("with SKILLC_SKILLS_DIR, lint has the same project folder as a build", async () => {
+  const cwd = path.join(library({ "app/mine/tea/SKILL.md": skill("Tea", "[x](gone.md)") }), "app");
+  const { stdout } = await skillcWithEnv({ SKILLC_SKILLS_DIR: "mine" }, cwd, "lint", "--format", "json");
+  expect(brief(JSON.parse(stdout))).toEqual(["warning missing-reference mine/tea/SKILL.md:5"]);
+});
