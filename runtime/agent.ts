@@ -12,6 +12,7 @@ import {
   DYNAMIC_FILE,
   type DynamicEntry,
   FORMAT_VERSION,
+  type Manifest,
   type Role,
   subagentFolder,
   TERMS_FILE,
@@ -62,46 +63,59 @@ function bodyTermsIn({ read }: Storage): (signal?: AbortSignal) => Promise<BodyT
   return onFirstUse(parse, Object, "file-unreadable", `Cannot read ${TERMS_FILE}`);
 }
 
-export function openAgent(
-  entry: AgentEntry & { description?: string; indexBodies?: boolean; catalogueIntro?: string },
-  storage: Storage,
-  dynamic: object | undefined,
-  folder = "",
-  bodyTerms = entry.indexBodies && bodyTermsIn(storage),
-  catalogueIntro = entry.catalogueIntro,
-): Agent {
-  let index: [BodyTerms | undefined, Postings] | undefined;
-  const texts = (role: Role): string[] =>
-    entry.instructions.filter((part) => part.role === role).map((part) => part.lines.join("\n"));
-  const shared: Shared = {
-    system: joinParts(texts("system")),
-    user: texts("user"),
-    view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
-    catalogueIntro,
-    modules: modulesOf(entry.dynamic, dynamic),
-    async index(onError, signal) {
-      const bodies = bodyTerms ? await bodyTerms(signal).catch((error) => void onError?.(error)) : undefined;
-      if (!index || index[0] !== bodies) index = [bodies, indexSkills(shared.view.skills, bodies)];
-      return index[1];
-    },
-  };
-  const subagents = new Map(
-    entry.subagents.map((sub) => [
-      sub.name,
-      openAgent(sub, storage, dynamic, subagentFolder(folder, sub.name), bodyTerms, catalogueIntro),
-    ]),
-  );
-  const names = Object.freeze([...subagents.keys()]);
-  return Object.freeze({
-    description: entry.description,
-    subagents: names,
-    session: (options = {}) => createSession(shared, options),
-    subagent(name: string) {
-      const subagent = subagents.get(name);
-      if (subagent) return subagent;
-      throw new SkillcError("unknown-subagent", noSuch("subagent", name, names));
-    },
-  }) as Agent;
+/** One build, as an agent holds it. */
+export interface Build {
+  manifest: Manifest;
+  storage: Storage;
+  dynamic: object | undefined;
+}
+
+/** The key of a root agent's `Build`. It is registered, because a bundled agent has its own copy of this file. */
+export const BUILD = Symbol.for("skillc.build");
+
+export function openAgent(build: Build): Agent {
+  const { manifest, storage, dynamic } = build;
+  const bodyTerms = manifest.indexBodies && bodyTermsIn(storage);
+  let id: string | Promise<string> | undefined;
+  async function buildId(): Promise<string> {
+    // The layout of manifest.json has no part in the id.
+    id ??= storage.sha256(new TextEncoder().encode(JSON.stringify(manifest)));
+    return id;
+  }
+
+  function open(entry: AgentEntry & { description?: string }, folder: string): Agent {
+    let index: [BodyTerms | undefined, Postings] | undefined;
+    const texts = (role: Role): string[] =>
+      entry.instructions.filter((part) => part.role === role).map((part) => part.lines.join("\n"));
+    const shared: Shared = {
+      system: joinParts(texts("system")),
+      user: texts("user"),
+      view: createView(entry.skills.map((skill) => builtSkill(skill, folder, storage))),
+      catalogueIntro: manifest.catalogueIntro,
+      buildId,
+      modules: modulesOf(entry.dynamic, dynamic),
+      async index(onError, signal) {
+        const bodies = bodyTerms ? await bodyTerms(signal).catch((error) => void onError?.(error)) : undefined;
+        if (!index || index[0] !== bodies) index = [bodies, indexSkills(shared.view.skills, bodies)];
+        return index[1];
+      },
+    };
+    const subagents = new Map(entry.subagents.map((sub) => [sub.name, open(sub, subagentFolder(folder, sub.name))]));
+    const names = Object.freeze([...subagents.keys()]);
+    return Object.freeze({
+      description: entry.description,
+      subagents: names,
+      buildId,
+      [BUILD]: !folder && build,
+      session: (options = {}) => createSession(shared, options),
+      subagent(name: string) {
+        const subagent = subagents.get(name);
+        if (subagent) return subagent;
+        throw new SkillcError("unknown-subagent", noSuch("subagent", name, names));
+      },
+    }) as Agent;
+  }
+  return open(manifest, "");
 }
 
 const EMPTY: AgentSource = {
@@ -111,5 +125,5 @@ const EMPTY: AgentSource = {
 
 /** Opens a build from any storage. With no argument, the agent is empty, for sessions that have only inline skills. */
 export function createAgent({ manifest, read, dynamic }: AgentSource = EMPTY): Agent {
-  return openAgent(checkManifest(manifest), { read, sha256: webSha256 }, dynamic);
+  return openAgent({ manifest: checkManifest(manifest), storage: { read, sha256: webSha256 }, dynamic });
 }

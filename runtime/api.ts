@@ -1,6 +1,7 @@
 import type { ToolNames } from "./catalogue.js";
 import type { HostContext, InlineSkill, Principal } from "./define.js";
 import type { SkillcError } from "./errors.js";
+import type { Prefix } from "./prefix.js";
 import type { SearchResult } from "./search/rank.js";
 import type { SkillHandle, SkillInfo } from "./skill.js";
 import type { ToolJsonSchema, ToolSchema } from "./tool-schema.js";
@@ -10,6 +11,8 @@ export interface Agent<Name extends string = string, Subagents = AnySubagents> {
   /** The description in a subagent's agent.ts. */
   readonly description: string | undefined;
   readonly subagents: readonly string[];
+  /** A digest of the build's content. It is the same however the build is opened, and for its subagents. */
+  buildId(): Promise<string>;
   session<Inline extends string = never>(options?: SessionOptions<Inline>): Promise<Session<Name | Inline>>;
   subagent<Key extends keyof Subagents & string>(name: Key): Subagents[Key];
 }
@@ -64,6 +67,10 @@ export interface SessionState {
   initiator: Principal | null;
   loaded: string[];
   disabled: string[];
+  /** The `sha256` that each skill had when it was loaded. */
+  sha256?: Record<string, string | undefined>;
+  /** What the model has been told, once `guardTools` or `notice` has been called. Its content is private. */
+  prefix?: Prefix;
 }
 
 /** One caller's view of an agent. */
@@ -73,7 +80,11 @@ export interface Session<Name extends string = string> {
   readonly skills: readonly SkillInfo<Name>[];
   /** The names of the loaded skills that are still available and allowed, in the order of loading. */
   readonly loaded: readonly Name[];
-  /** Static instructions, the catalogue, then dynamic instructions. */
+  /** Those of `loaded` whose text has changed since, as after a resume on a newer build. */
+  readonly stale: readonly Name[];
+  /** The id of the build that this session keeps to its end. */
+  buildId(): Promise<string>;
+  /** Static instructions, the catalogue, then dynamic instructions. After `guardTools`, only a new caller changes it. */
   systemPrompt(): string;
   catalogue(): string;
   /** Instructions with the role "user", for the host to put in the history. */
@@ -95,6 +106,13 @@ export interface Session<Name extends string = string> {
   nextTurn(options?: TurnOptions): Promise<void>;
   /** Returns the model's tools. `search: true` adds the search tool even if the catalogue lists every skill. */
   tools(options?: { search?: boolean }): Record<string, Tool>;
+  /**
+   * Returns the session's tools and yours, with definitions that never change, and fixes the system prompt too. A
+   * locked tool does not run, and answers with the skill to load first.
+   */
+  guardTools<Tools extends Record<string, object> = Record<never, never>>(tools?: Tools): Tools & Record<string, Tool>;
+  /** What has changed for the model since the prompt or the last notice, as text for the next message, or "". */
+  notice(): string;
   /** Filters tool names. A tool that a skill lists in `unlocks-tools` is kept only while such a skill is loaded. */
   activeTools<ToolName extends string>(names: readonly ToolName[]): ToolName[];
   toJSON(): SessionState;
@@ -119,6 +137,7 @@ export interface SkillEvent {
   /** The tool that does this when the model asks. */
   tool: string;
   skill?: string;
+  sha256?: string;
   /** A file of the skill. */
   path?: string;
   query?: string;
@@ -137,8 +156,8 @@ export interface ExtensionHost {
 
 /** Sessions can share an extension, so it must not keep state for any one session. */
 export interface Extension {
-  /** More tools, by name. */
-  tools?(host: ExtensionHost): Record<string, Tool>;
+  /** More tools, by name. With `isFixed`, their names and definitions must not depend on the session's skills. */
+  tools?(host: ExtensionHost, isFixed: boolean): Record<string, Tool>;
   /** Runs around each event. `work` does it and gives its result, which an observer cannot change. */
   observe?(event: SkillEvent, work: () => Promise<unknown>, host: ExtensionHost): unknown;
   /** Returns a new ranking. `ranking` has every match so far, best first, and is kept if this throws. */

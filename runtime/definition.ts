@@ -20,15 +20,15 @@ export const unixLines = (text: string): string => (text.includes("\r") ? text.r
 export const trimLines = (text: string): string => text.replace(/^\s*\n/, "").trimEnd();
 
 export function readText(text: unknown, reject: Reject): string {
-  if (typeof text !== "string") reject('"markdown" must be text.', "markdown");
+  if (!isText(text)) reject('"markdown" must be text.', "markdown");
   else if (/\p{Cs}/u.test(text)) reject('"markdown" holds half of a surrogate pair.', "markdown");
-  return typeof text === "string" ? unixLines(text) : "";
+  return isText(text) ? unixLines(text) : "";
 }
 
 /** Checks a file's content, and returns a copy as bytes. */
 export function readContent(path: string, content: unknown, reject: Reject): Uint8Array {
   if (content instanceof Uint8Array) return new Uint8Array(content);
-  if (typeof content !== "string") reject(`File "${path}" must be text or bytes.`, path);
+  if (!isText(content)) reject(`File "${path}" must be text or bytes.`, path);
   return new TextEncoder().encode(String(content));
 }
 
@@ -89,7 +89,7 @@ export function readSkillDefinition(
 ): { header: SkillHeader; body: unknown; files: DefinedFile[] } {
   const keys = ["name", "description", "files", "extra", ...FIELDS];
   const [written, body] = readCommonKeys(value, "defineSkill", keys, reject);
-  const description = typeof written.description === "string" ? written.description.trim() : "";
+  const description = isText(written.description) ? written.description.trim() : "";
   if (!description) reject('"description" must be text that says when to use the skill.', "description");
   const alias = asText(written.name);
   const fields = readFields(written, (field, expected) => reject(`"${field}" must be ${expected}.`, field));
@@ -110,8 +110,8 @@ export function readInstructionsDefinition(value: unknown, reject: Reject): { ro
 
 /** Validates the second argument of `defineDynamic`. */
 export function readDynamicOptions(written: unknown = {}, reject: Reject): Required<DynamicOptions> {
-  if (!isRecord(written)) reject("The options of defineDynamic must be an object.");
-  const options = isRecord(written) ? written : {};
+  if (!isRecord(written)) reject('"options" must be an object.');
+  const options: Record<string, unknown> = { ...(written as object) };
   checkKeys(options, ["unlocksTools", "replaces"], reject);
   const { unlocksTools = [] } = readFields({ unlocksTools: options.unlocksTools }, (field, expected) =>
     reject(`"${field}" must be ${expected}.`, field),

@@ -13,16 +13,19 @@ export type ErrorCode =
   | "unknown-file"
   | "unknown-subagent"
   | "load-denied"
+  | "tool-locked"
   | "extension-failed"
+  | "store-failed"
+  | "release-refused"
   | "unsafe-output";
 
 /** A wrong call, or a broken build. Test `code`, not `instanceof`: a bundled agent has its own copy of this class. */
 export class SkillcError extends Error {
   override readonly name = "SkillcError";
-  readonly code: ErrorCode;
+  declare readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, cause?: unknown) {
-    super(message, cause === undefined ? undefined : { cause });
+    super(message, cause === undefined ? {} : { cause });
     this.code = code;
   }
 }

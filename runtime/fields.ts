@@ -33,8 +33,7 @@ export const isText = (value: unknown): value is string => typeof value === "str
 
 export const isToolName = (name: unknown): boolean => isText(name) && /^[\w.:/-]{1,128}$/.test(name);
 
-const isScalar = (value: unknown): boolean =>
-  typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+const isScalar = (value: unknown): boolean => isText(value) || typeof value === "boolean" || Number.isFinite(value);
 
 const isData = (value: unknown, depth = 0): boolean =>
   value == null ||

@@ -1,8 +1,10 @@
 import { CODEX_SETTINGS, forbidsModel, type Reject, readContent, readSkillDefinition, readText } from "./definition.js";
+import { webSha256 } from "./digest.js";
 import { SkillcError } from "./errors.js";
 import { isText, readFields, toFrontmatter } from "./fields.js";
 import { isLazy, onFirstUse } from "./lazy.js";
 import { SKILL_FILE } from "./manifest.js";
+import { quote } from "./nearest.js";
 import { isSafeName } from "./paths.js";
 import type { Skill } from "./skill.js";
 import { joinSkillFile, jsonFrontmatter } from "./skill-file.js";
@@ -25,7 +27,7 @@ export const failedSkill = (name: string): Skill => ({
 });
 
 function inlineSkill(name: string, definition: unknown, from: string, mayUnlock?: readonly string[]): Skill {
-  const origin = `Skill ${JSON.stringify(name)} of ${from}`;
+  const origin = `Skill ${quote(name)} of ${from}`;
   const reject = rejectFrom(origin);
   if (!isSafeName(name)) reject("A name has no slashes, spaces or control characters.");
   const { header, body, files } = readSkillDefinition(name, definition, reject);
@@ -56,7 +58,19 @@ function inlineSkill(name: string, definition: unknown, from: string, mayUnlock?
       fileFrom(path, content, executable, (value) => readContent(path, value, reject)),
     ),
   ];
-  return { header, files: all, read: async (file: (typeof all)[0], signal) => (await file.bytes(signal)).slice() };
+  const skill: Skill = {
+    header,
+    files: all,
+    async read(file: (typeof all)[0] & { sha256?: string }, signal) {
+      const bytes = await file.bytes(signal);
+      if (file === all[0]) {
+        file.sha256 ??= await webSha256(bytes);
+        skill.info = undefined;
+      }
+      return bytes.slice();
+    },
+  };
+  return skill;
 }
 
 /**

@@ -87,6 +87,14 @@ export function everyAgent(
   ];
 }
 
+/** Lists the files of every skill in a manifest, with paths relative to the output folder. */
+export const skillFilesIn = (manifest: Manifest): FileEntry[] =>
+  everyAgent(manifest).flatMap(({ agent, folder }) =>
+    agent.skills.flatMap(({ name, files }) =>
+      files.map((file) => ({ ...file, path: storedPath(folder, name, file.path) })),
+    ),
+  );
+
 const all = (list: unknown, test: (item: Record<string, unknown>) => boolean): boolean =>
   Array.isArray(list) && list.every((item) => isRecord(item) && test(item));
 
@@ -107,12 +115,12 @@ export function checkManifest(input: unknown, where = MANIFEST_FILE): Manifest {
     new SkillcError("manifest-damaged", `${where} is damaged or is not a skillc manifest. ${REBUILD}`, cause);
   let value = input;
   try {
-    if (typeof input === "string") value = JSON.parse(input);
+    if (isText(input)) value = JSON.parse(input);
   } catch (error) {
     throw damaged(error);
   }
   if (!isRecord(value)) throw damaged();
-  if (typeof value.version === "number" && value.version > FORMAT_VERSION) {
+  if ((value.version as number) > FORMAT_VERSION) {
     throw new SkillcError(
       "manifest-version",
       `${where} has format version ${value.version}, newer than this skillc reads (${FORMAT_VERSION}). Upgrade skillc.`,

@@ -1,17 +1,15 @@
 /** The case-insensitive Levenshtein distance. Even the smallest library for it would break the runtime's size limit. */
 function editDistance(word: string, other: string): number {
   const chars = [...other.toLowerCase()];
-  let row = [...Array(chars.length + 1).keys()];
+  let row = [...chars.keys(), chars.length];
   for (const char of word.slice(0, 100).toLowerCase()) {
-    const above = row as [number, ...number[]];
-    let left = above[0] + 1;
-    row = [left];
-    for (const [index, against] of chars.entries()) {
-      left = Math.min(left + 1, Number(above[index + 1]) + 1, Number(above[index]) + Number(char !== against));
-      row.push(left);
-    }
+    let left = Infinity;
+    row = row.map((above, index) => {
+      left = Math.min(left + 1, above + 1, (row[index - 1] ?? Infinity) + +(char !== chars[index - 1]));
+      return left;
+    });
   }
-  return Number(row.pop());
+  return row.pop() as number;
 }
 
 const MOST_CHOICES = 20;

@@ -2,11 +2,12 @@ import type { SessionOptions, TurnOptions } from "./api.js";
 import { TOOL_NAMES, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
 import { isRecord, isToolName } from "./fields.js";
+import { isLazy } from "./lazy.js";
 import { checkKeys } from "./nearest.js";
 
 const CALLBACKS = ["filter", "onLoad", "onError"] as const;
 
-function fail(message: string): never {
+export function fail(message: string): never {
   throw new SkillcError("invalid-option", message);
 }
 
@@ -32,7 +33,7 @@ export function checkSessionOptions(options: SessionOptions): ToolNames {
   need(isState, "state", "from session.toJSON()");
   need(isRecord(skills), "skills", "an object");
   need(Array.isArray(extensions) && extensions.every(isExtension), "extensions", "a list of extensions");
-  for (const key of CALLBACKS) need(options[key] == null || typeof options[key] === "function", key, "a function");
+  for (const key of CALLBACKS) need(options[key] == null || isLazy(options[key]), key, "a function");
   need(catalogueBudget >= 0, "catalogueBudget", "a number");
   need(isRecord(toolNames), "toolNames", "an object");
   checkKeys(toolNames, Object.keys(TOOL_NAMES), fail);

@@ -23,6 +23,6 @@ export const skillsAndFiles = (path: string): [name: string, file: string][] =>
     .map((name, index, names) => [name, names.slice(index + 1).join("/")]);
 
 /** Compares by code unit, so that the order is the same in every locale. */
-export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+export const compareText = (a: string, b: string): number => (a < b ? -1 : +(a > b));
 export const byName = (a: { name: string }, b: { name: string }): number => compareText(a.name, b.name);
 export const byPath = (a: { path: string }, b: { path: string }): number => compareText(a.path, b.path);

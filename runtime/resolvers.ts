@@ -8,7 +8,7 @@ import {
 } from "./define.js";
 import { readInstructionsDefinition } from "./definition.js";
 import { messageOf, SkillcError } from "./errors.js";
-import { isRecord } from "./fields.js";
+import { isRecord, isText } from "./fields.js";
 import { failedSkill, inlineSkills, type OnFailure, rejectFrom } from "./inline.js";
 import { isLazy } from "./lazy.js";
 import type { DynamicEntry, Role } from "./manifest.js";
@@ -29,28 +29,20 @@ type Run = (shown: Shown, inTime: InTime) => Promise<unknown>;
 /** Each module's resolver, with the memo and the `session.started` result that it has made for one caller. */
 export type Memories = Map<DynamicModule, Run>;
 
-function createMemo(): { memo: ResolverContext["memo"]; dropUnsettled(): void } {
-  const kept = new Map<string, { value: unknown; isSettled?: boolean }>();
-  return {
-    memo<Value>(key: string, compute: () => Value): Value {
-      if (!kept.has(key)) {
-        const entry = { value: compute(), isSettled: false };
-        kept.set(key, entry);
-        Promise.resolve(entry.value).then(
-          () => Object.assign(entry, { isSettled: true }),
-          () => kept.get(key) === entry && kept.delete(key),
-        );
-      }
-      return kept.get(key)?.value as Value;
-    },
-    dropUnsettled() {
-      for (const [key, { isSettled }] of kept) if (!isSettled) kept.delete(key);
-    },
-  };
-}
-
 function withMemory({ definition: { resolve, events }, source }: DynamicModule): Run {
-  const { memo, dropUnsettled } = createMemo();
+  const kept = new Map<string, unknown>();
+  /** The memos that have not settled yet. */
+  const pending = new Map<string, unknown>();
+  function memo<Value>(key: string, compute: () => Value): Value {
+    if (!kept.has(key)) {
+      const value = compute();
+      const settle = (): boolean => pending.get(key) === value && pending.delete(key);
+      kept.set(key, value);
+      pending.set(key, value);
+      Promise.resolve(value).then(settle, () => settle() && kept.delete(key));
+    }
+    return kept.get(key) as Value;
+  }
   let atStart: { result: unknown } | undefined;
   return async (shown, inTime) => {
     const fire = (type: EventName): Promise<unknown> => inTime(() => events?.[type]?.({ type }, { ...shown, memo }));
@@ -60,7 +52,7 @@ function withMemory({ definition: { resolve, events }, source }: DynamicModule):
       return events?.["turn.started"] ? await fire("turn.started") : atStart.result;
     } catch (error) {
       // Forget pending memos, or a query that hangs would hang every later turn too.
-      if (shown.signal.aborted) dropUnsettled();
+      if (shown.signal.aborted) for (const key of pending.keys()) kept.delete(key);
       throw new SkillcError("dynamic-failed", `The resolver in ${source} failed: ${messageOf(error)}`, error);
     }
   };
@@ -69,7 +61,7 @@ function withMemory({ definition: { resolve, events }, source }: DynamicModule):
 /** A resolver returns one definition, which takes the module's name, or a map of names to definitions. */
 function definitionsIn(result: unknown, name: string): [string, unknown][] {
   const hasText = (record: Record<string, unknown>): boolean =>
-    [record.name, record.description, record.markdown, record.content].some((v) => typeof v === "string" || isLazy(v));
+    [record.name, record.description, record.markdown, record.content].some((v) => isText(v) || isLazy(v));
   const isMap = isRecord(result) && !helperOf(result) && !hasText(result);
   return Object.entries(isMap ? result : { [name]: result }).filter(([, each]) => each != null);
 }

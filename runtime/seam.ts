@@ -19,7 +19,7 @@ async function observeBy<Result>(
   }
   try {
     const observe = (): unknown => extension.observe?.(event, once, host);
-    await unlessAborted(signal, observe, "extension-failed", "An extension's observe did not end");
+    await unlessAborted(signal, observe, "extension-failed", "An extension gave no answer");
   } catch (error) {
     // Work that has not begun when its call is aborted must never begin.
     if (signal?.aborted) outcome ??= Promise.reject(error);

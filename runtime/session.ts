@@ -1,18 +1,20 @@
-import type { CallOptions, OpenOptions, Session, SessionOptions } from "./api.js";
+import type { CallOptions, OpenOptions, Session, SessionOptions, Tool } from "./api.js";
 import { asCaller } from "./caller.js";
-import { isForModel, isListed, joinParts, renderLoaded } from "./catalogue.js";
+import { catalogueLine, isForModel, isListed, joinParts, renderLoaded } from "./catalogue.js";
 import { unlessAborted } from "./deadline.js";
 import { SkillcError } from "./errors.js";
-import { isToolName } from "./fields.js";
+import { isRecord, isToolName } from "./fields.js";
+import { type AnyTool, guard } from "./guard.js";
 import type { OnFailure } from "./inline.js";
 import { noSuch } from "./nearest.js";
 import { checkSessionOptions, checkTurnOptions, need } from "./options.js";
+import { type Parts, takeNotice } from "./prefix.js";
 import { createHost } from "./seam.js";
 import type { Postings } from "./search/postings.js";
 import { rank, type SearchResult } from "./search/rank.js";
 import { rerank } from "./search/rerank.js";
-import { handleOf, type Skill, type SkillHandle, siblingsOf } from "./skill.js";
-import { createTools } from "./tools.js";
+import { digestOf, handleOf, type Skill, type SkillHandle, siblingsOf } from "./skill.js";
+import { createTools, loadFirst } from "./tools.js";
 import { createTurns, type Turn, type TurnContext } from "./turn.js";
 import { narrowView, type View } from "./view.js";
 
@@ -27,6 +29,7 @@ export interface Shared {
   index(onError: SessionOptions["onError"], signal?: AbortSignal): Promise<Postings>;
   /** The tools that the built skills list in `unlocks-tools`. */
   claimed?: Set<string>;
+  buildId(): Promise<string>;
 }
 
 const toolsUnlockedBy = (skills: readonly Skill[]): string[] =>
@@ -42,6 +45,9 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   const loaded = new Set(state?.loaded);
   const disabled = new Set(state?.disabled);
   const claimed = new Set<string>();
+  const digests = new Map(Object.entries(state?.sha256 ?? {}));
+  /** A host that uses neither `guardTools` nor `notice` does not pay for the prompt in each saved state. */
+  let savesPrefix = !!state?.prefix;
   let id = options.id ?? state?.id;
   let turn: Turn;
   let enabled: View | undefined;
@@ -56,7 +62,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   function skillNamed(name: string, within = view()): Skill {
     const skill = within.find(name);
     if (skill) return skill;
-    const known = within.skills.map((each) => each.header.name);
+    const known = within.skills.map((skill) => skill.header.name);
     throw new SkillcError("unknown-skill", noSuch("skill", name, known));
   }
 
@@ -72,10 +78,14 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   async function load(skill: Skill, { signal }: CallOptions = {}): Promise<string | undefined> {
     const handle = await open(skill, { recheck: true, signal });
     if (!handle) return undefined;
-    const body = await host.observe({ type: "load", tool: names.load_skill, skill: handle.name }, handle.body, {
+    const { name, sha256 } = handle;
+    const { prefix } = turn.caller;
+    const body = await host.observe({ type: "load", tool: names.load_skill, skill: name, sha256 }, handle.body, {
       signal,
     });
-    loaded.add(handle.name);
+    loaded.add(name);
+    digests.set(name, digestOf(skill));
+    prefix.lines = [...new Set([...prefix.lines, catalogueLine(handle)])];
     return body;
   }
 
@@ -88,7 +98,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   async function search(query: string, limit: number, signal: AbortSignal | undefined): Promise<SearchResult[]> {
     const index = await shared.index(onError, signal);
     const rankers = extensions.filter((each) => each.rank);
-    let results = rank(view(), index, query, rankers.length > 0 ? Number.POSITIVE_INFINITY : limit);
+    let results = rank(view(), index, query, rankers.length > 0 ? Infinity : limit);
     for (const each of rankers) results = await rerank(each, query, results, host, signal);
     // An extension may name any skill, and the view may have changed while it worked.
     const isShown = ({ name }: SearchResult): boolean => {
@@ -116,6 +126,34 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   const catalogue = () => view().catalogue(names, catalogueBudget, shared.catalogueIntro);
   const texts = (role: string): string[] =>
     turn.instructions.filter((part) => part.role === role).map(({ text }) => text);
+  const userTexts = (): string[] => [...shared.user, ...texts("user")].filter(Boolean);
+  const parts = (): Parts => [joinParts(userTexts()), shared.system, catalogue().text, ...texts("system")];
+
+  function toolsWith(given: object, alwaysSearches?: boolean, isFixed = false): Record<string, Tool> {
+    const tools = createTools({ names, view, catalogue, load, usable, onError, host }, alwaysSearches, isFixed);
+    for (const [name, tool] of extensions.flatMap((each) => Object.entries(each.tools?.(host, isFixed) ?? {}))) {
+      need(isToolName(name) && !Object.hasOwn(tools, name), name, "a tool name that is valid, and not taken");
+      tools[name] = tool;
+    }
+    // The host may pass the session's own tools along with its others.
+    for (const [name, tool] of Object.entries(given)) {
+      tools[name] ??= tool;
+      need(tools[name]?.description === tool.description, name, "a tool name that is valid, and not taken");
+    }
+    return tools;
+  }
+
+  function isClaimed(tool: string): boolean {
+    shared.claimed ??= new Set(toolsUnlockedBy(shared.view.skills));
+    return claimed.has(tool) || shared.claimed.has(tool);
+  }
+
+  /** The answer of a locked tool. It names no skill that is hidden from the model. */
+  function refusalOf(tool: string): string | undefined {
+    if (session.activeTools([tool]).length > 0) return undefined;
+    const key = session.skills.find((skill) => isForModel(skill) && skill.unlocksTools?.includes(tool));
+    return `This tool is locked.${key ? loadFirst(names, key.name) : ""}`;
+  }
 
   const session: Session = {
     get id() {
@@ -130,9 +168,31 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
         (name) => view().find(name)?.header.name === name && turn.caller.access.answerFor(name),
       );
     },
-    systemPrompt: () => joinParts([shared.system, catalogue().text, ...texts("system")]),
+    get stale() {
+      return session.loaded.filter((name) => {
+        const now = digestOf(skillNamed(name));
+        return now && now !== (digests.get(name) ?? now);
+      });
+    },
+    buildId: shared.buildId,
+    systemPrompt() {
+      const { prefix } = turn.caller;
+      if (!prefix.isFixed || !prefix.prompt) {
+        prefix.prompt = parts();
+        prefix.told = undefined;
+      }
+      return joinParts(prefix.prompt.slice(1));
+    },
+    notice() {
+      savesPrefix = true;
+      const lines = [
+        ...loadedSkills().map(({ header }) => catalogueLine(header)),
+        ...session.stale.map((name) => `- **${name}**: Its text has changed.${loadFirst(names, name)}`),
+      ];
+      return takeNotice(turn.caller.prefix, parts(), lines, usable);
+    },
     catalogue: () => catalogue().text,
-    userInstructions: () => [...shared.user, ...texts("user")].filter(Boolean),
+    userInstructions: userTexts,
     async loadSkill(name, call) {
       const body = await load(skillNamed(name), call).catch((error: unknown) => {
         if (error instanceof SkillcError) onError?.(error);
@@ -168,7 +228,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       // Turns run in order, so that a slow earlier turn cannot overwrite a later turn's skills.
       const earlier = pendingTurns;
       const waited =
-        earlier && unlessAborted(next.signal, () => earlier, "dynamic-failed", "An earlier turn has not ended");
+        earlier && unlessAborted(next.signal, () => earlier, "dynamic-failed", "An earlier turn gave no answer");
       const done = Promise.resolve(waited).then(async () => {
         turn = await takeTurn(next, turn);
         enabled = undefined;
@@ -181,18 +241,18 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       pendingTurns = settled;
       return done;
     },
-    tools(wanted) {
-      const tools = createTools({ names, view, catalogue, load, usable, onError, host }, wanted?.search);
-      for (const [name, tool] of extensions.flatMap((each) => Object.entries(each.tools?.(host) ?? {}))) {
-        need(isToolName(name) && !Object.hasOwn(tools, name), name, "a tool name that is valid, and not taken");
-        tools[name] = tool;
-      }
-      return tools;
+    tools: (wanted) => toolsWith({}, wanted?.search),
+    guardTools(given = {} as never) {
+      need(isRecord(given), "tools", "an object");
+      const tools: Record<string, AnyTool> = toolsWith(given, true, true);
+      for (const [name, tool] of Object.entries(tools))
+        tools[name] = guard(name, tool, isClaimed(name), () => refusalOf(name));
+      savesPrefix = turn.caller.prefix.isFixed = true;
+      return tools as never;
     },
     activeTools(tools) {
-      shared.claimed ??= new Set(toolsUnlockedBy(shared.view.skills));
       const unlocked = [names.load_skill, names.search_skills, ...toolsUnlockedBy(loadedSkills())];
-      return tools.filter((name) => unlocked.includes(name) || !(claimed.has(name) || shared.claimed?.has(name)));
+      return tools.filter((name) => unlocked.includes(name) || !isClaimed(name));
     },
     toJSON: () => ({
       version: 1,
@@ -200,6 +260,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
       initiator: asCaller(turn.initiator),
       loaded: [...loaded],
       disabled: [...disabled],
+      ...(digests.size > 0 && { sha256: Object.fromEntries(digests) }),
+      ...(savesPrefix && { prefix: { ...turn.caller.prefix } }),
     }),
   };
   const host = createHost(session, options);

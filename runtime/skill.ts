@@ -9,7 +9,12 @@ type ListField = "tags" | "examples" | "allowedTools" | "dependencies" | "requir
 
 /** All that is known of a skill before it is loaded. */
 export type SkillInfo<Name extends string = string> = Readonly<
-  SkillHeader & Record<ListField, readonly string[]> & { name: Name }
+  SkillHeader &
+    Record<ListField, readonly string[]> & {
+      name: Name;
+      /** The digest of its SKILL.md. A skill whose body is a function has none until that has been called. */
+      sha256?: string;
+    }
 >;
 
 export interface SkillFile {
@@ -77,12 +82,14 @@ function freeze<Value>(value: Value): Value {
   return value;
 }
 
+export const digestOf = (skill: Skill): string | undefined => skill.files[0]?.sha256;
+
 /** Returns a skill's public info. It is frozen, because every session shares it. */
 export function infoOf(skill: Skill): SkillInfo {
   if (!skill.info) {
     const { files: _files, source: _source, ...header } = skill.header as SkillEntry;
     const lists = { tags: [], examples: [], allowedTools: [], dependencies: [], requiresEnv: [] };
-    skill.info = freeze({ ...header, ...lists, ...header });
+    skill.info = freeze({ ...header, ...lists, ...header, sha256: digestOf(skill) });
   }
   return skill.info;
 }

@@ -1,6 +1,7 @@
 import type { CallOptions, ExtensionHost, Tool } from "./api.js";
 import { type Catalogue, catalogueLine, isForModel, renderLoaded, type ToolNames } from "./catalogue.js";
 import { SkillcError } from "./errors.js";
+import { isText } from "./fields.js";
 import { SKILL_FILE } from "./manifest.js";
 import { choices, noSuch, quote } from "./nearest.js";
 import { findPath, skillsAndFiles, tidyPath } from "./paths.js";
@@ -32,7 +33,12 @@ export interface ToolFailure {
 type Run = (input: ToolInput, call: CallOptions) => Promise<string | ToolFailure>;
 
 /** `execute` returns only text, as frameworks expect. `callTool` learns of a failure by a callback under this key. */
-const ON_FAILURE = Symbol.for("skillc.onMiss");
+export const ON_FAILURE = Symbol.for("skillc.onMiss");
+
+export interface Listener {
+  abortSignal?: AbortSignal;
+  [ON_FAILURE]?(): void;
+}
 
 export function tool(description: string, inputSchema: ToolSchema, run: Run): Tool {
   const { validate, jsonSchema } = inputSchema["~standard"];
@@ -41,11 +47,11 @@ export function tool(description: string, inputSchema: ToolSchema, run: Run): To
     inputSchema,
     annotations: { readOnlyHint: true },
     jsonSchema: jsonSchema.input,
-    async execute(input, listener?: { abortSignal?: AbortSignal; [ON_FAILURE]?(): void }) {
+    async execute(input, listener?: Listener) {
       const call = { signal: listener?.abortSignal };
       const result = validate(input);
       const answer = result.issues ? { error: `${result.issues[0]?.message}` } : await run(result.value, call);
-      if (typeof answer === "string") return answer;
+      if (isText(answer)) return answer;
       listener?.[ON_FAILURE]?.();
       return answer.error;
     },
@@ -54,7 +60,7 @@ export function tool(description: string, inputSchema: ToolSchema, run: Run): To
 
 /** Runs a tool and also says whether it failed, for formats that can mark a result as an error. */
 export async function callTool(
-  tool: Tool,
+  tool: { execute(input: never, call: Listener): unknown },
   input: unknown,
   { signal }: CallOptions = {},
 ): Promise<{ text: string; isError: boolean }> {
@@ -65,15 +71,15 @@ export async function callTool(
       isError = true;
     },
   };
-  const text = await tool.execute(input, listener);
-  return { text, isError };
+  const result = await tool.execute(input as never, listener);
+  return { text: isText(result) ? result : JSON.stringify(result ?? null), isError };
 }
 
 function pageOf(text: string, path: string, page: number): string | ToolFailure {
-  const pages = Math.max(1, Math.ceil(text.length / PAGE_LENGTH));
+  const pages = Math.ceil(text.length / PAGE_LENGTH) || 1;
   if (page < 1 || page > pages) return { error: `${path} has pages 1 to ${pages}.` };
   // A page never ends between the halves of a surrogate pair.
-  const edge = (at: number): number => (/[\udc00-\udfff]/.test(text.charAt(at)) ? at + 1 : at);
+  const edge = (at: number): number => (/[\udc00-\udfff]/.test(text[at] ?? "") ? at + 1 : at);
   const part = text.slice(edge((page - 1) * PAGE_LENGTH), edge(page * PAGE_LENGTH));
   if (page === pages) return part;
   return `${part}\n\n[Page ${page} of ${pages}. For the next, use the path "${path}#page=${page + 1}".]`;
@@ -82,6 +88,9 @@ function pageOf(text: string, path: string, page: number): string | ToolFailure 
 export const denied = (name: string): ToolFailure => ({
   error: `The skill ${quote(name)} may not be used in this session.`,
 });
+
+export const loadFirst = (names: ToolNames, skill: string): string =>
+  ` Call ${names.load_skill} with the name ${quote(skill)} first.`;
 
 export const noFile = (asked: string, siblings: string[]): ToolFailure => ({
   error: `That skill has no file ${quote(asked)}. ${choices(asked, siblings)}`,
@@ -123,31 +132,30 @@ async function readFile(
   if (!skill) {
     // A model that guesses a path has often skipped the skill itself, and guesses again unless it is told so.
     const { name } = from.header;
-    const advice = host.session.loaded.includes(name)
-      ? ""
-      : ` Call ${names.load_skill} with the name ${quote(name)} first.`;
+    const advice = host.session.loaded.includes(name) ? "" : loadFirst(names, name);
     return { error: noFile(asked, siblingsOf(from)).error + advice };
   }
   // Reading a SKILL.md loads that skill, because skills refer to each other by linking to it.
   if (path === SKILL_FILE) return loadForModel(skill, context, call);
   const opened = skill === from ? own : await host.session.openSkill(skill.header.name, call);
   if (!opened) return denied(skill.header.name);
-  const event = { type: "read", tool: names.read_skill_file, skill: skill.header.name, path };
+  const event = { type: "read", tool: names.read_skill_file, skill: opened.name, sha256: opened.sha256, path };
   const bytes = await host.observe(event, opened.file(path).bytes, call);
   const text = textOf(bytes);
   if (text === undefined)
     return { error: `${path} is a binary file of ${bytes.length} bytes, and cannot be shown as text.` };
-  return pageOf(text, written, Number(paged?.[2] ?? 1));
+  return pageOf(text, written, +(paged?.[2] ?? 1));
 }
 
-export function createTools(context: ToolContext, alwaysSearches?: boolean): Record<string, Tool> {
+/** With `isFixed`, neither the set of tools nor their definitions depend on the session's skills. */
+export function createTools(context: ToolContext, alwaysSearches?: boolean, isFixed?: boolean): Record<string, Tool> {
   const { names, view, catalogue, usable, onError, host } = context;
   const forModel = (): Skill[] => view().skills.filter((skill) => isForModel(skill.header));
   const known = (): string[] => forModel().map((skill) => skill.header.name);
   const missing = (name: string): ToolFailure => ({ error: noSuch("skill", name, known()) });
   const enumNames = (): string[] | undefined => {
     const all = known();
-    return catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
+    return !isFixed && catalogue().unlisted === 0 && all.length > 0 && all.length <= MOST_ENUM_NAMES ? all : undefined;
   };
 
   /** Frameworks show a tool's error to the model, so its details go to `onError`, or in the error's `cause`. */
@@ -163,7 +171,7 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
       });
 
   const tools: Record<string, Tool> = {};
-  if (forModel().length > 0) {
+  if (isFixed || forModel().length > 0) {
     tools[names.load_skill] = tool(
       "Load a skill's full instructions. Call this before acting on a request that matches the skill's description.",
       toolSchema({ name: "The skill's name" }, enumNames),
@@ -174,7 +182,7 @@ export function createTools(context: ToolContext, alwaysSearches?: boolean): Rec
     );
   }
   // Host-only skills count here: once the host loads one, the model may need its files.
-  if (view().skills.some((skill) => skill.files.length > 1)) {
+  if (isFixed || view().skills.some((skill) => skill.files.length > 1)) {
     tools[names.read_skill_file] = tool(
       "Read one of the files that a skill lists. A long file comes in pages.",
       toolSchema({ name: "The skill's name", path: "The file's path, as the skill lists it" }),

@@ -5,6 +5,7 @@ import { unlessAborted, withDeadline } from "./deadline.js";
 import type { Caller } from "./define.js";
 import { messageOf, SkillcError } from "./errors.js";
 import { inlineSkills, type OnFailure } from "./inline.js";
+import type { Prefix } from "./prefix.js";
 import { createResolvers, type DynamicModule, type Memories, type Resolution } from "./resolvers.js";
 import { infoOf } from "./skill.js";
 import { extendView, narrowView, type View } from "./view.js";
@@ -14,7 +15,7 @@ export interface Turn {
   given: Required<Omit<TurnOptions, "signal">>;
   initiator: Caller;
   /** What is kept from turn to turn for as long as the caller is the same. */
-  caller: { identity: string | undefined; access: Access; memories: Memories };
+  caller: { identity: string | undefined; access: Access; memories: Memories; prefix: Prefix };
   view: View;
   instructions: Resolution["instructions"];
 }
@@ -68,7 +69,14 @@ export function createTurns(
     const current = asCaller(auth);
     const identity = identityOf(current);
     const isSameCaller = last && identity === last.caller.identity && (identity || !("auth" in options));
-    const caller = isSameCaller ? last.caller : { identity, access: createAccess(onLoad), memories: new Map() };
+    const known = last?.caller.prefix ?? state?.prefix;
+    const prefix = {
+      auth: identity,
+      isFixed: known?.isFixed,
+      lines: [],
+      ...(identity && identity === known?.auth && known),
+    };
+    const caller = isSameCaller ? last.caller : { identity, access: createAccess(onLoad), memories: new Map(), prefix };
     const initiator = last?.initiator ?? asCaller(state?.initiator) ?? current;
     const dynamic = await modules(withGrace(signal));
     const resolved =
@@ -79,7 +87,10 @@ export function createTurns(
             return resolve(dynamic, shown, caller.memories, inTime);
           })
         : { skills: [], instructions: [] };
-    const view = await filtered(extendView(built, [...resolved.skills, ...inline]), filter, signal);
+    const added = [...resolved.skills, ...inline];
+    // Reading an inline SKILL.md gives the skill its digest. One of size 0 is lazy, and is left for later.
+    await Promise.all(added.map(({ files: [main], read }) => main?.size && !main.sha256 && read(main)));
+    const view = await filtered(extendView(built, added), filter, signal);
     if (onLoad) await confirmLoaded(view, caller.access, signal);
     const given = { auth: current, channel, messages, context };
     return { given, initiator, caller, view, instructions: resolved.instructions };

@@ -39,7 +39,7 @@ export function createView(skills: readonly Skill[], find?: View["find"]): View 
       return infos;
     },
     catalogue(tools, budget, intro) {
-      const key = `${tools.load_skill} ${tools.read_skill_file} ${tools.search_skills} ${budget}`;
+      const key = `${Object.values(tools)} ${budget}`;
       if (rendered?.key !== key) {
         const headers = skills.map((skill) => skill.header);
         rendered = { key, catalogue: renderCatalogue(headers, tools, budget, intro) };

@@ -5,6 +5,7 @@ import { buildSync } from "esbuild";
 import glob from "fast-glob";
 import { expect, test } from "vitest";
 import { CODES } from "../compiler/core/diagnostics/codes.js";
+import { RUNTIME_PRIVATE } from "../compiler/packaging/plugins.js";
 import { REPOSITORY, read } from "./support.js";
 
 const sources = glob.sync("{compiler,runtime}/**/*.ts", { cwd: REPOSITORY });
@@ -24,7 +25,7 @@ const FOLDERS = [
   ...within("core", "diagnostics model project"),
   ...within("stages", "discover expand parse evaluate emit output sources targets"),
   "compiler/build/",
-  ...within("tools", "lint evals review inspect publish update"),
+  ...within("tools", "lint evals review inspect publish release update"),
   ...["cli/", "integrations/", "packaging/", "index.ts"].map((name) => `compiler/${name}`),
 ];
 
@@ -123,6 +124,27 @@ test("the package root bundles for a neutral platform, alone, within 15 KB", () 
   expect(Object.keys(metafile.inputs)).toEqual(["dist/runtime.js", "dist/index.js"]);
   expect(outputFiles[0].text).not.toMatch(/\b(process|Buffer|require)\b|node:/);
   expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(15_000);
+});
+
+test("no key that the build shortens is in a type that code outside runtime.js can reach", () => {
+  const declarations = new Map(
+    glob
+      .sync("dist/types/runtime/{,search/}*.d.ts", { cwd: REPOSITORY })
+      .flatMap((file) => read(REPOSITORY, file).split(/^(?=\w)/m))
+      .map((text) => [/^(?:export )?(?:declare )?(?:interface|type|function|const|class) (\w+)/.exec(text)?.[1], text]),
+  );
+  const imported = glob
+    .sync("dist/*.js", { cwd: REPOSITORY })
+    .flatMap((file) => read(REPOSITORY, file).match(/\{[^{}]*\}\s*from\s*"\.\/runtime\.js"/g) ?? []);
+  const reached = new Set([...imported.join().match(/\w+/g), "ResolverContext"]);
+  const keys = [];
+  for (const name of reached) {
+    const text = declarations.get(name)?.replace(/\/\*[\s\S]*?\*\//g, "") ?? "";
+    for (const type of text.match(/\b[A-Z]\w+/g) ?? []) reached.add(type);
+    keys.push(...[...text.matchAll(/^ +(?:readonly )?(\w+)/gm)].map(([, key]) => key));
+  }
+  expect(keys).toEqual(expect.arrayContaining(["names", "guardTools", "isNewer"]));
+  expect(keys.filter((key) => RUNTIME_PRIVATE.test(key))).toEqual([]);
 });
 
 test("docs/diagnostics.md lists every code, at its level", () => {

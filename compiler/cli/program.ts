@@ -165,6 +165,25 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .addOption(formatOption("json"))
     .action(async (dir, flags) => finish(await (await import("./commands/export.js")).exportCommand(dir, flags)));
 
+  reviewCommand("release [store]", "sign the build and add it to a store, from which running agents take it")
+    .option("--channel <name>", "the channel to point at it", "stable")
+    .addOption(new Option("--key <file>", "the private key").conflicts("keyEnv"))
+    .option("--key-env <name>", "the variable that holds the private key")
+    .option("--init", "start the channel, if the store lacks it")
+    .option("--agent <dir>", "the agent folder")
+    .option("--from <dir>", "release this built output instead of compiling")
+    .addOption(new Option("--build <id>", "release a build of the store, to roll back or promote").conflicts("from"))
+    .option("--dry-run", "show what would change, and write nothing")
+    .addOption(new Option("--list", "show the store's builds").conflicts(["build", "from", "init"]))
+    .addOption(
+      new Option("--keygen <file>", "write a new private key, and print its public key").conflicts([
+        "key",
+        "keyEnv",
+        "list",
+      ]),
+    )
+    .action(async (store, flags) => finish(await (await import("./commands/release.js")).releaseCommand(store, flags)));
+
   program
     .command("add <source>")
     .description("add skills from a git URL, owner/repo on GitHub, an installed package or a folder")

@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { messageOf } from "../../runtime/errors.js";
+import { UsageError } from "../base/fs/errors.js";
 import { visible } from "../base/text/visible.js";
 import { CompileError } from "../core/diagnostics/diagnostic.js";
 import { tally } from "../core/diagnostics/formats.js";
@@ -32,6 +33,11 @@ export function fail(error: unknown, args: string[]): number {
 
 /** Runs a command, and returns its exit code, or `undefined` if it goes on running. */
 export async function run(args: string[]): Promise<number | undefined> {
+  // An error would quote the argument, and CI would log it.
+  if (args[0] === "release" && args.some((each) => /PRIVATE KEY-----|MC4CAQAw/.test(each))) {
+    const message = "Give --key the path of a file, or --key-env the name of a variable, and not the key itself.";
+    return fail(new UsageError("bad-call", message), args);
+  }
   let code: number | undefined;
   const program = createProgram((result) => {
     code = result;

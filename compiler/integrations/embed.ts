@@ -4,12 +4,12 @@
  */
 
 import { fs, path, sha256 } from "../../runtime/adapters/node-builtins.js";
-import { DYNAMIC_FILE, type FileEntry, type Manifest, TERMS_FILE } from "../../runtime/manifest.js";
+import { DYNAMIC_FILE, type FileEntry, type Manifest, skillFilesIn, TERMS_FILE } from "../../runtime/manifest.js";
 import { hashFile, namesIn, rawTextOf } from "../base/fs/disk.js";
 import { distFile } from "../base/fs/package-files.js";
 import { realPath, relativeTo } from "../base/fs/paths.js";
 import { replaceFile } from "../base/fs/replace-file.js";
-import { hasDynamicModules, skillFilesIn } from "../core/model/output-files.js";
+import { hasDynamicModules } from "../core/model/output-files.js";
 import { plannedCopy } from "../core/model/plan.js";
 import { returnDecoded } from "../stages/emit/entry-points.js";
 

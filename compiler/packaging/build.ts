@@ -7,7 +7,14 @@ import { configSchema } from "../core/project/config.js";
 import { buildCli } from "./cli.js";
 import { noticesFor } from "./notices.js";
 import { common, forAnywhere, forBrowser, forNode, forStart } from "./options.js";
-import { keepBuildTogether, requirablePlugins, shareRuntime, trimLibraries, wholeRuntime } from "./plugins.js";
+import {
+  keepBuildTogether,
+  RUNTIME_PRIVATE,
+  requirablePlugins,
+  shareRuntime,
+  trimLibraries,
+  wholeRuntime,
+} from "./plugins.js";
 
 const adapters = ["node", "openai", "anthropic"].map((name) => `runtime/adapters/${name}.ts`);
 const entryPoints = {
@@ -21,9 +28,19 @@ const entryPoints = {
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   buildCli(),
-  build({ ...forAnywhere, stdin: wholeRuntime, outdir: undefined, outfile: "dist/runtime.js" }),
+  build({
+    ...forAnywhere,
+    stdin: wholeRuntime,
+    outdir: undefined,
+    outfile: "dist/runtime.js",
+    mangleProps: RUNTIME_PRIVATE,
+  }),
   build({ ...forAnywhere, entryPoints: ["runtime/index.ts", ...adapters], plugins: [shareRuntime] }),
-  build({ ...forAnywhere, entryPoints: { extensions: "runtime/extensions/index.ts" }, plugins: [shareRuntime] }),
+  build({
+    ...forAnywhere,
+    entryPoints: { extensions: "runtime/extensions/index.ts", live: "runtime/live/index.ts" },
+    plugins: [shareRuntime],
+  }),
   build({
     ...forAnywhere,
     entryPoints: { markdown: "compiler/stages/parse/stored-skill.ts" },

@@ -7,6 +7,8 @@ export const common = {
   target: "node20.19",
   outdir: "dist",
   entryNames: "[name]",
+  // Otherwise each use of such a pattern would construct it again.
+  supported: { "regexp-unicode-property-escapes": true },
   metafile: true,
   minifySyntax: true,
   legalComments: "none",

@@ -40,9 +40,14 @@ const RUNTIME = CORE_FOLDERS.flatMap((folder) =>
   readdirSync(folder).map((name) => relativeTo("runtime", join(folder, name))),
 ).filter((name) => name.endsWith(".ts") && name !== "index.ts");
 export const wholeRuntime = {
-  contents: RUNTIME.map((name) => `export * from "./${name}";`).join(""),
+  // The word lists come first, so that the code which repeats itself lies within the reach of gzip.
+  contents: ["search/terms.ts", "nearest.ts", ...RUNTIME].map((name) => `export * from "./${name}";`).join(""),
   resolveDir: "runtime",
 };
+
+/** Keys that no code outside runtime.js reads or writes. A user's minifier could not know that it may shorten them. */
+export const RUNTIME_PRIVATE =
+  /^(access|answerFor|built|caller|claimed|damping|fail|gap|given|hasFailed|host|identity|info|infos|lengths|load|memories|modules|positions|result|scores|system|usable|user|view|weights)$/;
 
 /** Every entry takes the runtime from one file, so there is one `SkillcError` and little to load at the start. */
 export const shareRuntime: Plugin = {

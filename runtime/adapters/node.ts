@@ -1,6 +1,7 @@
 import { openAgent } from "../agent.js";
 import type { Agent } from "../api.js";
 import { messageOf, SkillcError } from "../errors.js";
+import { following } from "../following.js";
 import { checkManifest, DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../manifest.js";
 import type { Storage } from "../skill.js";
 import { fs, path, sha256, url } from "./node-builtins.js";
@@ -37,23 +38,8 @@ async function open(folder: string, isNewer?: Storage["isNewer"]): Promise<Agent
   const dynamic = isDynamic ? await importDynamic(path.join(folder, DYNAMIC_FILE)) : undefined;
   // Read synchronously, because starting the thread pool takes longer than reading a skill.
   const read = (name: string): Uint8Array => fs.readFileSync(path.join(folder, name));
-  return openAgent(manifest, { read, sha256, isNewer }, dynamic);
+  return openAgent({ manifest, storage: { read, sha256, isNewer }, dynamic });
 }
-
-/** Returns an agent that delegates to `current()`, and calls `refresh` before each session. */
-const following = (current: () => Agent, refresh: () => Promise<void>): Agent => ({
-  get description() {
-    return current().description;
-  },
-  get subagents() {
-    return current().subagents;
-  },
-  session: (options) => refresh().then(() => current().session(options)),
-  subagent(name) {
-    current().subagent(name);
-    return following(() => current().subagent(name), refresh);
-  },
-});
 
 /**
  * Opens the output of `skillc build`, given as its folder or its manifest.

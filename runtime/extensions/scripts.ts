@@ -61,7 +61,11 @@ async function runScript(
     const start = (): Promise<ScriptResult> => run({ skill, path, args, ...(call.signal && call) });
     const work = (): Promise<ScriptResult> =>
       unlessAborted(call.signal, start, "extension-failed", `${path} did not end`);
-    const result = await host.observe({ type: "script", tool: TOOL, skill: skill.name, path }, work, call);
+    const result = await host.observe(
+      { type: "script", tool: TOOL, skill: skill.name, sha256: skill.sha256, path },
+      work,
+      call,
+    );
     need(result?.exitCode === null || Number.isInteger(result?.exitCode), "run", "a function that gives an exitCode");
     if (result.problem) host.report(new Error(`${path} of the skill "${skill.name}": ${result.problem}`));
     return answerTo(result);
@@ -85,5 +89,8 @@ export function scripts({ run }: { run: ScriptRunner }): Extension {
       },
       run: ({ name, path, args }, call) => runScript(run, host, name, path, args, call),
     });
-  return { tools: (host) => Object.fromEntries(host.session.skills.length > 0 ? [[TOOL, toolFor(host)]] : []) };
+  return {
+    tools: (host, isFixed) =>
+      Object.fromEntries(isFixed || host.session.skills.length > 0 ? [[TOOL, toolFor(host)]] : []),
+  };
 }

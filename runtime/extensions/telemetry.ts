@@ -9,6 +9,8 @@ const ATTRIBUTES = {
   toolType: "gen_ai.tool.type",
   session: "gen_ai.conversation.id",
   skill: "gen_ai.skill.name",
+  build: "skillc.build.id",
+  sha256: "skillc.skill.sha256",
   path: "gen_ai.skill.resource.name",
   arguments: "gen_ai.tool.call.arguments",
   exitCode: "process.exit.code",
@@ -42,13 +44,15 @@ function markFailed(span: Span, type: string): void {
 export function telemetry(tracer: Tracer, { recordQueries = false }: { recordQueries?: boolean } = {}): Extension {
   need(typeof tracer?.startActiveSpan === "function", "tracer", "an OpenTelemetry tracer");
   return {
-    observe({ type, tool, skill, path, query }, work, { session }) {
+    async observe({ type, tool, skill, sha256, path, query }, work, { session }) {
       const attributes = {
         [ATTRIBUTES.operation]: OPERATION,
         [ATTRIBUTES.tool]: tool,
         [ATTRIBUTES.toolType]: "function",
         [ATTRIBUTES.session]: session.id,
+        [ATTRIBUTES.build]: await session.buildId(),
         ...(skill && { [ATTRIBUTES.skill]: skill }),
+        ...(sha256 && { [ATTRIBUTES.sha256]: sha256 }),
         ...(path && { [ATTRIBUTES.path]: path }),
         ...(recordQueries && query !== undefined && { [ATTRIBUTES.arguments]: JSON.stringify({ query }) }),
       };
@@ -56,6 +60,9 @@ export function telemetry(tracer: Tracer, { recordQueries = false }: { recordQue
       return tracer.startActiveSpan(name, { attributes }, async (span) => {
         try {
           const result = await work();
+          // A body that is a function has a digest only now.
+          const digest = skill && !sha256 && session.skills.find((each) => each.name === skill)?.sha256;
+          if (digest) span.setAttribute(ATTRIBUTES.sha256, digest);
           const exitCode = type === "script" ? (result as ScriptResult).exitCode : undefined;
           if (typeof exitCode === "number") span.setAttribute(ATTRIBUTES.exitCode, exitCode);
           if (exitCode !== undefined && exitCode !== 0) markFailed(span, String(exitCode ?? "stopped"));

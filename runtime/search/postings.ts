@@ -37,7 +37,7 @@ export function indexSkills(skills: readonly Skill[], bodies: BodyTerms = {}): P
     add(termsOf([name, name, fullDescription(header), category, ...tags].join(" ")), 1);
     add(termsOf(examples.join(" ")), EXAMPLE_WEIGHT);
     for (const [weight, words] of Object.entries(bodies[`${files[0]?.sha256}`]?.terms ?? {}))
-      add(words.split(" "), Number(weight));
+      add(words.split(" "), +weight);
     return length;
   });
   return { skills, lengths, terms };

@@ -13,10 +13,10 @@ export async function rerank(
 ): Promise<SearchResult[]> {
   try {
     const ask = (): unknown => extension.rank?.(query, structuredClone(ranking), host);
-    const given = await unlessAborted(signal, ask, "extension-failed", "An extension's rank did not end");
+    const given = await unlessAborted(signal, ask, "extension-failed", "An extension gave no answer");
     const results = [...(given as Iterable<SearchResult | undefined>)];
     if (results.every((each) => isText(each?.name) && isText(each.description))) return results as SearchResult[];
-    throw new Error("An extension's rank must return results that each have a name and a description.");
+    throw new Error("An extension's rank must return results with a name and a description.");
   } catch (error) {
     host.report(error);
     return ranking;

@@ -1,4 +1,4 @@
-import { stemmer } from "stemmer";
+import { stem } from "./stem.js";
 
 const STOP_WORDS = new Set(
   "a about after all also am an and any are as at be been before being both but by can could d did do does each for from get give had has have he hello help her here hi his how i if in into is it its just know let like ll m may me might more most much must my need no not of on once only or other our over please provide re s she should so some such t tell than thank thanks that the their them then there these they this those through to too us use ve very want was we were what when where which while who why will with would you your".split(
@@ -38,7 +38,7 @@ export function termsOf(text: string): string[] {
     for (const part of parts.length > 1 ? [run, ...parts] : parts) {
       const word = part.toLowerCase();
       if (STOP_WORDS.has(word)) continue;
-      terms.push(stemmer(word));
+      terms.push(stem(word));
       if (word.length >= PREFIX_LENGTH) terms.push(PARTIAL + word.slice(0, PREFIX_LENGTH));
     }
   }

@@ -29,32 +29,37 @@ const agent = await compileAgent({
 const embed = async (texts) => texts.map((text) => (/money|cash/.test(text) ? [1, 0] : [0, 1]));
 const extendedSession = async () => (await importFromDocs("extended.ts")).openSession(agent, embed);
 const scripted = (...steps) => mockModel(() => steps.shift());
-const offeredTo = (model) => model.doGenerateCalls.map(({ tools }) => tools.map(({ name }) => name));
 
-describe("with the AI SDK, a tool that a skill unlocks", () => {
+describe("with the AI SDK, a locked tool", () => {
   const REFUND = { id: "r", tool: "issue_refund", input: {} };
   const LOAD = { id: "l", tool: "load_skill", input: { name: "refunds" } };
-  async function converse(session, ...steps) {
-    const { reply } = await importFromDocs("unlock.ts");
-    const model = scripted(...steps, { answer: "Done" });
-    let refunds = 0;
-    await reply(session, [{ role: "user", content: "Refund me" }], model, {
-      issue_refund: tool({ inputSchema: z.object({}), execute: () => ++refunds }),
-    });
-    return { refunds, offered: offeredTo(model).map((names) => names.includes("issue_refund")) };
+  async function resultsOf(definition) {
+    const { reply } = await importFromDocs("ai-sdk.ts");
+    const [messages, model] = [[], scripted(REFUND, LOAD, { ...REFUND, id: "again" }, { answer: "Done" })];
+    const yours = { issue_refund: tool({ inputSchema: z.object({}), ...definition }) };
+    await reply(await agent.session(), messages, "Refund me", model, yours);
+    const results = messages.filter(({ role }) => role === "tool").map(({ content }) => content[0].output);
+    return [results[0], results[2]];
   }
+  const LOCKED = 'This tool is locked. Call load_skill with the name "refunds" first.';
 
-  test("is neither offered nor run before the load, and is both after it", async () => {
-    expect(await converse(await agent.session(), REFUND)).toEqual({ refunds: 0, offered: [false, false] });
-    expect(await converse(await agent.session(), LOAD, REFUND)).toEqual({ refunds: 1, offered: [false, true, true] });
+  test("can stream its result", async () => {
+    async function* execute() {
+      yield "pending";
+      yield "paid";
+    }
+    expect(await resultsOf({ execute })).toEqual([
+      { type: "text", value: LOCKED },
+      { type: "text", value: "paid" },
+    ]);
   });
 
-  test("stays as it was in a resumed session", async () => {
-    const session = await agent.session();
-    const resume = () => agent.session({ state: JSON.parse(JSON.stringify(session)) });
-    expect(await converse(await resume())).toEqual({ refunds: 0, offered: [false] });
-    await converse(session, LOAD);
-    expect(await converse(await resume(), REFUND)).toEqual({ refunds: 1, offered: [true, true] });
+  test("can convert its result for the model", async () => {
+    const toModelOutput = ({ output }) => ({ type: "text", value: output.refund.id });
+    expect(await resultsOf({ execute: () => ({ refund: { id: "r1" } }), toModelOutput })).toEqual([
+      { type: "error-text", value: LOCKED },
+      { type: "text", value: "r1" },
+    ]);
   });
 });
 

@@ -42,11 +42,11 @@ export function nextStep(everythingSeen) {
   throw new Error(`The model saw no catalogue: ${seen}`);
 }
 
-/** A model for the AI SDK. `step` gets the prompt, and gives an `answer` or a tool call. */
+/** A model for the AI SDK. `step` gets the prompt and the tools, and gives an `answer` or a tool call. */
 export const mockModel = (step) =>
   new MockLanguageModelV3({
-    async doGenerate({ prompt }) {
-      const { answer, id, tool, input } = step(prompt);
+    async doGenerate({ prompt, tools }) {
+      const { answer, id, tool, input } = step(prompt, tools);
       const part = answer
         ? { type: "text", text: answer }
         : { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(input) };

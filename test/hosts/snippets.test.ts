@@ -96,6 +96,7 @@ const PAGES = {
     after: "cat agent/examples.yaml; npx --no skillc search tracking moved",
     prints: ["2 passed", "lost-parcel  parcel", "tracking, moved", "brewing: [] # none"],
   },
+  "docs/live.md": { after: "git status --short", prints: ["+Sign off with", "-Sign off with", "?? store/"] },
   "docs/manifest.md": { prints: ["'refunds'"] },
   "docs/publishing.md": {
     after: "ls public/.well-known/agent-skills/index.json plugin/plugin.json zips/refunds.zip",

@@ -2,10 +2,9 @@ import {
   checkManifest,
   DYNAMIC_FILE,
   everyAgent,
-  type FileEntry,
   MANIFEST_FILE,
   type Manifest,
-  storedPath,
+  skillFilesIn,
   TERMS_FILE,
 } from "../../../runtime/manifest.js";
 import { yamlScalar } from "../../base/text/block-yaml.js";
@@ -39,14 +38,6 @@ export const TOP_FILES = [
   TERMS_FILE,
   MANIFEST_FILE,
 ];
-
-/** Lists the files of every skill in a manifest, with paths relative to the output folder. */
-export const skillFilesIn = (manifest: Manifest): FileEntry[] =>
-  everyAgent(manifest).flatMap(({ agent, folder }) =>
-    agent.skills.flatMap(({ name, files }) =>
-      files.map((file) => ({ ...file, path: storedPath(folder, name, file.path) })),
-    ),
-  );
 
 export const hasDynamicModules = (manifest: Manifest): boolean =>
   everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0);

@@ -2,9 +2,9 @@
 
 import { fs } from "../../../runtime/adapters/node-builtins.js";
 import type { Manifest } from "../../../runtime/manifest.js";
+import { skillFilesIn } from "../../../runtime/manifest.js";
 import { attempt } from "../../base/fs/errors.js";
 import { LIMITS } from "../../base/text/limits.js";
-import { skillFilesIn } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 
 export const LINE_ENDS_FIX =

@@ -61,8 +61,8 @@ function pluginOf({ root, agent, isLibrary }: Project, { name, subagent }: Expor
   throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
 }
 
-/** An export is public and cannot be taken back, so it stops at these findings even if they are only warnings. */
-function refuseLeaks({ project, diagnostics }: Compiled): void {
+/** An export or a release may be public and cannot be taken back, so it stops at these findings even if they are only warnings. */
+export function refuseLeaks({ project, diagnostics }: Compiled): void {
   const leaks = diagnostics.filter(({ code }) => code === "credential" || code === "unused-exclude");
   const errors = leaks.map((leak) => ({ ...leak, severity: "error" as const }));
   if (errors.length > 0) throw new CompileError(errors, project.root);

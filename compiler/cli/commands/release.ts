@@ -1,0 +1,122 @@
+import { path } from "../../../runtime/adapters/node-builtins.js";
+import { CHANNEL_RULE, isChannel, isDigest } from "../../../runtime/live/pointer.js";
+import { skillFilesIn } from "../../../runtime/manifest.js";
+import { UsageError } from "../../base/fs/errors.js";
+import { isInside, realPath } from "../../base/fs/paths.js";
+import { visibleLine } from "../../base/text/visible.js";
+import { compileOrThrow } from "../../build/compile.js";
+import { loadProject } from "../../core/project/load.js";
+import { DEFAULT_PROFILE, type Project } from "../../core/project/project.js";
+import { guardSources } from "../../stages/output/guard.js";
+import { refuseLeaks } from "../../tools/publish/export.js";
+import { generateKey, readKey } from "../../tools/release/key.js";
+import { release } from "../../tools/release/release.js";
+import { listBuilds, type Releasable, readBuild } from "../../tools/release/store.js";
+import type { Side } from "../../tools/review/change.js";
+import { policyOf } from "../../tools/review/policy.js";
+import { readOutput } from "../../tools/review/read-output.js";
+import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
+import { note, print, printJson, progress } from "../terminal.js";
+
+interface ReleaseFlags extends ReportFlags {
+  channel: string;
+  key?: string;
+  keyEnv?: string;
+  keygen?: string;
+  list?: boolean;
+  init?: boolean;
+  dryRun?: boolean;
+  build?: string;
+  from?: string;
+  agent?: string;
+  profile?: string;
+}
+
+/** Refuses a place that a build reads or that is deployed. */
+function guardPlace(place: string, project: Project): void {
+  guardSources(path.resolve(place), project);
+  if (project.outs.some((out) => isInside(realPath(path.resolve(place)), realPath(out))))
+    throw new UsageError("unsafe-output", `${place} is in the build's output. Choose another place.`);
+}
+
+async function keygen(file: string, { format }: ReleaseFlags, project: Project): Promise<number> {
+  guardPlace(file, project);
+  const publicKey = await generateKey(file);
+  if (format === "json") printJson({ ok: true, publicKey });
+  else {
+    print(publicKey);
+    note(
+      `That is the public key, for liveAgent. The private key is in ${file}: keep it out of git, with your secrets.`,
+    );
+  }
+  return 0;
+}
+
+function list(store: string, { format }: ReleaseFlags): number {
+  const builds = listBuilds(store);
+  if (format === "json") printJson({ ok: true, builds });
+  else
+    for (const { build, time, profile, channels } of builds)
+      print(
+        visibleLine([build, time, profile && `(profile ${profile})`, channels.join(", ")].filter(Boolean).join("  ")),
+      );
+  return 0;
+}
+
+/** The files of the skills, each of which must be what the manifest says. */
+function releasable({ manifest, files }: Side): Releasable {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  return {
+    manifest,
+    files: skillFilesIn(manifest).map(({ path: name, sha256, size }) => {
+      const file = byPath.get(name);
+      if (file?.sha256 === sha256 && file.size === size) return file;
+      throw new UsageError("source-changed", `${name} is missing, or has changed since it was built. Build again.`);
+    }),
+  };
+}
+
+async function chosenBuild(store: string, flags: ReleaseFlags): Promise<Releasable> {
+  if (flags.build !== undefined) {
+    if (isDigest(flags.build) && listBuilds(store).some(({ build }) => build === flags.build))
+      return readBuild(store, flags.build);
+    throw new UsageError("bad-call", `${store} has no build ${flags.build}. Give a whole id, as --list shows it.`);
+  }
+  if (flags.from !== undefined) return releasable(readOutput(flags.from));
+  const run = await compileOrThrow({ ...flags, bundle: false, targets: false });
+  refuseLeaks(run);
+  return releasable(run.plan);
+}
+
+export async function releaseCommand(store: string | undefined, flags: ReleaseFlags): Promise<number> {
+  const { channel, agent, profile = DEFAULT_PROFILE } = flags;
+  if ((store === undefined) === (flags.keygen === undefined))
+    throw new UsageError("bad-call", "Give the store's folder, or else --keygen FILE.");
+  if (store !== undefined && /^[a-z][a-z\d+]+:\/\//i.test(store))
+    throw new UsageError("bad-call", "A store is a folder. Release to one, and copy it to your bucket or CDN.");
+  if (store !== undefined && flags.list) return list(store, flags);
+  const project = await loadProject({ agent, profile }, () => {});
+  if (store === undefined) return keygen(flags.keygen as string, flags, project);
+
+  checkGate(flags);
+  if (!isChannel(channel)) throw new UsageError("bad-call", `A channel's name has ${CHANNEL_RULE}.`);
+  guardPlace(store, project);
+  const key = readKey(flags);
+  if (flags.key !== undefined && isInside(realPath(path.resolve(flags.key)), realPath(path.resolve(store))))
+    throw new UsageError("unsafe-output", `${flags.key} is in the store, which gets uploaded. Keep it elsewhere.`);
+  progress("Releasing…");
+  const next = await chosenBuild(store, flags);
+  if (flags.profile !== undefined && profile !== (next.manifest.profile ?? DEFAULT_PROFILE))
+    throw new UsageError("bad-call", `That is not a build of the profile "${profile}".`);
+  const { report, notes, ...result } = await release(store, next, { ...flags, key, policy: policyOf(project) });
+
+  // The first release would otherwise print the whole agent.
+  const stat = flags.stat || (!result.previous && !flags.full);
+  const ok = showDiff(report, { ...flags, stat }, { ...result, channel, notes });
+  if (flags.format === "json") return ok ? 0 : 1;
+  for (const each of notes) note(`warning: ${each}`);
+  const outcome = result.released ? `Released ${result.build} to "${channel}".` : "Nothing was released.";
+  if (flags.format === "text") print(`\n${outcome}`);
+  else note(outcome);
+  return ok ? 0 : 1;
+}
