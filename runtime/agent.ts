@@ -94,7 +94,7 @@ export function openAgent(build: Build): Agent {
       catalogueIntro: manifest.catalogueIntro,
       buildId,
       modules: modulesOf(entry.dynamic, dynamic),
-      async index(onError, signal) {
+      async postings(onError, signal) {
         const bodies = bodyTerms ? await bodyTerms(signal).catch((error) => void onError?.(error)) : undefined;
         if (!index || index[0] !== bodies) index = [bodies, indexSkills(shared.view.skills, bodies)];
         return index[1];

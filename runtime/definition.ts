@@ -86,7 +86,7 @@ export function readSkillDefinition(
   name: string,
   value: unknown,
   reject: Reject,
-): { header: SkillHeader; body: unknown; files: DefinedFile[] } {
+): [header: SkillHeader, body: unknown, files: DefinedFile[]] {
   const keys = ["name", "description", "files", "extra", ...FIELDS];
   const [written, body] = readCommonKeys(value, "defineSkill", keys, reject);
   const description = isText(written.description) ? written.description.trim() : "";
@@ -99,7 +99,7 @@ export function readSkillDefinition(
     if (extra?.[frontmatterKey(field)]) reject(`In "extra", this restricts nothing. Use "${field}".`, "extra");
   const header: SkillHeader = { name, description, ...(alias && alias !== name && { alias }), ...fields };
   if (extra && Object.keys(extra).length > 0) header.extra = extra;
-  return { header, body, files: readFiles(written.files ?? {}, reject) };
+  return [header, body, readFiles(written.files ?? {}, reject)];
 }
 
 export function readInstructionsDefinition(value: unknown, reject: Reject): { role: Role; text: string } {

@@ -30,7 +30,7 @@ function inlineSkill(name: string, definition: unknown, from: string, mayUnlock?
   const origin = `Skill ${quote(name)} of ${from}`;
   const reject = rejectFrom(origin);
   if (!isSafeName(name)) reject("A name has no slashes, spaces or control characters.");
-  const { header, body, files } = readSkillDefinition(name, definition, reject);
+  const [header, body, files] = readSkillDefinition(name, definition, reject);
   const undeclared = mayUnlock && header.unlocksTools?.find((tool) => !mayUnlock.includes(tool));
   if (undeclared)
     reject(

@@ -1,7 +1,6 @@
 /** Keeps the start of one caller's requests fixed, and puts what changes after it into words. */
 
 import { joinParts } from "./catalogue.js";
-import { quote } from "./nearest.js";
 
 /** All that a model is told up front. The system prompt is all of it but `user`. */
 export type Parts = [user: string, system: string, catalogue: string, ...dynamic: string[]];
@@ -15,8 +14,8 @@ export interface Prefix {
   prompt?: Parts;
   /** The parts as of the last notice, if there has been one since the prompt. */
   told?: Parts;
-  /** The lines about loaded skills that the model knows. */
-  lines: string[];
+  /** The lines about loaded skills that the model knows. Unset for a new caller, who is not told of earlier loads. */
+  lines?: string[];
 }
 
 const itemsOf = ([user, system, catalogue, ...dynamic]: Parts, lines: string[]): Set<string> =>
@@ -28,12 +27,12 @@ const section = (title: string, items: string[]): string =>
 /** Returns what differs from what the model knows, and records that it has been told. */
 export function takeNotice(prefix: Prefix, now: Parts, lines: string[], isUsable: (name: string) => unknown): string {
   prefix.prompt ??= now;
-  const before = itemsOf(prefix.told ?? prefix.prompt, prefix.lines);
+  const before = itemsOf(prefix.told ?? prefix.prompt, prefix.lines ?? lines);
   const after = itemsOf(now, lines);
   const ended = [...before].flatMap((item) => {
     // A skill that has only left the list, or has another description, still applies.
     const name = /^- \*\*(\S+)\*\*: .*$/.exec(item)?.[1];
-    return after.has(item) || (name && isUsable(name)) ? [] : quote(name ?? item);
+    return after.has(item) || (name && isUsable(name)) ? [] : JSON.stringify(name ?? item);
   });
   const added = [...after].filter((item) => !before.has(item));
   prefix.lines = lines;

@@ -26,7 +26,7 @@ export interface Shared {
   catalogueIntro: string | undefined;
   modules: TurnContext["modules"];
   /** Returns the search index of the built skills. If the bodies' terms cannot be read, it is built without them. */
-  index(onError: SessionOptions["onError"], signal?: AbortSignal): Promise<Postings>;
+  postings(onError: SessionOptions["onError"], signal?: AbortSignal): Promise<Postings>;
   /** The tools that the built skills list in `unlocks-tools`. */
   claimed?: Set<string>;
   buildId(): Promise<string>;
@@ -85,7 +85,8 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     });
     loaded.add(name);
     digests.set(name, digestOf(skill));
-    prefix.lines = [...new Set([...prefix.lines, catalogueLine(handle)])];
+    // This also forgets any notice that the skill was stale.
+    prefix.lines &&= [...prefix.lines.filter((line) => !line.startsWith(`- **${name}**`)), catalogueLine(handle)];
     return body;
   }
 
@@ -96,7 +97,7 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
   }
 
   async function search(query: string, limit: number, signal: AbortSignal | undefined): Promise<SearchResult[]> {
-    const index = await shared.index(onError, signal);
+    const index = await shared.postings(onError, signal);
     const rankers = extensions.filter((each) => each.rank);
     let results = rank(view(), index, query, rankers.length > 0 ? Infinity : limit);
     for (const each of rankers) results = await rerank(each, query, results, host, signal);
@@ -185,10 +186,10 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     },
     notice() {
       savesPrefix = true;
-      const lines = [
-        ...loadedSkills().map(({ header }) => catalogueLine(header)),
-        ...session.stale.map((name) => `- **${name}**: Its text has changed.${loadFirst(names, name)}`),
-      ];
+      const lines = loadedSkills().flatMap(({ header }) => {
+        const advice = `- **${header.name}**: Its text has changed.${loadFirst(names, header.name)}`;
+        return isForModel(header) ? [catalogueLine(header), session.stale.includes(header.name) ? advice : ""] : [];
+      });
       return takeNotice(turn.caller.prefix, parts(), lines, usable);
     },
     catalogue: () => catalogue().text,

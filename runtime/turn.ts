@@ -73,7 +73,7 @@ export function createTurns(
     const prefix = {
       auth: identity,
       isFixed: known?.isFixed,
-      lines: [],
+      lines: known ? undefined : [],
       ...(identity && identity === known?.auth && known),
     };
     const caller = isSameCaller ? last.caller : { identity, access: createAccess(onLoad), memories: new Map(), prefix };

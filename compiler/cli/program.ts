@@ -180,6 +180,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
         "key",
         "keyEnv",
         "list",
+        "dryRun",
       ]),
     )
     .action(async (store, flags) => finish(await (await import("./commands/release.js")).releaseCommand(store, flags)));

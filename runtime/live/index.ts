@@ -55,8 +55,9 @@ const CALLBACKS = ["onError", "fetch", "waitUntil"] as const;
 const KEYS = ["publicKey", "channel", "fallback", "profile", "notBefore", "refreshMs", "timeoutMs", ...CALLBACKS];
 
 function checkOptions(url: string | URL, options: LiveOptions): void {
-  need(URL.canParse(String(url)), "url", "the whole URL of the store's folder");
   need(isRecord(options), "options", "an object with publicKey");
+  const isUrl = URL.canParse(String(url)) && (options.fetch || /^https?:\/\/[^@/]+(\/|$)/i.test(String(url)));
+  need(isUrl, "url", "the http(s) URL of the store's folder, without a user or password");
   checkKeys(options, KEYS, fail);
   const { publicKey, channel = DEFAULT_CHANNEL, fallback, notBefore = 0, refreshMs = 0, timeoutMs = 1 } = options;
   const keys = [publicKey].flat();

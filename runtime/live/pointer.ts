@@ -73,7 +73,7 @@ export const isPublicKey = (text: unknown): boolean => isText(text) && /^\s*[A-Z
 export async function isSignedBy({ release, signature }: Pointer, publicKeys: readonly string[]): Promise<boolean> {
   if (!/^[A-Za-z\d+/]{86}==$/.test(signature)) return false;
   for (const text of publicKeys) {
-    const key = await crypto.subtle.importKey("raw", fromBase64(text), "Ed25519", false, ["verify"]);
+    const key = await crypto.subtle.importKey("raw", fromBase64(text.trim()), "Ed25519", false, ["verify"]);
     if (await crypto.subtle.verify("Ed25519", key, fromBase64(signature), signedBytes(release))) return true;
   }
   return false;

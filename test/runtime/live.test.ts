@@ -196,7 +196,7 @@ test("notBefore refuses an earlier release, and a list of keys takes a release b
   await edit("two");
   await sleep(5);
   const other = await newKey();
-  const agent = await open({ notBefore: new Date(), publicKey: [`${publicKey}\n`, other.publicKey] });
+  const agent = await open({ notBefore: new Date(), publicKey: [`\ufeff${publicKey}\r\n`, other.publicKey] });
   expect([await teaOf(agent), errors]).toEqual(["one", [expect.stringContaining("before `notBefore`")]]);
   await edit("three", "--key", other.key);
   await agent.refresh();
@@ -307,6 +307,9 @@ test("the store of format 1 opens", async () => {
 
 describe("a wrong option is named, and no key is quoted", async () => {
   const { key, publicKey } = await newKey();
+  test.each(["localhost:80/store", "file:///store", "http://a:b@store.test/", "store"])("the URL %s", (url) =>
+    expect(liveAgent(url, { publicKey })).rejects.toThrow('"url" must be'),
+  );
   test.each([
     ["publicKey", { publicKey: undefined }],
     ["publicKey", { publicKey: [] }],

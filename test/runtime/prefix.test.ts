@@ -164,7 +164,16 @@ describe("notice", () => {
     const stale = '- **tea**: Its text has changed. Call load_skill with the name "tea" first.';
     expect([resumed.notice(), resumed.notice()]).toEqual([`${NEW}- **cups**: Cups\n${stale}`, ""]);
     await resumed.loadSkill("tea");
-    expect(resumed.notice()).toBe("");
+    const rolledBack = await older.session({ state: saved(resumed) });
+    expect([resumed.notice(), rolledBack.notice()]).toEqual(["", `${ENDED}"cups"\n\n${NEW}${stale}`]);
+  });
+
+  test("withdraws instructions whole, and asks for no skill that only the host can load", async () => {
+    const day = `Monday.${" Be brief.".repeat(40)} Offer 50% off.`;
+    const own = (markdown) => ({ skills: { own: { description: "d", markdown, disableModelInvocation: true } } });
+    const session = await guarded({ channel: { day }, ...own("one") });
+    await session.loadSkill("own");
+    expect((await older.session({ state: saved(session), ...own("two") })).notice()).toBe(`${ENDED}"It is ${day}"`);
   });
 
   test("starts from the newest prompt in a session whose prompt is not fixed", async () => {
@@ -178,12 +187,12 @@ describe("notice", () => {
     "the caller %j gets nothing of another's prompt",
     async (auth) => {
       const session = await guarded({ auth: ANN });
-      await session.loadSkill("own");
+      for (const name of ["own", "rare", "admin"]) await session.loadSkill(name);
       const resumed = await older.session({ auth, state: saved(session) });
       await session.nextTurn({ auth });
       const fresh = (await older.session({ auth })).systemPrompt();
       for (const each of [resumed, session]) {
-        expect(each.notice()).not.toContain("For ann");
+        expect(each.notice()).toBe("");
         expect(each.systemPrompt()).toBe(fresh);
         expect(JSON.stringify(each)).not.toContain("For ann");
         each.disable("tea");

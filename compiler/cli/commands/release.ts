@@ -5,6 +5,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { isInside, realPath } from "../../base/fs/paths.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { compileOrThrow } from "../../build/compile.js";
+import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
 import { loadProject } from "../../core/project/load.js";
 import { DEFAULT_PROFILE, type Project } from "../../core/project/project.js";
 import { guardSources } from "../../stages/output/guard.js";
@@ -15,6 +16,7 @@ import { listBuilds, type Releasable, readBuild } from "../../tools/release/stor
 import type { Side } from "../../tools/review/change.js";
 import { policyOf } from "../../tools/review/policy.js";
 import { readOutput } from "../../tools/review/read-output.js";
+import { showDiagnostics } from "../findings.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
 import { note, print, printJson, progress } from "../terminal.js";
 
@@ -41,6 +43,8 @@ function guardPlace(place: string, project: Project): void {
 
 async function keygen(file: string, { format }: ReleaseFlags, project: Project): Promise<number> {
   guardPlace(file, project);
+  if (["public", "static"].some((name) => isInside(path.resolve(file), path.join(project.root, name))))
+    throw new UsageError("unsafe-output", `${file} is in a folder that web servers publish. Choose another place.`);
   const publicKey = await generateKey(file);
   if (format === "json") printJson({ ok: true, publicKey });
   else {
@@ -76,7 +80,7 @@ function releasable({ manifest, files }: Side): Releasable {
   };
 }
 
-async function chosenBuild(store: string, flags: ReleaseFlags): Promise<Releasable> {
+async function chosenBuild(store: string, flags: ReleaseFlags): Promise<Releasable & { diagnostics?: Diagnostic[] }> {
   if (flags.build !== undefined) {
     if (isDigest(flags.build) && listBuilds(store).some(({ build }) => build === flags.build))
       return readBuild(store, flags.build);
@@ -85,7 +89,9 @@ async function chosenBuild(store: string, flags: ReleaseFlags): Promise<Releasab
   if (flags.from !== undefined) return releasable(readOutput(flags.from));
   const run = await compileOrThrow({ ...flags, bundle: false, targets: false });
   refuseLeaks(run);
-  return releasable(run.plan);
+  const diagnostics = run.diagnostics.filter(({ severity }) => severity !== "info");
+  if (flags.format !== "json") showDiagnostics({ diagnostics, root: run.project.root });
+  return { ...releasable(run.plan), diagnostics };
 }
 
 export async function releaseCommand(store: string | undefined, flags: ReleaseFlags): Promise<number> {
@@ -112,7 +118,7 @@ export async function releaseCommand(store: string | undefined, flags: ReleaseFl
 
   // The first release would otherwise print the whole agent.
   const stat = flags.stat || (!result.previous && !flags.full);
-  const ok = showDiff(report, { ...flags, stat }, { ...result, channel, notes });
+  const ok = showDiff(report, { ...flags, stat }, { ...result, channel, notes, diagnostics: next.diagnostics ?? [] });
   if (flags.format === "json") return ok ? 0 : 1;
   for (const each of notes) note(`warning: ${each}`);
   const outcome = result.released ? `Released ${result.build} to "${channel}".` : "Nothing was released.";

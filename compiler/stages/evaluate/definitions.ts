@@ -42,7 +42,7 @@ function checkGenerated(text: string, { file }: Source, report: Report): void {
 }
 
 function toSkill(source: Source, value: unknown, reject: Reject, report: Report): Skill | undefined {
-  const { header, body: text, files } = readSkillDefinition(source.name, value, reject);
+  const [header, text, files] = readSkillDefinition(source.name, value, reject);
   const body = readText(text, reject);
   const { file } = source;
   let isWithinLimits = true;

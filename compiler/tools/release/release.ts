@@ -13,7 +13,8 @@ import {
 } from "../../../runtime/live/pointer.js";
 import { MANIFEST_FILE, TERMS_FILE } from "../../../runtime/manifest.js";
 import { attempt, UsageError } from "../../base/fs/errors.js";
-import { realPath } from "../../base/fs/paths.js";
+import { realPath, repositoryOf } from "../../base/fs/paths.js";
+import { GIT_ATTRIBUTES } from "../../core/model/output-files.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import { nextCache } from "../../core/project/cache.js";
 import { DEFAULT_PROFILE } from "../../core/project/project.js";
@@ -114,6 +115,8 @@ export async function release(store: string, next: Releasable, options: ReleaseO
     const released = !dryRun && failingChanges(options, report.changes).length === 0;
     if (released) {
       const pointer = plannedContent(pointerPath(channel), pointerAfter(isOurs ? last : undefined));
+      if (repositoryOf(folder) && !stateOf(path.join(folder, ".gitattributes")))
+        steps.push(plannedContent(".gitattributes", GIT_ATTRIBUTES));
       steps.push({ ...pointer, path: `${HISTORY}/${pointer.sha256}.json` }, pointer);
       const gap = steps
         .map((step) => firstGapIn(folder, step.path))
@@ -127,7 +130,7 @@ export async function release(store: string, next: Releasable, options: ReleaseO
         !isOurs &&
         `The channel's pointer was not signed by this key. Instances must have ${key.publicKey} in publicKey.`,
       module &&
-        `${module} is dynamic code that the channel's build lacks. An instance refuses this build until it is deployed with it.`,
+        `${module} is dynamic code that the channel's build lacks. Only instances that were deployed with that code take this build.`,
     ].filter((note) => typeof note === "string");
     return { build: build.sha256, previous: last?.release.build.sha256 ?? null, released, report, notes };
   });

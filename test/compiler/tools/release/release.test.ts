@@ -5,8 +5,10 @@ import { liveAgent } from "../../../../runtime/live/index.js";
 import { skillc, skillcJson, skillcWithEnv } from "../../../cli.js";
 import { newKey, releasing, tea } from "../../../releases.js";
 import {
+  commitAll,
   config,
   emptyFolder,
+  git,
   launch,
   read,
   short,
@@ -71,6 +73,13 @@ test("--from releases the same build, and refuses an output that was edited", as
   expect(await attempt("--from", ".skillc")).toMatchObject(refusal("skills/tea/heat.md is missing, or has changed"));
 });
 
+test("a release shows the build's warnings, and keeps git from converting the store's files", async () => {
+  const { cwd, key } = await releasing({ "tea/.env": "A=1" });
+  commitAll(cwd);
+  expect((await skillc(cwd, "release", "store", "--key", key, "--init")).stderr).toContain("secret-file");
+  expect(git(cwd, "check-attr", "text", "store/files/any")).toContain("unset");
+});
+
 test("a channel keeps to its profile", async () => {
   const { attempt, release } = await releasing({}, config({ profiles: { us: {} } }));
   const build = await release("--init", "--profile", "us");
@@ -124,7 +133,7 @@ describe("the private key", () => {
     expect(await attempt("--init", "--key", `${store}/k`)).toMatchObject(refusal("gets uploaded"));
     await release("--init");
     await skillc(cwd, "build");
-    for (const file of ["agent/skills/tea/k", ".skillc/k", `${store}/files/k`])
+    for (const file of ["agent/skills/tea/k", ".skillc/k", "public/k", `${store}/files/k`])
       expect((await skillcJson(cwd, "release", "--keygen", file)).error.code).toBe("unsafe-output");
     write(cwd, { "agent/skills/tea/notes.md": `Use ${read(key).split("\n")[1]}` });
     expect(await attempt()).toMatchObject(refusal("skills/tea/notes.md holds the private key"));
