@@ -14,6 +14,7 @@ import {
   FORMAT_VERSION,
   type Manifest,
   type Role,
+  type SubagentSettings,
   subagentFolder,
   TERMS_FILE,
 } from "./manifest.js";
@@ -21,7 +22,7 @@ import { noSuch } from "./nearest.js";
 import type { DynamicModule } from "./resolvers.js";
 import { type BodyTerms, indexSkills, type Postings } from "./search/postings.js";
 import { createSession, type Shared } from "./session.js";
-import { builtSkill, type Storage } from "./skill.js";
+import { builtSkill, freeze, type Storage } from "./skill.js";
 import { createView } from "./view.js";
 
 type DynamicTable = Record<string, { fingerprint: string; definition: DynamicDefinition } | undefined>;
@@ -83,7 +84,7 @@ export function openAgent(build: Build): Agent {
     return id;
   }
 
-  function open(entry: AgentEntry & { description?: string }, folder: string): Agent {
+  function open(entry: AgentEntry & SubagentSettings, folder: string): Agent {
     let index: [BodyTerms | undefined, Postings] | undefined;
     const texts = (role: Role): string[] =>
       entry.instructions.filter((part) => part.role === role).map((part) => part.lines.join("\n"));
@@ -101,9 +102,12 @@ export function openAgent(build: Build): Agent {
       },
     };
     const subagents = new Map(entry.subagents.map((sub) => [sub.name, open(sub, subagentFolder(folder, sub.name))]));
-    const names = Object.freeze([...subagents.keys()]);
-    return Object.freeze({
+    const names = [...subagents.keys()];
+    return freeze({
       description: entry.description,
+      tools: entry.tools,
+      model: entry.model,
+      extra: entry.extra,
       subagents: names,
       buildId,
       [BUILD]: !folder && build,

@@ -1,14 +1,16 @@
 import type { ToolNames } from "./catalogue.js";
 import type { HostContext, InlineSkill, Principal } from "./define.js";
 import type { SkillcError } from "./errors.js";
+import type { SubagentSettings } from "./manifest.js";
 import type { Prefix } from "./prefix.js";
 import type { SearchResult } from "./search/rank.js";
 import type { SkillHandle, SkillInfo } from "./skill.js";
 import type { ToolJsonSchema, ToolSchema } from "./tool-schema.js";
 
 /** A built agent. It is immutable, so all requests can share it. */
-export interface Agent<Name extends string = string, Subagents = AnySubagents> {
-  /** The description in a subagent's agent.ts. */
+export interface Agent<Name extends string = string, Subagents = AnySubagents>
+  extends Readonly<Omit<SubagentSettings, "description">> {
+  /** A subagent's description. Its `tools`, `model` and `extra` are for the host to act on. */
   readonly description: string | undefined;
   readonly subagents: readonly string[];
   /** A digest of the build's content. It is the same however the build is opened, and for its subagents. */

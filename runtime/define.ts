@@ -88,7 +88,7 @@ export const defineSkill: {
 export const defineInstructions = (instructions: InstructionsDefinition): InstructionsDefinition =>
   tag("defineInstructions", instructions);
 
-/** Describes a subagent. Keys other than `description` are the host framework's. */
+/** Describes a subagent. The build keeps `description`, `tools`, `model`, and any other key that is plain data. */
 export const defineAgent = <Agent extends { description?: string; [key: string]: unknown }>(agent: Agent): Agent =>
   tag("defineAgent", agent);
 

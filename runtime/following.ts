@@ -7,6 +7,15 @@ export const following = (current: () => Agent, refresh: () => Promise<unknown>)
     get description() {
       return current().description;
     },
+    get tools() {
+      return current().tools;
+    },
+    get model() {
+      return current().model;
+    },
+    get extra() {
+      return current().extra;
+    },
     get subagents() {
       return current().subagents;
     },

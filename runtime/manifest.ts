@@ -51,9 +51,18 @@ export interface AgentEntry {
   subagents: SubagentEntry[];
 }
 
-export interface SubagentEntry extends AgentEntry {
-  name: string;
+/** What a subagent's agent.ts or frontmatter says about it. */
+export interface SubagentSettings {
   description?: string;
+  /** The only tools that it may use. Without the key, it has all of them. */
+  tools?: readonly string[];
+  model?: string;
+  /** Its other keys, as written. */
+  extra?: Record<string, unknown>;
+}
+
+export interface SubagentEntry extends AgentEntry, SubagentSettings {
+  name: string;
 }
 
 export interface Manifest extends AgentEntry {

@@ -77,7 +77,7 @@ export const builtSkill = (entry: SkillEntry, agentFolder: string, storage: Stor
   read: (file, signal) => readVerified(storage, storedPath(agentFolder, entry.name, file.path), file.sha256, signal),
 });
 
-function freeze<Value>(value: Value): Value {
+export function freeze<Value>(value: Value): Value {
   if (typeof value === "object" && value) Object.values(Object.freeze(value)).forEach(freeze);
   return value;
 }

@@ -1,10 +1,16 @@
 /** Turns an agent's sources into its entry in the manifest, and its files. */
 
-import { type AgentEntry, type DynamicEntry, storedPath, subagentFolder } from "../../runtime/manifest.js";
+import {
+  type AgentEntry,
+  type DynamicEntry,
+  type SubagentSettings,
+  storedPath,
+  subagentFolder,
+} from "../../runtime/manifest.js";
 import { noSuch, suggest } from "../../runtime/nearest.js";
 import { byName } from "../../runtime/paths.js";
 import { MOST_PER_FILE } from "../core/diagnostics/locate.js";
-import { reportTo } from "../core/diagnostics/report.js";
+import { type Report, reportTo } from "../core/diagnostics/report.js";
 import { placeOfKey, readText } from "../core/diagnostics/source-text.js";
 import { checkClashes, checkSkillName } from "../core/model/names.js";
 import type { Plan, PlannedFile } from "../core/model/plan.js";
@@ -52,19 +58,41 @@ async function exampleAdder(
   };
 }
 
-export async function assemble(sources: AgentSources, folder: string, context: Context): Promise<AgentEntry> {
+/** Joins the settings of agent.ts and of frontmatter. A key may stand in only one of them. */
+function joinSettings(own: SubagentSettings, more: SubagentSettings, file: string, report: Report): SubagentSettings {
+  const keysOf = ({ extra, ...known }: SubagentSettings): string[] => Object.keys({ ...known, ...extra });
+  for (const key of keysOf(more).filter((each) => keysOf(own).includes(each)))
+    report(
+      "invalid-frontmatter",
+      placeOfKey(file, key),
+      `The subagent's agent.ts sets "${key}" too.`,
+      "Keep one of them.",
+    );
+  return { ...own, ...more, ...(own.extra && more.extra && { extra: { ...own.extra, ...more.extra } }) };
+}
+
+export async function assemble(
+  sources: AgentSources,
+  folder: string,
+  context: Context,
+): Promise<AgentEntry & SubagentSettings> {
   const { definitions, disk, expander, findings } = context;
   const report = reportTo(findings);
   const agent: AgentEntry = { instructions: [], skills: [], dynamic: [], subagents: [] };
   const addDynamic = (kind: DynamicEntry["kind"], { name, source }: Source, fingerprint: string): unknown =>
     agent.dynamic.push({ kind, name, source, fingerprint });
 
+  const defined = sources.settings && definitions.get(sources.settings);
+  let settings = defined?.type === "settings" ? defined.settings : {};
   for (const source of sources.instructions) {
     const definition = definitions.get(source);
     if (definition?.type === "dynamic") addDynamic("instructions", source, definition.fingerprint);
     else if (definition?.type === "instructions") agent.instructions.push(definition.entry);
     const expanding = async (): Promise<Expanding> => (await expander.load()).for(source, findings);
-    const parsed = source.form === "module" ? undefined : await parseInstructions(source, disk, report, expanding);
+    const isMain = folder !== "" && source.name === "instructions";
+    const parsed =
+      source.form === "module" ? undefined : await parseInstructions(source, disk, report, expanding, isMain);
+    if (parsed?.settings) settings = joinSettings(settings, parsed.settings, source.file, report);
     if (parsed) agent.instructions.push(parsed.entry);
     if (parsed?.expansion) context.expansions.set(source.source, parsed.expansion);
   }
@@ -95,11 +123,7 @@ export async function assemble(sources: AgentSources, folder: string, context: C
   checkClashes(named.dynamic, report);
   checkReplaced([...sources.instructions, ...named.dynamic], named.static, context);
 
-  for (const sub of sources.subagents) {
-    const settings = sub.settings && definitions.get(sub.settings);
-    const description = settings?.type === "settings" ? settings.description : undefined;
-    const entry = await assemble(sub, subagentFolder(folder, sub.name), context);
-    agent.subagents.push({ name: sub.name, ...(description && { description }), ...entry });
-  }
-  return agent;
+  for (const sub of sources.subagents)
+    agent.subagents.push({ name: sub.name, ...(await assemble(sub, subagentFolder(folder, sub.name), context)) });
+  return { ...settings, ...agent };
 }

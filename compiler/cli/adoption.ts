@@ -7,10 +7,12 @@ import { relativeTo } from "../base/fs/paths.js";
 import { groupBy } from "../base/text/lists.js";
 import { quoteForShell } from "../base/text/text.js";
 import { TARGET_RECORD } from "../core/model/output-files.js";
-import { CONFIG_FILE, type Project } from "../core/project/project.js";
+import { asEslintIgnores, generatedPaths } from "../core/project/generated-paths.js";
+import { CONFIG_FILE, type Project, toTarget } from "../core/project/project.js";
 import { hasMarker } from "../stages/targets/block.js";
 
 const SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".github/skills", ".cursor/skills", ".gemini/skills"];
+const COMMANDS = ".claude/commands";
 const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 
 /** Formats a path for a shell command that runs in the working directory. */
@@ -51,15 +53,35 @@ function instructionMoves(instructionFiles: string[], agentFolder: string): stri
   ];
 }
 
-/** Returns the lines to print, if the project has such files. Paths are relative to the working directory. */
-export function adoptionAdvice(agentFolder: string, samples: string[], { root }: Project): string[] {
+function ignoreSteps(project: Project): string[] {
+  const paths = generatedPaths(project);
+  return [
+    `     printf '%s\\n' '' ${paths.map(quoteForShell).join(" ")} >> ${shellPath(path.join(project.root, ".prettierignore"))}`,
+    `     # In eslint.config.js: ${asEslintIgnores(paths)}`,
+  ];
+}
+
+/** Returns the lines to print. Paths are relative to the working directory. */
+export function adoptionAdvice(agentFolder: string, samples: string[], project: Project): string[] {
+  const { root } = project;
   const folders = SKILL_FOLDERS.filter((each) => namesIn(each).length > 0 && !lstatOf(path.join(each, TARGET_RECORD)));
   const instructionFiles = INSTRUCTIONS.filter((each) => {
     const text = rawTextOf(each);
     // A file that imports AGENTS.md would get the instructions twice.
     return text?.trim() && !hasMarker(text) && !/^@AGENTS\.md\s*$/m.test(text);
   });
-  if (folders.length + instructionFiles.length === 0) return [];
+  const commands = namesIn(COMMANDS).some((name) => name.endsWith(".md"))
+    ? [
+        `${COMMANDS} stays as it is. To share a command, make it a skill: Claude Code runs a skill in place of a command of the same name.`,
+      ]
+    : [];
+  if (folders.length + instructionFiles.length === 0)
+    return [
+      "",
+      ...commands,
+      "If you run a formatter or a linter over everything, keep it out of generated files:",
+      ...ignoreSteps(project),
+    ];
 
   const removal = `rm -r ${samples.map((each) => shellPath(path.join(agentFolder, each))).join(" ")}`;
   const steps = [removal, ...skillMoves(folders, agentFolder), ...instructionMoves(instructionFiles, agentFolder)];
@@ -67,13 +89,19 @@ export function adoptionAdvice(agentFolder: string, samples: string[], { root }:
   return [
     "",
     `Found ${[...folders, ...instructionFiles].join(", ")}, and changed nothing there.`,
-    "Skip the two steps below unless your coding agents should get the same instructions and skills as this agent.",
+    "Skip the steps below unless your coding agents should get the same instructions and skills as this agent.",
     "",
     "1. Replace the samples with what you want to share:",
     ...steps.map((step) => `     ${step}`),
     `2. Add to ${shellPath(path.join(root, CONFIG_FILE))}, so that each build writes them back:`,
     `     { "targets": [${targets.join(", ")}] }`,
+    "3. If you run a formatter or a linter over everything, keep it out of generated files:",
+    ...ignoreSteps({
+      ...project,
+      targets: [...folders, ...instructionFiles].map((each) => toTarget(path.resolve(each), root)),
+    }),
     "",
+    ...commands,
     "skillc does not touch the skills that you leave in place. docs/coding-agents.md has the details.",
   ];
 }

@@ -5,6 +5,7 @@ import { messageOf } from "../../runtime/errors.js";
 import { UsageError } from "../base/fs/errors.js";
 import { validate } from "../base/text/schema-issues.js";
 import { decodeText } from "../base/text/text.js";
+import { parseJson } from "../core/diagnostics/json.js";
 import { callerShape, keysWithCaller } from "../core/model/caller.js";
 import { keepStdoutClean } from "./terminal.js";
 
@@ -21,7 +22,13 @@ export async function readCaller(file: string): Promise<TurnOptions> {
       const exported = (await tsImport(url.pathToFileURL(file).href, import.meta.url)).default;
       // In a CommonJS project, `default` is the whole compiled module.
       data = exported?.__esModule ? exported.default : exported;
-    } else data = JSON.parse(decodeText(fs.readFileSync(file)));
+    } else {
+      data = parseJson(decodeText(fs.readFileSync(file)), file, ({ line }, problem) => {
+        throw new Error(`line ${line}: ${problem}`);
+      })?.data;
+      // The parser's objects have no prototype, which a resolver would not expect.
+      data = structuredClone(data);
+    }
   } catch (error) {
     throw invalidCaller(messageOf(error));
   }

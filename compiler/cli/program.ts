@@ -104,12 +104,17 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       finish(await (await import("./commands/diff.js")).diffCommand([before, after], flags)),
     );
 
-  agentCommand("inspect [skill]", "show what was found and what it costs, or what loading one skill returns")
+  agentCommand(
+    "inspect [agent-dir] [skill]",
+    "show what was found and what it costs, or what loading one skill returns",
+  )
     .addOption(callerOption())
     .option("--prompt", "print the system prompt")
     .option("--html <file>", "write a page that shows where the tokens go")
     .addOption(formatOption("json"))
-    .action(async (skill, flags) => finish(await (await import("./commands/inspect.js")).inspectCommand(skill, flags)));
+    .action(async (first, second, flags) =>
+      finish(await (await import("./commands/inspect.js")).inspectCommand([first, second], flags)),
+    );
 
   agentCommand("search <request...>", "rank the skills for a request, as the runtime's search does")
     .addOption(callerOption())
@@ -128,10 +133,15 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       .option("--timeout <seconds>", "the time limit for each request", numberBetween(0.01, 3600), seconds)
       .option("--concurrency <count>", "how many requests may be in progress at once", integerUpTo(256), 4);
 
-  const examples = agentCommand("examples", "have a model write sample requests for the skills that have none");
+  const examples = agentCommand(
+    "examples [agent-dir]",
+    "have a model write sample requests for the skills that have none",
+  );
   askingModel(examples, "the model to ask", 300)
     .addOption(formatOption("json"))
-    .action(async (flags) => finish(await (await import("./commands/examples.js")).examplesCommand(flags)));
+    .action(async (agent, flags) =>
+      finish(await (await import("./commands/examples.js")).examplesCommand({ agent, ...flags })),
+    );
 
   const evals = agentCommand(
     "eval [agent-dir]",
@@ -149,14 +159,16 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       finish(await (await import("./commands/eval.js")).evalCommand({ agent, ...flags })),
     );
 
-  agentCommand("serve", "serve the skills over MCP, on stdio or HTTP")
+  agentCommand("serve [agent-dir]", "serve the skills over MCP, on stdio or HTTP")
     .addOption(
       new Option("--from <dir>", "serve this built output instead of compiling").conflicts(["agent", "profile"]),
     )
     .option("--http <port>", "listen on this port; 0 picks a free one", numberBetween(0, 65535))
     .option("--host <address>", "listen on this address", "127.0.0.1")
     .option("--allow-host <name>", "also accept this name in Host and Origin; may be repeated", repeated)
-    .action(async (flags) => finish(await (await import("./commands/serve.js")).serveCommand(flags)));
+    .action(async (agent, flags) =>
+      finish(await (await import("./commands/serve.js")).serveCommand({ agent, ...flags })),
+    );
 
   agentCommand("export <dir>", "publish the skills as a static site, a plugin, or one zip each")
     .addOption(new Option("--as <form>", "what to write").choices(["site", "plugin", "zip"]).default("site"))

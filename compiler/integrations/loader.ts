@@ -15,7 +15,7 @@ interface LoaderContext {
 
 export default function loader(this: LoaderContext, source: string): string {
   const { index, replacement, refusal } = this.getOptions();
-  if (realpathSync(this.resourcePath) !== index) return source;
+  if (realpathSync.native(this.resourcePath) !== index) return source;
   this.cacheable(false);
   if (refusal) throw Object.assign(new Error(refusal), { hideStack: true, stack: "" });
   this.addDependency(replacement);

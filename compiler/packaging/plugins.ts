@@ -47,7 +47,7 @@ export const wholeRuntime = {
 
 /** Keys that no code outside runtime.js reads or writes. A user's minifier could not know that it may shorten them. */
 export const RUNTIME_PRIVATE =
-  /^(access|answerFor|built|caller|claimed|damping|fail|gap|given|hasFailed|header|host|identity|info|infos|lengths|load|memories|modules|open|postings|positions|result|scores|system|usable|user|view|weights)$/;
+  /^(access|answerFor|built|caller|claimed|damping|fail|gap|given|hasFailed|header|host|identity|info|infos|lengths|load|memories|modules|open|postings|ranker|positions|result|scores|system|usable|user|view|weights)$/;
 
 /** Every entry takes the runtime from one file, so there is one `SkillcError` and little to load at the start. */
 export const shareRuntime: Plugin = {

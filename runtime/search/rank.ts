@@ -97,10 +97,13 @@ function createRanker(view: View, built: Postings): Ranker {
   };
 }
 
-const rankers = new WeakMap<View, [Postings, Ranker]>();
-
 /** Returns the best matches in a view. `built` is the index of the agent's built skills. */
-export function rank(view: View, built: Postings, query: string, limit: number): SearchResult[] {
-  if (rankers.get(view)?.[0] !== built) rankers.set(view, [built, createRanker(view, built)]);
-  return (rankers.get(view) as [Postings, Ranker])[1](query, limit);
+export function rank(
+  view: View & { ranker?: [Postings, Ranker] },
+  built: Postings,
+  query: string,
+  limit: number,
+): SearchResult[] {
+  if (view.ranker?.[0] !== built) view.ranker = [built, createRanker(view, built)];
+  return view.ranker[1](query, limit);
 }

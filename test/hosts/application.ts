@@ -104,7 +104,7 @@ export async function start(cwd, ...args) {
   // The registry is where `next dev` asks for its newest version.
   const env = { ...ENV, ...SECRETS, PORT: new URL(url).port, HOSTNAME: "127.0.0.1", npm_config_registry: url };
   const child = spawn(process.execPath, args, { cwd, env, detached: true });
-  const server = { output: "", ask: async (query = "") => (await fetch(`${url}/${query}`)).json() };
+  const server = { url, output: "", ask: async (query = "") => (await fetch(`${url}/${query}`)).json() };
   for (const stream of [child.stdout, child.stderr]) {
     stream.on("data", (chunk) => {
       server.output += chunk;

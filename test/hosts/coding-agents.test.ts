@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -17,10 +17,9 @@ import {
   upstream,
   write,
 } from "../support.js";
+import { CLAUDE, CODEX, machine, requestsOf } from "./clients.js";
 import { MODULES, PACKED_CLI, snippet, withExample } from "./sample.js";
 
-const CODEX = path.join(MODULES, "@openai/codex/bin/codex.js");
-const CLAUDE = path.join(MODULES, "@anthropic-ai/claude-code/cli-wrapper.cjs");
 const AWKWARD = 'Rules: "cards" --- and #1 </x>';
 
 const skillc = (cwd, ...args) => expect(node(cwd, [PACKED_CLI, ...args])).toMatchObject({ status: 0 });
@@ -40,20 +39,7 @@ function example() {
   return withExample(cwd);
 }
 
-/** Arguments for a run with no network, no account and no telemetry. */
-function isolated(cwd, ...command) {
-  const HOME = write(emptyFolder(), {
-    ".codex/config.toml": "[analytics]\nenabled = false\n",
-    ".claude.json": JSON.stringify({ projects: { [cwd]: { hasTrustDialogAccepted: true } } }),
-    "private.txt": "Marker of a private file",
-  });
-  const env = { HOME, PATH: process.env.PATH, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
-  return [
-    "unshare",
-    ["-rn", process.execPath, ...command],
-    { cwd, env, encoding: "utf8", timeout: 90_000, killSignal: "SIGKILL" },
-  ];
-}
+const isolated = (cwd, ...command) => machine(cwd)(...command);
 
 async function codexSkills(cwd) {
   const [program, args, options] = isolated(cwd, CODEX, "app-server");
@@ -138,10 +124,12 @@ const POWERS = under("skills", {
 
 /** Calls each skill in the real Claude Code, whose mock model then asks for a command. Returns what happened. */
 function effectsIn(cwd) {
-  const session = path.join(import.meta.dirname, "claude-session.mjs");
   const markers = ["tools", "hook", "command", "attachment", "plain"].flatMap((name) => {
-    const { stdout } = spawnSync(...isolated(cwd, session, CLAUDE, `/${name}`, `touch ran-bash-for-${name}`));
-    return stdout.match(/Marker of a \w+ \w+/g) ?? [];
+    const calls = [{ name: "Bash", input: { command: `touch ran-bash-for-${name}` } }];
+    return (
+      JSON.stringify(requestsOf(machine(cwd), CLAUDE, { prompt: `/${name}`, calls })).match(/Marker of a \w+ \w+/g) ??
+      []
+    );
   });
   return [...new Set(markers), ...fs.readdirSync(cwd).filter((name) => name.startsWith("ran-"))].sort();
 }
@@ -189,4 +177,29 @@ test("the project's own test runners find no test of a git source, unless it is 
   }
   expect(ranAfter()).toEqual([]);
   expect(ranAfter("--trust")).toEqual(["ran-node", "ran-vitest"]);
+});
+
+test("after the steps that init prints, Prettier leaves the build alone; without its line, the error gives it", () => {
+  const cwd = write(emptyFolder(), {
+    "package.json": '{ "type": "module" }\n',
+    "AGENTS.md": "# Rules\n\n- Use tabs.\n",
+    ".claude/skills/deploy/SKILL.md": skill("Deploy", "Ship it.\n", "name: deploy\nmetadata:\n  list: [a]\n"),
+  });
+  const steps = node(cwd, [PACKED_CLI, "init"])
+    .stdout.match(/^ {5}\S.*/gm)
+    .map((line) => line.trim());
+  write(cwd, { "skillc.config.json": `${steps.find((line) => line[0] === "{")}\n` });
+  execFileSync("bash", ["-ec", steps.filter((line) => line[0] !== "{").join("\n")], { cwd });
+  skillc(cwd, "build");
+  const prettier = (flag) => node(cwd, [path.join(MODULES, "prettier/bin/prettier.cjs"), flag, "."]).status;
+  expect([prettier("--check"), prettier("--write")]).toEqual([0, 0]);
+  skillc(cwd, "build", "--check");
+
+  write(cwd, { ".prettierignore": null, ".prettierrc": '{ "singleQuote": true }' });
+  prettier("--write");
+  const { stderr } = node(cwd, [PACKED_CLI, "build", "--check"]);
+  for (const code of ["target-edited", "stale-output"])
+    expect(stderr.split("\n\n").find((each) => each.includes(code))).toContain(
+      "list .skillc, .claude/skills, AGENTS.md in .prettierignore",
+    );
 });

@@ -65,7 +65,7 @@ test("every TypeScript block of the docs, and the example agent, type-checks", (
 test("every JavaScript block of the docs type-checks", () => {
   const readersOwn = {
     "model.d.ts": 'export declare const model: import("ai").LanguageModel;',
-    "acme.d.ts": 'declare module "@acme/skills/delivery";',
+    "acme.d.ts": 'declare module "@acme/skills/delivery"; declare module "express";',
   };
   const options = { skipLibCheck: true, allowJs: true, checkJs: true, noImplicitAny: false };
   expect(typeErrors({ ...blocksAsFiles("js"), ...readersOwn }, options)).toEqual({ status: 0, errors: [] });

@@ -1,15 +1,30 @@
 import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
-import { emptyFolder, node, serveFolder, snapshot, write } from "../support.js";
-import { MODULES, PACKED_CLI, sampleProject } from "./sample.js";
+import { expect, test } from "vitest";
+import { emptyFolder, node, snapshot, write } from "../support.js";
+import { eventually, run, start } from "./application.js";
+import { docsFile, MODULES, PACKED_CLI, sampleProject } from "./sample.js";
 
-test("the skills CLI installs an exported site", async () => {
+const VITE = path.join(MODULES, "vite/bin/vite.js");
+
+const SERVERS = {
+  "vite preview"(cwd) {
+    write(cwd, {
+      "index.html": "<p>Shop</p>",
+      "vite.config.js": 'export default { preview: { host: "127.0.0.1", port: process.env.PORT } };',
+    });
+    expect(run(cwd, VITE, "build").status).toBe(0);
+    return start(cwd, VITE, "preview");
+  },
+  Express: (cwd) => start(write(cwd, { "site.js": docsFile("site.js") }), "site.js"),
+};
+
+test.each(Object.keys(SERVERS))("the skills CLI installs an exported site from behind %s", async (name) => {
   const cwd = write(sampleProject(), { [`agent/skills/tea/${"a-long-folder/".repeat(9)}file.md`]: "deep" });
-  expect(node(cwd, [PACKED_CLI, "export", "site"]).status).toBe(0);
-  const server = await serveFolder(path.join(cwd, "site"));
-  onTestFinished(server.close);
+  expect(node(cwd, [PACKED_CLI, "export", "public"]).status).toBe(0);
+  const server = await SERVERS[name](cwd);
+  await eventually(() => fetch(server.url));
   const target = emptyFolder();
   const env = { ...process.env, HOME: emptyFolder(), DO_NOT_TRACK: "1", DISABLE_TELEMETRY: "1" };
   const args = ["add", server.url, "--skill", "*", "--agent", "claude-code", "--yes", "--copy"];

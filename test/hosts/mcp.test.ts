@@ -89,7 +89,7 @@ test("the imported handler gives each caller a session, whose onLoad has its say
   }
 });
 
-test("any of 500 skills can be found and loaded when descriptions are cut at 2,048 characters", async () => {
+test("any of 500 skills can be found and loaded when descriptions are cut at 4,096 characters", async () => {
   const skills = Array.from({ length: 500 }, (_, n) => ({
     name: `task-${n}`,
     description: `Handle ${prose(n, 1).trim()}`,
@@ -97,7 +97,7 @@ test("any of 500 skills can be found and loaded when descriptions are cut at 2,0
   const files = skills.map(({ name, description }) => [`${name}.md`, skill(description, `Body of ${name}`)]);
   const { client } = await connect(overStdio(project(Object.fromEntries(files))));
   const { tools } = await client.listTools();
-  expect(tools.filter(({ description }) => description.length > 2048)).toEqual([]);
+  expect(tools.filter(({ description }) => description.length > 4096)).toEqual([]);
   const [, search] = /Call `(\w+)` first/.exec(tools[0].description);
   const call = async (name, input) => (await client.callTool({ name, arguments: input })).content[0].text;
   for (const { name, description } of skills) {
@@ -108,7 +108,9 @@ test("any of 500 skills can be found and loaded when descriptions are cut at 2,0
 
 test("the server sends the agent's instructions, and marks a call that missed", async () => {
   const { client } = await connect(overStdio(sampleProject()));
-  expect(client.getInstructions()).toBe("Be brief.");
+  expect(client.getInstructions()).toMatch(
+    /^Before you act, see this server's tool `load_skill`.* Skills: .*tea\.\n\nBe brief\.$/,
+  );
   const isError = async (name, input) => (await client.callTool({ name, arguments: input })).isError;
   expect(await isError("load_skill", { name: "tea" })).toBeUndefined();
   expect(await isError("load_skill", { name: "coffee" })).toBe(true);

@@ -1,6 +1,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { renderLoaded, TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { siblingsOf } from "../../../runtime/skill.js";
+import { isFolder, namesIn } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { realPath } from "../../base/fs/paths.js";
 import { visible, visibleLine } from "../../base/text/visible.js";
@@ -10,16 +11,24 @@ import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { plannedContent } from "../../core/model/plan.js";
 import { guardSources } from "../../stages/output/guard.js";
 import { finishKilledEdit, write } from "../../stages/output/writer.js";
+import { listingsOf } from "../../stages/targets/limits.js";
 import { resolvedPlan } from "../../tools/inspect/resolved.js";
 import { survey } from "../../tools/inspect/survey.js";
 import { surveyAsText } from "../../tools/inspect/table.js";
 import { type AgentFlags, chosenAgent, compileToRead } from "../open-agent.js";
 import { colorsFor, print, printJson, progress } from "../terminal.js";
 
+/** A skill's name has no slash, and a folder that merely shares a skill's name holds no agent. */
+const namesFolder = (operand: string): boolean =>
+  /[/\\]|^\.\.?$/.test(operand) ||
+  (isFolder(operand) && namesIn(operand).some((name) => /^(agent|skillc\.config\.json|instructions\.\w+)$/.test(name)));
+
 export async function inspectCommand(
-  skill: string | undefined,
-  flags: AgentFlags & { prompt?: boolean; html?: string; caller?: string },
+  [first, second]: (string | undefined)[],
+  given: AgentFlags & { prompt?: boolean; html?: string; caller?: string },
 ): Promise<number> {
+  const hasFolder = second !== undefined || (first !== undefined && given.agent === undefined && namesFolder(first));
+  const [skill, flags] = hasFolder ? [second, { ...given, agent: first }] : [first, given];
   if ([skill, flags.prompt, flags.html].filter(Boolean).length > 1) {
     throw new UsageError("bad-call", "Give one of SKILL, --prompt and --html.");
   }
@@ -59,12 +68,19 @@ export async function inspectCommand(
     const folder = path.dirname(file);
     await write(folder, [{ folder, steps: [plannedContent(path.basename(file), page)], expected: new Map() }]);
   }
+  const listings = flags.subagent ? [] : listingsOf(plan.manifest, project.targets);
   if (flags.format === "json") {
     const agents = found.agents.map((agent) => ({
       ...agent,
       skills: agent.skills.map(({ text: _text, ...cost }) => cost),
     }));
-    printJson({ ok: true, agents, sources: found.sources, findings: found.findings });
-  } else print(flags.html ? `Wrote ${visibleLine(flags.html)}` : surveyAsText(found, colorsFor("stdout")));
+    printJson({
+      ok: true,
+      agents,
+      sources: found.sources,
+      findings: found.findings,
+      ...(listings.length > 0 && { listings }),
+    });
+  } else print(flags.html ? `Wrote ${visibleLine(flags.html)}` : surveyAsText(found, listings, colorsFor("stdout")));
   return 0;
 }

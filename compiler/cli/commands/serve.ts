@@ -5,11 +5,13 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Agent, Session, SessionOptions } from "../../../runtime/api.js";
 import { messageOf } from "../../../runtime/errors.js";
+import { UsageError } from "../../base/fs/errors.js";
 import { plural } from "../../base/text/text.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
+import { CLAUDE_CODE } from "../../core/model/clients.js";
 import { fromOutput, fromSources, keepCurrent } from "../../tools/publish/current-agent.js";
 import { mcpHandler } from "../../tools/publish/mcp.js";
-import { mcpServerFor } from "../../tools/publish/mcp-server.js";
+import { instructionsOf, mcpServerFor } from "../../tools/publish/mcp-server.js";
 import { skillSource } from "../../tools/publish/mcp-source.js";
 import { boundedStdio } from "../../tools/publish/mcp-stdio.js";
 import { showDiagnostics } from "../findings.js";
@@ -67,6 +69,7 @@ async function serveOnStdio(current: () => Promise<Agent>): Promise<string> {
 }
 
 export async function serveCommand(flags: ServeFlags): Promise<undefined> {
+  if (flags.from && flags.agent) throw new UsageError("bad-call", "Give a folder or --from, and not both.");
   const open = flags.from ? fromOutput(flags.from) : fromSources(flags);
   const current = await keepCurrent((disk) => chosenAgent(() => open(disk), flags), onFailedRebuild);
   // This session has no `onError`, so that a resolver that cannot work at all stops the command.
@@ -75,6 +78,11 @@ export async function serveCommand(flags: ServeFlags): Promise<undefined> {
     () => session,
     ({ skill, reason }) => note(`warning: "${skill}" is not served by the skills extension: ${reason}.`),
   ).list();
+  const { length } = instructionsOf(session);
+  if (length > CLAUDE_CODE.mcpText)
+    note(
+      `warning: The instructions have ${length} characters, and ${CLAUDE_CODE.name} cuts them at ${CLAUDE_CODE.mcpText}. Move text into skills.`,
+    );
   const where = await (flags.http === undefined ? serveOnStdio(current) : listen(current, flags));
   note(`Serving ${plural(skills.length, "skill")} over MCP on ${where}`);
 }

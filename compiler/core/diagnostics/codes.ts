@@ -77,6 +77,10 @@ export const CODES = {
     "A single-file subagent belongs to the host framework, and is not compiled.",
     "To compile it, make it a folder with instructions.md.",
   ]),
+  "host-setting": info((key: string, why: string) => [
+    `"${key}" ${why}, so it is left out of the build.`,
+    "That is right for a setting of your framework. Otherwise give it as plain data, with no secret.",
+  ]),
   "not-compiled": warning((why: string, fix: string) => [`${why}, so it is not compiled.`, fix]),
   "skill-file-case": warning((name: string) => [`Other clients will not find ${name}.`, "Rename it to SKILL.md."]),
   "nested-skill": info((owner: string) => [
@@ -146,7 +150,7 @@ export const CODES = {
   ]),
   "misspelt-restriction": error((key: string, meant: string) => [
     `The key "${key}" has no effect here, so what it should restrict is open.`,
-    `Write ${meant}, as a key of the skill itself.`,
+    `Write ${meant}, as a key at the top level.`,
   ]),
   "invalid-field": fatal((key: string, expected: string) => [
     `"${key}" must be ${expected}.`,
@@ -178,7 +182,7 @@ export const CODES = {
   ]),
   "instructions-frontmatter": warning(() => [
     "Frontmatter is not parsed in instructions, so the model gets these lines as text.",
-    "Remove them. For a role, use a defineInstructions module.",
+    "Remove them. For a role, use a defineInstructions module. A subagent's settings go in its instructions.md.",
   ]),
   "empty-body": warning(() => ["There is no text for the model here.", "Write it, or remove the file."]),
 
@@ -268,19 +272,20 @@ export const CODES = {
     `Delete ${folder}, and the next build fetches them again.`,
   ]),
 
-  "invalid-target": fatal((target: string, problem: string) => [
+  "invalid-target": fatal((target: string, problem: string, fix?: string) => [
     `The target ${target} ${problem}.`,
-    problem.includes("source")
-      ? "Move the sources into the agent folder, as files and not symlinks, or take this out of `targets`."
-      : "Choose another path, or take it out of `targets`.",
+    fix ??
+      (problem.includes("source")
+        ? "Move the sources into the agent folder, as files and not symlinks, or take this out of `targets`."
+        : "Choose another path, or take it out of `targets`."),
   ]),
   "target-clash": fatal((what: string, source?: string) => [
     `skillc did not write this, and needs ${what} for what it generates${source ? ` from ${source}` : ""}.`,
     "If this is a copy or a symlink that you no longer need, delete it. Otherwise rename one of the two.",
   ]),
-  "target-edited": fatal((what: string, source?: string) => [
+  "target-edited": fatal((what: string, source: string | undefined, more: string) => [
     `${what} was generated, and has since been edited by hand.`,
-    `${source ? `Make the edit in ${source}` : "Its source is gone. Keep the edit elsewhere"}, then run \`skillc build --force\`, which discards it here.`,
+    `${source ? `Make the edit in ${source}` : "Its source is gone. Keep the edit elsewhere"}, then run \`skillc build --force\`, which discards it here. ${more}`,
   ]),
   "target-markers": fatal((problem: string, fix?: string) => [
     `${problem}.`,
@@ -296,6 +301,11 @@ export const CODES = {
   ]),
   "target-removed": info((target: string) => [
     `${target} is no longer among the targets, so what skillc wrote there is removed.`,
+  ]),
+  "client-limit": warning((problem: string, fix: string) => [`${problem}.`, fix]),
+  "hidden-command": warning((name: string, target: string) => [
+    `Claude Code runs the skill in ${target} for /${name}, and not this command.`,
+    "Rename one of them, or delete the command.",
   ]),
   "not-in-target": info((targets: string, what: string) => [`Left out of ${targets}: ${what}.`]),
 
@@ -363,6 +373,10 @@ export const CODES = {
   credential: error((kind: string) => [
     `This looks like ${kind}.`,
     "Revoke it, and have the host supply it through the environment.",
+  ]),
+  "crlf-script": warning(() => [
+    "This script has Windows line endings, with which it fails on Linux and macOS.",
+    "Save it with LF, and add `*.sh text eol=lf` to .gitattributes.",
   ]),
   "home-path": warning((path: string) => [
     `${path} exists on one person's machine only.`,

@@ -34,6 +34,7 @@ export function asSarif(diagnostics: Diagnostic[], lockOf: (file: string) => str
   const rules = codes.map((id) => ({
     id,
     shortDescription: { text: id.replaceAll("-", " ") },
+    fullDescription: { text: `skillc reports this as ${id}. Each result says what is wrong, and how to mend it.` },
     help: { text: `See \`${id}\` in docs/diagnostics.md of the skillc package.` },
     defaultConfiguration: { level: LEVELS[CODES[id].severity] },
   }));

@@ -47,7 +47,7 @@ const agent = {
   subagents: z.array(z.lazy((): z.ZodMiniType<SubagentEntry> => subagent)),
 };
 
-const subagent = z.object({ name: z.string(), description: text, ...agent });
+const subagent = z.object({ name: z.string(), description: text, tools: list, model: text, extra: map, ...agent });
 
 /** The published JSON Schema is made from this. The annotation keeps it in step with the runtime's `Manifest`. */
 export const manifestSchema: z.ZodMiniType<Manifest> = z.object({

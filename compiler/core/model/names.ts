@@ -21,6 +21,10 @@ const GIT_FILE = /^\.git(ignore|attributes)$|\/\.git(ignore|attributes)\.skillc$
 /** Git acts on such a file in any folder that it tracks, so only the output, which renames it, and archives have it. */
 export const isGitTemplate = (path: string): boolean => GIT_TEMPLATE.test(path);
 
+/** A signature of the skill or its SKILL.md. It no longer verifies once the frontmatter has been written anew. */
+export const isSkillSignature = (path: string): boolean =>
+  /^(skill|model)(\.md|\.oms)?\.(sig|asc|minisig|sigstore(\.json)?)$/i.test(path);
+
 /** Whether `admitSiblings` refuses this file for its name alone. */
 export const isNeverShipped = (path: string): boolean => GIT_FILE.test(path) || isSecretName(path);
 

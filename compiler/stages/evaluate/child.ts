@@ -6,6 +6,7 @@ import { isRecord } from "../../../runtime/fields.js";
 import { unknownKey } from "../../../runtime/nearest.js";
 import { importCode } from "../../base/fs/import-code.js";
 import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
+import { subagentData } from "./subagent-data.js";
 import { noteFile, startTracing, takeReads } from "./trace.js";
 import { missedVariable, watchVariables } from "./variables.js";
 
@@ -75,10 +76,11 @@ function describe(value: unknown, isSettings: boolean): Outcome {
     if (isCloneable(value.options)) return { type: "value", helper, value: value.options };
     return { type: "invalid", problem: "The options of defineDynamic must be lists of names." };
   }
-  // The other keys of agent.ts belong to the host framework, and may hold anything.
-  const data = isSettings ? { description: value.description } : value;
-  const key = Object.keys(data).find((each) => !isCloneable(data[each]));
-  if (key === undefined) return { type: "value", helper, value: data };
+  // What a dynamic subagent is, only its framework knows.
+  const settings = helper === "defineDynamic" ? { description: value.description } : value;
+  if (isSettings) return { type: "value", helper, value: subagentData(settings) };
+  const key = Object.keys(value).find((each) => !isCloneable(value[each]));
+  if (key === undefined) return { type: "value", helper, value };
   return { type: "invalid", problem: `"${key}" holds a function or a promise where data is needed.`, key };
 }
 

@@ -7,7 +7,7 @@ import {
   readText,
 } from "../../../runtime/definition.js";
 import { toFrontmatter } from "../../../runtime/fields.js";
-import type { InstructionsEntry } from "../../../runtime/manifest.js";
+import type { InstructionsEntry, SubagentSettings } from "../../../runtime/manifest.js";
 import { LIMITS } from "../../base/text/limits.js";
 import { checkCredentials } from "../../core/diagnostics/credentials.js";
 import type { Report } from "../../core/diagnostics/report.js";
@@ -19,7 +19,9 @@ import { checkConflict } from "../../core/model/merge-conflict.js";
 import { admitSiblings, isPrivateKey } from "../../core/model/names.js";
 import { plannedContent } from "../../core/model/plan.js";
 import type { Skill, Source } from "../../core/model/skill.js";
-import { checkControls, checkSkill } from "../../core/model/spec.js";
+import { checkSkill } from "../../core/model/spec.js";
+import { readSubagent } from "../../core/model/subagent.js";
+import type { SubagentData } from "./subagent-data.js";
 
 export type Slot = "skill" | "instructions" | "settings";
 
@@ -27,7 +29,7 @@ export type Definition =
   | { type: "absent" }
   | { type: "skill"; skill: Skill }
   | { type: "instructions"; entry: InstructionsEntry }
-  | { type: "settings"; description: string | undefined }
+  | { type: "settings"; settings: SubagentSettings }
   | { type: "dynamic"; fingerprint: string; replaces: readonly string[] };
 
 const HELPER_FOR: Record<Slot, Helper> = {
@@ -104,10 +106,10 @@ export function toDefinition(
       report("too-large", placeOfKey(source.file), "The text", LIMITS.textBytes);
     return { type: "instructions", entry: { source: source.source, role, lines: text.split("\n") } };
   }
-  const { description } = value as { description?: unknown };
-  if (description !== undefined && typeof description !== "string")
-    reject('"description" must be text.', "description");
-  checkControls({ description }, (key) => placeOfKey(source.file, key), report);
-  checkCredentials(String(description), source.file, report);
-  return { type: "settings", description: isValid ? (description as string | undefined)?.trim() : undefined };
+  const { data, omitted } = value as SubagentData;
+  const placeOf = (key?: string) => placeOfKey(source.file, key);
+  for (const [key, why] of omitted) report("host-setting", placeOf(key), key, why);
+  if (Buffer.byteLength(JSON.stringify(data)) > LIMITS.frontmatterBytes)
+    report("too-large", placeOf(), "The settings", LIMITS.frontmatterBytes);
+  return { type: "settings", settings: readSubagent(data, placeOf, report) };
 }

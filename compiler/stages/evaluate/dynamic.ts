@@ -93,7 +93,7 @@ export async function bundleDynamic(modules: Source[], context: Context): Promis
   }
   await reportBundlingProblems(modules, bundled, context);
   // esbuild labels each file with its path from the project. For a file outside, that would reveal where both are.
-  const outside = Object.keys(bundled.metafile.inputs).filter((input) => input.startsWith("../"));
+  const outside = Object.keys(bundled.metafile.inputs).filter((input) => /^(\.\.|[a-z]:)\//i.test(input));
   for (const input of outside.sort((a, b) => b.length - a.length)) {
     const label = `<external>/${path.basename(input)}`;
     code = code.replaceAll(`// ${input}\n`, () => `// ${label}\n`).replaceAll(`"${input}"(`, () => `"${label}"(`);

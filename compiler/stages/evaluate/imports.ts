@@ -1,5 +1,5 @@
 import type { OnResolveArgs, OnResolveResult, Plugin, PluginBuild } from "esbuild";
-import { fs, url } from "../../../runtime/adapters/node-builtins.js";
+import { fs, path as paths, url } from "../../../runtime/adapters/node-builtins.js";
 import { distFile } from "../../base/fs/package-files.js";
 import type { Variables } from "../../core/model/expansion.js";
 
@@ -70,6 +70,8 @@ export const packagesPlugin = (externalise = byAbsolutePath): Plugin => ({
     const known = new Map<string, ReturnType<typeof resolvePackage>>();
     build.onResolve({ filter: /^[^./#]/ }, (args) => {
       if (args.pluginData === NATIVE || isBuiltin(args.path)) return undefined;
+      // A path that starts with a drive letter is no package.
+      if (paths.win32.isAbsolute(args.path)) return undefined;
       const key = `${args.kind} ${args.resolveDir} ${args.path}`;
       if (!known.has(key)) known.set(key, resolvePackage(args));
       return known.get(key);

@@ -80,6 +80,9 @@ export function readDocument(text: string, file: string, report: Report): Docume
     const kind = Array.isArray(data) ? "a list" : "plain text";
     return fail(start, `The frontmatter is ${kind}, not a map.`, "Write `key: value`, with a space after the colon.");
   }
+  // A hint such as [VERSION] is text for people, which YAML would take for a list.
+  const hint = /^argument-hint:[ \t]+([[{].*[\]}])[ \t]*(?:#[^\]}\n]*)?$/m.exec(parsed.yaml)?.[1];
+  if (hint && !hint.includes('"')) data["argument-hint"] = hint;
   for (const { offset, cut } of cutsByComment(parsed.yaml, "description"))
     report("cut-by-comment", within(parsed.yaml, offset), cut);
   // One blank line after the fence is layout, not text.

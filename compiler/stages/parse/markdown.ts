@@ -1,6 +1,6 @@
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { trimLines } from "../../../runtime/definition.js";
-import { type InstructionsEntry, SKILL_FILE } from "../../../runtime/manifest.js";
+import { type InstructionsEntry, SKILL_FILE, type SubagentSettings } from "../../../runtime/manifest.js";
 import type { Disk } from "../../base/fs/disk.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { LIMITS } from "../../base/text/limits.js";
@@ -16,6 +16,7 @@ import type { PlannedFile } from "../../core/model/plan.js";
 import type { Skill, SkillSource, Source } from "../../core/model/skill.js";
 import type { Pinned } from "../../core/model/source.js";
 import { checkSkill } from "../../core/model/spec.js";
+import { readSubagent } from "../../core/model/subagent.js";
 import type { Expanding } from "../expand/expander.js";
 import { mayHaveDirective, needsExpander } from "../expand/needs.js";
 import { type Document, readDocument } from "./frontmatter.js";
@@ -130,24 +131,35 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
   return written && toSkill(source, written, report);
 }
 
-/** `expander` is called only if the text may have a directive. */
+/** `expander` is called only if the text may have a directive. With `mayHaveSettings`, frontmatter is read as a subagent's. */
 export async function parseInstructions(
   source: Source,
   disk: Disk,
   report: Report,
   expander: () => Promise<Expanding>,
-): Promise<{ entry: InstructionsEntry; expansion?: Expansion } | undefined> {
+  mayHaveSettings = false,
+): Promise<{ entry: InstructionsEntry; expansion?: Expansion; settings?: SubagentSettings } | undefined> {
   const whole = readText(source, report, disk.stat(source.real)?.size);
   if (whole === undefined) return undefined;
   checkStandIn(whole, source, report);
-  checkConflict(whole, source.file, report);
-  const written = whole.replace(/^\s*\n/, "");
-  const result = mayHaveDirective(whole) ? (await expander()).text(written, whole, source) : undefined;
-  const text = result?.text ?? whole;
+  const yaml = splitFrontmatter(whole)?.yaml;
+  const hasFrontmatter = /^[\w-]+:|\n(name|description|tools|model):/.test(yaml ?? "");
+  if (hasFrontmatter && !mayHaveSettings) report("instructions-frontmatter", { file: source.file, line: 1 });
+  // Frontmatter that is misplaced would leave the subagent with every tool, so that is looked for too.
+  const isDocument = mayHaveSettings && (hasFrontmatter || yaml === undefined);
+  if (!isDocument) checkConflict(whole, source.file, report);
+  const document = isDocument ? readDocument(whole, source.file, report) : undefined;
+  const body = document?.body ?? whole;
+  const expanding = mayHaveDirective(whole) ? await expander() : undefined;
+  if (document && expanding) withVariables(document, expanding, report);
+  const result = expanding?.text(body.replace(/^\s*\n/, ""), whole, source);
+  const text = result?.text ?? body;
   checkCredentials(text, source.file, report, result?.spans);
   // Conditions may leave a part empty in some profiles.
-  if (!/\S/.test(whole)) report("empty-body", source);
-  if (/^[\w-]+:/.test(splitFrontmatter(whole)?.yaml ?? ""))
-    report("instructions-frontmatter", { file: source.file, line: 1 });
-  return { entry: { source: source.source, role: "system", lines: trimLines(text).split("\n") }, expansion: result };
+  if (!/\S/.test(body)) report("empty-body", source);
+  return {
+    entry: { source: source.source, role: "system", lines: trimLines(text).split("\n") },
+    expansion: result,
+    settings: document && readSubagent(document.data, document.placeOf, report),
+  };
 }

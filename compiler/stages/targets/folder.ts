@@ -9,7 +9,9 @@ import { sourceText } from "../../core/diagnostics/source-text.js";
 import { fileListAt, withFileList } from "../../core/model/file-list.js";
 import { TARGET_RECORD } from "../../core/model/output-files.js";
 import type { PlannedFile } from "../../core/model/plan.js";
+import { formatterAdvice } from "../../core/project/generated-paths.js";
 import { type Change, pathOf, type Step } from "../output/change.js";
+import { modeFix } from "../output/checkout.js";
 import { differenceOf } from "../output/compare.js";
 import { foldCase } from "../output/guard.js";
 import { reportIgnored } from "../output/ignored.js";
@@ -74,7 +76,8 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[] | undef
   }
   for (const name of survey.obstacles.filter((each) => !clashing.has(nameAt(each))))
     report("target-clash", at(name), "this path", origins.get(name));
-  for (const name of force ? [] : survey.edited) report("target-edited", at(name), "This file", origins.get(name));
+  for (const name of force ? [] : survey.edited)
+    report("target-edited", at(name), "This file", origins.get(name), formatterAdvice(project));
 
   function staleness(step: Step): string | undefined {
     if (typeof step === "string") return lstatOf(at(step).file) && "is no longer generated from the sources";
@@ -83,7 +86,12 @@ export function prepareFolder(target: PlacedTarget, files: PlannedFile[] | undef
   for (const step of check && clashes.size === 0 ? survey.steps : []) {
     const [name, difference, source] = [pathOf(step), staleness(step), origins.get(pathOf(step))];
     if (difference && !survey.edited.includes(name))
-      report("stale-output", at(name), `This file ${difference}${source ? ` (from ${source})` : ""}.`);
+      report(
+        "stale-output",
+        at(name),
+        `This file ${difference}${source ? ` (from ${source})` : ""}.`,
+        modeFix(difference, at(name).file, project.root),
+      );
   }
   for (const name of check && files && target.kind === "skills" ? addedFiles(target.real, files, survey.owned) : []) {
     const fix = "Move it into the skill's source, where it is reviewed, or delete it.";

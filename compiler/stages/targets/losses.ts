@@ -5,11 +5,12 @@ import type { AgentEntry, SkillEntry } from "../../../runtime/manifest.js";
 import { someOf } from "../../base/text/text.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
-import { isGitTemplate } from "../../core/model/names.js";
+import { isGitTemplate, isSkillSignature } from "../../core/model/names.js";
 import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
+import { checkListings } from "./limits.js";
 import { inTargetForm, targetSkills } from "./skills.js";
-import { flatSubagents } from "./subagents.js";
+import { flatSubagents, modelOf } from "./subagents.js";
 import type { TargetSettings } from "./target.js";
 import { describeWithheld, distrustOf, refusePowers, withKnownOnly } from "./untrusted.js";
 
@@ -18,8 +19,11 @@ export function subagentLosses(parent: AgentEntry, sources: Folder): [folder: st
   return flatSubagents(parent, sources).flatMap(({ entry, route, folder, name }) => {
     const own = [...entry.skills, ...entry.dynamic].map((each) => each.name);
     if (!name) return [[folder.path, `the subagent "${route}", which has no name of its own in a-z, 0-9 and hyphens`]];
-    if (own.length === 0) return [];
-    return [[folder.path, `${someOf(own)} of the subagent "${route}", whose file holds only its static instructions`]];
+    const losses = [
+      own.length > 0 && `${someOf(own)} of the subagent "${route}", whose file holds only its static instructions`,
+      entry.model !== modelOf(entry) && `the model of the subagent "${route}", which Claude Code does not have`,
+    ];
+    return losses.filter((loss) => loss !== false).map((loss): [string, string] => [folder.path, loss]);
   });
 }
 
@@ -30,6 +34,15 @@ export const templateLosses = (skills: SkillEntry[]): string[] =>
       isGitTemplate(file.path) ? `${file.path} of the skill "${name}", on which git would act there` : [],
     ),
   );
+
+export function signatureLosses(skills: SkillEntry[]): string[] {
+  const signatures = skills.flatMap(({ name, files }) =>
+    files.flatMap((file) => (isSkillSignature(file.path) ? `${name}/${file.path}` : [])),
+  );
+  return signatures.length > 0
+    ? [`${someOf(signatures)}, since a signature does not fit a SKILL.md that is written anew`]
+    : [];
+}
 
 export function reportLosses(plan: Plan, project: TargetSettings, report: Report): void {
   const { manifest, sources } = plan;
@@ -46,7 +59,8 @@ export function reportLosses(plan: Plan, project: TargetSettings, report: Report
   for (const [file, what] of subagentLosses(manifest, project.agent)) lost("subagents", { file }, what);
   if (!labelsOf("skills")) return;
 
-  for (const loss of templateLosses(manifest.skills))
+  checkListings(manifest, project.targets, project.root, report);
+  for (const loss of [...templateLosses(manifest.skills), ...signatureLosses(manifest.skills)])
     lost("skills", placeOfKey(path.join(project.root, CONFIG_FILE), "targets"), loss);
   const deferred = manifest.skills.filter((skill) => skill.deferred).map(({ name }) => name);
   if (deferred.length > 0) {

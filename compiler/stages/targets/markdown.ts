@@ -4,8 +4,10 @@ import type { Manifest } from "../../../runtime/manifest.js";
 import { lstatOf, rawTextOf } from "../../base/fs/disk.js";
 import { placeOfText, readText } from "../../core/diagnostics/source-text.js";
 import { instructionsText } from "../../core/model/exposure.js";
+import { formatterAdvice } from "../../core/project/generated-paths.js";
 import { type Change, changesFor } from "../output/change.js";
 import { hasMarker, readBlock, withBlock, withoutBlock } from "./block.js";
+import { checkInstructions } from "./limits.js";
 import type { PlacedTarget } from "./places.js";
 import { checkOwner, pathToAgent, type TargetContext } from "./target.js";
 
@@ -31,10 +33,17 @@ export function prepareMarkdown(
     instructions === undefined
       ? withoutBlock(text, block)
       : withBlock(text, block, instructions, pathToAgent(folder, project));
+  if (manifest) checkInstructions(file, after ?? "", report);
   checkOwner(file, folder, block?.agent, context);
   if (block?.isEdited && !force) {
     const sources = manifest?.instructions.map(({ source }) => source).join(" or ");
-    report("target-edited", { file, line: block.line }, "The text between the markers", sources || undefined);
+    report(
+      "target-edited",
+      { file, line: block.line },
+      "The text between the markers",
+      sources || undefined,
+      formatterAdvice(project),
+    );
   } else if (check && unixLines(after ?? "") !== unixLines(before ?? "")) {
     const problem = manifest ? "does not have the agent's current instructions" : "is no longer among the targets";
     report("stale-output", { file, line: block?.line }, `This file ${problem}.`);

@@ -8,6 +8,7 @@ import { placeOfText } from "../../core/diagnostics/source-text.js";
 import type { Plan, PlannedFile } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Target } from "../../core/project/project.js";
 import { overlapWithSources, sourceFilesOf } from "../../core/project/source-places.js";
+import { otherFormOf } from "./limits.js";
 import type { TargetSettings } from "./target.js";
 
 export interface PlacedTarget extends Target {
@@ -54,8 +55,11 @@ export function placeTargets(plan: Plan, project: TargetSettings, former: Target
     if (other?.real === target.real && other.kind === target.kind) continue;
     const problem = problemWith(target, project, sourceFiles) ?? (other && `overlaps the target ${other.label}`);
     const config = path.join(project.root, CONFIG_FILE);
-    if (!problem) placed.push(target);
-    else if (!isFormer) report("invalid-target", placeOfText(config, JSON.stringify(each.label)), each.label, problem);
+    const place = () => placeOfText(config, JSON.stringify(each.label));
+    const form = !isFormer && !problem && otherFormOf(each);
+    if (form) report("invalid-target", place(), each.label, `would not be read: ${form.reads}`, `Use ${form.instead}.`);
+    else if (!problem) placed.push(target);
+    else if (!isFormer) report("invalid-target", place(), each.label, problem);
   }
   return placed;
 }

@@ -4,7 +4,7 @@ import { joinSkillFile } from "../../../runtime/skill-file.js";
 import { blockYaml } from "../../base/text/block-yaml.js";
 import { codexSettingsIn, isManualOnly } from "../../core/model/codex-settings.js";
 import { type BuiltSkill, bodyIn, skillsFrom } from "../../core/model/exposure.js";
-import { isGitTemplate } from "../../core/model/names.js";
+import { isGitTemplate, isSkillSignature } from "../../core/model/names.js";
 import { generatedFrom } from "../../core/model/output-files.js";
 import { type Plan, type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import { portableFrontmatter, withPortableNames } from "../../core/model/portable.js";
@@ -24,7 +24,7 @@ function frontmatterOf(name: string, { extra, metadata, ...entry }: SkillEntry):
 /** Converts a skill to the form that coding agents read, under its portable `name`. */
 export function inTargetForm(skill: BuiltSkill, name: string): BuiltSkill {
   const { entry } = skill;
-  const files = new Map([...skill.files].filter(([path]) => !isGitTemplate(path)));
+  const files = new Map([...skill.files].filter(([path]) => !isGitTemplate(path) && !isSkillSignature(path)));
   const put = (path: string, text: string): unknown =>
     files.set(path, plannedContent(path, text, (files.get(path) ?? files.get(SKILL_FILE))?.origin));
   put(SKILL_FILE, joinSkillFile(blockYaml(frontmatterOf(name, entry)) + generatedFrom(entry.source), bodyIn(skill)));

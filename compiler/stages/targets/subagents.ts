@@ -1,6 +1,7 @@
 import { type AgentEntry, everyAgent, type SubagentEntry } from "../../../runtime/manifest.js";
 import { joinSkillFile } from "../../../runtime/skill-file.js";
 import { blockYaml } from "../../base/text/block-yaml.js";
+import { CLAUDE_CODE } from "../../core/model/clients.js";
 import { deriveDescription } from "../../core/model/derive-description.js";
 import { instructionsText } from "../../core/model/exposure.js";
 import { generatedFrom } from "../../core/model/output-files.js";
@@ -31,12 +32,17 @@ export function flatSubagents(parent: AgentEntry, sources: Folder): FlatSubagent
   }));
 }
 
+/** A subagent whose model is another vendor's gets that of its parent. */
+export const modelOf = ({ model }: SubagentEntry): string | undefined =>
+  CLAUDE_CODE.foreignModel.test(model ?? "") ? undefined : model;
+
 /** Plans one Claude Code file for each subagent below `parent`. `sources` is the folder of `parent`. */
 export const subagentFiles = (parent: AgentEntry, sources: Folder): PlannedFile[] =>
   flatSubagents(parent, sources).flatMap(({ entry, folder, name }) => {
     if (!name) return [];
     const prompt = instructionsText(entry);
     const description = entry.description || (prompt ? deriveDescription(prompt, name) : name);
-    const frontmatter = blockYaml({ name, description }) + generatedFrom(folder.label);
+    const own = { name, description, tools: entry.tools, model: modelOf(entry) };
+    const frontmatter = blockYaml({ ...own, ...entry.extra, ...own }) + generatedFrom(folder.label);
     return plannedContent(`${name}.md`, joinSkillFile(frontmatter, `${prompt}\n`), folder.path);
   });

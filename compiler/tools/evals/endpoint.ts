@@ -1,6 +1,7 @@
-/** Talks to an OpenAI-compatible Chat Completions endpoint. */
+/** Talks to an OpenAI-compatible endpoint. */
 
 import OpenAI from "openai";
+import { type ChatRequest, toCompletion, toResponses } from "./responses.js";
 
 export interface Endpoint {
   model: string;
@@ -36,17 +37,31 @@ function clientFor({ baseUrl, apiKey, isOpenAi, timeoutMs }: Endpoint): OpenAI {
   return new OpenAI({ ...options, fetch: isOpenAi ? undefined : toOtherHost });
 }
 
-type Request = Pick<OpenAI.ChatCompletionCreateParamsNonStreaming, "messages" | "tools">;
-
-export type Chat = (request: Request) => Promise<OpenAI.ChatCompletionMessage>;
+export type Chat = (request: ChatRequest) => Promise<OpenAI.ChatCompletionMessage>;
 
 export function chatAt(endpoint: Endpoint): Chat {
   const { model, apiKey, timeoutMs } = endpoint;
   const client = clientFor(endpoint);
+  let needsResponses = endpoint.isOpenAi;
+
+  async function ask(request: ChatRequest, signal: AbortSignal): Promise<OpenAI.ChatCompletion> {
+    const byResponses = async (): Promise<OpenAI.ChatCompletion> =>
+      toCompletion(await client.responses.create({ model, ...toResponses(request) }, { signal }));
+    if (needsResponses) return byResponses();
+    try {
+      return await client.chat.completions.create({ model, ...request }, { signal });
+    } catch (error) {
+      // A gateway to a reasoning model refuses tools here. If that was not the cause, the first error says more.
+      if (!(error instanceof OpenAI.BadRequestError) || !request.tools) throw error;
+      const reply = await byResponses().catch(() => Promise.reject(error));
+      needsResponses = true;
+      return reply;
+    }
+  }
+
   return async (request) => {
     // The client's own timeout stops once the headers arrive. This signal also covers a body that stalls.
-    const signal = AbortSignal.timeout(4 * timeoutMs);
-    const reply = await client.chat.completions.create({ model, ...request }, { signal }).catch((error: unknown) => {
+    const reply = await ask(request, AbortSignal.timeout(4 * timeoutMs)).catch((error: unknown) => {
       if (apiKey || !(error instanceof OpenAI.AuthenticationError)) throw error;
       throw new Error(`${error.message}. No key was sent; name its variable with --api-key-env`, { cause: error });
     });

@@ -1,6 +1,7 @@
 import type { Session } from "../../../runtime/api.js";
 import { fullDescription } from "../../../runtime/catalogue.js";
 import { wholeTermsOf } from "../../../runtime/search/terms.js";
+import { withoutCommonWords } from "./common-words.js";
 import type { Respondent } from "./run.js";
 
 /** Lists the words of a request that also occur in a skill's indexed text. */
@@ -18,7 +19,7 @@ export async function sharedWords(
   const finds = async (word: string): Promise<boolean> =>
     (await session.search(word, { limit: Number.POSITIVE_INFINITY })).some((result) => result.name === name);
   const shared = new Set<string>();
-  for (const word of input.match(/[\p{L}\p{N}\p{M}]+/gu) ?? []) {
+  for (const word of withoutCommonWords(input.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [])) {
     const terms = wholeTermsOf(word);
     for (const term of terms) {
       // In a script without spaces, a "word" is a whole phrase, of which the term is the part that matched.

@@ -3,6 +3,7 @@ import { largest } from "../../base/text/lists.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { describePower } from "../../core/model/powers.js";
+import type { Listing } from "../../stages/targets/limits.js";
 import { type AgentCost, describeOrigin, describeSource, type Survey } from "./survey.js";
 
 const BAR_WIDTH = 12;
@@ -38,10 +39,15 @@ function agentTable({ subagent, instructions, alwaysOn, skills, dynamic }: Agent
   ];
 }
 
-export function surveyAsText({ agents, sources, findings }: Survey, colors: Colors): string {
+export function surveyAsText({ agents, sources, findings }: Survey, listings: Listing[], colors: Colors): string {
   const shadowed = findings.filter(({ code }) => code === "shadowed");
   return [
     ...agents.flatMap((agent) => agentTable(agent, colors)),
+    ...listings.map(({ target, client, used, limit }) =>
+      visibleLine(
+        `${target} fills ${Math.round((100 * used) / limit)}% of the list of skills in ${client} (${used} of about ${limit} characters)`,
+      ),
+    ),
     ...sources.map((source) => visibleLine(describeSource(source))),
     ...shadowed.map(({ file, message }) => visibleLine(`${file}: ${message}`)),
     colors.dim("Token counts are estimates."),

@@ -50,6 +50,10 @@ function lintSkill(skill: BuiltSkill, others: Scope & Pick<SkillFiles, "pathsOf"
     if (whole === undefined) continue;
     const text = self === SKILL_FILE ? bodyOf(whole) : whole;
     const located = checkText(text, file.origin ?? origin, file.expansion);
+    // Other interpreters take CRLF, and only the system's reading of the first line fails on it.
+    const isShell = /\.(ba|z)?sh$/i.test(self) || /^#!.*\b(ba|z|da)?sh\b/.test(text.slice(0, 80));
+    if (isShell ? text.includes("\r\n") : file.executable && /^#!.*\r\n/.test(text))
+      report("crlf-script", { file: file.origin ?? origin, line: 1 });
     if (/\.md$/i.test(self)) {
       const skillNames = self === SKILL_FILE ? others.skillNames : undefined;
       const folder = path.dirname(file.origin ?? origin);

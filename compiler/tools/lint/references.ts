@@ -129,7 +129,8 @@ function isMeantAsSkillFile(
   // Other files are often templates, whose links are for the project that they will be copied into.
   if (kind === "link") return /^references?\/.*\.md$/.test(self) && place.endsWith(".md");
   // Other mentions are too often examples, or files of the user's project.
-  if (kind !== "code" || self !== SKILL_FILE || !includesPath(paths, path.posix.dirname(place))) return false;
+  const isOwnFolder = /^references?\/.*\.md$/.test(place) || includesPath(paths, path.posix.dirname(place));
+  if (kind !== "code" || self !== SKILL_FILE || !isOwnFolder) return false;
   if (PLACEHOLDER_NAME.test(place) || HYPOTHETICAL.test(paragraph)) return false;
   return !paragraph.match(/[\w-]+/g)?.some((word) => pathsOf(word)?.includes(place));
 }

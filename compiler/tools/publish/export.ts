@@ -18,7 +18,7 @@ import { PLUGIN_FILES } from "../../stages/discover/plugins.js";
 import { guardForeign } from "../../stages/output/foreign.js";
 import { guardSources } from "../../stages/output/guard.js";
 import { writeTree } from "../../stages/output/survey.js";
-import { subagentLosses, templateLosses } from "../../stages/targets/losses.js";
+import { signatureLosses, subagentLosses, templateLosses } from "../../stages/targets/losses.js";
 import { subagentFiles } from "../../stages/targets/subagents.js";
 import { chooseSkills } from "./choose.js";
 import { plugin } from "./plugin.js";
@@ -132,6 +132,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   if (ok) await writeTree(form.plan(skills), folder);
   const notes = notesOn(agent, sources, exported, options).concat(
     withheld.map(leftOutOfPlugin),
+    signatureLosses(exported).map((loss) => `Left out: ${loss}.`),
     unbuiltNotes(run),
     internal.map(({ name }) => `"${name}" is marked as internal, so it is not exported.`),
   );

@@ -19,8 +19,8 @@ function authorOf(person: unknown): object | undefined {
 }
 
 /**
- * Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have. `about` is
- * a package.json or a plugin.json.
+ * Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have, and a
+ * marketplace of that one plugin. `about` is a package.json or a plugin.json.
  */
 export const plugin = (name: string, about: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
   hosts: [],
@@ -36,21 +36,26 @@ export const plugin = (name: string, about: Record<string, unknown>, subagents: 
       ),
       ...subagents.map((file) => ({ ...file, path: `agents/${file.path}` })),
     ];
-    // Clients update a plugin when its version changes, so the default version holds a digest of the content.
-    const digest = sha256(files.map((file) => file.path + contentDigest(file)).join()).slice(0, 12);
-    const manifest = {
-      name,
-      version: textOf(about.version) ?? `0.0.0-g${digest}`,
+    const described = {
       description: textOf(about.description) ?? `Skills: ${someOf(skills.map((skill) => skill.name)) || "none"}`,
       author: authorOf(about.author) ?? { name },
       homepage: textOf(about.homepage),
       license: textOf(about.license),
     };
+    // Clients update a plugin only when its version changes, so the version holds a digest of the content.
+    const content = files.map((file) => [file.path, file.executable, contentDigest(file)]);
+    const digest = `g${sha256(JSON.stringify([described, content])).slice(0, 12)}`;
+    const given = textOf(about.version);
+    const version = given ? `${given}${given.includes("+") ? "." : "+"}${digest}` : `0.0.0-${digest}`;
+    const manifest = { name, version, ...described };
+    const { description, author } = described;
+    const marketplace = { name, owner: author, description, plugins: [{ name, source: "./", description }] };
     const json = (path: string, data: object): PlannedFile =>
       plannedContent(path, `${JSON.stringify(data, null, 2)}\n`);
     const manifests = [
       json("plugin.json", { $schema: SCHEMA, ...manifest }),
       json(".claude-plugin/plugin.json", manifest),
+      json(".claude-plugin/marketplace.json", marketplace),
     ];
     return withFileList([...files, ...manifests], EXPORT_RECORD);
   },

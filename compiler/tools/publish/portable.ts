@@ -3,6 +3,7 @@ import { SKILL_FILE } from "../../../runtime/manifest.js";
 import type { SkillFile, SkillHandle, SkillInfo } from "../../../runtime/skill.js";
 import { joinSkillFile } from "../../../runtime/skill-file.js";
 import { blockYaml } from "../../base/text/block-yaml.js";
+import { isSkillSignature } from "../../core/model/names.js";
 import { portableFrontmatter, withPortableNames } from "../../core/model/portable.js";
 import { lengthOf, SPEC } from "../../core/model/spec.js";
 
@@ -30,7 +31,7 @@ async function filesOf(skill: SkillHandle, name: string, info: SkillInfo): Retur
   const text = joinSkillFile(blockYaml(portableFrontmatter(name, info)), await skill.body());
   const bytes = new TextEncoder().encode(text);
   const main = { path: SKILL_FILE, size: bytes.length, executable: false, bytes: async () => bytes };
-  return [main, ...skill.files.filter(({ path }) => path !== SKILL_FILE)];
+  return [main, ...skill.files.filter(({ path }) => path !== SKILL_FILE && !isSkillSignature(path))];
 }
 
 /** Converts a session's skills to the portable form, for both `serve` and `export`. */

@@ -1,4 +1,6 @@
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
+import { formatBytes } from "../../base/text/limits.js";
+import { SKILLS_CLI } from "../../core/model/clients.js";
 import { GIT_ATTRIBUTES } from "../../core/model/output-files.js";
 import { type OwnershipRecord, plannedContent, type Tree } from "../../core/model/plan.js";
 import { type ExportedSkill, type ExportForm, sizeOf } from "./export-form.js";
@@ -21,8 +23,8 @@ const record: OwnershipRecord = {
 };
 
 function problemWith(skill: ExportedSkill): string | undefined {
-  if (skill.files.length > 1000) return "it has more than 1,000 files";
-  if (sizeOf(skill) > 50 * 2 ** 20) return "it is over 50 MiB";
+  if (skill.files.length > SKILLS_CLI.files) return `it has more than ${SKILLS_CLI.files.toLocaleString("en")} files`;
+  if (sizeOf(skill) > SKILLS_CLI.bytes) return `it is over ${formatBytes(SKILLS_CLI.bytes)}`;
   const tooLong = skill.files.find((file) => !splitForTar(file.path));
   return tooLong && `the path ${tooLong.path} is too long for a plain tar archive`;
 }
@@ -33,7 +35,7 @@ function plan(skills: ExportedSkill[]): Tree {
     const only = contents.length === 1 ? contents[0] : undefined;
     const artifact = only
       ? plannedContent(`${name}/SKILL.md`, only.bytes)
-      : plannedContent(`${name}.tar.gz`, tarball(contents));
+      : plannedContent(name + SKILLS_CLI.archive, tarball(contents));
     files.push(artifact);
     const type = only ? "skill-md" : "archive";
     return { name, type, description: info.description, url: artifact.path, digest: `sha256:${artifact.sha256}` };
@@ -43,4 +45,4 @@ function plan(skills: ExportedSkill[]): Tree {
 }
 
 /** The content of `.well-known/agent-skills`, by version 0.2 of the discovery RFC. */
-export const site: ExportForm = { hosts: [{ name: "the `skills` installer", problemWith }], plan };
+export const site: ExportForm = { hosts: [{ name: SKILLS_CLI.name, problemWith }], plan };

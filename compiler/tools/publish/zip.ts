@@ -1,10 +1,11 @@
 import { type Zippable, zipSync } from "fflate";
+import { ANTHROPIC_API, OPENAI_API } from "../../core/model/clients.js";
 import { withFileList } from "../../core/model/file-list.js";
 import { plannedContent } from "../../core/model/plan.js";
 import { EXPORT_RECORD, type ExportedSkill, type ExportForm, sizeOf } from "./export-form.js";
 import { selfContained } from "./self-contained.js";
 
-const MB = 1e6;
+const inMb = (bytes: number): string => `${bytes / 1e6} MB`;
 const UNIX = 3;
 const PLAIN_FILE = 0o100000;
 
@@ -23,24 +24,25 @@ function archiveOf(skill: ExportedSkill): Uint8Array {
 }
 
 function problemAtAnthropic(skill: ExportedSkill): string | false {
-  if (sizeOf(skill) > 30 * MB) return "it is over 30 MB";
+  if (sizeOf(skill) > ANTHROPIC_API.bytes) return `it is over ${inMb(ANTHROPIC_API.bytes)}`;
   if (/anthropic|claude/.test(skill.name)) return 'its name has "anthropic" or "claude" in it';
   return /<\/?[a-z][^<>]*>/i.test(skill.info.description) && "its description has an XML tag";
 }
 
 function problemAtOpenAI(skill: ExportedSkill): string | false {
   const { files } = skill;
-  if (files.length > 500) return "it has more than 500 files";
+  if (files.length > OPENAI_API.files) return `it has more than ${OPENAI_API.files} files`;
   if (files.some(({ path }) => /\/skill\.md$/i.test(path))) return "it has a second SKILL.md";
-  if (files.some(({ bytes }) => bytes.length > 25 * MB)) return "it has a file over 25 MB";
-  return archiveOf(skill).length > 50 * MB && "its zip is over 50 MB";
+  if (files.some(({ bytes }) => bytes.length > OPENAI_API.fileBytes))
+    return `it has a file over ${inMb(OPENAI_API.fileBytes)}`;
+  return archiveOf(skill).length > OPENAI_API.zipBytes && `its zip is over ${inMb(OPENAI_API.zipBytes)}`;
 }
 
 /** One zip for each skill, to upload to a hosted API. */
 export const zips: ExportForm = {
   hosts: [
-    { name: "Anthropic's API", problemWith: problemAtAnthropic },
-    { name: "OpenAI's API", problemWith: problemAtOpenAI },
+    { name: ANTHROPIC_API.name, problemWith: problemAtAnthropic },
+    { name: OPENAI_API.name, problemWith: problemAtOpenAI },
   ],
   adapt: selfContained,
   plan: (skills) =>

@@ -13,10 +13,11 @@ import { type Change, classify, type DiffReport, type Fact, type Side, type Unce
 import { dynamicCodeOf, outputFacts } from "./generated.js";
 import { instructionFacts } from "./instructions.js";
 import { addMentions } from "./mentions.js";
-import { type Pair, pairUp, verbOf } from "./pairs.js";
+import { pairUp, verbOf } from "./pairs.js";
 import { NO_POLICY, type Policy, withoutKnownHosts, withProtection } from "./policy.js";
 import { type Requests, routingChanges } from "./routing.js";
 import { loadTokens, skillFacts } from "./skill.js";
+import { subagentFacts } from "./subagent.js";
 import { risksIn, valueChange, withoutHostsOf } from "./text.js";
 import { versionFacts } from "./versions.js";
 
@@ -48,21 +49,6 @@ function dynamicFacts(before: AgentSide, after: AgentSide): Fact[] {
     if (isSameCode && old?.source === now?.source) return [{ kind: "dynamic-changed", exposure: "none", ...place }];
     return [{ kind: `dynamic-${verbOf(pair)}`, exposure: "always", ...place, reasons: now ? ["dynamic code"] : [] }];
   });
-}
-
-function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
-  const [before, after] = pair;
-  const described = {
-    exposure: "always",
-    ...valueChange(before?.description, after?.description),
-    ...risksIn(before?.description, after?.description),
-  } as const;
-  if (!before || !after) return [{ kind: after ? "subagent-added" : "subagent-removed", ...described }];
-  const facts: Fact[] = [];
-  if (before.name !== after.name)
-    facts.push({ kind: "subagent-renamed", exposure: "always", from: before.name, content: null });
-  if (before.description !== after.description) facts.push({ kind: "description-changed", ...described });
-  return facts;
 }
 
 function introFacts(...sides: [Side, Side]): Fact[] {
@@ -132,7 +118,7 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
         folder: subagentFolder(side.folder, sub?.name ?? name),
         route: [side.route, sub?.name ?? name].filter(Boolean).join("/"),
       });
-      const facts = subagentFacts(pair).concat(
+      const facts = subagentFacts(pair, policy).concat(
         agentFacts(inner(before, pair[0]), inner(after, pair[1]), tokens, policy),
       );
       return facts.map((fact) => ({ ...fact, subagent: fact.subagent ? `${name}/${fact.subagent}` : name }));

@@ -113,7 +113,7 @@ test("export is reproducible, names what it leaves out, and cleans up after itse
   expect((await skillc(one, "export", "other", "--strict")).status).toBe(1);
 
   const unpacked = emptyFolder();
-  execFileSync("tar", ["-xzf", path.join(one, "site/.well-known/agent-skills/my-tea.tar.gz")], { cwd: unpacked });
+  execFileSync("tar", ["-xzf", path.join(one, "site/.well-known/agent-skills/my-tea.tgz")], { cwd: unpacked });
   expect(read(unpacked, deep)).toBe("deep");
   expect(read(unpacked, "SKILL.md")).toBe(
     '---\nname: "my-tea"\ndescription: "d"\nallowed-tools: "A B"\nmetadata:\n  model: "x"\n  a.b: "1"\n---\n\nb',
@@ -124,7 +124,7 @@ test("export is reproducible, names what it leaves out, and cleans up after itse
     Object.keys(snapshot(path.join(one, "site")))
       .map((file) => path.basename(file))
       .sort(),
-  ).toEqual([".gitattributes", "index.html", "index.json", "my-tea.tar.gz"]);
+  ).toEqual([".gitattributes", "index.html", "index.json", "my-tea.tgz"]);
   expect(
     (await skillc(write(one, { "hand/.well-known/agent-skills/index.json": "{}" }), "export", "hand")).status,
   ).toBe(2);

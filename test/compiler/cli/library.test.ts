@@ -163,7 +163,11 @@ test("a plugin takes the library's own name and version, and no internal skill",
     skills: ["rice", "tea"],
     notes: [expect.stringContaining('"secret"')],
   });
-  expect(JSON.parse(read(out, "plugin.json"))).toMatchObject({ name: "kitchen", version: "2.9.0", license: "MIT" });
+  expect(JSON.parse(read(out, "plugin.json"))).toMatchObject({
+    name: "kitchen",
+    version: expect.stringMatching(/^2\.9\.0\+g/),
+    license: "MIT",
+  });
 });
 
 const SCRIPT = { executable: "ls" };

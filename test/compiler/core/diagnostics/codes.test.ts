@@ -188,6 +188,13 @@ const CASES = {
     config({ variables: { n: 1 } }),
   ),
   "stale-copy": linting("<!-- skillc:include ../../instructions.md -->\n<!-- skillc:endinclude -->"),
+  "client-limit": inMarkdown("x".repeat(33_000)),
+  "hidden-command": building(
+    { "a.md": skill() },
+    { ".claude/commands/a.md": "A", ...config({ targets: [".claude/skills"] }) },
+  ),
+  "host-setting": building({}, { "agent/subagents/a/agent.ts": "export default { onStep() {} };" }),
+  "crlf-script": running("lint", { "a/SKILL.md": skill(), "a/run.sh": "echo\r\n" }),
   "not-in-target": building({ "a.ts": dynamicModule("() => null") }, config({ targets: ["t"] })),
   "stale-output": building({}, {}, { check: true }),
   async "foreign-file"() {

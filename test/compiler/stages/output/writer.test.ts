@@ -49,7 +49,7 @@ const COMMANDS = {
     edited: ["AGENTS.md", ".claude/skills/old/SKILL.md"],
   },
   ...Object.fromEntries(
-    Object.entries({ plugin: "skills/tea/a.md", site: ".well-known/agent-skills/tea.tar.gz" }).map(([form, file]) => {
+    Object.entries({ plugin: "skills/tea/a.md", site: ".well-known/agent-skills/tea.tgz" }).map(([form, file]) => {
       const args = ["export", "public", "--as", form];
       const start = async () => write(await after(project(TEA), args), EDITS);
       return [`export of a ${form}`, { args, start, edited: [`public/${file}`] }];

@@ -27,7 +27,7 @@ test("a stored skill is what the compiler makes of the same text", async () => {
   const stored = await sessionOf(RICH);
   // The two write their frontmatter in different layouts.
   expect(stored.skills).toEqual([{ ...built.skills[0], sha256: expect.any(String) }]);
-  expect(stored.skills[0]).toMatchObject({ riskLevel: "exec", extra: { "argument-hint": ["month"] } });
+  expect(stored.skills[0]).toMatchObject({ riskLevel: "exec", extra: { "argument-hint": "[month]" } });
   expect(await stored.loadSkill("tea")).toBe(await built.loadSkill("tea"));
 });
 

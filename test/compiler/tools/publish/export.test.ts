@@ -47,6 +47,7 @@ test("a plugin has both manifests, from package.json, with skills and subagents"
   });
   expect((await exportAs(cwd, "plugin")).notes).toEqual([expect.stringContaining("instructions")]);
   expect(Object.keys(snapshot(path.join(cwd, "out"))).sort()).toEqual([
+    ".claude-plugin/marketplace.json",
     ".claude-plugin/plugin.json",
     ".skillc-export",
     "agents/writer.md",
@@ -54,7 +55,12 @@ test("a plugin has both manifests, from package.json, with skills and subagents"
     "skills/tea/SKILL.md",
     "skills/tea/é/run.sh",
   ]);
-  const expected = { ...about, name: "acme-tea-shop", author: { name: "Acme", email: "tea@example.com" } };
+  const expected = {
+    ...about,
+    version: expect.stringMatching(/^1\.2\.0\+g[\da-f]{12}$/),
+    name: "acme-tea-shop",
+    author: { name: "Acme", email: "tea@example.com" },
+  };
   expect(JSON.parse(read(cwd, "out/.claude-plugin/plugin.json"))).toEqual(expected);
   expect(JSON.parse(read(cwd, "out/plugin.json"))).toEqual({
     $schema: expect.stringContaining("1.0.0/plugin.schema.json"),
@@ -63,13 +69,17 @@ test("a plugin has both manifests, from package.json, with skills and subagents"
   expect((await exportAs(cwd, "plugin", "--name", "Tea Shop")).error.message).toContain("--name");
 });
 
-test("without a version in package.json, a plugin's version follows its content", async () => {
-  const cwd = project(TEA);
-  const version = async () => (await exportAs(cwd, "plugin")).ok && JSON.parse(read(cwd, "out/plugin.json")).version;
-  const first = await version();
-  write(cwd, { "agent/skills/tea/SKILL.md": skill("New") });
-  expect(await version()).not.toBe(first);
-});
+test.each([undefined, "1.0.0", "1.0.0+7"])(
+  "with the version %s in package.json, a plugin's follows its content",
+  async (given) => {
+    const cwd = project(TEA, { "package.json": JSON.stringify({ version: given }) });
+    const version = async () => (await exportAs(cwd, "plugin")).ok && JSON.parse(read(cwd, "out/plugin.json")).version;
+    const first = await version();
+    expect([first.split("+").length <= 2, await version()]).toEqual([true, first]);
+    write(cwd, { "agent/skills/tea/SKILL.md": skill("New") });
+    expect(await version()).not.toBe(first);
+  },
+);
 
 test.each([
   ["plugin", "skills/cups/SKILL.md", "plugin.json"],
