@@ -58,6 +58,7 @@ function ignoreSteps(project: Project): string[] {
   return [
     `     printf '%s\\n' '' ${paths.map(quoteForShell).join(" ")} >> ${shellPath(path.join(project.root, ".prettierignore"))}`,
     `     # In eslint.config.js: ${asEslintIgnores(paths)}`,
+    "     # Any other such tool needs the same paths.",
   ];
 }
 

@@ -181,7 +181,7 @@ test("the project's own test runners find no test of a git source, unless it is 
 
 test("after the steps that init prints, Prettier leaves the build alone; without its line, the error gives it", () => {
   const cwd = write(emptyFolder(), {
-    "package.json": '{ "type": "module" }\n',
+    "package.json": '{\n  "type": "module"\n}\n',
     "AGENTS.md": "# Rules\n\n- Use tabs.\n",
     ".claude/skills/deploy/SKILL.md": skill("Deploy", "Ship it.\n", "name: deploy\nmetadata:\n  list: [a]\n"),
   });

@@ -64,16 +64,14 @@ export function placeTargets(plan: Plan, project: TargetSettings, former: Target
   return placed;
 }
 
-/** Leaves out each skill whose folder here is a symlink to its copy in another target, as installers make them. */
+/** Leaves out each skill that a symlink here, of any name, brings from its copy in another target. Installers make such links. */
 export function withoutLinked(files: PlannedFile[], target: PlacedTarget, all: PlacedTarget[]): PlannedFile[] {
   const others = all.filter((each) => each !== target && !each.isFormer && each.kind === target.kind);
-  const isLinked = (name: string): boolean => {
-    const place = path.join(target.real, name);
-    return (
-      lstatOf(place)?.isSymbolicLink() === true &&
-      others.some(({ real }) => destinationOf(place) === path.join(real, name))
-    );
-  };
-  const linked = new Set(namesIn(target.real).filter(isLinked));
+  const destinations = namesIn(target.real)
+    .map((name) => path.join(target.real, name))
+    .filter((place) => lstatOf(place)?.isSymbolicLink())
+    .map((link) => destinationOf(link))
+    .filter((place) => others.some(({ real }) => path.dirname(place) === real));
+  const linked = new Set(destinations.map((place) => path.basename(place)));
   return files.filter((file) => !linked.has(file.path.slice(0, file.path.indexOf("/"))));
 }

@@ -124,6 +124,16 @@ test.each([
   expect(diagnostics).toMatchObject([{ code: "invalid-target", hint: expect.stringContaining(`"${instead}"`) }]);
 });
 
+test("a link of another name to a skill in another target stands for that skill, in every build", async () => {
+  const links = { ".claude/skills/our-tea": { link: "../../.agents/skills/tea" } };
+  const cwd = project(
+    { "tea.md": skill() },
+    { ...links, ...config({ targets: [".agents/skills", ".claude/skills"] }) },
+  );
+  for (const check of [false, false, true]) expect(brief(await build({ cwd, check }))).toEqual([]);
+  expect(Object.keys(snapshot(path.join(cwd, ".claude/skills")))).toEqual([".skillc-target", "our-tea"]);
+});
+
 test("a rule file whose frontmatter turns it on can be a target", async () => {
   const targets = [".cursor/rules/x.mdc", ".claude/rules/x.md"];
   const cwd = project({}, { [targets[0]]: "---\nalwaysApply: true\n---\n", ...config({ targets }) });
