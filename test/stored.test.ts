@@ -17,13 +17,16 @@ function storedProject() {
   return { cwd, run: (...args) => skillcWithEnv(env, cwd, ...args) };
 }
 
-test("a stored lock, its targets and its exports are built again without a change", async () => {
+test("a stored lock, its targets and its exports are built again with only what the changelog names", async () => {
   const { cwd, run } = storedProject();
   expect(await run("build", "--strict")).toMatchObject({ status: 0 });
   for (const form of FORMS) expect(await run("export", `exports/${form}`, "--as", form)).toMatchObject({ status: 0 });
   for (const file of ["skillc.lock", "AGENTS.md", ".claude/skills/tea/SKILL.md", ".claude/agents/clerk.md"])
     expect(read(cwd, file)).toBe(read(STORED, "project", file));
-  expect(Object.keys(snapshot(cwd)).sort()).toEqual(Object.keys(snapshot(path.join(STORED, "project"))).sort());
+  const stored = Object.keys(snapshot(path.join(STORED, "project"))).map((file) => file.replace(".tar.gz", ".tgz"));
+  expect(Object.keys(snapshot(cwd)).sort()).toEqual(
+    [...stored, "exports/plugin/.claude-plugin/marketplace.json"].sort(),
+  );
 });
 
 test("stored records and markers still say what skillc may replace and delete", async () => {

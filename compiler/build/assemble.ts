@@ -89,9 +89,9 @@ export async function assemble(
     if (definition?.type === "dynamic") addDynamic("instructions", source, definition.fingerprint);
     else if (definition?.type === "instructions") agent.instructions.push(definition.entry);
     const expanding = async (): Promise<Expanding> => (await expander.load()).for(source, findings);
-    const isMain = folder !== "" && source.name === "instructions";
+    const subagent = folder && source.name === "instructions" ? sources.name : undefined;
     const parsed =
-      source.form === "module" ? undefined : await parseInstructions(source, disk, report, expanding, isMain);
+      source.form === "module" ? undefined : await parseInstructions(source, disk, report, expanding, subagent);
     if (parsed?.settings) settings = joinSettings(settings, parsed.settings, source.file, report);
     if (parsed) agent.instructions.push(parsed.entry);
     if (parsed?.expansion) context.expansions.set(source.source, parsed.expansion);

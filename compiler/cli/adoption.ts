@@ -6,14 +6,19 @@ import { lstatOf, namesIn, rawTextOf } from "../base/fs/disk.js";
 import { relativeTo } from "../base/fs/paths.js";
 import { groupBy } from "../base/text/lists.js";
 import { quoteForShell } from "../base/text/text.js";
+import { INSTRUCTION_FILES, SKILL_FOLDERS } from "../core/model/clients.js";
 import { TARGET_RECORD } from "../core/model/output-files.js";
 import { asEslintIgnores, generatedPaths } from "../core/project/generated-paths.js";
 import { CONFIG_FILE, type Project, toTarget } from "../core/project/project.js";
 import { hasMarker } from "../stages/targets/block.js";
 
-const SKILL_FOLDERS = [".agents/skills", ".claude/skills", ".github/skills", ".cursor/skills", ".gemini/skills"];
-const COMMANDS = ".claude/commands";
-const INSTRUCTIONS = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+/** What stays where it is, and how to share it all the same. */
+const LEFT_ALONE = {
+  ".claude/commands":
+    "To share a command, make it a skill. Claude Code runs a skill in place of a command of the same name.",
+  ".claude/agents":
+    'To share a subagent, move it to subagents/<name>/instructions.md in the agent folder, and add this to "targets".',
+};
 
 /** Formats a path for a shell command that runs in the working directory. */
 const shellPath = (file: string): string => quoteForShell(relativeTo(process.cwd(), path.resolve(file)));
@@ -66,20 +71,18 @@ function ignoreSteps(project: Project): string[] {
 export function adoptionAdvice(agentFolder: string, samples: string[], project: Project): string[] {
   const { root } = project;
   const folders = SKILL_FOLDERS.filter((each) => namesIn(each).length > 0 && !lstatOf(path.join(each, TARGET_RECORD)));
-  const instructionFiles = INSTRUCTIONS.filter((each) => {
+  const instructionFiles = INSTRUCTION_FILES.filter((each) => {
     const text = rawTextOf(each);
     // A file that imports AGENTS.md would get the instructions twice.
-    return text?.trim() && !hasMarker(text) && !/^@AGENTS\.md\s*$/m.test(text);
+    return text?.trim() && !hasMarker(text) && !/(^|\s)@[./]*AGENTS\.md\b/.test(text);
   });
-  const commands = namesIn(COMMANDS).some((name) => name.endsWith(".md"))
-    ? [
-        `${COMMANDS} stays as it is. To share a command, make it a skill: Claude Code runs a skill in place of a command of the same name.`,
-      ]
-    : [];
+  const others = Object.entries(LEFT_ALONE).flatMap(([folder, how]) =>
+    namesIn(folder).length > 0 && !lstatOf(path.join(folder, TARGET_RECORD)) ? `${folder} stays as it is. ${how}` : [],
+  );
   if (folders.length + instructionFiles.length === 0)
     return [
       "",
-      ...commands,
+      ...others,
       "If you run a formatter or a linter over everything, keep it out of generated files:",
       ...ignoreSteps(project),
     ];
@@ -102,7 +105,7 @@ export function adoptionAdvice(agentFolder: string, samples: string[], project: 
       targets: [...folders, ...instructionFiles].map((each) => toTarget(path.resolve(each), root)),
     }),
     "",
-    ...commands,
+    ...others,
     "skillc does not touch the skills that you leave in place. docs/coding-agents.md has the details.",
   ];
 }

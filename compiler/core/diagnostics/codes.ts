@@ -77,6 +77,10 @@ export const CODES = {
     "A single-file subagent belongs to the host framework, and is not compiled.",
     "To compile it, make it a folder with instructions.md.",
   ]),
+  "subagent-name": warning((written: string, name: string) => [
+    `The folder names this subagent "${name}", so nothing can call it "${written}".`,
+    "Change `name` to match the folder, or rename the folder.",
+  ]),
   "host-setting": info((key: string, why: string) => [
     `"${key}" ${why}, so it is left out of the build.`,
     "That is right for a setting of your framework. Otherwise give it as plain data, with no secret.",
@@ -137,7 +141,7 @@ export const CODES = {
     "Make --- the first line of the file.",
   ]),
   "unquoted-value": warning((quoted: string) => [
-    "This line is not valid YAML. It is read as text here, but other clients may drop the skill.",
+    "This line is not valid YAML. It is read as text here, but other clients may drop the file.",
     `Write: ${quoted}`,
   ]),
   "cut-by-comment": warning((cut: string) => [

@@ -17,10 +17,12 @@ export const CLAUDE_CODE = {
   mcpText: 4096,
   /** Without this, its tool search shows only the name of an MCP tool. */
   mcpToolMeta: { "anthropic/alwaysLoad": true },
-  /** A subagent with such a model would fail at its first request. */
-  foreignModel: /^(?!arn:)[\w.-]+\/|^(gpt|gemini|o\d)/i,
-  /** The keys of a subagent that make it act with fewer questions, or start programs. */
-  subagentPowers: ["hooks", "mcpServers", "permissionMode"],
+  /** Its aliases, and the ids of Claude models. A subagent with any other model would fail at its first request. */
+  model: /^([a-z]+(\[\w+\])?$|claude-|arn:|(\w+\.)?anthropic\.claude-)/,
+  /** The keys of a subagent that limit it. */
+  subagentLimits: ["tools", "disallowedTools", "permissionMode"],
+  /** It ignores these in a plugin's subagent. */
+  notInPlugins: ["hooks", "mcpServers", "permissionMode"],
 };
 
 export const CODEX = {
@@ -53,6 +55,18 @@ export const SKILLS_CLI = {
 export const ANTHROPIC_API = { name: "Anthropic's API", bytes: 30 * MB };
 export const OPENAI_API = { name: "OpenAI's API", files: 500, fileBytes: 25 * MB, zipBytes: 50 * MB };
 
+/** Where coding agents look in a repository. */
+export const SKILL_FOLDERS = ["agents", "claude", "codex", "github", "cursor", "gemini"].map(
+  (name) => `.${name}/skills`,
+);
+export const INSTRUCTION_FILES = [
+  "AGENTS.md",
+  "CLAUDE.md",
+  ".claude/CLAUDE.md",
+  "GEMINI.md",
+  ".github/copilot-instructions.md",
+];
+
 const INSTRUCTIONS = '"AGENTS.md"';
 const SKILLS = '".agents/skills"';
 
@@ -73,9 +87,19 @@ export const OTHER_FORMS: {
     instead: `${SKILLS} and ${INSTRUCTIONS} for Codex, and ".claude/agents" for subagents`,
   },
   {
-    place: /(^|\/)\.(opencode|kiro)\/agents$/,
+    place: /(^|\/)\.(opencode|kiro|gemini)\/agents$/,
     reads: "that tool has its own form for subagents",
     instead: '".claude/agents"',
+  },
+  {
+    place: /(^|\/)\.claude\/(agents\/|subagents$)/,
+    reads: "skillc writes subagents only to a folder named agents",
+    instead: '".claude/agents"',
+  },
+  {
+    place: /(^|\/)\.claude\/skills\//,
+    reads: "Claude Code reads no skills that far down",
+    instead: '".claude/skills"',
   },
   {
     place: /(^|\/)\.claude\/commands$/,
@@ -93,7 +117,7 @@ export const OTHER_FORMS: {
     instead: '"CLAUDE.md", or a Markdown file in that folder',
   },
   {
-    place: /(^|\/)\.\w+\/(rules|instructions|steering)$/,
+    place: /(^|\/)\.\w+\/(rules|instructions|steering)(\/|$)/,
     reads: "coding agents read rules there, and no skills",
     instead: `${INSTRUCTIONS} and ${SKILLS}`,
   },
@@ -120,7 +144,7 @@ export const OTHER_FORMS: {
     isFile: true,
   },
   {
-    place: /\.(mdc|instructions\.md)$/,
+    place: /\.(mdc|instructions\.md)$|(^|\/)\.claude\/(agents|skills)\//,
     reads: "such a file applies only as its frontmatter says",
     instead: `${INSTRUCTIONS}, or write that frontmatter first`,
     isFile: true,

@@ -6,6 +6,7 @@ import { suggest } from "../../../runtime/nearest.js";
 import { textsIn } from "../../base/text/text.js";
 import { checkCredentials } from "../diagnostics/credentials.js";
 import type { Place, Report } from "../diagnostics/report.js";
+import { CLAUDE_CODE } from "./clients.js";
 import { checkControls } from "./spec.js";
 
 /** Takes a list, or names with commas between them. Returns `undefined` for anything else. */
@@ -20,8 +21,9 @@ export function toolsIn(value: unknown): readonly string[] | undefined {
 /** A skill's `allowed-tools` is often copied into a subagent, where it limits nothing. */
 function intendedRestriction(key: string, data: Record<string, unknown>): string | undefined {
   const letters = key.toLowerCase().replace(/[-_ ]/g, "");
-  const meant = /^(allowed)?tools?$/.test(letters) ? "tools" : suggest(letters, ["disallowedTools"], 2);
-  return meant && !Object.hasOwn(data, meant) ? meant : undefined;
+  if (/^(allowed)?tools?$/.test(letters)) return data.tools === undefined ? "tools" : undefined;
+  const meant = letters.length > 8 ? suggest(letters, CLAUDE_CODE.subagentLimits, 2) : undefined;
+  return meant === key ? undefined : meant;
 }
 
 export function readSubagent(

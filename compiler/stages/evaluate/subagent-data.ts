@@ -28,7 +28,7 @@ function whyOmitted(key: string, value: unknown, depth = 0): string | undefined 
 /** Frameworks give tools as a map by name, or as objects that have a name. Anything else is `false`, which is refused. */
 function namesOf(tools: unknown): unknown {
   if (Array.isArray(tools)) return tools.map((tool) => [tool, tool?.name].find(isText) ?? null);
-  return isRecord(tools) ? Object.keys(tools) : isText(tools) && tools;
+  return isRecord(tools) ? Object.keys(tools).filter((name) => tools[name]) : isText(tools) && tools;
 }
 
 export function subagentData(exported: Record<string, unknown>): SubagentData {

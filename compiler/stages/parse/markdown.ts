@@ -131,24 +131,26 @@ export function parseSkill(source: SkillSource, disk: Disk, report: Report): Ski
   return written && toSkill(source, written, report);
 }
 
-/** `expander` is called only if the text may have a directive. With `mayHaveSettings`, frontmatter is read as a subagent's. */
+/** `expander` is called only if the text may have a directive. With `subagent`, frontmatter is that subagent's settings. */
 export async function parseInstructions(
   source: Source,
   disk: Disk,
   report: Report,
   expander: () => Promise<Expanding>,
-  mayHaveSettings = false,
+  subagent?: string,
 ): Promise<{ entry: InstructionsEntry; expansion?: Expansion; settings?: SubagentSettings } | undefined> {
   const whole = readText(source, report, disk.stat(source.real)?.size);
   if (whole === undefined) return undefined;
   checkStandIn(whole, source, report);
   const yaml = splitFrontmatter(whole)?.yaml;
-  const hasFrontmatter = /^[\w-]+:|\n(name|description|tools|model):/.test(yaml ?? "");
-  if (hasFrontmatter && !mayHaveSettings) report("instructions-frontmatter", { file: source.file, line: 1 });
+  const hasFrontmatter = (subagent ? /^[\s{]*["']?[\w-]+["']?\s*:/m : /^[\w-]+:/).test(yaml ?? "");
+  if (hasFrontmatter && !subagent) report("instructions-frontmatter", { file: source.file, line: 1 });
   // Frontmatter that is misplaced would leave the subagent with every tool, so that is looked for too.
-  const isDocument = mayHaveSettings && (hasFrontmatter || yaml === undefined);
+  const isDocument = subagent && (hasFrontmatter || yaml === undefined);
   if (!isDocument) checkConflict(whole, source.file, report);
   const document = isDocument ? readDocument(whole, source.file, report) : undefined;
+  if (document?.data.name && document.data.name !== subagent)
+    report("subagent-name", document.placeOf("name"), String(document.data.name), `${subagent}`);
   const body = document?.body ?? whole;
   const expanding = mayHaveDirective(whole) ? await expander() : undefined;
   if (document && expanding) withVariables(document, expanding, report);

@@ -22,11 +22,20 @@ import { checkOwner, pathToAgent, type TargetContext } from "./target.js";
 /** The name of the skill or subagent that a path in a target belongs to. */
 const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
 
+const filesIn = (folder: string): string[] =>
+  namesIn(folder).flatMap((name) =>
+    !name.startsWith(".") && lstatOf(path.join(folder, name))?.isDirectory()
+      ? filesIn(path.join(folder, name)).map((inner) => `${name}/${inner}`)
+      : name,
+  );
+
 /** Finds hand-written skills or subagents that have the name of a generated one, by path or by frontmatter. */
 function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Set<string>): [string, string][] {
   const planned = new Map(files.map((file) => [file.path, file]));
   const names = new Set(files.map((file) => nameAt(file.path)));
-  return namesIn(real).flatMap((entry) => {
+  // Claude Code also finds subagents in subfolders, where only the frontmatter names them.
+  const entries = kind === "skills" ? namesIn(real) : filesIn(real);
+  return entries.flatMap((entry) => {
     const main = kind === "skills" ? `${entry}/${SKILL_FILE}` : entry;
     const file = planned.get(main);
     if (owned.has(main) || !main.endsWith(".md") || !realDisk.stat(path.join(real, main))?.isFile()) return [];
@@ -34,7 +43,9 @@ function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned
     if (file && !differenceOf(file, real)) return [];
     const yaml = splitFrontmatter(sourceText(path.join(real, main)))?.yaml ?? "";
     const declared = /^name:[ \t]*["']?([^\s"']+)/m.exec(yaml)?.[1] ?? "";
-    const name = [nameAt(main), foldCase(declared)].find((each) => names.has(each));
+    const name = [nameAt(kind === "skills" || !entry.includes("/") ? main : ""), foldCase(declared)].find((each) =>
+      names.has(each),
+    );
     return name ? [[main, name]] : [];
   });
 }

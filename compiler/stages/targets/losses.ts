@@ -10,7 +10,7 @@ import type { Plan } from "../../core/model/plan.js";
 import { CONFIG_FILE, type Folder, type Target } from "../../core/project/project.js";
 import { checkListings } from "./limits.js";
 import { inTargetForm, targetSkills } from "./skills.js";
-import { flatSubagents, modelOf } from "./subagents.js";
+import { clashAmong, flatSubagents, modelOf } from "./subagents.js";
 import type { TargetSettings } from "./target.js";
 import { describeWithheld, distrustOf, refusePowers, withKnownOnly } from "./untrusted.js";
 
@@ -20,8 +20,10 @@ export function subagentLosses(parent: AgentEntry, sources: Folder): [folder: st
     const own = [...entry.skills, ...entry.dynamic].map((each) => each.name);
     if (!name) return [[folder.path, `the subagent "${route}", which has no name of its own in a-z, 0-9 and hyphens`]];
     const losses = [
-      own.length > 0 && `${someOf(own)} of the subagent "${route}", whose file holds only its static instructions`,
-      entry.model !== modelOf(entry) && `the model of the subagent "${route}", which Claude Code does not have`,
+      own.length > 0 &&
+        `the skills and dynamic modules of the subagent "${route}" (${someOf(own)}), whose file holds only its static instructions`,
+      entry.model !== modelOf(entry) &&
+        `the model of the subagent "${route}", since Claude Code does not know it by that name`,
     ];
     return losses.filter((loss) => loss !== false).map((loss): [string, string] => [folder.path, loss]);
   });
@@ -57,6 +59,15 @@ export function reportLosses(plan: Plan, project: TargetSettings, report: Report
     lost(kind === "skill" ? "skills" : kind, { file: path.resolve(project.root, isOwn ? source : CONFIG_FILE) }, what);
   }
   for (const [file, what] of subagentLosses(manifest, project.agent)) lost("subagents", { file }, what);
+  const clash = labelsOf("subagents") && clashAmong(manifest);
+  if (clash)
+    report(
+      "invalid-target",
+      placeOfKey(path.join(project.root, CONFIG_FILE), "targets"),
+      labelsOf("subagents"),
+      `cannot be written: ${clash}`,
+      "Rename one of them.",
+    );
   if (!labelsOf("skills")) return;
 
   checkListings(manifest, project.targets, project.root, report);

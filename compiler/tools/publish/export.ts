@@ -19,9 +19,9 @@ import { guardForeign } from "../../stages/output/foreign.js";
 import { guardSources } from "../../stages/output/guard.js";
 import { writeTree } from "../../stages/output/survey.js";
 import { signatureLosses, subagentLosses, templateLosses } from "../../stages/targets/losses.js";
-import { subagentFiles } from "../../stages/targets/subagents.js";
+import { clashAmong, subagentFiles } from "../../stages/targets/subagents.js";
 import { chooseSkills } from "./choose.js";
-import { plugin } from "./plugin.js";
+import { ignoredInPlugin, plugin } from "./plugin.js";
 import type { Refusal } from "./portable.js";
 import { SITE_FOLDER, site } from "./site.js";
 import { restrictUntrusted } from "./untrusted.js";
@@ -115,6 +115,8 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   if (!chosen) throw new UsageError("bad-call", `There is no subagent "${subagent}".`);
   const { agent } = chosen;
   const sources = folderIn(project.agent, chosen.folder);
+  const clash = as === "plugin" && clashAmong(agent);
+  if (clash) throw new UsageError("bad-call", `In a plugin, ${clash}. Rename one of them.`);
   const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
   const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
   const session = await sessionAt(staticAgentOf(plan), chosen.names);
@@ -124,6 +126,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   for (const { kind, name } of agent.dynamic) {
     if (kind === "skill") refusals.push({ skill: name, reason: "it is dynamic, and an export has no caller" });
   }
+  if (as === "plugin") warnings.push(...ignoredInPlugin(agent, sources));
   const withheld = as === "plugin" ? restrictUntrusted(skills, chosen, run) : [];
   const names = new Set(skills.map(({ info }) => info.name));
   const exported = agent.skills.filter(({ name }) => names.has(name));

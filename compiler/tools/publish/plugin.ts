@@ -1,10 +1,15 @@
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { isRecord } from "../../../runtime/fields.js";
+import type { AgentEntry } from "../../../runtime/manifest.js";
 import { someOf } from "../../base/text/text.js";
+import { CLAUDE_CODE } from "../../core/model/clients.js";
 import { contentDigest, withFileList } from "../../core/model/file-list.js";
 import { isGitTemplate } from "../../core/model/names.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
+import type { Folder } from "../../core/project/project.js";
+import { flatSubagents } from "../../stages/targets/subagents.js";
 import { EXPORT_RECORD, type ExportForm } from "./export-form.js";
+import type { Refusal } from "./portable.js";
 
 const SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
 
@@ -17,6 +22,15 @@ function authorOf(person: unknown): object | undefined {
     : [/^([^<(]*)/, /<(.*?)>/, /\((.*?)\)/].map((part) => part.exec(textOf(person) ?? "")?.[1]);
   return textOf(name) ? { name: textOf(name), email: textOf(email), url: textOf(url) } : undefined;
 }
+
+/** Such a key may be a guard, so its loss is a warning and not a note. */
+export const ignoredInPlugin = (agent: AgentEntry, sources: Folder): Refusal[] =>
+  flatSubagents(agent, sources).flatMap(({ entry, route }) => {
+    const keys = CLAUDE_CODE.notInPlugins.filter((key) => entry.extra?.[key] !== undefined);
+    return keys.length > 0
+      ? { skill: route, reason: `${CLAUDE_CODE.name} ignores ${someOf(keys)} in a plugin's subagent` }
+      : [];
+  });
 
 /**
  * Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have, and a

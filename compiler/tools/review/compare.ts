@@ -118,7 +118,7 @@ function agentFacts(before: AgentSide, after: AgentSide, tokens: DiffReport["tok
         folder: subagentFolder(side.folder, sub?.name ?? name),
         route: [side.route, sub?.name ?? name].filter(Boolean).join("/"),
       });
-      const facts = subagentFacts(pair, policy).concat(
+      const facts = subagentFacts(pair).concat(
         agentFacts(inner(before, pair[0]), inner(after, pair[1]), tokens, policy),
       );
       return facts.map((fact) => ({ ...fact, subagent: fact.subagent ? `${name}/${fact.subagent}` : name }));

@@ -12,7 +12,6 @@ import { isKnownHost } from "./hosts.js";
 export interface Policy extends Pick<Project, "protect" | "knownHosts"> {
   /** Whether a target gets a key of one of the root agent's skills. */
   reachesTarget(skill: SkillEntry, key: string): boolean;
-  hasSubagentTarget?: boolean;
   /** Whether each of the user's own skills needs another version when it changes. */
   requireBump?: boolean;
 }
@@ -27,7 +26,6 @@ export function policyOf(project: Project, plan: Pick<Plan, "sources"> = { sourc
   return {
     protect,
     knownHosts,
-    hasSubagentTarget: project.targets.some(({ kind }) => kind === "subagents"),
     reachesTarget: (skill, key) => hasTarget && (isKnownKey(key) || !distrustOf(plan, skill)),
   };
 }

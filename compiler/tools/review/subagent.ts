@@ -2,18 +2,16 @@
 
 import type { SubagentEntry } from "../../../runtime/manifest.js";
 import { textsIn } from "../../base/text/text.js";
-import { CLAUDE_CODE } from "../../core/model/clients.js";
 import { isDescribingKey } from "../../core/model/keys.js";
 import { toolsIn } from "../../core/model/subagent.js";
 import type { Fact } from "./change.js";
 import type { Pair } from "./pairs.js";
-import type { Policy } from "./policy.js";
 import { risksIn, valueChange } from "./text.js";
 
 const only = (these: readonly string[] = [], others: readonly string[] = []): string[] =>
   these.filter((each) => !others.includes(each));
 
-function reasonsFor(key: string, old: unknown, now: unknown, isNew: boolean, { hasSubagentTarget }: Policy): string[] {
+function reasonsFor(key: string, old: unknown, now: unknown, isNew: boolean): string[] {
   const [had, has] = [old, now].map(toolsIn);
   if (key === "tools") {
     // A subagent without a limit has every tool, so a first list only narrows it.
@@ -21,12 +19,11 @@ function reasonsFor(key: string, old: unknown, now: unknown, isNew: boolean, { h
     return has ? only(has, had).map((tool) => `gains the tool ${tool}`) : ["no longer limits its tools"];
   }
   if (key === "disallowedTools") return only(had, has).map((tool) => `no longer disallows the tool ${tool}`);
-  if (CLAUDE_CODE.subagentPowers.includes(key)) return [key];
-  const isInert = key === "model" || key === "color" || isDescribingKey(key);
-  return hasSubagentTarget && !isInert ? [`the key ${key} reaches a coding agent`] : [];
+  // A plugin needs no config, so any key may reach a coding agent. `memory`, for one, adds the tools to write files.
+  return key === "model" || key === "color" || isDescribingKey(key) ? [] : [`the key ${key} can change what it may do`];
 }
 
-function settingFacts(before: SubagentEntry | undefined, after: SubagentEntry, policy: Policy): Fact[] {
+function settingFacts(before: SubagentEntry | undefined, after: SubagentEntry): Fact[] {
   const settingsOf = (entry?: SubagentEntry): Record<string, unknown> => ({
     tools: entry?.tools,
     model: entry?.model,
@@ -37,7 +34,7 @@ function settingFacts(before: SubagentEntry | undefined, after: SubagentEntry, p
     const [was, is] = [old[field], now[field]];
     if (JSON.stringify(was) === JSON.stringify(is)) return [];
     const risks = risksIn(textsIn(was).join("\n"), textsIn(is).join("\n"));
-    const reasons = [...reasonsFor(field, was, is, !before, policy), ...risks.reasons];
+    const reasons = [...reasonsFor(field, was, is, !before), ...risks.reasons];
     const exposure = /^(tools|disallowedTools|model)$/.test(field) ? "always" : "none";
     return [
       {
@@ -52,7 +49,7 @@ function settingFacts(before: SubagentEntry | undefined, after: SubagentEntry, p
   });
 }
 
-export function subagentFacts(pair: Pair<SubagentEntry>, policy: Policy): Fact[] {
+export function subagentFacts(pair: Pair<SubagentEntry>): Fact[] {
   const [before, after] = pair;
   const described = {
     exposure: "always",
@@ -60,7 +57,7 @@ export function subagentFacts(pair: Pair<SubagentEntry>, policy: Policy): Fact[]
     ...risksIn(before?.description, after?.description),
   } as const;
   if (!after) return [{ kind: "subagent-removed", ...described }];
-  const facts = settingFacts(before, after, policy);
+  const facts = settingFacts(before, after);
   if (!before) return [{ kind: "subagent-added", ...described }, ...facts];
   if (before.name !== after.name)
     facts.push({ kind: "subagent-renamed", exposure: "always", from: before.name, content: null });

@@ -193,6 +193,7 @@ const CASES = {
     { "a.md": skill() },
     { ".claude/commands/a.md": "A", ...config({ targets: [".claude/skills"] }) },
   ),
+  "subagent-name": building({}, { "agent/subagents/a/instructions.md": "---\nname: b\n---\nHi" }),
   "host-setting": building({}, { "agent/subagents/a/agent.ts": "export default { onStep() {} };" }),
   "crlf-script": running("lint", { "a/SKILL.md": skill(), "a/run.sh": "echo\r\n" }),
   "not-in-target": building({ "a.ts": dynamicModule("() => null") }, config({ targets: ["t"] })),

@@ -201,6 +201,7 @@ test("the agent folder: parts in order, the host's entries in silence, near miss
     "warning not-compiled agent/instructions/c.txt",
     "warning near-miss agent/skill",
     "warning no-instructions agent/subagents/a",
+    "info host-setting agent/subagents/a/agent.ts:1",
     "info host-subagent agent/subagents/single.ts",
   ]);
   expect(result.manifest.instructions.map(({ role, lines }) => `${role} ${lines}`)).toEqual([

@@ -62,7 +62,10 @@ test("no module, hook, filter or install script runs, and attributes change no b
     config: `[filter "mark"]\nsmudge = ${tools}/filter\n[core]\nhooksPath = ${tools}\nautocrlf = true\n`,
   });
   const me = user(project(), { GIT_CONFIG_GLOBAL: path.join(tools, "config") });
-  expect(brief(await me.json("add", remote.url))).toEqual(["info module-not-run collection:skills/m.ts"]);
+  expect(brief(await me.json("add", remote.url))).toEqual([
+    "info crlf-script collection:skills/a/scripts/run.sh:1",
+    "info module-not-run collection:skills/m.ts",
+  ]);
   expect(await me.built()).toEqual(["a", "b", "c"]);
   expect(outputIn(me.cwd)["skills/a/text.txt"]).toBe("$Id$\n");
   expect(fs.readdirSync(marks)).toEqual([]);

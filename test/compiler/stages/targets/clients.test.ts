@@ -35,7 +35,7 @@ describe("a subagent's settings", () => {
     ),
     withModule('description: "Audits tea", tools: ["Read", "Bash(git diff:*)"], model: "haiku", maxTurns: 3'),
     withModule(
-      'description: "Audits tea", tools: { Read: () => {}, "Bash(git diff:*)": {} }, model: "haiku", maxTurns: 3',
+      'description: "Audits tea", tools: { Read: () => {}, "Bash(git diff:*)": {}, Edit: false }, model: "haiku", maxTurns: 3',
     ),
     {
       ...withModule('description: "Audits tea", maxTurns: 3'),
@@ -64,6 +64,8 @@ describe("a subagent's settings", () => {
     [withFrontmatter("allowed-tools: Read"), "misspelt-restriction"],
     [withFrontmatter("Tools: Read"), "misspelt-restriction"],
     [withFrontmatter("disallowed-tools: Bash"), "misspelt-restriction"],
+    [withFrontmatter("disallowedTools: Edit\ndisallowed-tools: Bash"), "misspelt-restriction"],
+    [withFrontmatter("permission-mode: plan"), "misspelt-restriction"],
     [withModule("tools: () => []"), "invalid-field"],
     [withModule("tools: [{}]"), "invalid-field"],
     [{ ...withModule("tools: []"), ...withFrontmatter("tools: Read") }, "invalid-frontmatter"],
@@ -88,6 +90,7 @@ describe("a subagent's settings", () => {
     ["tools: Read\ncolor: red", "color: red", "sensitive"],
     ["disallowedTools: Bash, Edit", "disallowedTools: Bash", "sensitive"],
     ["color: red", "color: red\npermissionMode: bypassPermissions", "sensitive"],
+    ["tools: Read", "tools: Read\nmemory: user", "sensitive"],
     ["tools: Read, Bash", "tools: Read", "review"],
     ["color: red", "color: red\ntools: Read", "review"],
     ["model: haiku", "model: opus", "review"],
@@ -99,13 +102,48 @@ describe("a subagent's settings", () => {
     ]);
   });
 
-  test("with an unknown key are sensitive where a target gets them", async () => {
-    const cwd = project({}, { ...withFrontmatter("memory: project"), ...AGENTS });
-    commitAll(cwd);
-    write(cwd, withFrontmatter("memory: user"));
-    expect(short(await skillcJson(cwd, "diff", "--against", "HEAD"))).toEqual([
-      "sensitive field-changed auditor memory",
-    ]);
+  test.each([
+    "# Why\ndisallowedTools: Bash",
+    "\ndisallowedTools: Bash",
+    '"disallowedTools": "Bash"',
+    "  disallowedTools: Bash",
+  ])("are read from %j", async (yaml) =>
+    expect((await build({ cwd: project({}, withFrontmatter(yaml)) })).manifest.subagents[0].extra).toEqual({
+      disallowedTools: "Bash",
+    }),
+  );
+
+  test("name a nested subagent as the target does, and no model that Claude Code lacks", async () => {
+    const files = {
+      ...withFrontmatter("tools: Agent(kid, other)\nmodel: openai:gpt-5"),
+      [`${AUDITOR}/subagents/kid/instructions.md`]: "Help.",
+    };
+    const cwd = project({}, { ...files, ...AGENTS });
+    expect((await build({ cwd })).diagnostics).toMatchObject([{ code: "not-in-target" }]);
+    expect(read(cwd, ".claude/agents/auditor.md")).toContain('tools:\n  - "Agent(auditor-kid, other)"\n# ');
+  });
+
+  test.each([
+    [{ "agent/subagents/Auditor_/instructions.md": "Do anything." }, "invalid-target"],
+    [{ ".claude/agents/team/x.md": "---\nname: auditor\n---\nDo anything." }, "target-clash"],
+  ])("cannot be displaced by another subagent of the same name %#", async (other, code) => {
+    const cwd = project({}, { ...withFrontmatter("tools: Read"), ...other, ...AGENTS });
+    expect((await build({ cwd })).diagnostics.filter(({ severity }) => severity === "error")).toMatchObject([{ code }]);
+  });
+
+  test("that a plugin cannot enforce fail a strict export", async () => {
+    const exported = await skillcJson(
+      project({}, withFrontmatter("permissionMode: plan")),
+      "export",
+      "p",
+      "--as",
+      "plugin",
+      "--strict",
+    );
+    expect(exported).toMatchObject({
+      status: 1,
+      warnings: [{ skill: "auditor", reason: expect.stringContaining("permissionMode") }],
+    });
   });
 });
 
@@ -119,6 +157,9 @@ test.each([
   ["./.claude/commands", ".claude/skills"],
   [".github\\prompts", ".agents/skills"],
   [".claude", ".claude/skills"],
+  [".claude/skills/generated", ".claude/skills"],
+  [".claude/agents/generated", ".claude/agents"],
+  [".gemini/agents", ".claude/agents"],
 ])("the target %s is refused, and %s named", async (target, instead) => {
   const { diagnostics } = await build({ cwd: project({}, config({ targets: [target] })) });
   expect(diagnostics).toMatchObject([{ code: "invalid-target", hint: expect.stringContaining(`"${instead}"`) }]);
@@ -213,8 +254,17 @@ test("where git has dropped a script's executable bit, --check names the command
 });
 
 test("init mentions commands, and gives the ignore lines to a project without such files too", async () => {
-  const { stdout } = await skillc(write(emptyFolder(), { ".claude/commands/release.md": "Go" }), "init");
-  expect(stdout).toMatch(/\.claude\/commands stays.*\.skillc >> \.prettierignore.*ignores: \["\.skillc\/\*\*"\]/s);
+  const { stdout } = await skillc(
+    write(emptyFolder(), {
+      ".claude/commands/release.md": "Go",
+      ".claude/agents/a.md": "A",
+      "CLAUDE.md": "See @./AGENTS.md.",
+    }),
+    "init",
+  );
+  expect(stdout).toMatch(
+    /\.claude\/commands stays.*\.claude\/agents stays.*\.skillc >> \.prettierignore.*ignores: \["\.skillc\/\*\*"\]/s,
+  );
 });
 
 test("lint finds scripts that CRLF breaks, and a reference into a folder that the skill lacks", async () => {
