@@ -1,4 +1,5 @@
 import type { CallOptions, Session } from "../api.js";
+import { isRecord } from "../fields.js";
 import type { ToolJsonSchema } from "../tool-schema.js";
 import { callTool } from "../tools.js";
 
@@ -33,7 +34,8 @@ interface Format<Definition, Call, Result> {
 export const providerTools =
   <Definition, Call, Result>(format: Format<Definition, Call, Result>) =>
   (session: Session, hostTools?: Record<string, HostTool>): ProviderTools<Definition, Call, Result> => {
-    const guarded = hostTools && session.guardTools(hostTools);
+    // A number is ignored, so that `sessions.map(chatTools)` works.
+    const guarded = isRecord(hostTools) ? session.guardTools(hostTools) : undefined;
     const current = (): [string, HostTool][] => Object.entries(guarded ?? session.tools());
     // A tool that was offered once must still answer after its last skill is disabled.
     const offered = new Map(current());

@@ -129,6 +129,12 @@ describe("guardTools", () => {
     expect(await run({ id: "1", name: "pay", input: {} })).toMatchObject({ is_error: true, content: /locked/ });
   });
 
+  test("an adapter that is given an index and no tools offers the session's", async () => {
+    const sessions = [await older.session(), await older.session()];
+    const expected = messagesTools(sessions[0]).definitions;
+    expect(sessions.map(messagesTools).map(({ definitions }) => definitions)).toEqual([expected, expected]);
+  });
+
   test("refuses what it cannot guard, and takes the session's own tools among the others", async () => {
     const session = await older.session();
     for (const tools of [{ pay: {} }, [{ name: "pay" }], { load_skill: { description: "Mine", execute() {} } }])

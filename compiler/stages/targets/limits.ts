@@ -60,7 +60,7 @@ export function checkInstructions(file: string, text: string, report: Report): v
       "client-limit",
       { file },
       `${name} reads the ${overrideFile} beside this file instead`,
-      "Make that a target too, or remove it.",
+      "List that file in `targets` in place of this one, or remove it.",
     );
     return;
   }
