@@ -63,8 +63,8 @@ function inlineSkill(name: string, definition: unknown, from: string, mayUnlock?
     files: all,
     async read(file: (typeof all)[0] & { sha256?: string }, signal) {
       const bytes = await file.bytes(signal);
-      if (file === all[0]) {
-        file.sha256 ??= await webSha256(bytes);
+      if (file === all[0] && !file.sha256) {
+        file.sha256 = await webSha256(bytes);
         skill.info = undefined;
       }
       return bytes.slice();

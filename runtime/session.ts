@@ -186,9 +186,10 @@ export async function createSession(shared: Shared, options: SessionOptions): Pr
     },
     notice() {
       savesPrefix = true;
+      const { stale } = session;
       const lines = loadedSkills().flatMap(({ header }) => {
         const advice = `- **${header.name}**: Its text has changed.${loadFirst(names, header.name)}`;
-        return isForModel(header) ? [catalogueLine(header), session.stale.includes(header.name) ? advice : ""] : [];
+        return isForModel(header) ? [catalogueLine(header), stale.includes(header.name) ? advice : ""] : [];
       });
       return takeNotice(turn.caller.prefix, parts(), lines, usable);
     },

@@ -70,12 +70,10 @@ export function createTurns(
     const identity = identityOf(current);
     const isSameCaller = last && identity === last.caller.identity && (identity || !("auth" in options));
     const known = last?.caller.prefix ?? state?.prefix;
-    const prefix = {
-      auth: identity,
-      isFixed: known?.isFixed,
-      lines: known ? undefined : [],
-      ...(identity && identity === known?.auth && known),
-    };
+    const prefix: Prefix =
+      identity && identity === known?.auth
+        ? { ...known }
+        : { auth: identity, isFixed: known?.isFixed, lines: known ? undefined : [] };
     const caller = isSameCaller ? last.caller : { identity, access: createAccess(onLoad), memories: new Map(), prefix };
     const initiator = last?.initiator ?? asCaller(state?.initiator) ?? current;
     const dynamic = await modules(withGrace(signal));
@@ -89,7 +87,8 @@ export function createTurns(
         : { skills: [], instructions: [] };
     const added = [...resolved.skills, ...inline];
     // Reading an inline SKILL.md gives the skill its digest. One of size 0 is lazy, and is left for later.
-    await Promise.all(added.map(({ files: [main], read }) => main?.size && !main.sha256 && read(main)));
+    if (added.length > 0)
+      await Promise.all(added.map(({ files: [main], read }) => main?.size && !main.sha256 && read(main)));
     const view = await filtered(extendView(built, added), filter, signal);
     if (onLoad) await confirmLoaded(view, caller.access, signal);
     const given = { auth: current, channel, messages, context };

@@ -2,12 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { buildSync } from "esbuild";
-import { Miniflare } from "miniflare";
 import { expect, onTestFinished, test } from "vitest";
 import { emptyFolder, serve, skill, write } from "../support.js";
 import { application, ENV, eventually, run, start } from "./application.js";
 import { docsFile, PACKED_CLI } from "./sample.js";
+import { bundleWorker, startWorker } from "./workerd.js";
 
 const ANSWER = `import { agent } from "./live.js";
 const open = () => agent.session({ context: { db: { plan: () => "gold" } } });
@@ -118,28 +117,17 @@ export default { fetch: async (request) => Response.json(await answer(request.ur
   });
   const { release, settings } = await storeFor(cwd);
   expect(run(cwd, PACKED_CLI, "build", "--bundle").status).toBe(0);
-  const { outputFiles } = buildSync({
-    absWorkingDir: cwd,
-    entryPoints: ["worker.js"],
-    bundle: true,
-    format: "esm",
-    platform: "neutral",
+  const script = bundleWorker(cwd, {
     external: ["cloudflare:workers"],
     define: { "process.env": JSON.stringify(settings) },
-    write: false,
   });
   write(cwd, tea("First"));
   const first = await release("--init");
   const logs = [];
-  const worker = new Miniflare({
-    modules: true,
-    script: outputFiles[0].text,
-    cf: false,
-    host: "127.0.0.1",
+  const worker = startWorker(script, {
     compatibilityDate: "2025-09-01",
     handleStructuredLogs: ({ message }) => void logs.push(message),
   });
-  onTestFinished(() => worker.dispose());
   const ask = async (query) => (await worker.dispatchFetch(`http://localhost/${query}`)).json();
   await ask("");
   await expectToFollow(cwd, release, first, ask);

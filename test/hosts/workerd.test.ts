@@ -1,9 +1,8 @@
-import { buildSync } from "esbuild";
-import { Miniflare } from "miniflare";
 import { build } from "skillc/compiler";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { write } from "../support.js";
 import { LOGO, sampleProject } from "./sample.js";
+import { bundleWorker, startWorker } from "./workerd.js";
 
 test("a bundled agent answers inside workerd, without Node compatibility", async () => {
   const cwd = write(sampleProject(), {
@@ -19,22 +18,7 @@ export default {
 };`,
   });
   await build({ cwd, bundle: true });
-  const { outputFiles } = buildSync({
-    absWorkingDir: cwd,
-    entryPoints: ["worker.js"],
-    bundle: true,
-    format: "esm",
-    platform: "neutral",
-    write: false,
-  });
-  const worker = new Miniflare({
-    modules: true,
-    script: outputFiles[0].text,
-    cf: false,
-    host: "127.0.0.1",
-    compatibilityDate: "2025-01-01",
-  });
-  onTestFinished(() => worker.dispose());
+  const worker = startWorker(bundleWorker(cwd), { compatibilityDate: "2025-01-01" });
   const response = await worker.dispatchFetch("http://localhost/", { headers: { "x-user": "tenant-1" } });
   expect(await response.json()).toEqual(["For tenant-1", [...LOGO], "tea", "Stored"]);
 });

@@ -8,7 +8,7 @@ import { compileOrThrow } from "../../build/compile.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
 import { loadProject } from "../../core/project/load.js";
 import { DEFAULT_PROFILE, type Project } from "../../core/project/project.js";
-import { guardSources } from "../../stages/output/guard.js";
+import { guardOutputs, guardSources } from "../../stages/output/guard.js";
 import { refuseLeaks } from "../../tools/publish/export.js";
 import { generateKey, readKey } from "../../tools/release/key.js";
 import { release } from "../../tools/release/release.js";
@@ -37,8 +37,7 @@ interface ReleaseFlags extends ReportFlags {
 /** Refuses a place that a build reads or that is deployed. */
 function guardPlace(place: string, project: Project): void {
   guardSources(path.resolve(place), project);
-  if (project.outs.some((out) => isInside(realPath(path.resolve(place)), realPath(out))))
-    throw new UsageError("unsafe-output", `${place} is in the build's output. Choose another place.`);
+  guardOutputs(place, project);
 }
 
 async function keygen(file: string, { format }: ReleaseFlags, project: Project): Promise<number> {

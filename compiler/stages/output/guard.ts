@@ -1,13 +1,19 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { lstatOf } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
-import { realPath } from "../../base/fs/paths.js";
+import { isInside, realPath } from "../../base/fs/paths.js";
 import { overlapWithSources, type SourcePlaces } from "../../core/project/source-places.js";
 
 /** Refuses an output folder that holds the sources or lies among them. */
 export function guardSources(target: string, project: SourcePlaces): void {
   const overlap = overlapWithSources(realPath(target), project);
   if (overlap) throw new UsageError("unsafe-output", `${target} ${overlap}. Choose another place for the output.`);
+}
+
+/** Refuses a place inside the output of any profile. */
+export function guardOutputs(target: string, { outs }: Pick<SourcePlaces, "outs">): void {
+  if (outs.some((out) => isInside(realPath(path.resolve(target)), realPath(out))))
+    throw new UsageError("unsafe-output", `${target} is in the build's output. Choose another place.`);
 }
 
 /** Whether the file exists with exactly this letter case, even on a case-insensitive disk. */

@@ -22,19 +22,20 @@ import { checkOwner, pathToAgent, type TargetContext } from "./target.js";
 /** The name of the skill or subagent that a path in a target belongs to. */
 const nameAt = (file: string): string => foldCase(file.replace(/\/.*|\.md$/s, ""));
 
-const filesIn = (folder: string): string[] =>
-  namesIn(folder).flatMap((name) =>
-    !name.startsWith(".") && lstatOf(path.join(folder, name))?.isDirectory()
-      ? filesIn(path.join(folder, name)).map((inner) => `${name}/${inner}`)
-      : name,
-  );
+/** Lists what is at `name` in a folder and below it. A symlink, or a folder that `enters` declines, is listed as it is. */
+const pathsAt = (folder: string, name: string, enters: (name: string) => boolean): string[] =>
+  enters(path.basename(name)) && lstatOf(path.join(folder, name))?.isDirectory()
+    ? namesIn(path.join(folder, name)).flatMap((inner) => pathsAt(folder, `${name}/${inner}`, enters))
+    : [name];
 
 /** Finds hand-written skills or subagents that have the name of a generated one, by path or by frontmatter. */
 function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned: Set<string>): [string, string][] {
   const planned = new Map(files.map((file) => [file.path, file]));
   const names = new Set(files.map((file) => nameAt(file.path)));
   // Claude Code also finds subagents in subfolders, where only the frontmatter names them.
-  const entries = kind === "skills" ? namesIn(real) : filesIn(real);
+  const entries = namesIn(real).flatMap((name) =>
+    pathsAt(real, name, (each) => kind !== "skills" && !each.startsWith(".")),
+  );
   return entries.flatMap((entry) => {
     const main = kind === "skills" ? `${entry}/${SKILL_FILE}` : entry;
     const file = planned.get(main);
@@ -43,9 +44,7 @@ function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned
     if (file && !differenceOf(file, real)) return [];
     const yaml = splitFrontmatter(sourceText(path.join(real, main)))?.yaml ?? "";
     const declared = /^name:[ \t]*["']?([^\s"']+)/m.exec(yaml)?.[1] ?? "";
-    const name = [nameAt(kind === "skills" || !entry.includes("/") ? main : ""), foldCase(declared)].find((each) =>
-      names.has(each),
-    );
+    const name = [entry.includes("/") ? "" : nameAt(main), foldCase(declared)].find((each) => names.has(each));
     return name ? [[main, name]] : [];
   });
 }
@@ -53,13 +52,9 @@ function clashingNames({ real, kind }: PlacedTarget, files: PlannedFile[], owned
 /** Finds files that someone has put into generated skills. What a script may have left there counts only if git tracks it. */
 function addedFiles(folder: string, files: PlannedFile[], owned: Set<string>): string[] {
   const planned = new Set(files.map((file) => file.path));
-  const below = (name: string): string[] =>
-    lstatOf(path.join(folder, name))?.isDirectory() && !isJunk(path.basename(name))
-      ? namesIn(path.join(folder, name)).flatMap((inner) => below(`${name}/${inner}`))
-      : [name];
   const skills = new Set(files.map((file) => file.path.replace(/\/.*/s, "")));
   const added = [...skills]
-    .flatMap(below)
+    .flatMap((name) => pathsAt(folder, name, (each) => !isJunk(each)))
     .filter((name) => !skills.has(name) && !planned.has(name) && !owned.has(name));
   const tracked = added.length > 0 ? [...trackedIn(folder)] : [];
   return added.filter((name) => {

@@ -16,7 +16,7 @@ import { type Folder, folderIn, type Project } from "../../core/project/project.
 import { settingsIn } from "../../core/project/settings.js";
 import { PLUGIN_FILES } from "../../stages/discover/plugins.js";
 import { guardForeign } from "../../stages/output/foreign.js";
-import { guardSources } from "../../stages/output/guard.js";
+import { guardOutputs, guardSources } from "../../stages/output/guard.js";
 import { writeTree } from "../../stages/output/survey.js";
 import { signatureLosses, subagentLosses, templateLosses } from "../../stages/targets/losses.js";
 import { clashAmong, subagentFiles } from "../../stages/targets/subagents.js";
@@ -106,8 +106,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   if (mainFiles.some(({ origin = "" }) => isInside(real, realPath(path.dirname(origin)))))
     throw new UsageError("unsafe-output", `${folder} is inside a skill. Choose another place for the output.`);
   if (as === "site") guardForeign(folder);
-  else if (project.outs.some((out) => isInside(real, realPath(out))))
-    throw new UsageError("unsafe-output", `${folder} is in the build's output. Choose another place.`);
+  else guardOutputs(folder, project);
 
   refuseLeaks(run);
 

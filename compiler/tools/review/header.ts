@@ -3,6 +3,7 @@
 import { FIELDS, RISK_LEVELS, readFields } from "../../../runtime/fields.js";
 import type { SkillEntry } from "../../../runtime/manifest.js";
 import { blockYaml } from "../../base/text/block-yaml.js";
+import { without } from "../../base/text/lists.js";
 import { textsIn } from "../../base/text/text.js";
 import { listedText, tokensOf } from "../../core/model/exposure.js";
 import { BEHAVIOUR_KEYS, FIELD_OF, isDescribingKey } from "../../core/model/keys.js";
@@ -28,9 +29,6 @@ const CATALOGUE_FIELDS: HeaderField[] = ["category", "tags", "deferred", "disabl
 /** A tool that no skill lists in `unlocks-tools` is available to every session. */
 const noLongerLocked = (tool: string): string => `no longer locks the tool ${tool}`;
 
-const only = (these: readonly string[] = [], others: readonly string[] = []): string[] =>
-  these.filter((each) => !others.includes(each));
-
 const changedKeys = (before: SkillEntry | undefined, after: SkillEntry): string[] =>
   Object.keys({ ...before?.extra, ...after.extra }).filter(
     (key) => JSON.stringify(before?.extra?.[key]) !== JSON.stringify(after.extra?.[key]),
@@ -40,7 +38,7 @@ function keyReasons(key: string, before: SkillEntry | undefined, after: SkillEnt
   if (isDescribingKey(key)) return [];
   if (key === "disallowed-tools") {
     const [old, now] = [before, after].map((each) => readFields({ allowedTools: each?.extra?.[key] }, () => {}));
-    return only(old?.allowedTools, now?.allowedTools).map((tool) => `no longer disallows the tool ${tool}`);
+    return without(old?.allowedTools, now?.allowedTools).map((tool) => `no longer disallows the tool ${tool}`);
   }
   // A removed hook may have blocked a command. A module's `extra` can also hold the key of a field.
   if (key === "hooks" || FIELD_OF.has(key)) return [key];
@@ -59,17 +57,17 @@ function fieldReasons(field: HeaderField, before: SkillEntry | undefined, after:
       ];
     case "unlocksTools":
       return [
-        ...only(after.unlocksTools, before?.unlocksTools).map((tool) => `unlocks the tool ${tool}`),
-        ...only(before?.unlocksTools, after.unlocksTools).map(noLongerLocked),
+        ...without(after.unlocksTools, before?.unlocksTools).map((tool) => `unlocks the tool ${tool}`),
+        ...without(before?.unlocksTools, after.unlocksTools).map(noLongerLocked),
       ];
     case "disableModelInvocation": {
       const isOpened = before?.disableModelInvocation && !after.disableModelInvocation;
       return isOpened && (after.unlocksTools || context.canAct()) ? ["the model can now load it, and it can act"] : [];
     }
     case "requiresEnv":
-      return only(after.requiresEnv, before?.requiresEnv).map((name) => `needs the variable ${name}`);
+      return without(after.requiresEnv, before?.requiresEnv).map((name) => `needs the variable ${name}`);
     case "dependencies":
-      return only(after.dependencies, before?.dependencies).map((name) => `depends on ${name}`);
+      return without(after.dependencies, before?.dependencies).map((name) => `depends on ${name}`);
     case "riskLevel": {
       const [old, now] = [before, after].map((each) => RISK_LEVELS.indexOf(each?.riskLevel ?? "read")) as [
         number,

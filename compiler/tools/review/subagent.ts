@@ -1,6 +1,7 @@
 /** Compares the settings of a subagent. */
 
 import type { SubagentEntry } from "../../../runtime/manifest.js";
+import { without } from "../../base/text/lists.js";
 import { textsIn } from "../../base/text/text.js";
 import { isDescribingKey } from "../../core/model/keys.js";
 import { toolsIn } from "../../core/model/subagent.js";
@@ -8,17 +9,14 @@ import type { Fact } from "./change.js";
 import type { Pair } from "./pairs.js";
 import { risksIn, valueChange } from "./text.js";
 
-const only = (these: readonly string[] = [], others: readonly string[] = []): string[] =>
-  these.filter((each) => !others.includes(each));
-
 function reasonsFor(key: string, old: unknown, now: unknown, isNew: boolean): string[] {
   const [had, has] = [old, now].map(toolsIn);
   if (key === "tools") {
     // A subagent without a limit has every tool, so a first list only narrows it.
     if (isNew || !had || had.includes("*")) return [];
-    return has ? only(has, had).map((tool) => `gains the tool ${tool}`) : ["no longer limits its tools"];
+    return has ? without(has, had).map((tool) => `gains the tool ${tool}`) : ["no longer limits its tools"];
   }
-  if (key === "disallowedTools") return only(had, has).map((tool) => `no longer disallows the tool ${tool}`);
+  if (key === "disallowedTools") return without(had, has).map((tool) => `no longer disallows the tool ${tool}`);
   // A plugin needs no config, so any key may reach a coding agent. `memory`, for one, adds the tools to write files.
   return key === "model" || key === "color" || isDescribingKey(key) ? [] : [`the key ${key} can change what it may do`];
 }
