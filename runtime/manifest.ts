@@ -104,19 +104,20 @@ export const skillFilesIn = (manifest: Manifest): FileEntry[] =>
     ),
   );
 
-const all = (list: unknown, test: (item: Record<string, unknown>) => boolean): boolean =>
-  Array.isArray(list) && list.every((item) => isRecord(item) && test(item));
+type Loose = Record<string, unknown> | null;
 
-const isFile = (file: Record<string, unknown>): boolean => isText(file.path) && isText(file.sha256);
+const all = (list: unknown, test: (item: Loose) => unknown): boolean => Array.isArray(list) && list.every(test);
 
-const isSkill = (skill: Record<string, unknown>): boolean =>
-  isText(skill.name) && isText(skill.description) && Array.isArray(skill.tags ?? []) && all(skill.files, isFile);
+const isFile = (file: Loose): boolean => isText(file?.path) && isText(file.sha256);
+
+const isSkill = (skill: Loose): boolean =>
+  isText(skill?.name) && isText(skill.description) && Array.isArray(skill.tags ?? []) && all(skill.files, isFile);
 
 const isAgent = (agent: Record<string, unknown>): boolean =>
-  all(agent.instructions, (part) => Array.isArray(part.lines) && (part.role === "system" || part.role === "user")) &&
+  all(agent.instructions, (part) => Array.isArray(part?.lines) && (part.role === "system" || part.role === "user")) &&
   all(agent.skills, isSkill) &&
-  all(agent.dynamic, (module) => isText(module.name) && isText(module.source)) &&
-  all(agent.subagents, (sub) => isText(sub.name) && isAgent(sub));
+  all(agent.dynamic, (module) => isText(module?.name) && isText(module.source)) &&
+  all(agent.subagents, (sub) => isText(sub?.name) && isAgent(sub));
 
 /** Takes a manifest as JSON text or already parsed, and checks as much of its shape as the runtime relies on. */
 export function checkManifest(input: unknown, where = MANIFEST_FILE): Manifest {

@@ -2,8 +2,9 @@ import { openAgent } from "../agent.js";
 import type { Agent } from "../api.js";
 import { messageOf, SkillcError } from "../errors.js";
 import { following } from "../following.js";
-import { checkManifest, DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../manifest.js";
+import { DYNAMIC_FILE, everyAgent, MANIFEST_FILE } from "../manifest.js";
 import type { Storage } from "../skill.js";
+import { readLazily } from "./lazy-manifest.js";
 import { fs, path, sha256, url } from "./node-builtins.js";
 
 export { localRunner } from "./local-runner.js";
@@ -33,7 +34,7 @@ async function importDynamic(file: string): Promise<object> {
 
 async function open(folder: string, isNewer?: Storage["isNewer"]): Promise<Agent> {
   const file = path.join(folder, MANIFEST_FILE);
-  const manifest = checkManifest(readManifest(file), file);
+  const manifest = readLazily(readManifest(file), file);
   const isDynamic = everyAgent(manifest).some(({ agent }) => agent.dynamic.length > 0);
   const dynamic = isDynamic ? await importDynamic(path.join(folder, DYNAMIC_FILE)) : undefined;
   // Read synchronously, because starting the thread pool takes longer than reading a skill.

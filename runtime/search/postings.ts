@@ -19,6 +19,7 @@ export interface Postings {
 
 export function indexSkills(skills: readonly Skill[], bodies: BodyTerms = {}): Postings {
   const terms: Postings["terms"] = new Map();
+  const stems = new Map<string, string>();
   const lengths = skills.map(({ header, files }, position) => {
     const { name, category, tags = [], examples = [] } = header;
     let length = 0;
@@ -34,8 +35,8 @@ export function indexSkills(skills: readonly Skill[], bodies: BodyTerms = {}): P
         length += weight;
       }
     }
-    add(termsOf([name, name, fullDescription(header), category, ...tags].join(" ")), 1);
-    add(termsOf(examples.join(" ")), EXAMPLE_WEIGHT);
+    add(termsOf([name, name, fullDescription(header), category, ...tags].join(" "), stems), 1);
+    add(termsOf(examples.join(" "), stems), EXAMPLE_WEIGHT);
     for (const [weight, words] of Object.entries(bodies[`${files[0]?.sha256}`]?.terms ?? {}))
       add(words.split(" "), +weight);
     return length;

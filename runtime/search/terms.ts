@@ -15,9 +15,9 @@ export const PARTIAL = "~";
 
 /**
  * The search terms of a text. A word gives its English stem and its first letters, which stand in for stemming in
- * other languages. Scripts without spaces give pairs of characters.
+ * other languages. Scripts without spaces give pairs of characters. Texts that share `stems` stem each word once.
  */
-export function termsOf(text: string): string[] {
+export function termsOf(text: string, stems = new Map<string, string>()): string[] {
   runs ??= new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])+`, "gu");
   const plain = text
     .normalize("NFKD")
@@ -38,11 +38,13 @@ export function termsOf(text: string): string[] {
     for (const part of parts.length > 1 ? [run, ...parts] : parts) {
       const word = part.toLowerCase();
       if (STOP_WORDS.has(word)) continue;
-      terms.push(stem(word));
+      if (!stems.has(word)) stems.set(word, stem(word));
+      terms.push(stems.get(word) as string);
       if (word.length >= PREFIX_LENGTH) terms.push(PARTIAL + word.slice(0, PREFIX_LENGTH));
     }
   }
   return terms;
 }
 
-export const wholeTermsOf = (text: string): string[] => termsOf(text).filter((term) => !term.startsWith(PARTIAL));
+export const wholeTermsOf = (text: string, stems?: Map<string, string>): string[] =>
+  termsOf(text, stems).filter((term) => !term.startsWith(PARTIAL));
