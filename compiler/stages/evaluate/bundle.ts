@@ -1,6 +1,8 @@
+import type { SourceMap } from "node:module";
 import type { BuildFailure, BuildOptions, Message, Metafile, Plugin } from "esbuild";
 import { path, url } from "../../../runtime/adapters/node-builtins.js";
 import type { Disk } from "../../base/fs/disk.js";
+import { distFile } from "../../base/fs/package-files.js";
 import { findUp, realPath, relativeTo } from "../../base/fs/paths.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import { VARIABLES_MODULE, type Variables } from "../../core/model/expansion.js";
@@ -13,6 +15,8 @@ export interface Context extends SourcePlaces {
   variables: Variables;
   disk: Disk;
   report: Report;
+  /** Returns a file's text, or "" if it has none. Each file is read once. */
+  textOf(file: string): string;
 }
 
 export interface Bundle {
@@ -20,7 +24,7 @@ export interface Bundle {
   metafile: Metafile;
   warnings: Message[];
   /** Maps a position in `code` back to an author's file, if it came from one. Lines and columns count from 1. */
-  originOf(line: number, column: number): Place | undefined;
+  originOf(line: number, column: number): Promise<Place | undefined>;
 }
 
 export const esbuild = (): typeof import("esbuild") =>
@@ -65,6 +69,59 @@ const STARRED_PATHS: Plugin = {
   setup: (build) => build.onResolve({ filter: /^\/.*\*/ }, (found) => ({ path: found.path })),
 };
 
+export function optionsFor(entry: string, root: string, isBuild: boolean) {
+  const requireHere = `var require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(url.pathToFileURL(`${root}/`))});`;
+  return {
+    ...COMMON_OPTIONS,
+    stdin: { contents: entry, resolveDir: root, sourcefile: "skillc:entry" },
+    absWorkingDir: root,
+    outfile: "bundle.js",
+    keepNames: true,
+    metafile: true,
+    // `sideEffects: false` in the project's package.json must not drop an import that registers something.
+    ignoreAnnotations: true,
+    logOverride: { "unsupported-dynamic-import": "warning" },
+    ...(isBuild && { banner: { js: requireHere } }),
+  } satisfies BuildOptions;
+}
+
+/** Returns a `Bundle.originOf`. Only a module that fails needs a source map, so the bundle is made again for that. */
+export function originsIn(
+  options: ReturnType<typeof optionsFor> & BuildOptions,
+  project: string,
+  shifts?: Relocation["shifts"],
+): Bundle["originOf"] {
+  const root = options.absWorkingDir;
+  async function makeMap(): Promise<SourceMap> {
+    const { outputFiles } = await esbuild().build({ ...options, sourcemap: "external", sourcesContent: false });
+    const text = outputFiles?.find((file) => file.path.endsWith(".map"))?.text;
+    return new (process.getBuiltinModule("node:module").SourceMap)(JSON.parse(text ?? ""));
+  }
+  let map: Promise<SourceMap | undefined> | undefined;
+  return async (line, column) => {
+    // A module may have removed a file, and then the bundle cannot be made again.
+    map ??= makeMap().catch(() => undefined);
+    const origin = (await map)?.findEntry(line - 1, column - 1);
+    if (!origin || !("originalSource" in origin) || origin.originalSource.includes("skillc:")) return undefined;
+    const file = url.fileURLToPath(new URL(origin.originalSource, url.pathToFileURL(`${root}/`)));
+    if (file === distFile("helpers.js")) return undefined;
+    return placeIn(project, file, origin.originalLine + 1, origin.originalColumn, shifts);
+  };
+}
+
+/** `file` is a real path, and `column` counts from 0 in the text that esbuild was given. */
+const placeIn = (
+  project: string,
+  file: string,
+  line: number,
+  column: number,
+  shifts?: Relocation["shifts"],
+): Place => ({
+  file: path.join(project, path.relative(realPath(project), file)),
+  line,
+  column: column + 1 - (line === 1 ? (shifts?.get(file) ?? 0) : 0),
+});
+
 const MISSING_EXPORT = /[Ii]mport "([^"]+)"/;
 const HELPERS = /"skillc:([^"]+)"/;
 
@@ -79,11 +136,6 @@ export async function bundle(entry: string, context: Context, deployedPackages?:
   const root = realPath(context.root);
   const borrowed = new Map<string, Set<string>>();
   const relocation: Relocation = { computedImports: new Map(), shifts: new Map() };
-  const placeAt = (file: string, line: number, column: number): Place => ({
-    file: path.join(context.root, path.relative(root, file)),
-    line,
-    column: column + 1 - (line === 1 ? (relocation.shifts.get(file) ?? 0) : 0),
-  });
   const isInstalled = (name: string): boolean =>
     findUp(root, (folder) => context.disk.stat(path.join(folder, "node_modules", name)) !== undefined) !== undefined;
 
@@ -103,7 +155,13 @@ export async function bundle(entry: string, context: Context, deployedPackages?:
 
   function explain({ text, location }: Message): void {
     const file = path.resolve(root, location?.file ?? ".");
-    const place = placeAt(file, location?.line ?? 0, location?.line ? columnOf(location) : -1);
+    const place = placeIn(
+      context.root,
+      file,
+      location?.line ?? 0,
+      location?.line ? columnOf(location) : -1,
+      relocation.shifts,
+    );
     const from = HELPERS.exec(text)?.[1];
     if (from) {
       const problem = `"${MISSING_EXPORT.exec(text)?.[1]}" is not one of the four define helpers, and "${from}" is not installed.`;
@@ -114,56 +172,28 @@ export async function bundle(entry: string, context: Context, deployedPackages?:
     else context.report("module-syntax", place, `${text}.`);
   }
 
-  const requireHere = `var require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(url.pathToFileURL(`${root}/`))});`;
+  const options = {
+    ...optionsFor(entry, root, isBuild),
+    ...(isBuild && { define: LOCATION_DEFINES }),
+    plugins: [
+      STARRED_PATHS,
+      variablesPlugin(context.variables),
+      helpersPlugin(root, borrowed),
+      deployedPackages ?? packagesPlugin(),
+      sourcesPlugin(context.disk, isBuild ? relocation : undefined),
+    ],
+  };
   for (;;) {
     const result = await esbuild()
-      .build({
-        ...COMMON_OPTIONS,
-        stdin: { contents: entry, resolveDir: root, sourcefile: "skillc:entry" },
-        absWorkingDir: root,
-        outfile: "bundle.js",
-        keepNames: true,
-        metafile: true,
-        // `sideEffects: false` in the project's package.json must not drop an import that registers something.
-        ignoreAnnotations: true,
-        logOverride: { "unsupported-dynamic-import": "warning" },
-        ...(isBuild && {
-          define: LOCATION_DEFINES,
-          sourcemap: "external",
-          sourcesContent: false,
-          banner: { js: requireHere },
-        }),
-        plugins: [
-          STARRED_PATHS,
-          variablesPlugin(context.variables),
-          helpersPlugin(root, borrowed),
-          deployedPackages ?? packagesPlugin(),
-          sourcesPlugin(context.disk, isBuild ? relocation : undefined),
-        ],
-      })
+      .build(options)
       .catch((error: BuildFailure) => {
         if (!error.errors) throw error;
         return error;
       });
     if ([...result.errors, ...result.warnings].filter(learn).length > 0) continue;
-    if (result instanceof Error) {
-      result.errors.forEach(explain);
-      return undefined;
-    }
-    const output = (ending: string): string =>
-      result.outputFiles.find((file) => file.path.endsWith(ending))?.text ?? "";
-    let map: import("node:module").SourceMap | undefined;
-    return {
-      code: output(".js"),
-      metafile: result.metafile,
-      warnings: result.warnings,
-      originOf(line, column) {
-        map ??= new (process.getBuiltinModule("node:module").SourceMap)(JSON.parse(output(".map")));
-        const origin = map.findEntry(line - 1, column - 1);
-        if (!("originalSource" in origin) || origin.originalSource.includes("skillc:")) return undefined;
-        const file = url.fileURLToPath(new URL(origin.originalSource, url.pathToFileURL(`${root}/`)));
-        return placeAt(file, origin.originalLine + 1, origin.originalColumn);
-      },
-    };
+    if (result instanceof Error) return void result.errors.forEach(explain);
+    const { outputFiles, metafile, warnings } = result;
+    const code = outputFiles.find((file) => file.path.endsWith(".js"))?.text ?? "";
+    return { code, metafile, warnings, originOf: originsIn(options, context.root, relocation.shifts) };
   }
 }

@@ -1,8 +1,9 @@
 import { readDynamicOptions } from "../../../runtime/definition.js";
 import type { Disk } from "../../base/fs/disk.js";
+import { memoized } from "../../base/fs/memoized.js";
 import { realPath } from "../../base/fs/paths.js";
 import type { Report } from "../../core/diagnostics/report.js";
-import { placeOfKey } from "../../core/diagnostics/source-text.js";
+import { placeOfKey, sourceText } from "../../core/diagnostics/source-text.js";
 import type { ModuleReads } from "../../core/model/plan.js";
 import type { Source } from "../../core/model/skill.js";
 import type { Project } from "../../core/project/project.js";
@@ -68,13 +69,13 @@ export async function evaluate(
   report: Report,
 ): Promise<Evaluation> {
   const definitions = new Map<Source, Definition>();
-  const context = { ...project, disk, report };
+  const context = { ...project, disk, report, textOf: memoized(sourceText) };
   const runner = startRunner(project.root, project.moduleTimeoutMs, trace);
   const run = await runModules(modules, runner, context).finally(runner.stop);
   const root = realPath(project.root);
   const inputs = Object.keys(run?.metafile.inputs ?? {}).map((input) => fileOf(root, input));
   // A module that could not be bundled is not among the inputs, and damage may be the reason.
-  const reportOnce = checkInputs(new Set([...inputs, ...modules.map(({ source }) => source.real)]), report);
+  const reportOnce = checkInputs(new Set([...inputs, ...modules.map(({ source }) => source.real)]), context);
   if (!run) return { definitions };
 
   const ran: Ran[] = [];

@@ -3,6 +3,8 @@ import { fs, path as paths, url } from "../../../runtime/adapters/node-builtins.
 import { distFile } from "../../base/fs/package-files.js";
 import type { Variables } from "../../core/model/expansion.js";
 
+export const HELPER_MODULES = ["skillc", "eve", "eve/skills", "eve/instructions"];
+
 /** Marks a request that esbuild must resolve by itself. */
 const NATIVE = { native: true };
 
@@ -16,7 +18,7 @@ export const resolveNatively = (build: PluginBuild, specifier: string, { kind, i
 export const helpersPlugin = (root: string, borrowed: ReadonlyMap<string, ReadonlySet<string>>): Plugin => ({
   name: "helpers",
   setup(build) {
-    build.onResolve({ filter: /^(skillc|eve|eve\/skills|eve\/instructions|skillc-helpers)$/ }, (args) => {
+    build.onResolve({ filter: new RegExp(`^(${HELPER_MODULES.join("|")}|skillc-helpers)$`) }, (args) => {
       const isBorrowing = args.pluginData === NATIVE || (args.namespace === "skillc" && args.importer === args.path);
       return isBorrowing ? undefined : { path: args.path, namespace: "skillc" };
     });

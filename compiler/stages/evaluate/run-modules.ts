@@ -2,10 +2,11 @@ import type { Metafile } from "esbuild";
 import { realPath } from "../../base/fs/paths.js";
 import { packageOf } from "../../base/text/lockfile.js";
 import type { Place } from "../../core/diagnostics/report.js";
-import { placeOfImport, sourceText } from "../../core/diagnostics/source-text.js";
+import { placeOfImport } from "../../core/diagnostics/source-text.js";
 import type { Source } from "../../core/model/skill.js";
 import { type Bundle, bundle, type Context, fileOf, importsOf } from "./bundle.js";
 import type { Slot } from "./definitions.js";
+import { plainBundle } from "./plain-bundle.js";
 import { BUNDLE_NAME, type Traced } from "./protocol.js";
 import type { Runner } from "./runner.js";
 
@@ -23,8 +24,11 @@ export interface Result {
 const entryFor = (rows: [specifier: string, isSettings: boolean][]): string =>
   `export default [${rows.map(([specifier, isSettings]) => `[() => import(${JSON.stringify(specifier)}), ${isSettings}]`).join(",\n")}];`;
 
-const bundleOf = (modules: Module[], context: Context): Promise<Bundle | undefined> =>
-  bundle(entryFor(modules.map(({ source, slot }) => [source.real, slot === "settings"])), context);
+async function bundleOf(modules: Module[], context: Context): Promise<Bundle | undefined> {
+  const entry = entryFor(modules.map(({ source, slot }) => [source.real, slot === "settings"]));
+  const files = modules.map(({ source }) => source.real);
+  return (await plainBundle(entry, files, context)) ?? bundle(entry, context);
+}
 
 /** Finds the modules that can be bundled. One bad import fails a whole bundle, so this bisects the list. */
 async function bundleableModules(modules: Module[], context: Context): Promise<Module[]> {
@@ -34,10 +38,10 @@ async function bundleableModules(modules: Module[], context: Context): Promise<M
   return (await Promise.all(found)).flat();
 }
 
-function thrownAt(outcome: Traced, bundled: Bundle): Place | undefined {
+async function thrownAt(outcome: Traced, bundled: Bundle): Promise<Place | undefined> {
   const stack = outcome.type === "threw" ? outcome.stack : "";
   for (const [, line, column] of stack.matchAll(new RegExp(`${BUNDLE_NAME}:(\\d+):(\\d+)`, "g"))) {
-    const place = bundled.originOf(Number(line), Number(column));
+    const place = await bundled.originOf(Number(line), Number(column));
     if (place) return place;
   }
   return undefined;
@@ -78,7 +82,7 @@ export async function runModules(
   context: Context,
 ): Promise<{ results: Map<Module, Result>; metafile: Metafile } | undefined> {
   // Dynamic modules run last, so that a late connection error of theirs is not blamed on a static module.
-  const mayBeDynamic = new Set(given.filter(({ source }) => sourceText(source.real).includes("defineDynamic")));
+  const mayBeDynamic = new Set(given.filter(({ source }) => context.textOf(source.real).includes("defineDynamic")));
   const ordered = [...given.filter((module) => !mayBeDynamic.has(module)), ...mayBeDynamic];
   const whole = await bundleOf(ordered, context);
   const modules = whole ? ordered : await bundleableModules(ordered, context);
@@ -90,7 +94,7 @@ export async function runModules(
   async function runBundle(some: Module[], from: Bundle): Promise<boolean> {
     const { outcomes, hasStarted } = await run(from.code, some.length);
     for (const [index, outcome] of outcomes.entries()) {
-      results.set(some[index] as Module, { outcome, place: thrownAt(outcome, from) });
+      results.set(some[index] as Module, { outcome, place: await thrownAt(outcome, from) });
     }
     return hasStarted;
   }

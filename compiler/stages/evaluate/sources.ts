@@ -29,13 +29,11 @@ export interface Relocation {
 export const columnOf = ({ lineText, column }: Location): number =>
   Buffer.from(lineText).subarray(0, column).toString().length;
 
+/** Matches code that depends on where its file is. */
+export const KNOWS_ITS_PLACE = /import\s*\.\s*meta|__dirname|__filename|require\.resolve|\bimport\s*\(/;
+
 function relocate(text: string, file: string, { computedImports, shifts }: Relocation): string {
-  if (
-    !computedImports.has(file) &&
-    !/import\s*\.\s*meta|__dirname|__filename|require\.resolve|\bimport\s*\(/.test(text)
-  ) {
-    return text;
-  }
+  if (!computedImports.has(file) && !KNOWS_ITS_PLACE.test(text)) return text;
   const prefix = `var ${HERE} = ${LOCATOR}(${JSON.stringify(file)}), ${IMPORTER} = ${HERE}.import;`;
   shifts.set(file, prefix.length);
   const lines = (prefix + text.replace(/^#!/, "//")).split(/(?<=[\n\u2028\u2029])/);

@@ -211,3 +211,24 @@ test("dynamic.js holds only dynamic modules, no absolute path, and packages by n
     stderr: expect.stringContaining("'pkg'"),
   });
 });
+
+test.each([
+  ["its own place", "export const text = import.meta.url.endsWith('/lib/text.ts') ? 'ok' : 'moved';", {}],
+  [
+    "a package",
+    'export { text } from "pkg";',
+    { "node_modules/pkg/index.js": "exports.text = __filename.endsWith('index.js') ? 'ok' : 'bundled';" },
+  ],
+  ["code as text", 'import raw from "./ok.ts?raw"; export const text = raw;', { "agent/lib/ok.ts": "ok" }],
+  [
+    "a variable",
+    'import all from "skillc/variables"; export const { text } = all;',
+    config({ variables: { text: "ok" } }),
+  ],
+])("a plain module works with a helper that needs %s", async (_, helper, others) => {
+  const cwd = project(
+    { "a.ts": using('import { text } from "../lib/text.js";') },
+    { "agent/lib/text.ts": helper, ...others },
+  );
+  expect(await bodies(cwd)).toEqual(["ok"]);
+});
