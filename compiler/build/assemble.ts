@@ -113,8 +113,10 @@ export async function assemble(
     checkSkillName(source.name, source, report, emitted ? emitted.entry.alias : undefined);
     if (!emitted) continue;
     agent.skills.push(emitted.entry);
-    for (const file of emitted.files)
-      context.files.push(Object.assign(file, { path: storedPath(folder, source.name, file.path) }));
+    for (const file of emitted.files) {
+      file.path = storedPath(folder, source.name, file.path);
+      context.files.push(file);
+    }
     context.onFiles?.(context.files, expected);
     // Otherwise a large agent's supporting files would all stay in memory.
     for (const file of emitted.files) if (file.copyOf) file.held = undefined;

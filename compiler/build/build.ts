@@ -1,12 +1,13 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
 import { type Disk, realDisk } from "../base/fs/disk.js";
+import { memoized } from "../base/fs/memoized.js";
 import { realPath } from "../base/fs/paths.js";
 import { isIgnored } from "../base/git/git.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
 import { type Finding, type Report, reportTo } from "../core/diagnostics/report.js";
 import { MANIFEST_RECORD } from "../core/model/output-files.js";
-import type { Plan } from "../core/model/plan.js";
+import type { OwnershipRecord, Plan } from "../core/model/plan.js";
 import { type Cache, loadCache, nextCache, saveCache, targetMemory } from "../core/project/cache.js";
 import { loadProfiles } from "../core/project/load.js";
 import { CONFIG_FILE, nameOfProfile, type Project } from "../core/project/project.js";
@@ -22,6 +23,7 @@ import { finishKilledEdit, withWriter } from "../stages/output/writer.js";
 import { type CompileOptions, conclude, joinProfiles, type Run, runProfiles } from "./compile.js";
 import { sharingAmong } from "./find-sources.js";
 import { planProject } from "./plan.js";
+import { startStamping } from "./stamps.js";
 
 export interface BuildOptions extends CompileOptions {
   /** Write nothing, and fail if the output is not what a build would write. */
@@ -118,6 +120,8 @@ interface Job {
   findings: Finding[];
   cache: Cache;
   plan?: Plan;
+  /** The manifest in the output is needed twice, and this parses it once. */
+  record: OwnershipRecord;
   /** The planned files that git ignores. */
   ignored?: string[];
 }
@@ -125,7 +129,7 @@ interface Job {
 async function planJob(job: Job, options: Parameters<typeof planProject>[2]): Promise<void> {
   const { project, findings, cache } = job;
   job.plan = await planProject(project, findings, options);
-  if (job.plan) await reportForeign(job.plan, project.out, reportTo(findings));
+  if (job.plan) await reportForeign({ files: job.plan.files, record: job.record }, project.out, reportTo(findings));
   // Starting git is slow, so ask it only about files that are new, or that it ignored last time.
   const uncached = job.plan?.files.filter((file) => !cache.outputs.before.has(file.path)) ?? [];
   job.ignored = reportIgnored(project.out, MANIFEST_FILE, uncached, reportTo(findings));
@@ -139,7 +143,8 @@ async function openJobs(memory: Memory, options: BuildOptions): Promise<[Job, ..
     for (const { out } of project.isValid ? projects : []) guardSources(out, project);
     if (project.isValid) guardForeign(project.out);
     const last = memory.caches?.get(project.out);
-    return { project, findings: [...findings], cache: last ? nextCache(last) : loadCache(project) };
+    const record = { ...MANIFEST_RECORD, read: memoized(MANIFEST_RECORD.read) };
+    return { project, record, findings: [...findings], cache: last ? nextCache(last) : loadCache(project) };
   }) as [Job, ...Job[]];
 }
 
@@ -148,6 +153,11 @@ async function buildOnce(memory: Memory, options: BuildOptions): Promise<BuildRe
   await finishKilledEdit(options);
   const jobs = await openJobs(memory, options);
   const [first] = jobs;
+  // Watch mode has to see each call to the disk, since that is how it knows the inputs.
+  const onLocked =
+    memory.disk === realDisk
+      ? startStamping(new Map(jobs.map(({ project, cache }) => [project.out, cache])))
+      : undefined;
   const sharing = sharingAmong(jobs.length, memory.disk);
   const concludeAll = (strict?: boolean): Run[] =>
     jobs.map(({ project, plan, findings }) => conclude(project, plan, findings, strict));
@@ -162,12 +172,13 @@ async function buildOnce(memory: Memory, options: BuildOptions): Promise<BuildRe
     const { project, findings } = first;
     const retired = retiredFor(project, options);
     for (const { out } of [...jobs.map((job) => job.project), ...retired]) await lock(out);
+    onLocked?.();
     const sourceFindingCount = findings.length;
     const { changes, remember } = await planTargets(first.plan as Plan, project, options, reportTo(findings));
     // Record the target files that have findings as inputs, so that watch mode rebuilds when one is fixed.
     for (const { file } of findings.slice(sourceFindingCount)) memory.disk.stat(realPath(file));
     const outputs = jobs.map((job) => {
-      const tree = { files: (job.plan as Plan).files, record: MANIFEST_RECORD };
+      const tree = { files: (job.plan as Plan).files, record: job.record };
       const survey = surveyFolder(tree, job.project.out, job.cache.outputs);
       reportRestored(survey, reportTo(job.findings));
       return survey;

@@ -1,18 +1,18 @@
-import type { Stats } from "node:fs";
 import { CODEX_SETTINGS } from "../../runtime/definition.js";
 import type { FileEntry } from "../../runtime/manifest.js";
 import { type Disk, realDisk } from "../base/fs/disk.js";
 import { sourceChanged } from "../base/fs/errors.js";
-import { mix, mixText, type Stamp, stampOf } from "../base/fs/stamp.js";
+import type { Stamp } from "../base/fs/stamp.js";
 import type { Code } from "../core/diagnostics/codes.js";
 import { type Finding, reportTo } from "../core/diagnostics/report.js";
-import { type PlannedFile, plannedCopy } from "../core/model/plan.js";
+import { type Located, type PlannedFile, plannedCopy } from "../core/model/plan.js";
 import type { SkillSource } from "../core/model/skill.js";
 import type { CachedSkill, Table } from "../core/project/cache.js";
 import { type EmittedSkill, emitSkill } from "../stages/emit/skill.js";
 import type { Expander } from "../stages/expand/expander.js";
 import { mustExpand, readWritten, toSkill } from "../stages/parse/markdown.js";
-import type { Read, Shared, Stamped } from "./find-sources.js";
+import type { Read, Shared } from "./find-sources.js";
+import { stampFor } from "./stamps.js";
 
 /** The expander of one profile. Most builds never need it, so it is loaded on first use. */
 export interface LazyExpander {
@@ -75,32 +75,15 @@ function cachedFiles(
   source: SkillSource,
   expander: Expander | undefined,
 ): PlannedFile[] {
-  const siblings = new Map(source.siblings.map((sibling) => [sibling.path, sibling]));
-  for (const each of expanded?.carried ?? []) siblings.set(each.path, each);
+  const siblings = new Map<string, Located>();
+  for (const each of expanded ? [...source.siblings, ...expanded.carried] : source.siblings)
+    siblings.set(each.path, each);
   return entry.files.map((file, index) => {
     const sibling = index > 0 ? siblings.get(file.path) : undefined;
     return sibling && !expanded?.generated.includes(file.path)
       ? plannedCopy(file, sibling)
       : regenerable(file, (sibling ?? source).file, source, expanded && expander);
   });
-}
-
-/** Stats each file once, before it is read, so that the next build notices an edit made in between. */
-function stampFor(source: SkillSource, outer: Disk): Stamped {
-  const statsByFile = new Map<string, Stats | undefined>();
-  const addToStamp = (stamp: Stamp, name: string, real: string): Stamp => {
-    const stats = outer.stat(real);
-    statsByFile.set(real, stats);
-    const own = stats && stampOf(stats);
-    return stamp === undefined || own === undefined ? undefined : mix(mixText(stamp, name), own);
-  };
-  const { name, form, category, formerName, pinned, isUntrusted, home } = source;
-  const identity = [source.source, name, formerName, form, category, pinned?.digest, isUntrusted, home?.prefix].join(
-    " ",
-  );
-  let stamp = addToStamp(0, source.examples ? [identity, ...source.examples].join("\n") : identity, source.real);
-  for (const { path, real } of source.siblings) stamp = addToStamp(stamp, path, real);
-  return { stamp, disk: { list: outer.list, stat: (file) => statsByFile.get(file) } };
 }
 
 /** These depend on more than the stamp and the lookups cover. */
@@ -161,7 +144,7 @@ export async function compileMarkdown(
 ): Promise<EmittedSkill | undefined> {
   const { profile, cache, expander, shared } = context;
   // A pinned commit never changes, so its files are not recorded as inputs for watch mode or a baseline.
-  const stamped = shared?.stamps.get(source) ?? stampFor(source, source.pinned ? realDisk : context.disk);
+  const stamped = shared?.stamps.get(source) ?? stampFor(source, source.pinned ? realDisk : context.disk, cache);
   shared?.stamps.set(source, stamped);
   const { stamp, disk } = stamped;
   for (const key of profile === undefined ? [source.file] : [ownKey(source, profile), source.file]) {

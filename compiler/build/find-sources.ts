@@ -12,6 +12,7 @@ import { leaveOutIgnored } from "../stages/discover/ignored.js";
 import { createWalker, type Walker } from "../stages/discover/walk.js";
 import type { Written } from "../stages/parse/markdown.js";
 import type { Proposal } from "../stages/sources/attach.js";
+import type { Stamped } from "./stamps.js";
 
 interface Found {
   agent: AgentSources;
@@ -34,12 +35,6 @@ export interface Shared {
 export interface Read {
   written: Written | undefined;
   findings: Finding[];
-}
-
-/** A skill's stamp, and a disk that answers as the real one did when it was made. */
-export interface Stamped {
-  stamp: Stamp;
-  disk: Disk;
 }
 
 /** Returns what to give `planProject`, for each of `count` profiles. */

@@ -34,6 +34,8 @@ const results = await Promise.all([
     outdir: undefined,
     outfile: "dist/runtime.js",
     mangleProps: RUNTIME_PRIVATE,
+    minifyWhitespace: true,
+    lineLimit: 200,
   }),
   build({ ...forAnywhere, entryPoints: ["runtime/index.ts", ...adapters], plugins: [shareRuntime] }),
   build({
@@ -53,7 +55,14 @@ const results = await Promise.all([
   build({ ...forAnywhere, entryPoints: ["compiler/stages/evaluate/helpers.ts"] }),
   build({ ...forAnywhere, entryPoints: { variables: "compiler/stages/evaluate/config-variables.ts" } }),
   build({ ...forBrowser, entryPoints: ["compiler/tools/inspect/page-search.ts"] }),
-  build({ ...forStart, entryPoints: ["compiler/stages/evaluate/child.ts", "compiler/stages/output/writer-thread.ts"] }),
+  build({
+    ...forStart,
+    entryPoints: [
+      "compiler/stages/evaluate/child.ts",
+      "compiler/stages/output/writer-thread.ts",
+      "compiler/base/fs/stamp-thread.ts",
+    ],
+  }),
   build({
     ...common,
     platform: "node",

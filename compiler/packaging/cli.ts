@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { build, type Metafile, transform } from "esbuild";
 import { sha256 } from "../../runtime/adapters/node-builtins.js";
 import { forNode, forStart } from "./options.js";
-import { keepBuildTogether, trimLibraries } from "./plugins.js";
+import { keepBuildTogether, loadOnCall, trimLibraries } from "./plugins.js";
 
 /** esbuild splits only ES modules, and Node 20 can cache only scripts, so each file is converted after the split. */
 async function toScript(esModule: string): Promise<string> {
@@ -20,20 +20,26 @@ async function toScript(esModule: string): Promise<string> {
 }
 
 export async function buildCli(): Promise<{ metafile: Metafile }> {
-  const { outputFiles, metafile } = await build({
+  const options = {
     ...forNode,
-    entryPoints: ["compiler/cli/main.ts"],
     outdir: "dist/cli",
     outExtension: forStart.outExtension,
     banner: {},
     lineLimit: 0,
+    write: false as const,
+  };
+  // The YAML library is a quarter of what a build would load, and plain frontmatter does not need it.
+  const yamlFile = "compiler/base/text/yaml.ts";
+  const yaml = await build({ ...options, entryPoints: [yamlFile] });
+  const { outputFiles, metafile } = await build({
+    ...options,
+    entryPoints: ["compiler/cli/main.ts"],
     splitting: true,
-    write: false,
-    plugins: [trimLibraries, keepBuildTogether("compiler/cli/program.js")],
+    plugins: [trimLibraries, loadOnCall(yamlFile, "./yaml.cjs"), keepBuildTogether("compiler/cli/program.js")],
   });
   mkdirSync("dist/cli", { recursive: true });
   const scripts = await Promise.all(
-    outputFiles.map(async ({ path, text }) => {
+    [...outputFiles, ...yaml.outputFiles].map(async ({ path, text }) => {
       const script = await toScript(text);
       writeFileSync(path, script);
       return script;

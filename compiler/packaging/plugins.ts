@@ -78,3 +78,17 @@ export const keepBuildTogether = (core: string): Plugin => ({
     });
   },
 });
+
+/** Stands in for a file of functions, and requires its `script` when one of them is first called. */
+export const loadOnCall = (file: string, script: string): Plugin => ({
+  name: "load-on-call",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.cjs$/ }, ({ path }) => (path === script ? { path, external: true } : undefined));
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      if (path !== resolve(file)) return undefined;
+      const names = readFileSync(path, "utf8").match(/(?<=^export (?:const|function) )\w+/gm) ?? [];
+      const stubs = names.map((name) => `export const ${name} = (...args) => require("${script}").${name}(...args);`);
+      return { contents: stubs.join("\n") };
+    });
+  },
+});

@@ -13,11 +13,13 @@ export function mix(stamp: number, value: number): number {
 }
 
 export function mixText(stamp: number, text: string): number {
-  let mixed = mix(stamp, text.length);
-  // Two characters fill the low half of a value. Past the end there is NaN, which `<<` turns into 0.
-  for (let index = 0; index < text.length; index += 2)
-    mixed = mix(mixed, text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
-  return mixed;
+  let [low, high] = [text.length, 0x9e3779b1 | 0];
+  for (let index = 0; index < text.length; index++) {
+    low = Math.imul(low ^ text.charCodeAt(index), 0x85ebca6b);
+    low ^= low >>> 15;
+    high = Math.imul(high ^ low, 0xc2b2ae35);
+  }
+  return mix(mix(stamp, low), high);
 }
 
 /**
@@ -27,4 +29,15 @@ export function mixText(stamp: number, text: string): number {
 export function stampOf({ ino, size, ctimeMs }: Stats): Stamp {
   const tickMs = ctimeMs % 1000 === 0 ? 2000 : 20;
   return Date.now() - ctimeMs < tickMs ? undefined : mix(mix(mix(1, ino), size), ctimeMs * 1000);
+}
+
+/** The stamp of some files together. It is unknown if one of them is missing or has none. */
+export function stampOfAll(all: readonly (Stats | undefined)[]): Stamp {
+  let stamp = 1;
+  for (const stats of all) {
+    const own = stats && stampOf(stats);
+    if (own === undefined) return undefined;
+    stamp = mix(stamp, own);
+  }
+  return stamp;
 }

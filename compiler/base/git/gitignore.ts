@@ -14,15 +14,20 @@ export interface GitFiles {
   /** Notes the .git and .gitignore in each folder that it lists, which saves two system calls for each folder. */
   disk: Disk;
   has(folder: string, name: ".git" | typeof IGNORE_FILE): boolean;
+  /** The listed folders that have one of them. */
+  withGitFiles: string[];
 }
 
 export function watchForGitFiles({ list, stat }: Disk): GitFiles {
   const listed = new Map<string, readonly { name: string }[] | undefined>();
+  const withGitFiles: string[] = [];
   const disk: Disk = {
     stat,
     list(folder) {
       const entries = list(folder);
-      listed.set(folder, entries.some(({ name }) => name.startsWith(".git")) ? entries : undefined);
+      const hasAny = entries.some(({ name }) => name.startsWith(".git"));
+      listed.set(folder, hasAny ? entries : undefined);
+      if (hasAny) withGitFiles.push(folder);
       return entries;
     },
   };
@@ -30,7 +35,7 @@ export function watchForGitFiles({ list, stat }: Disk): GitFiles {
     listed.has(folder)
       ? listed.get(folder)?.some((entry) => entry.name === name) === true
       : fs.existsSync(path.join(folder, name));
-  return { disk, has };
+  return { disk, has, withGitFiles };
 }
 
 export interface Hidden {
@@ -69,12 +74,12 @@ function judge({ top, rules, hidden }: Scope, entry: string, suffix: "" | "/"): 
 }
 
 /**
- * Returns a function that says why a file is hidden. If the `files` to be asked about are known, and no .gitignore
- * applies to any, it returns `undefined`. The search for rules ends at a repository's root, and where `isTop` is true.
+ * Returns a function that says why a file is hidden. With `files`, it returns `undefined` if there is no .gitignore
+ * above any of them, or in a listed folder. The search for rules ends at a repository's root, and where `isTop` is true.
  */
 export async function readIgnoreRules(
   files: Iterable<string> | undefined,
-  { disk, has }: GitFiles,
+  { disk, has, withGitFiles }: GitFiles,
   isTop: (folder: string) => boolean,
 ): Promise<((file: string) => Hidden | undefined) | undefined> {
   const kinds = new Map<string, { isTop: boolean; hasRules: boolean }>();
@@ -92,7 +97,9 @@ export async function readIgnoreRules(
     }
   }
   for (const file of files ?? []) lookAbove(file);
-  if (files && ![...kinds.values()].some(({ hasRules }) => hasRules)) return undefined;
+  const hasRules =
+    [...kinds.values()].some((kind) => kind.hasRules) || withGitFiles.some((each) => has(each, IGNORE_FILE));
+  if (files && !hasRules) return undefined;
 
   const { default: ignore } = await import("ignore");
   const ignorecase = process.platform === "darwin" || process.platform === "win32";
@@ -115,7 +122,7 @@ export async function readIgnoreRules(
     return scope;
   }
   return (file) => {
-    if (!files) lookAbove(file);
+    lookAbove(file);
     return judge(scopeOf(folderOf(file)), file, "");
   };
 }

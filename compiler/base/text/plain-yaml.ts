@@ -33,3 +33,11 @@ export function writePlainYaml(data: Record<string, unknown>): string | undefine
   }
   return yaml;
 }
+
+/** Replaces no-break spaces in indentation and after keys. Web pages have them, and to YAML they are not blanks. */
+export const withPlainBlanks = (yaml: string): string =>
+  yaml.includes("\xa0")
+    ? yaml.replace(/^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?/gm, (lead) => lead.replaceAll("\xa0", " "))
+    : yaml;
+
+export const mayHaveComment = (yaml: string): boolean => /[ \t]#/.test(yaml);

@@ -52,5 +52,8 @@ export function hashText(text: string): number {
 }
 
 /** Collects every string in nested data. */
-export const textsIn = (data: unknown): string[] =>
-  typeof data === "string" ? [data] : typeof data === "object" && data ? Object.values(data).flatMap(textsIn) : [];
+export function textsIn(data: unknown, texts: string[] = []): string[] {
+  if (typeof data === "string") texts.push(data);
+  else if (typeof data === "object" && data) for (const each of Object.values(data)) textsIn(each, texts);
+  return texts;
+}

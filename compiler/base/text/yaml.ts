@@ -1,3 +1,5 @@
+/** All that needs the YAML library. It exports only functions, because the CLI loads this file when one is called. */
+
 import * as jsYaml from "js-yaml";
 import { formatBytes, LIMITS } from "./limits.js";
 
@@ -28,12 +30,6 @@ function checkExpansion(data: unknown, limit: number): void {
   visit(data, 0);
 }
 
-/** Replaces no-break spaces in indentation and after keys. Web pages have them, and to YAML they are not blanks. */
-export const withPlainBlanks = (yaml: string): string =>
-  yaml.includes("\xa0")
-    ? yaml.replace(/^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]+:[ \xa0]+)?/gm, (lead) => lead.replaceAll("\xa0", " "))
-    : yaml;
-
 /** Throws a YAMLException. Empty input gives `undefined`. */
 export function parseYaml(text: string): unknown {
   const [data, ...more] = jsYaml.loadAll(text, { schema });
@@ -41,6 +37,8 @@ export function parseYaml(text: string): unknown {
   if (text.includes("*")) checkExpansion(data, Math.max(LIMITS.expandedYamlBytes, 4 * text.length));
   return data;
 }
+
+export const writeYaml = (data: unknown): string => jsYaml.dump(data, { lineWidth: -1, noRefs: true });
 
 /** The reason and offset of what `parseYaml` threw. */
 export function yamlProblem(error: unknown): { reason: string; offset: number } {
@@ -50,7 +48,6 @@ export function yamlProblem(error: unknown): { reason: string; offset: number } 
 
 /** Finds comments that were probably meant as text: any after the value of `proseKey`, and any like `#42`. */
 export function cutsByComment(yaml: string, proseKey: string): { offset: number; cut: string }[] {
-  if (!/[ \t]#/.test(yaml)) return [];
   const cuts: { offset: number; cut: string }[] = [];
   const comment = /(:?[ \t]+)(#.*)/y;
   let previous = "";

@@ -4,7 +4,7 @@ import {
   everyAgent,
   MANIFEST_FILE,
   type Manifest,
-  skillFilesIn,
+  storedPath,
   TERMS_FILE,
 } from "../../../runtime/manifest.js";
 import { yamlScalar } from "../../base/text/block-yaml.js";
@@ -50,7 +50,11 @@ export const MANIFEST_RECORD: OwnershipRecord = {
     const manifest = checkManifest(text);
     const isWritten = (name: string): boolean | undefined =>
       name === TERMS_FILE ? manifest.indexBodies : name !== DYNAMIC_FILE || hasDynamicModules(manifest);
-    return { files: [...skillFilesIn(manifest), ...TOP_FILES.filter(isWritten).map((path) => ({ path }))] };
+    const files = TOP_FILES.filter(isWritten).map((path) => ({ path }));
+    for (const { agent, folder } of everyAgent(manifest))
+      for (const skill of agent.skills)
+        for (const file of skill.files) files.push({ path: storedPath(folder, skill.name, file.path) });
+    return { files };
   },
 };
 

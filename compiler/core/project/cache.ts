@@ -3,6 +3,7 @@ import type { SkillEntry } from "../../../runtime/manifest.js";
 import { attempt } from "../../base/fs/errors.js";
 import { distFile } from "../../base/fs/package-files.js";
 import { replaceFile } from "../../base/fs/replace-file.js";
+import type { StampAhead } from "../../base/fs/stamp-ahead.js";
 import type { Finding } from "../diagnostics/report.js";
 import type { Lookup } from "../model/expansion.js";
 import type { Located } from "../model/plan.js";
@@ -21,6 +22,8 @@ export interface CachedSkill {
 export interface Table<Value> {
   before: ReadonlyMap<string, Value>;
   after: Map<string, Value>;
+  /** The stamps of the files behind the entries of `before`, if a second thread takes them. */
+  ahead?: StampAhead;
 }
 
 /** The results that a build keeps for the next. They only save work: every entry is checked against the disk. */

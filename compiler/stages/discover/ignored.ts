@@ -56,7 +56,9 @@ export async function ignoredAmong(
   if (checked.length === 0) return undefined;
   const files: string[] = [];
   for (const skill of checked) {
-    for (const { file, real } of [skill, ...skill.siblings]) files.push(file, ...(file === real ? [] : [real]));
+    files.push(skill.file, skill.real);
+    // The folders inside a skill have been listed, but not those that a symlink leads to.
+    for (const { file, real } of skill.siblings) if (file !== real) files.push(real);
   }
   const byRules = await readIgnoreRules(files, gitFiles, topsWithoutGit(checked, root));
   return byRules && unlessTracked((file) => (isUnchecked(file) ? undefined : byRules(file)));

@@ -15,8 +15,8 @@ const TOTAL_WEIGHT = 40;
 /** Longer runs of letters are digests or encoded data. */
 const MAX_TERM_LENGTH = 30;
 
-function weighTerms(body: string): string {
-  const terms = wholeTermsOf(body).filter((term) => term.length <= MAX_TERM_LENGTH);
+function weighTerms(body: string, stems: Map<string, string>): string {
+  const terms = wholeTermsOf(body, stems).filter((term) => term.length <= MAX_TERM_LENGTH);
   const main = [...groupBy(terms, (term) => term)]
     .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, MAX_TERMS)
@@ -35,13 +35,14 @@ function weighTerms(body: string): string {
 /** Renders one line for each SKILL.md, keyed by its digest. Constant lines separate them, so that branches merge. */
 export function renderBodyTerms(manifest: Manifest, files: readonly PlannedFile[], cache: Table<string>): string {
   const read = readerOf(files);
+  const stems = new Map<string, string>();
   let text = `{ "//": "${GENERATED_MARK}"\n`;
   for (const { agent, folder } of everyAgent(manifest)) {
     for (const { name, files: own } of agent.skills) {
       const [main] = own;
       if (!main || cache.after.has(main.sha256)) continue;
       const file = storedPath(folder, name, SKILL_FILE);
-      const terms = cache.before.get(main.sha256) ?? weighTerms(bodyOf(Buffer.from(read(file)).toString()));
+      const terms = cache.before.get(main.sha256) ?? weighTerms(bodyOf(Buffer.from(read(file)).toString()), stems);
       cache.after.set(main.sha256, terms);
       text += `,\n"${main.sha256}": { "file": ${JSON.stringify(file)}, "terms": ${terms} }\n`;
     }

@@ -1,4 +1,4 @@
-import type { AgentEntry, FileEntry, Manifest, SkillEntry } from "../../../runtime/manifest.js";
+import type { AgentEntry, Manifest, SkillEntry } from "../../../runtime/manifest.js";
 
 // The layout keeps git diffs small and merges clean: a line per file and per line of instructions, and no totals.
 
@@ -27,18 +27,17 @@ const object =
     pieces.push(`\n${indent}}`);
   };
 
-const file: Render<FileEntry> = ({ path, size, sha256, executable }, _, pieces) =>
-  pieces.push(
-    `{ "path": ${JSON.stringify(path)}, "size": ${size}, "sha256": "${sha256}", "executable": ${executable} }`,
-  );
-
-const skillObject = object({ files: file });
-
-/** Each skill is joined into one piece, because a large manifest would otherwise have millions. */
+/** A skill is one piece, made without `object`, because a large manifest has thousands. */
 const skill: Render<SkillEntry> = (entry, indent, pieces) => {
-  const own: string[] = [];
-  skillObject(entry, indent, own);
-  pieces.push(own.join(""));
+  let text = "{";
+  for (const key in entry)
+    if (key !== "files") text += `\n${indent}  "${key}": ${JSON.stringify(entry[key as never])},`;
+  const files = entry.files.map(
+    ({ path, size, sha256, executable }) =>
+      `${indent}    { "path": ${JSON.stringify(path)}, "size": ${size}, "sha256": "${sha256}", "executable": ${executable} }`,
+  );
+  // Joining makes the text flat, which frees its parts.
+  pieces.push([text, `${indent}  "files": [`, files.join(",\n"), `${indent}  ]`, `${indent}}`].join("\n"));
 };
 
 const agent: Render<AgentEntry> = object({

@@ -1,9 +1,9 @@
-import { dump } from "js-yaml";
 import { toFrontmatter } from "../../../runtime/fields.js";
 import { SKILL_FILE, type SkillEntry } from "../../../runtime/manifest.js";
 import { byPath } from "../../../runtime/paths.js";
 import { joinSkillFile } from "../../../runtime/skill-file.js";
 import { writePlainYaml } from "../../base/text/plain-yaml.js";
+import { writeYaml } from "../../base/text/yaml.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import type { Skill, SkillSource } from "../../core/model/skill.js";
 
@@ -21,7 +21,7 @@ export function emitSkill(
     ? { ...written, examples: [...new Set([...(written.examples ?? []), ...examples])] }
     : written;
   const frontmatter = toFrontmatter(header);
-  const yaml = writePlainYaml(frontmatter) ?? dump(frontmatter, { lineWidth: -1, noRefs: true });
+  const yaml = writePlainYaml(frontmatter) ?? writeYaml(frontmatter);
   const main = plannedContent(SKILL_FILE, joinSkillFile(yaml, body), file);
   if (expansion) main.expansion = expansion;
   const files = [main, ...siblings.toSorted(byPath)];

@@ -1,7 +1,7 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { hashFile, isExecutable, lstatOf } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
-import { mix, type Stamp, stampOf } from "../../base/fs/stamp.js";
+import { mix, type Stamp, stampOfAll } from "../../base/fs/stamp.js";
 import type { PlannedFile } from "../../core/model/plan.js";
 import type { Table } from "../../core/project/cache.js";
 import type { Change } from "./change.js";
@@ -22,16 +22,15 @@ export function differenceOf(file: PlannedFile, out: string): string | undefined
 }
 
 /** Combines the stamp of an output file with its planned digest and executable bit. */
-function contentStampOf({ path: name, sha256, executable }: PlannedFile, out: string): Stamp {
-  const stats = lstatOf(out + path.sep + name);
-  const stamp = stats && stampOf(stats);
+function contentStampOf({ path: name, sha256, executable }: PlannedFile, out: string, early?: Stamp): Stamp {
+  const stamp = early ?? stampOfAll([lstatOf(out + path.sep + name)]);
   return stamp && mix(mix(stamp, Number(executable)), Number.parseInt(sha256.slice(0, 13), 16));
 }
 
 /** Returns the planned files that are missing or differ in the output. One whose stamp is `known` is not read. */
 export function outdated(files: readonly PlannedFile[], out: string, known: Table<number>): PlannedFile[] {
   return files.filter((file) => {
-    const stamp = contentStampOf(file, out);
+    const stamp = contentStampOf(file, out, known.ahead?.(file.path));
     const isKnown = stamp !== undefined && known.before.get(file.path) === stamp;
     if (!isKnown && differenceOf(file, out)) return true;
     if (stamp) known.after.set(file.path, stamp);

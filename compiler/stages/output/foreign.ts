@@ -7,7 +7,7 @@ import { UsageError } from "../../base/fs/errors.js";
 import { isJunk } from "../../base/fs/junk.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { MANIFEST_RECORD, TOP_FILES } from "../../core/model/output-files.js";
-import type { Plan } from "../../core/model/plan.js";
+import type { Tree } from "../../core/model/plan.js";
 import { inTheWay } from "./guard.js";
 import { isEmpty, isMarked, ownedFiles, recordsIn, WORK_FOLDER } from "./ownership.js";
 
@@ -39,17 +39,17 @@ export async function filesBelow(folder: string): Promise<string[]> {
 }
 
 /** Reports the files in the output that no build is known to have written. */
-export async function reportForeign({ files }: Plan, out: string, report: Report): Promise<void> {
+export async function reportForeign({ files, record }: Tree, out: string, report: Report): Promise<void> {
   if (isEmpty(out)) return;
   // Hosts import dynamic.js by name, so a user's own file of that name is an error rather than a warning.
   const dynamic = path.join(out, DYNAMIC_FILE);
   const isUnmarked = lstatOf(dynamic) && !isMarked(out, DYNAMIC_FILE);
-  if (isUnmarked && !ownedFiles(out, MANIFEST_RECORD).has(DYNAMIC_FILE)) throw inTheWay(dynamic);
+  if (isUnmarked && !ownedFiles(out, record).has(DYNAMIC_FILE)) throw inTheWay(dynamic);
   const expected = [...TOP_FILES, "skills", "subagents"];
   let foreign = fs.readdirSync(out).filter((name) => !expected.includes(name) && !isTolerated(name));
   // Without a readable manifest, old files in subfolders would never be removed, so list them all. A manifest of the
   // planned size is assumed to be readable, which saves parsing it.
-  if (lstatOf(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordsIn(out, MANIFEST_RECORD)[0]) {
+  if (lstatOf(path.join(out, MANIFEST_FILE))?.size !== files.at(-1)?.size && !recordsIn(out, record)[0]) {
     const known = new Set([...files.map((file) => file.path), ...TOP_FILES]);
     foreign = (await filesBelow(out)).filter((file) => !known.has(file));
   }

@@ -1,8 +1,9 @@
 /** Reads examples.yaml: sample requests, by the name of their skill. */
 
 import { asText, isRecord } from "../../../runtime/fields.js";
+import { withPlainBlanks } from "../../base/text/plain-yaml.js";
 import { offsetOfKey, positionAt } from "../../base/text/text.js";
-import { parseYaml, withPlainBlanks, yamlProblem } from "../../base/text/yaml.js";
+import { parseYaml, yamlProblem } from "../../base/text/yaml.js";
 import { checkCredentials } from "../../core/diagnostics/credentials.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import { checkConflict } from "../../core/model/merge-conflict.js";

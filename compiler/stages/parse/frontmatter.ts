@@ -1,8 +1,9 @@
 import { isRecord } from "../../../runtime/fields.js";
 import { splitFrontmatter } from "../../base/text/frontmatter.js";
 import { exceeds, LIMITS } from "../../base/text/limits.js";
+import { mayHaveComment, withPlainBlanks } from "../../base/text/plain-yaml.js";
 import { positionAt } from "../../base/text/text.js";
-import { cutsByComment, withPlainBlanks } from "../../base/text/yaml.js";
+import { cutsByComment } from "../../base/text/yaml.js";
 import { placeOfKeyIn } from "../../core/diagnostics/key-place.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import { checkConflict } from "../../core/model/merge-conflict.js";
@@ -83,7 +84,7 @@ export function readDocument(text: string, file: string, report: Report): Docume
   // A hint such as [VERSION] is text for people, which YAML would take for a list.
   const hint = /^argument-hint:[ \t]+([[{].*[\]}])[ \t]*(?:#[^\]}\n]*)?$/m.exec(parsed.yaml)?.[1];
   if (hint && !hint.includes('"')) data["argument-hint"] = hint;
-  for (const { offset, cut } of cutsByComment(parsed.yaml, "description"))
+  for (const { offset, cut } of mayHaveComment(parsed.yaml) ? cutsByComment(parsed.yaml, "description") : [])
     report("cut-by-comment", within(parsed.yaml, offset), cut);
   // One blank line after the fence is layout, not text.
   return { data, body: body.replace(/^[ \t]*\n/, ""), placeOf: (key) => placeOfKeyIn(text, file, key) };

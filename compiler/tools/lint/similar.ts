@@ -30,7 +30,7 @@ const SYNONYMS = [
 ];
 
 const FIRST_SYNONYM = new Map(
-  SYNONYMS.map(wholeTermsOf).flatMap((stems) => stems.map((stem) => [stem, stems[0] as string])),
+  SYNONYMS.map((words) => wholeTermsOf(words)).flatMap((stems) => stems.map((stem) => [stem, stems[0] as string])),
 );
 const wordsOf = (text: string): string[] => wholeTermsOf(text).map((stem) => FIRST_SYNONYM.get(stem) ?? stem);
 

@@ -88,3 +88,42 @@ test.each([
   expect(outputIn(cwd)).toEqual(await cleanOutput(cwd));
   expect(await skillsRead(cwd)).toEqual([]);
 });
+
+/** Holds the build until its second thread has every stamp, runs `meanwhile`, and logs each later `stat`. */
+const afterStamping = (meanwhile) => `const threads = process.getBuiltinModule("node:worker_threads");
+process.getBuiltinModule("node:os").availableParallelism = () => 2;
+threads.Worker = class extends threads.Worker {
+  constructor(file, options) {
+    super(file, options);
+    const { stamps } = options.workerData.at(-1);
+    while (!stamps[0]) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    ${meanwhile};
+    for (const name of ["statSync", "lstatSync"]) {
+      const real = fs[name];
+      fs[name] = (file, ...rest) => { console.error(String(file)); return real(file, ...rest); };
+    }
+  }
+};`;
+
+test("in a large rebuild, a second thread takes the stamps, and no change is missed", async () => {
+  const cwd = project(manySkills(1050), { ".gitignore": "cache\n.skillc\n" });
+  await skillsRead(cwd);
+  await skillsRead(cwd);
+  async function skillsLookedAt(meanwhile = "") {
+    await sleep(50);
+    const env = { SKILLC_CACHE_DIR: path.join(cwd, "cache") };
+    const { status, stderr } = skillcWith(afterStamping(meanwhile), cwd, ["build"], env);
+    expect(status).toBe(0);
+    return [...new Set(stderr.match(/(?<=\/skills\/)s\d+/g))].sort();
+  }
+  sameSizeAndTime(`${cwd}/agent/skills/s1/references/a.md`, "Body", "Bady");
+  sameSizeAndTime(`${cwd}/.skillc/skills/s2/SKILL.md`, "Body", "Bady");
+  write(cwd, { "agent/skills/s3/new.md": "New" });
+  expect(await skillsLookedAt()).toEqual(["s1", "s2", "s3"]);
+  const clean = await cleanOutput(cwd);
+  expect(outputIn(cwd)).toEqual(clean);
+
+  const anotherBuild = `for (const file of ["skills/s4/SKILL.md", "manifest.json"]) fs.appendFileSync(".skillc/" + file, " ")`;
+  await skillsLookedAt(anotherBuild);
+  expect(outputIn(cwd)).toEqual(clean);
+}, 120_000);
