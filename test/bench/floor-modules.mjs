@@ -1,4 +1,4 @@
-// The floor of a build with modules: bundle them without plugins, run them in a child process, then hash and write
+// The least work of a build with modules: bundle them without plugins, run them in a child process, then hash and write
 // what they return. It validates nothing, and has no CLI to load.
 const { mkdirSync, readdirSync, writeFileSync } = process.getBuiltinModule("node:fs");
 const path = process.getBuiltinModule("node:path");

@@ -1,4 +1,4 @@
-// The floor of a rebuild: list the sources, stat each source and its output, and rewrite the manifest. It keeps no
+// The least work of a rebuild: list the sources, stat each source and its output, and rewrite the manifest. It keeps no
 // cache, and compares nothing.
 const { lstatSync, readdirSync, readFileSync, statSync, writeFileSync } = process.getBuiltinModule("node:fs");
 

@@ -1,4 +1,4 @@
-// The floor of a start: parse the manifest, list its skills, and hash one of them. It validates nothing.
+// The least work of a start: parse the manifest, list its skills, and hash one of them. It validates nothing.
 const { readFileSync } = process.getBuiltinModule("node:fs");
 
 const { skills } = JSON.parse(new TextDecoder().decode(readFileSync(".skillc/manifest.json")));

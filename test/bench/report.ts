@@ -3,12 +3,11 @@
 const TARGETS = {
   "Cold build, 20 skills": 1.6,
   "Cold build, 2,000 skills": 1.1,
-  "Rebuild after one edit, 2,000 skills": 0.5,
+  "Rebuild after one edit, 2,000 skills": 0.35,
   "Cold build, four profiles of 2,000 skills": 3.5,
   "Rebuild after one edit, four profiles of 2,000 skills": 1.5,
-  "Cold build, 50 modules": 4.5,
-  "Start to first skill, 200 skills": 1.25,
-  "Start to first skill, 2,000 skills": 1.5,
+  "Cold build, 50 modules": 1.3,
+  "Start to first skill, 2,000 skills": 1.1,
   "Peak memory of a build, 20,000 skills": 300,
 };
 

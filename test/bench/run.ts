@@ -1,14 +1,16 @@
-/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, profiles, sources, gate, start, scale, renames, session, query, routing. */
+/** `npm run bench [WORD…]` measures the packed package. Words choose groups: cold, rebuild, modules, profiles, sources, gate, start, scale, growth, renames, session, query, routing. */
+
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, watch, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { measureGrowth } from "./growth.js";
 import { interleave, timed } from "./measure.js";
 import { deepagentsStart, eveCompile, PEERS } from "./peers.js";
 import { figure, printTables, ratio } from "./report.js";
-import { writeWorkload } from "./workload.js";
+import { commitAll, writeWorkload } from "./workload.js";
 
 const home = mkdtempSync(path.join(tmpdir(), "skillc-bench-"));
 const at = (...names) => path.join(home, ...names);
@@ -26,7 +28,6 @@ writeFileSync(at("package.json"), "{}");
 npm(["install", "--no-audit", "--no-fund", at(tarball)], home);
 const CLI = at("node_modules/skillc/dist/cli.cjs");
 
-writeFileSync(at("empty.mjs"), "");
 writeFileSync(
   at("start.mjs"),
   `import { loadAgent } from "skillc/node";
@@ -76,22 +77,15 @@ const cold = (root) => () => skillc(root, "build", "--out", fresh());
 const modulesFloor = (root) => () => timed([installed("floor-modules.mjs"), fresh()], { cwd: root }).milliseconds;
 const rebuildFloor = (root) => () => timed([installed("floor-rebuild.mjs"), fresh()], { cwd: root }).milliseconds;
 const startFloor = (root) => () => timed([at("start-floor.mjs")], { cwd: root }).milliseconds;
-const empty = () => timed([at("empty.mjs")]).milliseconds;
 const start = (root) => () => timed([at("start.mjs")], { cwd: root }).milliseconds;
 const edit = (root) => appendFileSync(path.join(root, "agent/skills/skill-7/SKILL.md"), "One more line.\n");
 const eve = (root) => PEERS && parseInt(process.versions.node, 10) >= 24 && { eve: () => eveCompile(root, fresh()) };
+const LEAST = "its least-work script";
 const count = (number) => number.toLocaleString("en-US");
 
 function peakMegabytes(root) {
   const { stderr } = timed(["--import", at("memory.mjs"), CLI, "build", "--out", fresh()], { cwd: root });
   return (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
-}
-
-function commitAll(cwd) {
-  const settings = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"].flatMap((each) => ["-c", each]);
-  // A clone has its objects in a pack.
-  for (const command of ["init -q", "add -A", "commit -qm Skills", "repack -adq"])
-    execFileSync("git", [...settings, ...command.split(" ")], { cwd });
 }
 
 async function watching(root) {
@@ -136,17 +130,16 @@ const groups = {
     });
     ratio("Rebuild with no change, 2,000 skills", times.same, times.floor, "floor");
     ratio("Rebuild after one edit, 2,000 skills", times.edited, times.floor, "floor");
-    ratio("Floor of a rebuild, 2,000 skills", times.least, times.floor, "floor");
+    ratio("The least-work script of a rebuild, 2,000 skills", times.least, times.floor, "floor");
     const { sample, stop } = await watching(root);
     const watched = await interleave(9, { floor: floor(root), sample }).finally(stop);
     ratio("Watch, from a save to the new manifest, 2,000 skills", watched.sample, watched.floor, "floor");
   },
   async modules() {
     const root = project(0, 50);
-    const times = await interleave(21, { empty, floor: modulesFloor(root), ours: cold(root), ...eve(root) });
-    ratio("Cold build, 50 modules", times.ours, times.empty, "empty process");
-    ratio("Floor of a build, 50 modules", times.floor, times.empty, "empty process");
-    if (times.eve) ratio("Cold build by eve, 50 modules", times.eve, times.empty, "empty process");
+    const times = await interleave(41, { floor: modulesFloor(root), ours: cold(root), ...eve(root) });
+    ratio("Cold build, 50 modules", times.ours, times.floor, LEAST);
+    if (times.eve) ratio("Cold build by eve, 50 modules", times.eve, times.floor, LEAST);
   },
   async profiles() {
     const root = at("project-with-profiles");
@@ -187,14 +180,12 @@ const groups = {
     for (const size of [200, 2000]) {
       const root = project(size);
       const times = await interleave(PEERS ? 21 : 61, {
-        empty,
         floor: startFloor(root),
         ours: start(root),
         ...(PEERS && { peer: () => deepagentsStart(root) }),
       });
-      ratio(`Start to first skill, ${count(size)} skills`, times.ours, times.empty, "empty process");
-      ratio(`Floor of a start, ${count(size)} skills`, times.floor, times.empty, "empty process");
-      if (times.peer) ratio(`Start of deepagents, ${count(size)} skills`, times.peer, times.empty, "empty process");
+      ratio(`Start to first skill, ${count(size)} skills`, times.ours, times.floor, LEAST);
+      if (times.peer) ratio(`Start of deepagents, ${count(size)} skills`, times.peer, times.floor, LEAST);
     }
   },
   async scale() {
@@ -216,6 +207,7 @@ const groups = {
     const peaks = Array.from({ length: 3 }, () => peakMegabytes(large));
     figure("Peak memory of a build, 20,000 skills", "MB", Math.round(Math.max(...peaks)));
   },
+  growth: () => measureGrowth({ skillc, fresh }),
   async renames() {
     const outputs = (size) => {
       const renamed = fresh();

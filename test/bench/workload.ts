@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 
@@ -72,4 +73,11 @@ export function writeWorkload(root, { packaged = 0, modules = 0, renamed = false
     const definition = `{ description: ${description}, content: limit(${index}) + ${body}, files: ${files} }`;
     put(`agent/skills/module-${index}.ts`, `${imports}export default defineSkill(${definition});\n`);
   }
+}
+
+export function commitAll(cwd) {
+  const settings = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"].flatMap((each) => ["-c", each]);
+  // A clone has its objects in a pack.
+  for (const command of ["init -q", "add -A", "commit -qm Skills", "repack -adq"])
+    execFileSync("git", [...settings, ...command.split(" ")], { cwd });
 }
