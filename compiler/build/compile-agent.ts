@@ -3,7 +3,7 @@ import type { Agent } from "../../runtime/api.js";
 import { DYNAMIC_FILE } from "../../runtime/manifest.js";
 import { type Plan, readerOf, textAt } from "../core/model/plan.js";
 import type { Project } from "../core/project/project.js";
-import { type CompileOptions, compileOrThrow } from "./compile.js";
+import { type CompileOptions, compileToUse } from "./compile.js";
 
 /** Creates an agent from a plan in memory, as if the plan had been written and deployed. */
 export async function agentOf({
@@ -20,4 +20,4 @@ export async function agentOf({
 
 /** Compiles the sources to an agent, and writes nothing. Throws a `CompileError` if they have errors. */
 export const compileAgent = async (options: Omit<CompileOptions, "bundle"> = {}): Promise<Agent> =>
-  agentOf(await compileOrThrow({ ...options, bundle: false }));
+  agentOf(await compileToUse(options));

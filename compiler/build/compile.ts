@@ -131,6 +131,10 @@ export async function compileOrThrow(options: CompileOptions, hooks?: Hooks): Pr
   throw new CompileError(run.diagnostics, run.project.root);
 }
 
+/** Compiles for a reader that writes no target, and so need not wait until the skills there are trusted. */
+export const compileToUse = (options: CompileOptions, hooks?: Hooks): Promise<Compiled> =>
+  compileOrThrow({ ...options, bundle: false }, { ...hooks, rules: { "target-grants": "off" } });
+
 /** Compiles the agent, modules included, and writes nothing. */
 export async function compile(options: CompileOptions = {}): Promise<CompileResult> {
   const { ok, diagnostics, plan } = await runCompiler(options);

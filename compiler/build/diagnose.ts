@@ -39,6 +39,8 @@ export function ignoreMatcher({ ignore, root }: Project, plan: Plan | undefined)
 
 export function diagnose(findings: readonly Finding[], project: Project, plan: Plan | undefined): Diagnostic[] {
   const ignoresFor = ignoreMatcher(project, plan);
-  const kept = findings.filter((finding) => ignoresFor(finding).length === 0);
+  const inForks = new Set(findings.flatMap(({ code, file }) => (code === "fork-conflict" ? file : [])));
+  const isRepeat = ({ code, file }: Finding): boolean => code === "merge-conflict" && inForks.has(file);
+  const kept = findings.filter((finding) => ignoresFor(finding).length === 0 && !isRepeat(finding));
   return toDiagnostics(kept, project.root, project.rules, plan?.sources);
 }

@@ -1,6 +1,6 @@
 import { path } from "../../runtime/adapters/node-builtins.js";
 import { DYNAMIC_FILE, FORMAT_VERSION, MANIFEST_FILE, type Manifest, TERMS_FILE } from "../../runtime/manifest.js";
-import { type Disk, realDisk } from "../base/fs/disk.js";
+import { type Disk, isFolder, realDisk } from "../base/fs/disk.js";
 import { UsageError } from "../base/fs/errors.js";
 import { foldersUpTo, relativeTo } from "../base/fs/paths.js";
 import { checkCredentials } from "../core/diagnostics/credentials.js";
@@ -52,10 +52,17 @@ export async function bundledIndex(manifest: string, files: PlannedFile[], dynam
   return selfContained(embeddedIndex(manifest, files, dynamicCode !== undefined), dynamicCode);
 }
 
-function noAgent({ agent, isLibrary }: Project): UsageError {
+function noAgent({ agent, isLibrary, root }: Project): UsageError {
   const where = relativeTo(process.cwd(), isLibrary ? path.join(agent.path, "agent") : agent.path);
   const problem = `There is no agent folder at ${where}${isLibrary ? ", and no skill beside it" : ""}`;
-  return new UsageError("no-agent", `${problem}. Name one, or run \`skillc init\`. In a workspace, add --all.`);
+  const ofLibrary =
+    !isLibrary && isFolder(path.join(root, "skills"))
+      ? " A repository of skills needs no build: try `skillc lint`."
+      : "";
+  return new UsageError(
+    "no-agent",
+    `${problem}. Name one, or run \`skillc init\`. In a workspace, add --all.${ofLibrary}`,
+  );
 }
 
 /** Orders the stages. After errors, the plan holds what did compile, for lint to look at; it must not be written. */

@@ -1,6 +1,6 @@
 import type { Agent } from "../../runtime/api.js";
 import { someOf } from "../base/text/text.js";
-import { type Compiled, type CompileOptions, compileOrThrow } from "../build/compile.js";
+import { type Compiled, type CompileOptions, compileToUse } from "../build/compile.js";
 import { keepStdoutClean, note } from "./terminal.js";
 
 export interface AgentFlags {
@@ -11,7 +11,7 @@ export interface AgentFlags {
 
 /** Compiles for a command that only reads. It can do without those of a library's skills that have errors. */
 export async function compileToRead(options: CompileOptions): Promise<Compiled> {
-  const run = await compileOrThrow({ ...options, bundle: false }, { bears: "fatal" });
+  const run = await compileToUse(options, { bears: "fatal" });
   const errors = run.diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0)
     note(

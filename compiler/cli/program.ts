@@ -6,7 +6,8 @@ import { progress } from "./terminal.js";
 const formatOption = (...names: string[]): Option =>
   new Option("--format <format>", "the output format").choices(["text", ...names]).default("text");
 
-const callerOption = (): Option => new Option("--caller <file>", "resolve dynamic modules for this { auth, channel }");
+const callerOption = (): Option =>
+  new Option("--caller <file>", "resolve dynamic modules for this { auth, channel, context }");
 
 const allOption = (): Option => new Option("--all", "do this for every project of the workspace");
 
@@ -181,12 +182,13 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .option("--channel <name>", "the channel to point at it", "stable")
     .addOption(new Option("--key <file>", "the private key").conflicts("keyEnv"))
     .option("--key-env <name>", "the variable that holds the private key")
-    .option("--init", "start the channel, if the store lacks it")
+    .option("--init", "start the channel, or replace a damaged one")
+    .option("--new-key", "allow another key than that of the channel's last release")
     .option("--agent <dir>", "the agent folder")
     .option("--from <dir>", "release this built output instead of compiling")
     .addOption(new Option("--build <id>", "release a build of the store, to roll back or promote").conflicts("from"))
     .option("--dry-run", "show what would change, and write nothing")
-    .addOption(new Option("--list", "show the store's builds").conflicts(["build", "from", "init"]))
+    .addOption(new Option("--list", "show the store's builds").conflicts(["build", "from", "init", "channel"]))
     .addOption(
       new Option("--keygen <file>", "write a new private key, and print its public key").conflicts([
         "key",
@@ -199,6 +201,7 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
 
   program
     .command("add <source>")
+    .showHelpAfterError("To choose skills, write: skillc add SOURCE --skill NAME")
     .description("add skills from a git URL, owner/repo on GitHub, an installed package or a folder")
     .option("--skill <name>", "only this skill, or those that match a glob; may be repeated", repeated)
     .option("--ref <ref>", "a branch, tag or commit (default: the default branch)")

@@ -106,7 +106,10 @@ export async function liveAgent(url: string | URL, options: LiveOptions): Promis
     const [time, itsProfile] = [Date.parse(release.time), release.profile ?? "default"];
     if (release.channel !== channel) throw refused(where, `is meant for the channel "${release.channel}"`);
     if (itsProfile !== (profile ?? itsProfile))
-      throw refused(where, `is of the profile "${itsProfile}", and not "${profile}"`);
+      throw refused(
+        where,
+        `is of the profile "${itsProfile}", and not "${profile}". As \`fallback\`, import that profile's build`,
+      );
     if (time < +new Date(notBefore)) throw refused(where, `is of ${release.time}, which is before \`notBefore\``);
     if (time < seen && time !== served) throw refused(where, `is of ${release.time}, and a newer one has been seen`);
     newestSeen = Math.max(newestSeen, time);

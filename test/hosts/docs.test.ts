@@ -130,10 +130,9 @@ test("the README's diff report is real", () => {
   const cwd = exampleProject({ "skillc.config.json": settings });
   commitAll(cwd);
   write(cwd, {
-    "skillc.config.json": settings.replace("$60", "$600"),
     "agent/lib/apology.md": read(cwd, "agent/lib/apology.md").replace("once", "twice"),
   });
-  expect(node(cwd, [PACKED_CLI, "diff", "--against", "HEAD"]).stdout).toBe(snippet("README.md", "Always on"));
+  expect(node(cwd, [PACKED_CLI, "diff", "--against", "HEAD"]).stdout).toBe(snippet("README.md", "On load"));
 });
 
 /** The paths in a drawing of a folder, where indentation shows nesting and a comment follows each name. */

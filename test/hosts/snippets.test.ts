@@ -66,7 +66,7 @@ function evalModel({ messages }) {
 
 /** The `files` and the script `before` that a page takes for granted, a script to run `after` it, and what all that `prints`. */
 const PAGES = {
-  "README.md": { after: "node ask.mjs", prints: ["**pdf**", "# Meeting notes"] },
+  "README.md": { after: "node ask.mjs", prints: ["**pdf**", "# Meeting notes", ".skillc.us"] },
   "docs/authoring.md": {
     files: { "agent/skills/forecast.md": snippet("docs/authoring.md", "weather forecast") },
     after: "npx --no skillc inspect release",
@@ -96,7 +96,11 @@ const PAGES = {
     after: "cat agent/examples.yaml; npx --no skillc search tracking moved",
     prints: ["2 passed", "lost-parcel  parcel", "tracking, moved", "brewing: [] # none"],
   },
-  "docs/live.md": { after: "git status --short", prints: ["+Sign off with", "-Sign off with", "?? store/"] },
+  "docs/live.md": {
+    before: `node -e 'c = require("./skillc.config.json"); c.profiles = { us: {} }; fs.writeFileSync("skillc.config.json", JSON.stringify(c))'`,
+    after: "git status --short",
+    prints: ["+Sign off with", "-Sign off with", 'to "us"', "?? store/"],
+  },
   "docs/manifest.md": { prints: ["'refunds'"] },
   "docs/publishing.md": {
     after: "ls public/.well-known/agent-skills/index.json plugin/plugin.json zips/refunds.zip",

@@ -128,7 +128,7 @@ const FAULTS = {
     /^release-refused .* is not signed by a key/,
   ],
   "has another key's signature": [
-    async ({ release }) => release("--key", (await newKey()).key),
+    async ({ release }) => release("--key", (await newKey()).key, "--new-key"),
     /^release-refused .* is not signed by a key/,
   ],
   "serves an old pointer": [
@@ -198,7 +198,7 @@ test("notBefore refuses an earlier release, and a list of keys takes a release b
   const other = await newKey();
   const agent = await open({ notBefore: new Date(), publicKey: [`\ufeff${publicKey}\r\n`, other.publicKey] });
   expect([await teaOf(agent), errors]).toEqual(["one", [expect.stringContaining("before `notBefore`")]]);
-  await edit("three", "--key", other.key);
+  await edit("three", "--key", other.key, "--new-key");
   await agent.refresh();
   expect(await teaOf(agent)).toBe("three");
 });

@@ -41,3 +41,7 @@ export const withPlainBlanks = (yaml: string): string =>
     : yaml;
 
 export const mayHaveComment = (yaml: string): boolean => /[ \t]#/.test(yaml);
+
+/** Whether YAML has read a list as one text, because its items do not start with a hyphen and a space. */
+export const isMistypedList = (value: unknown): boolean =>
+  typeof value === "string" && /^(-[^\s-]|[–—•] ?\S|1[.)] )/.test(value);

@@ -40,10 +40,22 @@ export function parseYaml(text: string): unknown {
 
 export const writeYaml = (data: unknown): string => jsYaml.dump(data, { lineWidth: -1, noRefs: true });
 
+/** Slips for which the parser's own reason does not name the cause. */
+const SLIPS: [RegExp, string][] = [
+  [/^\s*```/m, "it has a code fence"],
+  [/^\s*\* /m, 'an item of a list starts with "- ", and not with "* "'],
+  [/^[\w-]+:[^\s/]/m, "a key needs a space after its colon"],
+  [/^\s*- (["']).*\1,\s*$/m, "an item of a list has no comma after it"],
+  [/^\s*- '.*\w'\w/m, "an apostrophe ends the single quotes"],
+];
+
 /** The reason and offset of what `parseYaml` threw. */
 export function yamlProblem(error: unknown): { reason: string; offset: number } {
   if (!(error instanceof jsYaml.YAMLException)) throw error;
-  return { reason: error.reason, offset: error.mark?.position ?? 0 };
+  const { buffer = "", line = 0, position = 0 } = error.mark ?? {};
+  const upToError = buffer.split("\n", line + 1);
+  const near = [upToError[0], ...upToError.slice(-2)].map((each) => each?.slice(0, 500)).join("\n");
+  return { reason: SLIPS.find(([slip]) => slip.test(near))?.[1] ?? error.reason, offset: position };
 }
 
 /** Finds comments that were probably meant as text: any after the value of `proseKey`, and any like `#42`. */

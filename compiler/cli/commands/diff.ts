@@ -10,7 +10,7 @@ import { failingChanges } from "../../tools/review/gate.js";
 import { diffOutputs } from "../../tools/review/outputs.js";
 import { type Compared, diffAgainst } from "../../tools/review/repository.js";
 import { checkGate, type ReportFlags, showDiff } from "../show-diff.js";
-import { note, progress } from "../terminal.js";
+import { note, print, progress } from "../terminal.js";
 
 interface DiffFlags extends ReportFlags {
   against?: string;
@@ -29,7 +29,7 @@ function compare([before, after]: (string | undefined)[], flags: DiffFlags, proj
     return diffOutputs(before, after, project, flags.requireBump).then((report) => ({ report }));
   throw new UsageError(
     "bad-call",
-    "Give two builds, as in `skillc diff old new`, or `--against REF [--merge-base] [FOLDER]`.",
+    "Name what to compare with, as in `skillc diff --against HEAD`. Or give two builds, as in `skillc diff old new`.",
   );
 }
 
@@ -70,5 +70,7 @@ export async function diffCommand(outputs: (string | undefined)[], given: DiffFl
   if (flags.accept)
     note(`${ACCEPTED_FILE} accepts ${plural(report.changes.filter((each) => each.accepted).length, "change")}.`);
   if (!ok) note(howToApprove(flags));
+  // A reader of the comment or the job's summary does not see the log.
+  if (!ok && flags.format === "markdown") print(`\n${howToApprove(flags)}`);
   return ok ? 0 : 1;
 }

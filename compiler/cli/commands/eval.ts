@@ -1,18 +1,17 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import type { Agent, TurnOptions } from "../../../runtime/api.js";
-import type { FileEntry } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import { plural } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
-import { type Compiled, compileOrThrow } from "../../build/compile.js";
+import { type Compiled, compileToUse } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
 import { agentAt } from "../../core/model/static-agent.js";
 import { evalsFile } from "../../core/project/source-places.js";
 import { lexical } from "../../tools/evals/lexical.js";
 import { asJunit, explain, summaryOf } from "../../tools/evals/report.js";
 import type { CaseResult, RunOptions } from "../../tools/evals/run.js";
-import { SKILL_EVALS } from "../../tools/evals/skill-cases.js";
+import { nearlyEvals, SKILL_EVALS } from "../../tools/evals/skill-cases.js";
 import { type Suite, sessionsOf, suitesOf } from "../../tools/evals/suites.js";
 import { judgeSuites } from "../../tools/evals/verdicts.js";
 import { readCaller } from "../caller.js";
@@ -30,7 +29,7 @@ interface EvalFlags extends Omit<AgentFlags, "format">, Omit<RunOptions, "onRun"
 }
 
 const OFFLINE_NOTICE =
-  "Ranked offline by lexical search, without a model. To test a real model, pass --model and --base-url.";
+  "Ranked offline by keyword search, without a model. To test a real model, pass --model and --base-url.";
 
 function showResult(result: CaseResult): void {
   const { id, status, loaded, problems, unchecked, runs, passRate = 0 } = result;
@@ -44,8 +43,6 @@ function showResult(result: CaseResult): void {
 
 type Member = { name?: string; cwd?: string };
 
-const isSkillEvals = (file: FileEntry): boolean => file.path === SKILL_EVALS;
-
 /** A project's agent with its cases. `project` is its folder in a workspace. */
 interface Subject {
   project?: string;
@@ -57,13 +54,14 @@ interface Subject {
 /** Compiles a project and reads its cases. Among the projects of a workspace, one may have none. */
 async function openSubject(flags: EvalFlags, caller: TurnOptions, { name, cwd }: Member): Promise<Subject[]> {
   // A gate must not pass because a skill, and so its cases, could not be read.
-  const options = { ...flags, cwd, bundle: false };
+  const options = { ...flags, cwd };
   const run = await (flags.against === undefined
     ? compileToRead(options)
-    : compileOrThrow(options, { bears: "non-fatal" }));
+    : compileToUse(options, { bears: "non-fatal" }));
   const chosen = agentAt(run.plan.manifest, flags.subagent);
   const file = evalsFile(run.project, flags.subagent?.split("/") ?? []);
-  const hasCases = fs.existsSync(file) || chosen?.agent.skills.some(({ files }) => files.some(isSkillEvals));
+  const hasCases =
+    fs.existsSync(file) || chosen?.agent.skills.some(({ files }) => nearlyEvals(files.map((each) => each.path)));
   if (name && !hasCases) return [];
   const agent = await chosenAgent(() => agentOf(run), flags);
   if (!hasCases || !chosen)
@@ -118,8 +116,9 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
     await withFormerAgent(flags, run, async (former) => {
       const options = { ...flags, onRun, respond, caller, isOffline };
       for await (const [{ of, file }, result] of judgeSuites(suites, [former, agent], options)) {
-        // A collection has hundreds of cases.
-        if (isText && (of === "agent" || result.status !== "passed")) showResult(result);
+        // A collection has hundreds of cases, and old misses would bury what a change has broken.
+        const isQuiet = result.status === "passed" || (result.status === "missed" && flags.against !== undefined);
+        if (isText && (of === "agent" || !isQuiet)) showResult(result);
         const key = path.posix.join(project ?? "", file);
         const placed = { ...(project && { project }), ...result, file };
         if (!byFile.get(key)?.push(placed)) byFile.set(key, [placed]);

@@ -4,7 +4,7 @@ import { relativeTo } from "../../base/fs/paths.js";
 import { groupBy } from "../../base/text/lists.js";
 import { plural, someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
-import { compileOrThrow } from "../../build/compile.js";
+import { compileToUse } from "../../build/compile.js";
 import { EXAMPLES_FILE } from "../../core/model/skill.js";
 import { agentAt } from "../../core/model/static-agent.js";
 import { finishKilledEdit } from "../../stages/output/writer.js";
@@ -17,7 +17,7 @@ export async function examplesCommand(flags: AgentFlags & ModelFlags & { concurr
   const chat = await chatFor(flags);
   progress("Asking…");
   await finishKilledEdit(flags);
-  const { plan, project } = await compileOrThrow({ ...flags, bundle: false });
+  const { plan, project } = await compileToUse(flags);
   const chosen = agentAt(plan.manifest, flags.subagent);
   if (!chosen) throw new UsageError("bad-call", `There is no subagent "${flags.subagent}".`);
   const file = path.join(project.agent.path, chosen.folder, EXAMPLES_FILE);

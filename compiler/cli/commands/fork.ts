@@ -39,7 +39,7 @@ export async function forkCommand(
   else
     print(
       visibleLine(
-        `${what[fork.status]} a fork, based on ${fork.source} at ${fork.commit.slice(0, 12)}. \`skillc update\` merges upstream's changes into it.`,
+        `${what[fork.status]} a fork, based on ${fork.source} at ${fork.commit.slice(0, 12)}. \`skillc update\` merges upstream's changes into it, and \`skillc lint\` treats it as your own.`,
       ),
     );
   for (const line of notesOnFiles(fork)) note(line);

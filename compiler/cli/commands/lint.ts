@@ -41,7 +41,8 @@ export async function lintCommand(agent: string | undefined, flags: LintFlags): 
   } else {
     for (const { file, count } of fixed) print(`Fixed ${plural(count, "finding")} in ${visibleLine(file)}.`);
     showDiagnostics({ diagnostics, root }, flags.format, "stdout", Number.POSITIVE_INFINITY);
-    print(`${tally(diagnostics) || "No problems found"}.`);
+    const notes = diagnostics.length > 0 ? `, apart from ${plural(diagnostics.length, "note")}` : "";
+    print(`${tally(diagnostics) || `No problems found${notes}`}.`);
   }
   return ok ? 0 : failureCodeOf(diagnostics);
 }

@@ -2,7 +2,8 @@ import { path } from "../../../runtime/adapters/node-builtins.js";
 import { CHANNEL_RULE, isChannel, isDigest } from "../../../runtime/live/pointer.js";
 import { skillFilesIn } from "../../../runtime/manifest.js";
 import { UsageError } from "../../base/fs/errors.js";
-import { isInside, realPath } from "../../base/fs/paths.js";
+import { isInside, realPath, repositoryOf } from "../../base/fs/paths.js";
+import { isIgnored } from "../../base/git/git.js";
 import { visibleLine } from "../../base/text/visible.js";
 import { compileOrThrow } from "../../build/compile.js";
 import type { Diagnostic } from "../../core/diagnostics/diagnostic.js";
@@ -27,6 +28,7 @@ interface ReleaseFlags extends ReportFlags {
   keygen?: string;
   list?: boolean;
   init?: boolean;
+  newKey?: boolean;
   dryRun?: boolean;
   build?: string;
   from?: string;
@@ -55,8 +57,8 @@ async function keygen(file: string, { format }: ReleaseFlags, project: Project):
   return 0;
 }
 
-function list(store: string, { format }: ReleaseFlags): number {
-  const builds = listBuilds(store);
+function list(store: string, { format, profile: wanted }: ReleaseFlags): number {
+  const builds = listBuilds(store).filter(({ profile = DEFAULT_PROFILE }) => profile === (wanted ?? profile));
   if (format === "json") printJson({ ok: true, builds });
   else
     for (const { build, time, profile, channels } of builds)
@@ -109,6 +111,9 @@ export async function releaseCommand(store: string | undefined, flags: ReleaseFl
   const key = readKey(flags);
   if (flags.key !== undefined && isInside(realPath(path.resolve(flags.key)), realPath(path.resolve(store))))
     throw new UsageError("unsafe-output", `${flags.key} is in the store, which gets uploaded. Keep it elsewhere.`);
+  const keyFile = flags.key && path.resolve(flags.key);
+  if (keyFile && repositoryOf(keyFile) && !isIgnored(keyFile, path.dirname(keyFile)))
+    note(`warning: Git does not ignore ${flags.key}. Add it to .gitignore, so that it is never committed.`);
   progress("Releasing…");
   const next = await chosenBuild(store, flags);
   if (flags.profile !== undefined && profile !== (next.manifest.profile ?? DEFAULT_PROFILE))
@@ -123,5 +128,7 @@ export async function releaseCommand(store: string | undefined, flags: ReleaseFl
   const outcome = result.released ? `Released ${result.build} to "${channel}".` : "Nothing was released.";
   if (flags.format === "text") print(`\n${outcome}`);
   else note(outcome);
+  if (result.released && result.previous && result.previous !== result.build)
+    note(`To roll back, release again with --build ${result.previous}`);
   return ok ? 0 : 1;
 }

@@ -52,6 +52,10 @@ export async function addCommand(specifier: string, flags: AddFlags): Promise<nu
     print("");
   }
   showDiff(report, { ...flags, stat: true }, { label, skills, diagnostics });
+  if (flags.format === "text" && report.changes.some(({ level }) => level === "sensitive"))
+    note(
+      "A sensitive change, such as a script, is one to read before you use it. `skillc diff --against HEAD` shows each.",
+    );
   for (const each of notes) note(each);
   return 0;
 }

@@ -22,6 +22,9 @@ function forkNotes(
   const moved = from ? `, which was "${from}" and is now at ${path}` : "";
   return [
     `${isSaved ? "Merged" : "Would merge"} upstream's changes into the fork "${skill}"${moved}.`,
+    ...(conflicts.length > 0
+      ? ["Where they conflict with yours, the diff above shows upstream's side. Your text is kept beside it."]
+      : []),
     ...conflicts.map((conflict) => `${conflict.path}: ${conflict.message.replaceAll("\n", " ")}`),
     ...notesOnFiles({ skill, leftOut, ignored }),
   ];

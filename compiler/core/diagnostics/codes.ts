@@ -27,7 +27,7 @@ export const CODES = {
   ]),
   "unused-exclude": warning((pattern: string) => [
     `The pattern "${pattern}" excludes no file.`,
-    'Patterns are relative to the project folder and to each skill folder. Correct it. If it is a precaution, set this rule to "off".',
+    'Patterns are relative to the project folder and to each skill folder, with / between folders. Correct it. If it is a precaution, set this rule to "off".',
   ]),
   "unused-pattern": warning((key: string, pattern: string) => [
     `"${pattern}" in \`${key}\` matches no skill.`,
@@ -107,9 +107,9 @@ export const CODES = {
     `${path} is left out, because your test runner would run it.`,
     `If the skill needs it, add ${JSON.stringify(skill)} to its source's "trust". List it under \`exclude\` to silence this.`,
   ]),
-  "ignored-file": warning((path: string, rule: string) => [
+  "ignored-file": warning((path: string, rule: string, entry: string) => [
     `${path} is left out, because git ignores it (${rule}).`,
-    "List it under `include` to ship it, or under `exclude` to silence this.",
+    `List ${JSON.stringify(entry)} under \`include\` to ship it, or under \`exclude\` to silence this.`,
   ]),
   "broken-link": warning((problem: string) => [`This symlink ${problem}, and is left out.`, "Repair it or remove it."]),
   "link-outside": fatal((target: string) => [
@@ -164,9 +164,13 @@ export const CODES = {
     `"${key}" is not ${expected}. It is kept as written, and has no effect.`,
     `Make it ${expected}.`,
   ]),
+  "mistyped-list": warning((key: string) => [
+    `The bullets or curly quotes in "${key}" are read as a part of its text.`,
+    "Start each item with a hyphen and a space, and use only straight quotes.",
+  ]),
   "tool-pattern": error((tool: string) => [
     `"${tool}" locks nothing: unlocks-tools takes exact tool names, without patterns, arguments or curly quotes.`,
-    "List each tool by its name.",
+    "List each tool by its name. In a list, put a space after each hyphen.",
   ]),
   "missing-description": error(() => [
     "This skill has no description, so the model cannot tell when to load it.",
@@ -205,7 +209,7 @@ export const CODES = {
     const meant = suggest(name, known);
     return [
       `There is no variable "${name}". ${meant ? `Did you mean ${meant}?` : choices(name, known)}`,
-      "Correct the name, or add it under `variables` in skillc.config.json.",
+      "Correct the name, or add it to the top-level `variables` of skillc.config.json. The default build needs a value, even if each profile has its own.",
     ];
   }),
 
@@ -246,7 +250,7 @@ export const CODES = {
   "no-such-skill": fatal((label: string, problem: string, fix?: string) => [
     `Source "${label}": ${problem}`,
     fix ??
-      "Correct the name. If upstream has dropped the skill, take it out of `skills` and `rename` in skillc.config.json.",
+      "Correct the name; `skillc add SOURCE --list` shows them all. If upstream has dropped the skill, take it out of `skills` and `rename` in skillc.config.json.",
   ]),
   "source-submodule": info((howToAdd: string) => ["This is a submodule, which is not fetched.", howToAdd]),
   "internal-skill": info((name: string) => [
@@ -301,7 +305,7 @@ export const CODES = {
   ]),
   "target-grants": error((destination: string, skill: string, source: string, effect: string) => [
     `In ${destination}, the skill "${skill}" of the source "${source}" ${effect}.`,
-    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source in skillc.config.json; \`skillc add --trust\` does that for the skills that it adds. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}], and delete its fork if it has one.`,
+    `If you trust it, add "trust": [${JSON.stringify(skill)}] to that source in skillc.config.json; \`skillc add --trust\` does that for the skills that it adds. Or leave it out, with "skills": [${JSON.stringify(`!${skill}`)}] (by its name before any \`rename\`), and delete its fork if it has one.`,
   ]),
   "target-removed": info((target: string) => [
     `${target} is no longer among the targets, so what skillc wrote there is removed.`,
@@ -390,9 +394,9 @@ export const CODES = {
     `The generated text holds "${text}", which the module did not write.`,
     "Check the values in its template. A constant that is read before its definition is undefined.",
   ]),
-  "unfilled-variable": warning((text: string) => [
-    `The model reads ${text} as it is, because variables are not replaced in a module's text.`,
-    'Import the value from "skillc/variables".',
+  "unfilled-variable": warning((text: string, meant?: string) => [
+    `The model reads ${text} as it is, because ${meant ? "it lacks skillc:" : "variables are not replaced in a module's text"}.`,
+    meant ? `Write {{skillc:${meant}}}.` : 'Import the value from "skillc/variables".',
   ]),
   "derived-description": warning((description: string) => [
     `The description is taken from the body: "${description}".`,

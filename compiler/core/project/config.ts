@@ -1,10 +1,10 @@
-import type { Node } from "jsonc-parser";
+import { getNodePath, type Node } from "jsonc-parser";
 import * as z from "zod/mini";
 import { isSafeName } from "../../../runtime/paths.js";
 import { isGitUrl, isRefName } from "../../base/git/git-url.js";
 import { type Problem, validate } from "../../base/text/schema-issues.js";
 import { CODES } from "../diagnostics/codes.js";
-import { parseJson, readJson } from "../diagnostics/json.js";
+import { nodesIn, parseJson, readJson } from "../diagnostics/json.js";
 import type { Place, Report } from "../diagnostics/report.js";
 import { VARIABLE_NAME } from "../model/expansion.js";
 
@@ -179,10 +179,20 @@ function keysAt([key, ...rest]: Problem["path"], top: { shape: object } = config
   return Object.keys((inner ?? top).shape);
 }
 
-function* objectsIn(node: Node | undefined): Generator<Node> {
-  if (node?.type !== "object") return;
-  yield node;
-  for (const property of node.children ?? []) yield* objectsIn(property.children?.[1]);
+/** Finds what would be read otherwise than it is written. */
+function misreadingOf(node: Node, text: string): string | undefined {
+  const written = text.slice(node.offset, node.offset + node.length);
+  const keys = getNodePath(node);
+  const isKey = node.parent?.type === "property" && node.parent.children?.[0] === node;
+  // JavaScript would drop this key without a word.
+  if (isKey) return node.value === "__proto__" ? '"__proto__" cannot be a key.' : undefined;
+  if (keys.at(-2) === "variables")
+    return node.type === "number" && String(node.value) !== written
+      ? `${written} would be printed as ${node.value}. Put it in quotes, or write that.`
+      : undefined;
+  const hasEscape =
+    node.type === "string" && keys.at(-1) !== "catalogueIntro" && /[\b\t\n\f\r]/.test(node.value.trim());
+  return hasEscape ? `In ${written}, a backslash starts an escape. In a path, write /.` : undefined;
 }
 
 /** One valid config file, before it is merged with those that it extends. */
@@ -197,14 +207,10 @@ export function readConfigFile(file: string, report: Report, given?: string): Co
   const fail = (place: Place, message: string): undefined => void report("invalid-config", place, message);
   const json = given === undefined ? readJson(file, report, fail) : parseJson(given, file, fail);
   if (!json) return undefined;
-  const { tree, data = {}, at, placeOf } = json;
-  for (const node of objectsIn(tree)) {
-    const keys = (node.children ?? []).flatMap((each) => each.children?.[0] ?? []);
-    const repeat = keys.find((key, index) => keys.findIndex(({ value }) => value === key.value) < index);
-    // JavaScript would drop this key without a word.
-    const special = keys.find(({ value }) => value === "__proto__");
-    if (special) return fail(at(special.offset), '"__proto__" cannot be a key.');
-    if (repeat) return fail(at(repeat.offset), `"${repeat.value}" is given twice.`);
+  const { tree, text, data = {}, at, placeOf } = json;
+  for (const node of nodesIn(tree)) {
+    const problem = misreadingOf(node, text);
+    if (problem) return fail(at(node.offset), problem);
   }
   const { value, problems } = validate(configSchema, data, keysAt);
   for (const { path, message } of problems) fail(placeOf(path) ?? { file, line: 1 }, message);

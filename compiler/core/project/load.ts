@@ -3,7 +3,7 @@
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { noSuch } from "../../../runtime/nearest.js";
 import { compareText } from "../../../runtime/paths.js";
-import { isFolder } from "../../base/fs/disk.js";
+import { isFolder, namesIn } from "../../base/fs/disk.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { relativeTo } from "../../base/fs/paths.js";
 import type { Rules } from "../diagnostics/diagnostic.js";
@@ -124,7 +124,7 @@ async function projectFor(
     exclude: markShared(await pathGlobs(config.exclude, root, resolved), whole.exclude),
     include: await pathGlobs(config.include, root, resolved),
     rules: { ...(isLibrary && LIBRARY_RULES), ...config.rules },
-    tools: typeof config.tools === "string" ? fromRoot(config.tools.replaceAll("\\", "/")).path : config.tools,
+    tools: typeof config.tools === "string" ? fromRoot(config.tools).path : config.tools,
     ignore,
     protect: markShared(await compileGlobs(config.protect), whole.protect),
     knownHosts: config.knownHosts ?? [],
@@ -133,6 +133,8 @@ async function projectFor(
     isValid: resolved.config !== undefined,
   };
 }
+
+const NEARLY_CONFIG = /^\.?skillc(\.config\.(jsonc?|json5|json\.txt|ya?ml|[cm]?[jt]s)|\.jsonc?)$/i;
 
 export type Profiles = [Project, ...Project[]];
 
@@ -151,6 +153,8 @@ export async function loadProfiles(options: ProjectOptions, report: Report, conf
     configText !== undefined || fs.existsSync(file)
       ? (await import("./resolve-config.js")).resolveConfig(file, report, configText)
       : { config: {}, files: [file], layers: [] };
+  for (const name of resolved.layers.length === 0 && resolved.config ? namesIn(found.root) : [])
+    if (NEARLY_CONFIG.test(name)) report("near-miss", { file: path.join(found.root, name) }, name, CONFIG_FILE);
   const all = [DEFAULT_PROFILE, ...profilesIn(resolved.config ?? {}).sort(compareText)];
   const { profile } = options;
   if (profile !== undefined && resolved.config && !all.includes(profile))

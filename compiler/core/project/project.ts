@@ -151,7 +151,9 @@ function isLibraryFolder(folder: string): boolean {
   return parts.join() === "skills" && isTop && !hasModule && lacksAgent(folder);
 }
 
-export function folderAt(written: string, base: string, root: string): Folder {
+export function folderAt(given: string, base: string, root: string): Folder {
+  // A config that was written on Windows must mean the same elsewhere.
+  const written = path.isAbsolute(given) ? given : given.replaceAll("\\", "/");
   const isHome = /^~([/\\]|$)/.test(written);
   const folder = isHome
     ? path.join(process.getBuiltinModule("node:os").homedir(), written.slice(1))
@@ -177,7 +179,7 @@ export function toDeclared([label, source]: [string, SourceConfig]): DeclaredSou
 }
 
 export function toTarget(label: string, root: string): Target {
-  const place = folderAt(label.replaceAll("\\", "/"), root, root).path;
+  const place = folderAt(label, root, root).path;
   const folderKind = path.basename(place) === "agents" ? "subagents" : "skills";
   return { path: place, label, kind: MARKDOWN_TARGET.test(place) ? "instructions" : folderKind };
 }
@@ -230,7 +232,11 @@ export function findProject(
 ): Record<"cwd" | "root" | "defaultAgent", string> & { givenAgent?: string } {
   const cwd = path.resolve(options.cwd ?? ".");
   const named = options.agent === undefined ? undefined : path.resolve(cwd, options.agent);
-  if (named && !isFolder(named)) throw new UsageError("no-agent", `${options.agent} is not a folder.`);
+  if (named && !isFolder(named))
+    throw new UsageError(
+      "no-agent",
+      `${options.agent} is not a folder.${fs.existsSync(named) ? " Name the folder of the agent or the repository." : ""}`,
+    );
   const orLibrary = options.orLibrary && !process.env.SKILLC_SKILLS_DIR;
   const [start, givenAgent] =
     named && (isProjectFolder(named) || (orLibrary && isLibraryFolder(named))) ? [named] : [cwd, named];

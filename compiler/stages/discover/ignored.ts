@@ -99,7 +99,13 @@ export async function leaveOutIgnored(
       const skillFolder = path.dirname(skill.file);
       const file = entry !== skillFolder && isInside(entry, skillFolder) ? entry : sibling.file;
       const rule = `"${pattern}" in ${relativeTo(view === "real" ? realPath(root) : root, path.join(folder, ".gitignore"))}`;
-      report("ignored-file", { file }, relativeTo(skillFolder, file), rule);
+      report(
+        "ignored-file",
+        { file },
+        relativeTo(skillFolder, file),
+        rule,
+        path.posix.join(path.posix.dirname(fileInSource(skill)), relativeTo(skillFolder, file)),
+      );
       return false;
     });
   }

@@ -10,7 +10,13 @@ function has(text: string, marker: string): boolean {
   return false;
 }
 
-export const mayHaveDirective = (text: string): boolean => has(text, "skillc:");
+/** A directive as a word processor, an HTML editor or a slip of the hand leaves it. */
+export const NEAR_DIRECTIVE = /(?:<|&lt;)![-–—]+\s*skillc[\s:：.]+(?:if|else|endif|include|endinclude)(?![\w-])/i;
+/** The same for a variable, whose name it captures. Prettier writes `{ { skillc:name } }` in frontmatter. */
+export const NEAR_VARIABLE = /(?<![\\{])\{[ {]{0,4}skillc ?[:：.] ?([^\s{}]{1,200}) ?\}/gi;
+
+export const mayHaveDirective = (text: string): boolean =>
+  /skillc/i.test(text) && (text.includes("skillc:") || NEAR_DIRECTIVE.test(text) || text.search(NEAR_VARIABLE) >= 0);
 
 /** A skill that is one file has no folder, so any link of its leads elsewhere. */
 export const mayLink = (text: string, { form }: Pick<SkillSource, "form">): boolean =>

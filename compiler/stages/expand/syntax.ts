@@ -7,6 +7,7 @@ import { MOST_PER_FILE } from "../../core/diagnostics/locate.js";
 import { type Finding, type Place, reportTo } from "../../core/diagnostics/report.js";
 import { VARIABLE_NAME } from "../../core/model/expansion.js";
 import type { Located } from "../../core/model/plan.js";
+import { NEAR_DIRECTIVE } from "./needs.js";
 
 export interface Condition {
   name: string;
@@ -49,6 +50,11 @@ const USAGE = 'A condition is a name, !name, or a name with == or != and a JSON 
 
 type Problem = [problem: string, fix: string];
 
+const MISTYPED: Problem = [
+  "This is nearly a directive, and would reach the model as text.",
+  "Start it with <!-- skillc: in small letters and with two hyphens. To show it, put it in backticks.",
+];
+
 function readCondition(written: string): Condition | undefined {
   const [, not, alone, name, operator, json] = CONDITION.exec(written) ?? [];
   if (alone) return { name: alone, isNegated: not === "!" };
@@ -73,7 +79,7 @@ function readDirective(line: string, place: Directive["place"]): Directive | Pro
   if (!isAlone || (kind !== "include" && /[^\s>]/.test(lead)))
     return ["A directive must stand on a line of its own, and end with -->.", "To show one, put it in backticks."];
   if (kind === "include") {
-    const path = operand.replace(/^(["'])(.*)\1$/, "$2").replaceAll("\\", "/");
+    const path = operand.replace(/^["'“‘](.*)["'”’]$/, "$1").replaceAll("\\", "/");
     return path ? { kind, path, lead, place } : ["This include names no file.", "Add a path, relative to this file."];
   }
   if (kind === "if") {
@@ -124,11 +130,11 @@ export function readDocument(text: string, { file, real }: Located, firstLine: n
     const written = lines[index] as string;
     // A directive that was broken after its opening is still one, though not a valid one.
     const line = written.endsWith("<!--") ? written + (lines[index + 1] ?? "").replace("-->", "") : written;
-    const column =
-      line.includes("<!--") && OPENING.test(line) && !isCode(index) ? withoutCodeSpans(line).search(OPENING) + 1 : 0;
-    if (column === 0) continue;
-    const place = { file, line: firstLine + index, column };
-    const directive = readDirective(line, place);
+    const prose = /skillc/i.test(line) && !isCode(index) ? withoutCodeSpans(line) : "";
+    const column = prose.search(OPENING) + 1;
+    const place = { file, line: firstLine + index, column: column || prose.search(NEAR_DIRECTIVE) + 1 };
+    if (place.column === 0) continue;
+    const directive = column > 0 ? readDirective(line, place) : MISTYPED;
     if (Array.isArray(directive)) report("invalid-directive", place, ...directive);
     else document.directives.set(index, directive);
   }

@@ -4,12 +4,14 @@ import { LIMITS } from "../../base/text/limits.js";
 import { MOST_PER_FILE } from "../../core/diagnostics/locate.js";
 import type { Place, Report } from "../../core/diagnostics/report.js";
 import type { Variables } from "../../core/model/expansion.js";
+import { NEAR_VARIABLE } from "./needs.js";
 import type { Condition } from "./syntax.js";
 
 /** Captures the backslash of an escape, then the name, which is absent if the braces are not closed. */
 const USE = /(\\?)\{\{\s*skillc:(?:([^{}\n]{0,200})\}\})?/g;
 
-export const usesVariable = (text: string): boolean => text.includes("skillc:") && text.search(USE) >= 0;
+export const usesVariable = (text: string): boolean =>
+  /skillc/i.test(text) && [USE, NEAR_VARIABLE].some((each) => text.search(each) >= 0);
 
 export interface Values {
   /** The names asked for so far. */
@@ -32,10 +34,21 @@ export function valuesOf(variables: Variables, reportAll: Report): Values {
     if (Object.hasOwn(variables, name)) return variables[name];
     return void report("unknown-variable", place(), name, Object.keys(variables));
   }
+  function checkMistyped(text: string, placeAt: (offset: number) => Place): void {
+    for (const { 0: written, 1: name = "", index } of text.matchAll(NEAR_VARIABLE)) {
+      if (written.search(USE) >= 0) continue;
+      // Whether this is a fault depends on the config, so the cache has to know of it.
+      used.add(name);
+      const problem = "This is nearly a variable, and would reach the model as text.";
+      const fix = `Write {{skillc:${name}}}. At the start of a value in frontmatter, put the value in quotes.`;
+      if (Object.hasOwn(variables, name)) report("invalid-directive", placeAt(index), problem, fix);
+    }
+  }
   return {
     used,
-    fill: (text, placeAt) =>
-      text.replace(USE, (whole, backslash: string, name: string | undefined, offset: number) => {
+    fill(text, placeAt) {
+      checkMistyped(text, placeAt);
+      return text.replace(USE, (whole, backslash: string, name: string | undefined, offset: number) => {
         if (backslash) return whole.slice(1);
         if (name !== undefined) {
           const value = String(lookUp(name.trim().normalize(), () => placeAt(offset)) ?? whole);
@@ -46,13 +59,21 @@ export function valuesOf(variables: Variables, reportAll: Report): Values {
         const fix = "Write {{skillc:name}}. To show the braces, put a backslash before them.";
         report("invalid-directive", placeAt(offset), "This variable is not closed with }}.", fix);
         return whole;
-      }),
+      });
+    },
     holds({ name, isNegated, value }, place) {
       const actual = lookUp(name, () => place);
       if (actual !== undefined && actual !== value && value !== undefined && looselyOf(actual) === looselyOf(value)) {
         const problem = `${name} is ${JSON.stringify(actual)}, which never equals ${JSON.stringify(value)}.`;
         report("invalid-directive", place, problem, "Write the value the same way here and in the config.");
       }
+      if (value === undefined && typeof actual === "string" && looselyOf(actual) === "false")
+        report(
+          "invalid-directive",
+          place,
+          `${name} is the text "${actual}", which counts as true.`,
+          "In the config, write false without quotes.",
+        );
       return (value === undefined ? Boolean(actual) : actual === value) !== isNegated;
     },
   };

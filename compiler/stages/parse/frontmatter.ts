@@ -16,7 +16,13 @@ export interface Document {
   placeOf(key?: string): Place;
 }
 
-const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:[\w-]+:.*\n){0,20}?(?:name|description):/m;
+const LATE_FRONTMATTER = /^[ \t]*---[ \t]*\n(?:(?:[\w-]+:|[ \t]*- ).*\n){0,20}?(?:name|description):/m;
+
+const ANY_FENCE = String.raw`[\u200b\\]?(?:[-–—*_+]{1,5}|${"`"}{3}(?:ya?ml)?)[ \t]*\n`;
+/** Captures keys at the top of a file that have lost their first fence, or have one of another kind. */
+const UNFENCED = new RegExp(
+  String.raw`^\s*(?:${ANY_FENCE})?([a-z][\w-]*:.*\n(?:(?:[\w-]+:|[ \t]|- ).*\n){0,40}?)\n?${ANY_FENCE}`,
+);
 
 /** Detects frontmatter with a wrong fence, or below a title. Below prose it may be a quoted example, so that passes. */
 function findMisplacedFrontmatter(text: string): { offset: number; cause: string } | undefined {
@@ -24,6 +30,9 @@ function findMisplacedFrontmatter(text: string): { offset: number; cause: string
   if (/^\s*(?:[-–—]{2}|-{4,}|[–—]-*|\+{3})[ \t]*\n(?:name|description)[ \t]*[:=]/.test(head)) {
     return { offset: head.search(/\S/), cause: "its fence is not three hyphens" };
   }
+  const unfenced = UNFENCED.exec(head)?.[1];
+  if (unfenced && /^(description|disable-model-invocation|unlocks-tools):/m.test(unfenced))
+    return { offset: head.search(/\S/), cause: "the file does not start with a line of exactly ---" };
   const offset = head.search(LATE_FRONTMATTER);
   const lead = head.slice(0, Math.max(0, offset)).trim();
   if (!lead) return undefined;
@@ -50,7 +59,7 @@ export function readDocument(text: string, file: string, report: Report): Docume
     return fail(fence, `Frontmatter in "${language}" is never evaluated.`, "Write YAML, or a defineSkill module.");
   }
   if (body === undefined && !text.includes("\n---", start + block.yaml.length)) {
-    return fail(fence, "The frontmatter is never closed.", "End it with a line of ---.");
+    return fail(fence, "The frontmatter is never closed.", "End it with a line of ---, which must not be indented.");
   }
   const written = withPlainBlanks(block.yaml);
   if (body === undefined || exceeds(written, LIMITS.frontmatterBytes)) {

@@ -1,5 +1,6 @@
 import { asText, ECHO_KEYS, type Field, frontmatterKey, isRecord, readFields } from "../../../runtime/fields.js";
 import type { SkillHeader } from "../../../runtime/manifest.js";
+import { isMistypedList } from "../../base/text/plain-yaml.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { deriveDescription } from "../../core/model/derive-description.js";
 import { checkKeySpelling, FIELD_OF } from "../../core/model/keys.js";
@@ -8,6 +9,8 @@ import type { Document } from "./frontmatter.js";
 
 /** A bad value in these is an error, because ignoring it would expose what the author restricted. */
 const RESTRICTING_FIELDS: Field[] = ["deferred", "disableModelInvocation", "unlocksTools", "requiresEnv", "riskLevel"];
+
+const LISTS = ["tags", "examples", "allowedTools", "dependencies", "requiresEnv"] as const;
 
 /** Moves `unlocks-tools` back out of `metadata`, where the portable form of `export` and `serve` keeps it. */
 function withExportedLock(data: Document["data"]): Document["data"] {
@@ -43,6 +46,13 @@ export function readHeader(
     );
     if (written[field] != null) extra.push([key, written[field]]);
   });
+  for (const tool of fields.unlocksTools ?? [])
+    if (tool.startsWith("-")) report("tool-pattern", placeOf("unlocks-tools"), tool);
+  for (const field of LISTS.filter((each) => fields[each])) {
+    const key = ECHO_KEYS[field] ?? frontmatterKey(field);
+    const hasCurlyQuotes = field !== "examples" && fields[field]?.some((item) => /^[“‘]/.test(item));
+    if (isMistypedList(written[field]) || hasCurlyQuotes) report("mistyped-list", placeOf(key), key);
+  }
 
   const [alias, given] = (["name", "description"] as const).map((key) => {
     const text = asText(data[key] ?? "");

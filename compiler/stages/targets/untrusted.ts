@@ -1,13 +1,14 @@
 /** What a skill that is neither the user's own nor trusted may bring into a coding agent. */
 
 import { SKILL_FILE, type SkillEntry } from "../../../runtime/manifest.js";
+import { groupBy } from "../../base/text/lists.js";
 import { someOf } from "../../base/text/text.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
 import { type BuiltSkill, textIn } from "../../core/model/exposure.js";
 import { isKnownKey } from "../../core/model/keys.js";
 import type { Plan, PlannedFile } from "../../core/model/plan.js";
-import { describePower, frontmatterIn, isSkillDocument, powersIn } from "../../core/model/powers.js";
+import { describePower, frontmatterIn, isSkillDocument, type Power, powersIn } from "../../core/model/powers.js";
 
 /** Returns the label of the source that an untrusted skill comes from. */
 export const distrustOf = ({ sources }: Pick<Plan, "sources">, { source }: SkillEntry): string | undefined =>
@@ -42,9 +43,12 @@ export function refusePowers(
   { label, destination }: { label: string; destination: string },
   report: Report,
 ): void {
-  for (const power of powersIn(name, files)) {
+  // One key can grant many tools, and that is one finding.
+  for (const same of groupBy(powersIn(name, files), ({ path, kind }) => `${kind} ${path}`).values()) {
+    const [power] = same as [Power];
     const file = files.get(power.path)?.origin as string;
     const place = isSkillDocument(power.path) ? placeOfKey(file, power.kind) : { file };
-    report("target-grants", place, destination, entry.name, label, describePower(power));
+    const more = same.length > 1 ? `, and has ${same.length - 1} more like it` : "";
+    report("target-grants", place, destination, entry.name, label, describePower(power) + more);
   }
 }

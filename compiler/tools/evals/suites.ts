@@ -9,7 +9,7 @@ import { type Finding, reportTo } from "../../core/diagnostics/report.js";
 import { skillsFrom } from "../../core/model/exposure.js";
 import { evalsFile } from "../../core/project/source-places.js";
 import { type Case, knownSkills, readCases } from "./cases.js";
-import { readSkillCases, SKILL_EVALS } from "./skill-cases.js";
+import { nearlyEvals, readSkillCases, SKILL_EVALS } from "./skill-cases.js";
 
 export interface Suite {
   /** Relative to the project folder. */
@@ -45,6 +45,8 @@ export async function suitesOf(
   ]);
   for (const { entry, files } of skillsFrom(plan.files)(agent, folder)) {
     const origin = files.get(SKILL_EVALS)?.copyOf && files.get(SKILL_EVALS)?.origin;
+    const misnamed = !files.has(SKILL_EVALS) && nearlyEvals(files.keys());
+    if (misnamed) note(`warning: ${misnamed} of "${entry.name}" is not read. Did you mean ${SKILL_EVALS}?`);
     if (!origin || tags?.includes(entry.name) === false) continue;
     const { file, isOutside } = nameOf(origin);
     const own: Finding[] = [];

@@ -3,7 +3,7 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
 import { TOOL_NAMES } from "../../../runtime/catalogue.js";
 import { isRecord } from "../../../runtime/fields.js";
-import { lstatOf } from "../../base/fs/disk.js";
+import { isFolder, realDisk } from "../../base/fs/disk.js";
 import { readJson } from "../../core/diagnostics/json.js";
 import type { Report } from "../../core/diagnostics/report.js";
 import { type Project, placeInConfig } from "../../core/project/project.js";
@@ -27,8 +27,8 @@ function wordsOfSchemas(data: unknown, words: Set<string>): Set<string> {
 }
 
 function listIn(file: string, project: Project, report: Report): unknown[] | undefined {
-  if (!lstatOf(file)) {
-    const problem = `"tools" names the file ${path.basename(file)}, which does not exist.`;
+  if (!realDisk.stat(file)?.isFile()) {
+    const problem = `"tools" names ${path.basename(file)}, which ${isFolder(file) ? "is a folder" : "does not exist"}.`;
     return void report("invalid-config", placeInConfig(project, "tools"), problem, "Correct the path, or give a list.");
   }
   const json = readJson(file, report, (place, problem) => report("invalid-config", place, problem, SHAPES));
@@ -36,18 +36,23 @@ function listIn(file: string, project: Project, report: Report): unknown[] | und
   const result = Object(json.data).result ?? json.data;
   const list: unknown = Array.isArray(result) ? result : Object(result).tools;
   const fail = (problem: string, fix = SHAPES): undefined => void report("invalid-config", { file }, problem, fix);
-  if (Object(result).nextCursor)
+  if (Object(result).nextCursor ?? Object(result).next_cursor)
     return fail("This is only one page of the tools.", "Join the pages, and drop nextCursor.");
-  return Array.isArray(list) && list.every((each) => isToolName(nameOf(each)))
-    ? list
-    : fail("This is not a list of tools, each with a name that has no blanks.");
+  if (!Array.isArray(list))
+    return fail(Object(result).error ? "This is a server's error, and not its tools." : "This is not a list of tools.");
+  const bad = list.findIndex((each) => !isToolName(nameOf(each)));
+  return bad < 0 ? list : fail(`Tool ${bad + 1} of the list needs a name that has no blanks.`);
 }
 
 const isToolName = (name: unknown): boolean => typeof name === "string" && /^[^\s\p{C}]+$/u.test(name.trim());
 
-/** OpenAI's format nests a tool under `function`. */
+/** OpenAI's format nests a tool under `function`, and gives a built-in one only a `type`. */
 const nameOf = (tool: unknown): unknown =>
-  typeof tool === "string" ? tool : (Object(tool).name ?? Object(tool).function?.name);
+  typeof tool === "string"
+    ? tool
+    : (Object(tool).name ??
+      Object(tool).function?.name ??
+      (Object(tool).type === "function" ? undefined : Object(tool).type));
 
 export function hostToolsOf(project: Project, report: Report): HostTools | undefined {
   const { tools } = project;

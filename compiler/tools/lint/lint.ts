@@ -26,7 +26,14 @@ import { checkMarkdown, type Scope } from "./markdown-rules.js";
 import type { SkillFiles } from "./references.js";
 import { similarDescriptions } from "./similar.js";
 import { checkSkillNames } from "./skill-names.js";
-import { checkArguments, checkHidden, checkHomePaths, checkInterpolation, checkUnfilled } from "./text-rules.js";
+import {
+  checkArguments,
+  checkHidden,
+  checkHomePaths,
+  checkInterpolation,
+  checkUnfilled,
+  checkUnprefixed,
+} from "./text-rules.js";
 import { nearestTool } from "./tool-names.js";
 import { sharedTriggers } from "./triggers.js";
 
@@ -144,6 +151,7 @@ export function lintPlan(plan: Plan, project: Project, report: Report): void {
     checkHidden(located, report);
     // A test case describes the machine that it runs on.
     if (path.basename(path.dirname(file)) !== "evals") checkHomePaths(located, report);
+    if (/\.md$/i.test(file)) checkUnprefixed(located, project.variables, report);
     if (/\.md$/i.test(file) || copied.has(file)) return located;
     checkInterpolation(located, moduleSource, report);
     checkUnfilled(located, project.variables, report);

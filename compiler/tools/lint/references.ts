@@ -155,7 +155,7 @@ export function problemWithReference(
   if (sameButCase[0]) {
     // Names that every repository has usually mean some other file.
     if (kind !== "link" && (isSkillFile(target) || isDocument(target))) return undefined;
-    const isCertain = sameButCase.length === 1 && (kind === "link" || target.includes("/"));
+    const isCertain = sameButCase.length === 1 && (kind === "link" || target.includes("/") || /\.md$/i.test(target));
     return { meant: sameButCase[0], corrected: isCertain ? withCorrectCase(sameButCase[0], reference) : undefined };
   }
   const [place = ""] = places;

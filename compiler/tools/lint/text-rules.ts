@@ -60,3 +60,9 @@ export function checkUnfilled({ text, at }: LocatedText, variables: Variables, r
   const found = uses.find(([, name = ""]) => Object.hasOwn(variables, name));
   if (found) report("unfilled-variable", at(found.index), found[0]);
 }
+
+export function checkUnprefixed({ text, at }: LocatedText, variables: Variables, report: Report): void {
+  const uses = [...text.matchAll(/(?<![$\\])\{\{ ?([^\s{}]{1,200}) ?\}\}/g)];
+  const found = uses.find(([, name = ""]) => Object.hasOwn(variables, name));
+  if (found) report("unfilled-variable", at(found.index), found[0], found[1]);
+}

@@ -6,7 +6,7 @@ import type { Agent } from "../../../runtime/api.js";
 import { MANIFEST_FILE } from "../../../runtime/manifest.js";
 import { type Disk, realDisk, recordingDisk } from "../../base/fs/disk.js";
 import { type Stamp, stampOf } from "../../base/fs/stamp.js";
-import { type CompileOptions, compileOrThrow } from "../../build/compile.js";
+import { type CompileOptions, compileToUse } from "../../build/compile.js";
 import { agentOf } from "../../build/compile-agent.js";
 
 /** Opens an agent, and asks `disk` about each file that it depends on. */
@@ -15,7 +15,7 @@ type Open = (disk: Disk) => Promise<Agent>;
 export const fromSources =
   (options: CompileOptions): Open =>
   async (disk) =>
-    agentOf(await compileOrThrow({ ...options, bundle: false }, { disk }));
+    agentOf(await compileToUse(options, { disk }));
 
 export const fromOutput =
   (output: string): Open =>

@@ -46,7 +46,12 @@ export interface Exported {
   notes: string[];
 }
 
-function pluginOf({ root, agent, isLibrary }: Project, { name, subagent }: ExportOptions, subagents: PlannedFile[]) {
+function pluginOf(
+  { root, agent, isLibrary }: Project,
+  { name, subagent }: ExportOptions,
+  subagents: PlannedFile[],
+  folder: string,
+) {
   const files = [
     path.join(root, "package.json"),
     ...(isLibrary ? PLUGIN_FILES : []).toReversed().map((each) => path.join(agent.path, each)),
@@ -56,7 +61,7 @@ function pluginOf({ root, agent, isLibrary }: Project, { name, subagent }: Expor
   const chosen =
     name ??
     toPortableName(`${about.name ?? (isLibrary ? "skills" : "agent")}/${subagent ?? ""}`.replace(/[@/\s]/g, "-"));
-  if (isPortableName(chosen)) return plugin(chosen, about, subagents);
+  if (isPortableName(chosen)) return plugin(chosen, about, subagents, folder);
   const rule = `up to ${SPEC.name} of a-z, 0-9 and single hyphens`;
   throw new UsageError("bad-call", `"${chosen}" cannot be a plugin's name. Give --name, with ${rule}.`);
 }
@@ -117,7 +122,7 @@ export async function exportAgent(run: Compiled, dir: string, options: ExportOpt
   const clash = as === "plugin" && clashAmong(agent);
   if (clash) throw new UsageError("bad-call", `In a plugin, ${clash}. Rename one of them.`);
   const subagents = as === "plugin" ? subagentFiles(agent, sources) : [];
-  const form = as === "plugin" ? pluginOf(project, options, subagents) : { site, zip: zips }[as];
+  const form = as === "plugin" ? pluginOf(project, options, subagents, folder) : { site, zip: zips }[as];
   const session = await sessionAt(staticAgentOf(plan), chosen.names);
   const internal = project.isLibrary ? agent.skills.filter(({ metadata }) => metadata?.internal === true) : [];
   for (const { name } of internal) session.disable(name);

@@ -1,12 +1,14 @@
 import { sha256 } from "../../../runtime/adapters/node-builtins.js";
 import { isRecord } from "../../../runtime/fields.js";
 import type { AgentEntry } from "../../../runtime/manifest.js";
+import { lstatOf } from "../../base/fs/disk.js";
 import { someOf } from "../../base/text/text.js";
 import { CLAUDE_CODE } from "../../core/model/clients.js";
 import { contentDigest, withFileList } from "../../core/model/file-list.js";
 import { isGitTemplate } from "../../core/model/names.js";
 import { type PlannedFile, plannedContent } from "../../core/model/plan.js";
 import type { Folder } from "../../core/project/project.js";
+import { ownedFiles } from "../../stages/output/ownership.js";
 import { flatSubagents } from "../../stages/targets/subagents.js";
 import { EXPORT_RECORD, type ExportForm } from "./export-form.js";
 import type { Refusal } from "./portable.js";
@@ -32,11 +34,21 @@ export const ignoredInPlugin = (agent: AgentEntry, sources: Folder): Refusal[] =
       : [];
   });
 
+const MARKETPLACE = ".claude-plugin/marketplace.json";
+
+const hasOwnMarketplace = (folder: string): boolean =>
+  !!lstatOf(`${folder}/${MARKETPLACE}`) && !ownedFiles(folder, withFileList([], EXPORT_RECORD).record).has(MARKETPLACE);
+
 /**
  * Exports one folder that is a plugin for both Agent Plugins 1.0 and Claude Code, whose form `subagents` have, and a
- * marketplace of that one plugin. `about` is a package.json or a plugin.json.
+ * marketplace of that one plugin, unless the user keeps their own in `folder`. `about` is a package.json or a plugin.json.
  */
-export const plugin = (name: string, about: Record<string, unknown>, subagents: PlannedFile[]): ExportForm => ({
+export const plugin = (
+  name: string,
+  about: Record<string, unknown>,
+  subagents: PlannedFile[],
+  folder: string,
+): ExportForm => ({
   hosts: [],
   plan(skills) {
     const files = [
@@ -69,7 +81,7 @@ export const plugin = (name: string, about: Record<string, unknown>, subagents: 
     const manifests = [
       json("plugin.json", { $schema: SCHEMA, ...manifest }),
       json(".claude-plugin/plugin.json", manifest),
-      json(".claude-plugin/marketplace.json", marketplace),
+      ...(hasOwnMarketplace(folder) ? [] : [json(MARKETPLACE, marketplace)]),
     ];
     return withFileList([...files, ...manifests], EXPORT_RECORD);
   },

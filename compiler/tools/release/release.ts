@@ -37,6 +37,8 @@ export interface ReleaseOptions extends Gate {
   policy?: Policy;
   /** Allows a channel that the store lacks, or whose build cannot be read. */
   init?: boolean;
+  /** Allows another key than the one that signed the channel's pointer. */
+  newKey?: boolean;
   dryRun?: boolean;
 }
 
@@ -70,7 +72,7 @@ function channelIn(store: string, next: Releasable, { channel, init }: ReleaseOp
   if (pointer && was !== now)
     throw new UsageError(
       "bad-call",
-      `The channel "${channel}" serves the profile "${was}", and not "${now}". Give each its own channel.`,
+      `The channel "${channel}" serves the profile "${was}", and not "${now}". Add --profile ${was}, or name another --channel.`,
     );
   return [pointer, pointer && leniently(() => readBuild(store, pointer.release.build.sha256, next.files))];
 }
@@ -110,6 +112,10 @@ export async function release(store: string, next: Releasable, options: ReleaseO
     const expected = new Map([[pointerPath(channel), stateOf(path.join(folder, pointerPath(channel)))]]);
     const [last, current] = channelIn(store, next, options);
     const isOurs = last && (await isSignedBy(last, [key.publicKey]));
+    if (last && !isOurs && !options.newKey) {
+      const problem = `The channel "${channel}" was signed with another key, so running agents may refuse this release`;
+      throw new UsageError("bad-call", `${problem}. If they have ${key.publicKey} in publicKey, add --new-key.`);
+    }
     const steps = missingFiles();
     const report = await compareBuilds(current ? sideOf(current) : NO_BUILD, sideOf(next), { policy });
     const released = !dryRun && failingChanges(options, report.changes).length === 0;
@@ -125,13 +131,11 @@ export async function release(store: string, next: Releasable, options: ReleaseO
       await writer.commit([{ folder, steps, expected }]);
     }
     const module = current && undeployedModule(manifest, current.manifest);
-    const notes = [
-      last &&
-        !isOurs &&
-        `The channel's pointer was not signed by this key. Instances must have ${key.publicKey} in publicKey.`,
-      module &&
-        `${module} is dynamic code that the channel's build lacks. Only instances that were deployed with that code take this build.`,
-    ].filter((note) => typeof note === "string");
+    const notes = module
+      ? [
+          `${module} is dynamic code that the channel's build lacks. Only instances that were deployed with that code take this build.`,
+        ]
+      : [];
     return { build: build.sha256, previous: last?.release.build.sha256 ?? null, released, report, notes };
   });
 }

@@ -2,7 +2,7 @@
 
 import { fs, path } from "../../../runtime/adapters/node-builtins.js";
 import { SKILL_FILE } from "../../../runtime/manifest.js";
-import { digestOf, isExecutable, lstatOf } from "../../base/fs/disk.js";
+import { digestOf, isExecutable, isFolder, lstatOf, rawTextOf } from "../../base/fs/disk.js";
 import { attempt } from "../../base/fs/errors.js";
 import { memoized } from "../../base/fs/memoized.js";
 import { foldersUpTo, isInside, realPath, relativeTo } from "../../base/fs/paths.js";
@@ -33,7 +33,19 @@ function factsOfUnread(file: string, name: string, revision: Revision): Fact[] {
   return facts.length > 0 ? facts : factsOfFile([undefined, [name, now]], "");
 }
 
-/** Compares the files that lie with some SKILL.md and are not in the plan: drafts, excluded files, node_modules. */
+/** What a coding agent reads of a plugin, apart from its skills. */
+const PLUGIN_PART = /^(hooks|commands|agents|bin|\.claude-plugin)\/|^(\.mcp|\.lsp|settings)\.json$/;
+
+const withoutVersions = (text = ""): string => text.replace(/"version"\s*:\s*"[\w.+-]*"|\r|\n+$/g, "");
+
+function isChangeOfPlugin(file: string, top: string, revision: Revision): boolean {
+  const isPartOf = (folder: string): boolean =>
+    PLUGIN_PART.test(relativeTo(folder, file)) && isFolder(path.join(folder, ".claude-plugin"));
+  if (!foldersUpTo(path.dirname(file), top).some(isPartOf)) return false;
+  return !file.endsWith(".json") || withoutVersions(revision.read(file)) !== withoutVersions(rawTextOf(file));
+}
+
+/** Compares the files that are installed and are not in the plan: drafts, excluded files, a plugin's other parts. */
 export function unreadFacts({ project, plan }: Compiled, revision: Revision): Fact[] {
   const [top, root] = [realPath(project.agent.path), realPath(project.root)];
   const hasSkillFile = memoized((folder) => fs.existsSync(path.join(folder, SKILL_FILE)));
@@ -47,7 +59,10 @@ export function unreadFacts({ project, plan }: Compiled, revision: Revision): Fa
     const file = path.join(revision.repository.top, name);
     if (!isInside(file, top) || !lstatOf(file) || planned.has(realPath(file))) return [];
     const isInSkill = foldersUpTo(path.dirname(file), top).slice(0, -1).some(hasSkillFile) || belongsToTop(file);
-    const facts = isInSkill ? factsOfUnread(file, relativeTo(root, file), revision) : [];
+    const isInPlugin = !isInSkill && isChangeOfPlugin(file, top, revision);
+    const facts = isInSkill || isInPlugin ? factsOfUnread(file, relativeTo(root, file), revision) : [];
+    // The frontmatter of a command or a subagent can grant tools, and a hook can run any kind of file.
+    for (const fact of isInPlugin ? facts : []) fact.reasons = ["part of a plugin"];
     // No build has checked these files for credentials, so their text stays out of the report.
     return facts.map(({ hunks: _hunks, ...fact }) => ({ ...fact, file: fact.path, tokens: 0 }));
   });

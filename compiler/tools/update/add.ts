@@ -167,12 +167,14 @@ export const addSource = (specifier: string, options: AddOptions) =>
     };
     const edited = await profilesWith(configWith(source, label, existing, configText));
     const { report, plans, pins, refusals, diagnostics } = await reviewSources([profiles, edited], lock, () => false);
-    if (refusals.length > 0) throw new CompileError(refusals, root);
+    const added = new Set(report.changes.flatMap(({ kind, skill }) => (kind === "skill-added" ? skill : [])));
+    // Skills that are there already and lack trust can be given it one at a time.
+    const own = added.size > 0 ? refusals.filter((each) => each.source === label) : [];
+    if (own.length > 0) throw new CompileError(own, root);
     const saved = { ...source, git: source.git && withoutCredentials(source.git) };
     await save(pins, configWith(saved, label, existing, configText));
 
     const skills = offeredSkills(plans[0]);
-    const added = new Set(report.changes.flatMap(({ kind, skill }) => (kind === "skill-added" ? skill : [])));
     const commit = pins.get(label)?.commit;
     const notes = [
       ...linked.map(({ name, from }) => `Also added "${name}", since "${from}" links to it.`),

@@ -51,7 +51,13 @@ export async function openSettings(options: ProjectOptions, repairsLock = false)
     lock,
     sourceOf(label) {
       const labels = project.sources.map((each) => each.label);
-      if (!labels.includes(label)) throw new UsageError("bad-call", noSuch("source", label, labels));
+      const isMeant = (each: DeclaredSource): boolean =>
+        each.location === label || lock.pins.get(each.label)?.skills.has(label) === true;
+      const meant = project.sources.find(isMeant)?.label;
+      const problem = meant
+        ? `Give the source's label. That of "${label}" is ${meant}.`
+        : noSuch("source", label, labels);
+      if (!labels.includes(label)) throw new UsageError("bad-call", problem);
       return project.sources[labels.indexOf(label)] as DeclaredSource;
     },
     async profilesWith(configText) {

@@ -235,3 +235,18 @@ test("with SKILLC_SKILLS_DIR, lint has the same project folder as a build", asyn
   const { stdout } = await skillcWithEnv({ SKILLC_SKILLS_DIR: "mine" }, cwd, "lint", "--format", "json");
   expect(brief(JSON.parse(stdout))).toEqual(["warning missing-reference mine/tea/SKILL.md:5"]);
 });
+
+test.each([
+  ["hooks/start.sh", "echo hi", ["sensitive"]],
+  ["commands/go.md", "Go.", ["sensitive"]],
+  [".mcp.json", "{}", ["sensitive"]],
+  [".claude-plugin/plugin.json", '{ "name": "p", "version": "1.0.0", "hooks": "x.json" }\n', ["sensitive"]],
+  [".claude-plugin/plugin.json", '{ "name": "p", "version": "1.1.0" }\n', []],
+  ["README.md", "Hi", []],
+])("in a plugin, the gate sees %s as %j", async (file, text, levels) => {
+  const cwd = library({
+    ...under("skills", TEA),
+    ".claude-plugin/plugin.json": '{ "name": "p", "version": "1.0.0" }\n',
+  });
+  expect((await against(write(cwd, { [file]: text }))).changes.map(({ level }) => level)).toEqual(levels);
+});

@@ -130,6 +130,7 @@ const CASES = {
   "misspelt-key": withKeys("licence: MIT\n"),
   "misspelt-restriction": withKeys("unlock-tools: a\n"),
   "invalid-field": withKeys("deferred: maybe\n"),
+  "mistyped-list": withKeys("tags:\n  • a\n"),
   "ignored-field": withKeys("tags: { a: b }\n"),
   "tool-pattern": withKeys("unlocks-tools: mcp__gh__*\n"),
   "missing-description": building({ "a/SKILL.md": "Body" }),

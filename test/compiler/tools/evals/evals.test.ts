@@ -23,7 +23,7 @@ test("offline, a failure names the winner", async () => {
   const { status, stdout } = await skillc(cwd, "eval");
   expect(status).toBe(1);
   expect(stdout).toMatchInlineSnapshot(`
-    "Ranked offline by lexical search, without a model. To test a real model, pass --model and --base-url.
+    "Ranked offline by keyword search, without a model. To test a real model, pass --model and --base-url.
       passed  1: tea
       failed  wrong: expected tea, but refund won instead (refund matches "refund", "order"; tea matches "tea")
       failed  none: expected no skill, but got refund (refund matches "refund")

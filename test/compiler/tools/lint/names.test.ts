@@ -96,7 +96,9 @@ describe("unknown-tool", () => {
     [undefined, "does not exist"],
     ["[a]", "not valid JSON"],
     ["", "not a list of tools"],
-    ['{ "tools": [{}] }', "not a list of tools"],
+    ['{ "tools": ["a", {}] }', "Tool 2 of the list"],
+    ['{ "error": { "code": 1 } }', "a server's error"],
+    ['{ "tools": [], "next_cursor": "2" }', "only one page"],
     ['{ "tools": [], "nextCursor": "2" }', "only one page"],
     [Buffer.from("\ufeff[]", "utf16le"), "not UTF-8"],
   ])("refuses the file %j", async (text, message) => {

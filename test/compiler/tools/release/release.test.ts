@@ -111,10 +111,24 @@ test("a release says when instances will refuse it", async () => {
     "agent/skills/own.ts": 'import { defineDynamic } from "skillc"; export default defineDynamic(() => null);',
   });
   const { key, publicKey } = await newKey();
-  expect((await attempt("--key", key)).notes).toEqual([
-    expect.stringContaining(publicKey),
-    expect.stringContaining("own.ts"),
+  for (const more of [[], ["--init"]]) expect(await attempt("--key", key, ...more)).toMatchObject(refusal(publicKey));
+  expect((await attempt("--key", key, "--new-key")).notes).toEqual([expect.stringContaining("own.ts")]);
+});
+
+test("with profiles, a slip names the flag, a list keeps to one, and a release says how to undo it", async () => {
+  const { cwd, store, key, attempt, release } = await releasing({}, config({ profiles: { us: {} } }));
+  await release("--init");
+  const first = await release("--init", "--channel", "us", "--profile", "us");
+  expect(await attempt("--channel", "us")).toMatchObject(refusal("Add --profile us"));
+  expect((await skillcJson(cwd, "release", store, "--list", "--profile", "us")).builds).toMatchObject([
+    { build: first },
   ]);
+  commitAll(write(cwd, tea("two")));
+  fs.copyFileSync(key, path.join(cwd, "my.key"));
+  const again = () => skillc(cwd, "release", store, "--key", "my.key", "--channel", "us", "--profile", "us");
+  expect((await again()).stderr).toMatch(new RegExp(`Git does not ignore my.key.*--build ${first}`, "s"));
+  write(cwd, { ".gitignore": "*.key" });
+  expect((await again()).stderr).toBe("");
 });
 
 describe("the private key", () => {
