@@ -1,13 +1,12 @@
 import { fs, path } from "../../runtime/adapters/node-builtins.js";
 import { MANIFEST_FILE, type Manifest } from "../../runtime/manifest.js";
 import { type Disk, realDisk } from "../base/fs/disk.js";
-import { memoized } from "../base/fs/memoized.js";
 import { realPath } from "../base/fs/paths.js";
 import { isIgnored } from "../base/git/git.js";
 import type { Diagnostic } from "../core/diagnostics/diagnostic.js";
 import { type Finding, type Report, reportTo } from "../core/diagnostics/report.js";
 import { MANIFEST_RECORD } from "../core/model/output-files.js";
-import type { OwnershipRecord, Plan } from "../core/model/plan.js";
+import type { Plan, Tree } from "../core/model/plan.js";
 import { type Cache, loadCache, nextCache, saveCache, targetMemory } from "../core/project/cache.js";
 import { loadProfiles } from "../core/project/load.js";
 import { CONFIG_FILE, nameOfProfile, type Project } from "../core/project/project.js";
@@ -15,6 +14,7 @@ import { type Change, untilWritten, type Written, writtenBy } from "../stages/ou
 import { checkOutput } from "../stages/output/check.js";
 import { rememberWritten } from "../stages/output/compare.js";
 import { guardForeign, reportForeign } from "../stages/output/foreign.js";
+import { treeOf } from "../stages/output/former-manifest.js";
 import { guardSources } from "../stages/output/guard.js";
 import { reportIgnored } from "../stages/output/ignored.js";
 import { retiredOutputs } from "../stages/output/retired.js";
@@ -120,8 +120,7 @@ interface Job {
   findings: Finding[];
   cache: Cache;
   plan?: Plan;
-  /** The manifest in the output is needed twice, and this parses it once. */
-  record: OwnershipRecord;
+  tree?: Tree;
   /** The planned files that git ignores. */
   ignored?: string[];
 }
@@ -129,7 +128,8 @@ interface Job {
 async function planJob(job: Job, options: Parameters<typeof planProject>[2]): Promise<void> {
   const { project, findings, cache } = job;
   job.plan = await planProject(project, findings, options);
-  if (job.plan) await reportForeign({ files: job.plan.files, record: job.record }, project.out, reportTo(findings));
+  job.tree = job.plan && treeOf(job.plan);
+  if (job.tree) await reportForeign(job.tree, project.out, reportTo(findings));
   // Starting git is slow, so ask it only about files that are new, or that it ignored last time.
   const uncached = job.plan?.files.filter((file) => !cache.outputs.before.has(file.path)) ?? [];
   job.ignored = reportIgnored(project.out, MANIFEST_FILE, uncached, reportTo(findings));
@@ -143,8 +143,7 @@ async function openJobs(memory: Memory, options: BuildOptions): Promise<[Job, ..
     for (const { out } of project.isValid ? projects : []) guardSources(out, project);
     if (project.isValid) guardForeign(project.out);
     const last = memory.caches?.get(project.out);
-    const record = { ...MANIFEST_RECORD, read: memoized(MANIFEST_RECORD.read) };
-    return { project, record, findings: [...findings], cache: last ? nextCache(last) : loadCache(project) };
+    return { project, findings: [...findings], cache: last ? nextCache(last) : loadCache(project) };
   }) as [Job, ...Job[]];
 }
 
@@ -178,8 +177,7 @@ async function buildOnce(memory: Memory, options: BuildOptions): Promise<BuildRe
     // Record the target files that have findings as inputs, so that watch mode rebuilds when one is fixed.
     for (const { file } of findings.slice(sourceFindingCount)) memory.disk.stat(realPath(file));
     const outputs = jobs.map((job) => {
-      const tree = { files: (job.plan as Plan).files, record: job.record };
-      const survey = surveyFolder(tree, job.project.out, job.cache.outputs);
+      const survey = surveyFolder(job.tree as Tree, job.project.out, job.cache.outputs);
       reportRestored(survey, reportTo(job.findings));
       return survey;
     });

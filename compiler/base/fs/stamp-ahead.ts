@@ -25,10 +25,9 @@ export function stampAhead(requests: StampRequest[]): StampAhead[] {
     ({ keys, ...job }): StampJob => ({ ...job, stamps: new Float64Array(new SharedArrayBuffer(8 * keys.length)) }),
   );
   const { Worker } = process.getBuiltinModule("node:worker_threads");
+  const options = { workerData: jobs, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 3 } };
   // If the thread fails, the build asks the disk itself.
-  attempt(() =>
-    new Worker(distFile("stamp-thread.cjs"), { workerData: jobs, execArgv: [] }).on("error", () => {}).unref(),
-  );
+  attempt(() => new Worker(distFile("stamp-thread.cjs"), options).on("error", () => {}).unref());
   return requests.map(({ keys }, index) => {
     const positions = new Map<string, number>();
     keys.forEach((key, position) => void positions.set(key, position));

@@ -63,6 +63,8 @@ export interface OwnershipRecord {
   marked: readonly string[];
   /** Throws if the text is not such a record. */
   read(text: string): Recorded;
+  /** Returns what `read` would for the text of this file, if that can be told without parsing it. */
+  recall?(file: string): Recorded | undefined;
   /** Makes the digests that the record has, by which a hand edit is told. Absent if such an edit is overwritten. */
   digestOf?(file: Pick<PlannedFile, "size" | "sha256" | "read">): string;
 }

@@ -25,9 +25,11 @@ export const isEmpty = (folder: string): boolean => namesIn(folder).every((name)
 
 /** Reads each version of the folder's record, including those left by a killed write or a merge conflict. */
 export const recordsIn = (folder: string, record: OwnershipRecord): Recorded[] =>
-  [path.join(folder, record.path), ...pendingRecords(folder)]
-    .flatMap((file) => versionsOf(rawTextOf(file) ?? ""))
-    .flatMap((text) => attempt(() => record.read(text)) ?? []);
+  [path.join(folder, record.path), ...pendingRecords(folder)].flatMap(
+    (file) =>
+      record.recall?.(file) ??
+      versionsOf(rawTextOf(file) ?? "").flatMap((text) => attempt(() => record.read(text)) ?? []),
+  );
 
 export function ownedFiles(folder: string, record: OwnershipRecord, records = recordsIn(folder, record)): Set<string> {
   const marked = record.marked.filter((name) => isMarked(folder, name));

@@ -55,9 +55,9 @@ export function createStage(folder: string): Stage {
     }
   }
 
-  function closeBatch(): void {
+  function closeBatch(thread: Worker | undefined): void {
     waiting.push(open);
-    worker?.thread.postMessage(open);
+    thread?.postMessage(open);
     open = { number: open.number + 1, files: [] };
     catchUp(MAX_WAITING_BATCHES);
   }
@@ -69,14 +69,15 @@ export function createStage(folder: string): Stage {
       if (stage.count === 0 && expected >= MANY_FILES) worker ??= startWorker();
       for (const file of files) {
         const { path, size, sha256, executable, held, copyOf } = file;
+        if (open.files.length === BATCH_FILES) closeBatch(worker?.thread);
         stage.count++;
         open.files.push([path, executable, held ?? (copyOf ? { from: copyOf, size, sha256 } : file.read())]);
-        if (open.files.length === BATCH_FILES) closeBatch();
         file.held = undefined;
       }
     },
     async finish() {
-      closeBatch();
+      // The last batch has the manifest, which sending would copy twice.
+      closeBatch(undefined);
       worker?.thread.postMessage(null);
       catchUp(0);
       const error = failure ?? (writtenHere < open.number && (await worker?.done));

@@ -16,6 +16,9 @@ import { type Claim, MAIN_STAGE, tryLock } from "./lock.js";
 import { isEmpty, pendingRecords, WORK_FOLDER } from "./ownership.js";
 import { createStage, MANY_FILES, type Stage } from "./stage.js";
 
+/** Where a folder has files already, most will not be written, so those past this many are made again if they are. */
+const MOST_HELD_FILES = 10_000;
+
 export interface Writer {
   /** Returns a function that takes the files planned so far. If the folder is empty, it writes them while the rest is compiled. */
   stageEarly(place: string): (files: readonly PlannedFile[], expected: number) => void;
@@ -98,11 +101,13 @@ export async function withWriter<Result>(place: string, work: (writer: Writer) =
     // The home folder is always locked first, or two commands could wait for each other.
     const open = () =>
       isEmpty(folder) && claim(home) && claim(folder) && isEmpty(folder) && stageIn(folder, MAIN_STAGE);
+    let held = MOST_HELD_FILES;
     return (files, expected) => {
       // An error is ignored here, because `commit` meets it again and reports it.
       if (!early.has(folder) && expected >= MANY_FILES) early.set(folder, attempt(open) ?? false);
       const own = early.get(folder);
       if (own) own.add(files.slice(own.count), expected);
+      else for (; held < files.length; held++) (files[held] as PlannedFile).held = undefined;
     };
   }
 
