@@ -31,7 +31,8 @@ export async function plainBundle(entry: string, modules: string[], context: Con
   for (const [input, found] of Object.entries(metafile.inputs)) {
     if (input === "skillc:entry") continue;
     found.imports = found.imports.filter(({ path }) => path !== helpersInput);
-    if (found.with || !isPlain(fileOf(root, input)) || input.includes("?")) return undefined;
+    // The paths of a tsconfig.json can lead to an installed package, which is for Node to load.
+    if (found.with || !isPlain(fileOf(root, input)) || /\?|node_modules/.test(input)) return undefined;
     if (found.imports.some(({ path, external }) => external && !isBuiltin(path) && path !== "<runtime>"))
       return undefined;
     // This records the file, so that watch mode follows it.

@@ -219,6 +219,14 @@ test.each([
     'export { text } from "pkg";',
     { "node_modules/pkg/index.js": "exports.text = __filename.endsWith('index.js') ? 'ok' : 'bundled';" },
   ],
+  [
+    "a package by the paths of tsconfig.json",
+    'export { text } from "pkg";',
+    {
+      "tsconfig.json": '{ "compilerOptions": { "paths": { "*": ["./node_modules/*"] } } }',
+      "node_modules/pkg/index.js": "exports.text = module.paths ? 'ok' : 'bundled';",
+    },
+  ],
   ["code as text", 'import raw from "./ok.ts?raw"; export const text = raw;', { "agent/lib/ok.ts": "ok" }],
   [
     "a variable",
