@@ -2,6 +2,7 @@
 
 import { fullDescription } from "../../../runtime/catalogue.js";
 import { type AgentEntry, SKILL_FILE } from "../../../runtime/manifest.js";
+import { groupBy } from "../../base/text/lists.js";
 import { escapeRegExp } from "../../base/text/text.js";
 import { type LocatedText, locateText } from "../../core/diagnostics/locate.js";
 import { placeOfKey } from "../../core/diagnostics/source-text.js";
@@ -11,6 +12,7 @@ import type { Change, Fact, Side } from "./change.js";
 
 const MOST_MENTIONS = 200;
 const EXCERPT_LENGTH = 120;
+const WORDS = /[\w-]+/g;
 
 /** A name with a hyphen or a digit is no ordinary word. Any other must be marked as a name. */
 function patternFor(name: string): RegExp {
@@ -73,8 +75,11 @@ export function addMentions(
     const found = new Map<string, NonNullable<Change["mentions"]>[number]>();
     return { fact, name, pattern: patternFor(name), found };
   });
+  // Looking for every name in every text would take quadratic time. A name has no word character on either side.
+  const byFirstWord = groupBy(gone, ({ name }) => name.match(WORDS)?.[0] ?? "");
   for (const { label, text, at } of gone.length > 0 ? textsOf(agent, skills, build, inputs) : []) {
-    for (const { name, pattern, found } of gone) {
+    const candidates = [...new Set(text.match(WORDS)), ""].flatMap((word) => byFirstWord.get(word) ?? []);
+    for (const { name, pattern, found } of candidates) {
       for (const { index } of text.includes(name) ? text.matchAll(pattern) : []) {
         if (found.size >= MOST_MENTIONS) break;
         const { file, line } = inputs ? at(index) : { file: "", line: undefined };
