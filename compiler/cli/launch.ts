@@ -16,11 +16,10 @@ function load(specifier: string): unknown {
   modules.set(specifier, module);
   const file = path.join(__dirname, "cli", specifier);
   const bytes = fs.readFileSync(file);
-  const source = `(function (module, require, moduleUrl, importModule) {${bytes.toString()}\n})`;
   // V8 compares only the length of the source, so the name has its digest.
   const cacheName = [process.version, process.arch, command, sha256(bytes).slice(0, 16)].join("-");
-  const script = compileWithCache(source, file, cacheFolder && path.join(cacheFolder, cacheName));
-  // `import()` does not work inside cached code, so it is passed in.
+  const script = compileWithCache(bytes.toString(), file, cacheFolder && path.join(cacheFolder, cacheName));
+  // Each file is one function. `import()` does not work inside cached code, so it is passed in.
   script.runInThisContext()(module, load, url.pathToFileURL(file).href, (name: string) => import(name));
   return module.exports;
 }

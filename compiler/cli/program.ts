@@ -32,32 +32,10 @@ function collectLevels(value: string, earlier?: string[]): string[] {
   throw new InvalidArgumentError(`Allowed choices are ${LEVELS.join(", ")}.`);
 }
 
-/**
- * Declares every command and flag. `finish` is called with the command's exit code, or with `undefined` if it keeps
- * running. Every command except `build` is loaded only when it is called.
- */
-export function createProgram(finish: (code: number | undefined) => void): Command {
-  const program = new Command("skillc")
-    .description("Compiles an agent's instructions and skills to a manifest that can be reviewed and deployed.")
-    .version(SKILLC_VERSION)
-    .addHelpText("after", "\nExit codes: 0 success, 1 findings, 2 invalid usage or a broken environment.")
-    .exitOverride();
-  const agentCommand = (usage: string, description: string): Command =>
-    program
-      .command(usage)
-      .description(description)
-      .option("--agent <dir>", "the agent folder")
-      .option("--subagent <name>", "use this subagent; nested ones as a/b");
-  const reviewCommand = (usage: string, description: string): Command =>
-    program
-      .command(usage)
-      .description(description)
-      .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
-      .option("--allow <level>", "exempt this level from --fail-on; may be repeated", collectLevels)
-      .option("--stat", "print one line for each skill")
-      .addOption(new Option("--full", "show whole files of prose too, which are otherwise folded").conflicts("stat"))
-      .addOption(formatOption("json", "markdown"));
+/** Is called with the command's exit code, or with `undefined` if it keeps running. */
+type Finish = (code: number | undefined) => void;
 
+function declareBuild(program: Command, finish: Finish): void {
   program
     .command("build [agent-dir]")
     .description("compile the agent folder")
@@ -76,6 +54,25 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
       const command = flags.watch ? (await import("./commands/watch.js")).watchCommand : buildCommand;
       finish(await command({ ...flags, agent }));
     });
+}
+
+/** Each of these is loaded only when it is called. */
+function declareOthers(program: Command, finish: Finish): void {
+  const agentCommand = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option("--agent <dir>", "the agent folder")
+      .option("--subagent <name>", "use this subagent; nested ones as a/b");
+  const reviewCommand = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .addOption(new Option("--fail-on <level>", "exit 1 on a change at this level or above").choices(LEVELS))
+      .option("--allow <level>", "exempt this level from --fail-on; may be repeated", collectLevels)
+      .option("--stat", "print one line for each skill")
+      .addOption(new Option("--full", "show whole files of prose too, which are otherwise folded").conflicts("stat"))
+      .addOption(formatOption("json", "markdown"));
 
   program
     .command("dev [operands...]")
@@ -237,6 +234,17 @@ export function createProgram(finish: (code: number | undefined) => void): Comma
     .command("init [agent-dir]")
     .description("write a small working agent")
     .action(async (dir) => finish(await (await import("./commands/init.js")).initCommand(dir)));
+}
+
+/** Declares the commands and their flags. If `called` is `build`, it leaves out the others, to start sooner. */
+export function createProgram(called: string | undefined, finish: Finish): Command {
+  const program = new Command("skillc")
+    .description("Compiles an agent's instructions and skills to a manifest that can be reviewed and deployed.")
+    .version(SKILLC_VERSION)
+    .addHelpText("after", "\nExit codes: 0 success, 1 findings, 2 invalid usage or a broken environment.")
+    .exitOverride();
+  declareBuild(program, finish);
+  if (called !== "build") declareOthers(program, finish);
 
   // The other commands edit the config and the lock, which all profiles share.
   for (const command of program.commands.filter((each) => !/^(init|add|update|fork|remove)$/.test(each.name())))

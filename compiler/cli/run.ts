@@ -39,7 +39,7 @@ export async function run(args: string[]): Promise<number | undefined> {
     return fail(new UsageError("bad-call", message), args);
   }
   let code: number | undefined;
-  const program = createProgram((result) => {
+  const program = createProgram(args[0], (result) => {
     code = result;
   });
   return program.parseAsync(args, { from: "user" }).then(

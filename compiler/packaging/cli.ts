@@ -5,10 +5,18 @@ import { sha256 } from "../../runtime/adapters/node-builtins.js";
 import { forNode, forStart } from "./options.js";
 import { keepBuildTogether, loadOnCall, trimLibraries } from "./plugins.js";
 
+/** esbuild would define a getter for each of hundreds of exports. None is ever reassigned, so a plain object will do. */
+const withPlainExports = (esModule: string): string =>
+  esModule.replace(/\bexport\{([\w$, ]+)\};\n$/, (_, names: string) => {
+    const fields = names.split(",").map((name) => name.split(" as ").reverse().join(":"));
+    return `;module.exports={__esModule:true,${fields}};`;
+  });
+
 /** esbuild splits only ES modules, and Node 20 can cache only scripts, so each file is converted after the split. */
 async function toScript(esModule: string): Promise<string> {
   // An `import()` of a bundled file becomes a `require`. Any other must still go to Node.
-  const { code } = await transform(esModule.replace(/\bawait\s+import\((?!\s*"\.\/)/g, "await importModule("), {
+  const source = withPlainExports(esModule).replace(/\bawait\s+import\((?!\s*"\.\/)/g, "await importModule(");
+  const { code } = await transform(source, {
     format: "cjs",
     target: forNode.target,
     minifyWhitespace: true,
@@ -16,7 +24,7 @@ async function toScript(esModule: string): Promise<string> {
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "moduleUrl" },
   });
-  return `"use strict";${code}`;
+  return `(function (module, require, moduleUrl, importModule) {"use strict";${code}})`;
 }
 
 export async function buildCli(): Promise<{ metafile: Metafile }> {
