@@ -12,9 +12,9 @@ const SECRET_NAMES = [
   String.raw`[._]netrc|\.(pgpass|pypirc|htpasswd|git-credentials)|\.aws[/\\]credentials`,
   String.raw`id_(rsa|dsa|ecdsa|ed25519)|[^/\\]*\.(p12|pfx)`,
 ];
-const SECRET = new RegExp(String.raw`(^|[/\\])(${SECRET_NAMES.join("|")})$`, "i");
+const SECRET = new RegExp(String.raw`(^|[/\\])(${SECRET_NAMES.join("|")})$`);
 const TEMPLATE = /(^|[/\\._-])(example|sample|template|dist)(\.env)?$/i;
-const isSecretName = (path: string): boolean => SECRET.test(path) && !TEMPLATE.test(path);
+const isSecretName = (path: string): boolean => SECRET.test(path.toLowerCase()) && !TEMPLATE.test(path);
 /** At the top of a skill, git's settings are its author's own. In a folder they are templates. */
 const GIT_FILE = /^\.git(ignore|attributes)$|\/\.git(ignore|attributes)\.skillc$|(^|\/)\.git(\/|$)/i;
 

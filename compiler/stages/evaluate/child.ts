@@ -4,7 +4,7 @@ import { path, url } from "../../../runtime/adapters/node-builtins.js";
 import { EVENTS, helperOf } from "../../../runtime/define.js";
 import { isRecord } from "../../../runtime/fields.js";
 import { unknownKey } from "../../../runtime/nearest.js";
-import { importCode } from "../../base/fs/import-code.js";
+import { defaultExportOf } from "../../base/fs/import-code.js";
 import { BUNDLE_NAME, type Job, LOCATOR, type Message, type Outcome } from "./protocol.js";
 import { subagentData } from "./subagent-data.js";
 import { noteFile, startTracing, takeReads } from "./trace.js";
@@ -104,8 +104,8 @@ async function run({ code, first, trace, mayBeDynamic }: Job): Promise<void> {
   // Such an await is detected when the event loop empties, which an open IPC channel would prevent.
   process.channel?.unref();
 
-  const bundle = await importCode(code, BUNDLE_NAME);
-  const modules = bundle.default as [load: () => Promise<{ default?: unknown }>, isSettings: boolean][];
+  type Row = [load: () => Promise<{ default?: unknown }>, isSettings: boolean];
+  const modules = (await defaultExportOf(code, BUNDLE_NAME)) as Row[];
   // Packages are imported before any module runs, and what they read may reach each of them.
   const atStart = takeReads();
   await send("ready");
@@ -125,7 +125,5 @@ async function run({ code, first, trace, mayBeDynamic }: Job): Promise<void> {
   exit(0);
 }
 
-// Node loads its ES module loader on first use. Let that happen while the compiler is still bundling.
-importCode("", "empty.js");
 process.once("message", run);
 process.on("disconnect", () => exit(1));

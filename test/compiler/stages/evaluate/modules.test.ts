@@ -227,6 +227,13 @@ test.each([
       "node_modules/pkg/index.js": "exports.text = module.paths ? 'ok' : 'bundled';",
     },
   ],
+  ["top-level await", 'export const text = await Promise.resolve("ok");', {}],
+  ["strict mode", 'export const text = (function () { return this; })() === undefined ? "ok" : "sloppy";', {}],
+  [
+    "an import that it builds at run time",
+    `export const text = (await new Function("name", "return imp" + "ort(name)")("node:path")).basename("a/ok");`,
+    {},
+  ],
   ["code as text", 'import raw from "./ok.ts?raw"; export const text = raw;', { "agent/lib/ok.ts": "ok" }],
   [
     "a variable",
