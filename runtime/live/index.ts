@@ -57,7 +57,12 @@ const KEYS = ["publicKey", "channel", "fallback", "profile", "notBefore", "refre
 function checkOptions(url: string | URL, options: LiveOptions): void {
   need(isRecord(options), "options", "an object with publicKey");
   const isUrl = URL.canParse(String(url)) && (options.fetch || /^https?:\/\/[^@/]+(\/|$)/i.test(String(url)));
-  need(isUrl, "url", "the http(s) URL of the store's folder, without a user or password");
+  // The message does not quote a URL, which may hold a password.
+  need(
+    isUrl,
+    "url",
+    `the http(s) URL of the store's folder, ${url ? "without a user or password" : "but it is not set"}`,
+  );
   checkKeys(options, KEYS, fail);
   const { publicKey, channel = DEFAULT_CHANNEL, fallback, notBefore = 0, refreshMs = 0, timeoutMs = 1 } = options;
   const keys = [publicKey].flat();

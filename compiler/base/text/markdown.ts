@@ -6,24 +6,28 @@ import { attempt } from "../fs/errors.js";
 
 let parser: InstanceType<typeof MarkdownIt> | undefined;
 
-/** Returns a test of whether the line at an index is in a code block. The text is parsed only if that is in doubt. */
-export function codeTestFor(lines: string[]): (index: number) => boolean {
+export type CodeBlock = "fenced" | "indented";
+
+/** Returns a function that tells which kind of code block a line is in, if any. The text is parsed only if that is in doubt. */
+export function codeTestFor(lines: string[]): (index: number) => CodeBlock | undefined {
   let hasFence: boolean | undefined;
-  let code: Uint8Array | undefined;
-  function parse(): Uint8Array {
+  let code: CodeBlock[] | undefined;
+  function parse(): CodeBlock[] {
     // HTML is left off, because authors also mean a fence as one right below a tag such as <example>.
     parser ??= new MarkdownIt().disable("table");
     const tokens: ReturnType<typeof parser.parse> = [];
     parser.block.parse(lines.join("\n"), parser, {}, tokens);
-    const found = new Uint8Array(lines.length);
-    for (const { type, map } of tokens) if (map && (type === "fence" || type === "code_block")) found.fill(1, ...map);
+    const found = new Array<CodeBlock>(lines.length);
+    for (const { type, map } of tokens)
+      if (map && (type === "fence" || type === "code_block"))
+        found.fill(type === "fence" ? "fenced" : "indented", ...map);
     return found;
   }
   return (index) => {
     hasFence ??= lines.some((line) => line.includes("```") || line.includes("~~~"));
-    if (!hasFence && !/\t| {4}/.test(lines[index] as string)) return false;
+    if (!hasFence && !/\t| {4}/.test(lines[index] as string)) return undefined;
     code ??= parse();
-    return code[index] === 1;
+    return code[index];
   };
 }
 

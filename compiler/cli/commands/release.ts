@@ -83,9 +83,12 @@ function releasable({ manifest, files }: Side): Releasable {
 
 async function chosenBuild(store: string, flags: ReleaseFlags): Promise<Releasable & { diagnostics?: Diagnostic[] }> {
   if (flags.build !== undefined) {
-    if (isDigest(flags.build) && listBuilds(store).some(({ build }) => build === flags.build))
-      return readBuild(store, flags.build);
-    throw new UsageError("bad-call", `${store} has no build ${flags.build}. Give a whole id, as --list shows it.`);
+    const start = flags.build;
+    const ids = listBuilds(store).map(({ build }) => build);
+    const [id, another] = new Set(ids.filter((each) => isDigest(each) && start.length >= 7 && each.startsWith(start)));
+    if (id && !another) return readBuild(store, id);
+    const problem = `${store} has ${id ? "more than one" : "no"} build ${start}.`;
+    throw new UsageError("bad-call", `${problem} Give an id that --list shows, or at least its first 7 characters.`);
   }
   if (flags.from !== undefined) return releasable(readOutput(flags.from));
   const run = await compileOrThrow({ ...flags, bundle: false, targets: false });
@@ -128,6 +131,7 @@ export async function releaseCommand(store: string | undefined, flags: ReleaseFl
   const outcome = result.released ? `Released ${result.build} to "${channel}".` : "Nothing was released.";
   if (flags.format === "text") print(`\n${outcome}`);
   else note(outcome);
+  if (flags.dryRun || flags.init || flags.newKey) note(`The public key, for liveAgent, is ${key.publicKey}`);
   if (result.released && result.previous && result.previous !== result.build)
     note(`To roll back, release again with --build ${result.previous}`);
   return ok ? 0 : 1;

@@ -4,6 +4,7 @@ import { oneLine } from "../../../runtime/catalogue.js";
 import { largest } from "../../base/text/lists.js";
 import { plural, someOf } from "../../base/text/text.js";
 import { visibleLine } from "../../base/text/visible.js";
+import { CompileError } from "../../core/diagnostics/diagnostic.js";
 import { describePower } from "../../core/model/powers.js";
 import type { ProjectOptions } from "../../core/project/project.js";
 import { type AddOptions, addSource, listSource } from "../../tools/update/add.js";
@@ -40,12 +41,21 @@ async function list(specifier: string, flags: AddFlags): Promise<number> {
   return 0;
 }
 
+/** A name from --skill is checked as part of the config, but is not in that file yet. */
+function blameFlag(error: unknown, { skill = [] }: AddFlags): unknown {
+  for (const each of error instanceof CompileError ? error.diagnostics : [])
+    if (each.code === "no-such-skill" && skill.some((name) => each.message.includes(`"${name}" matches no skill`)))
+      each.hint = "Correct the name after --skill. The config is unchanged. --list shows all the skills.";
+  return error;
+}
+
 export async function addCommand(specifier: string, flags: AddFlags): Promise<number> {
   if (flags.list) return list(specifier, flags);
-  const { root, label, report, skills, empowered, diagnostics, notes } = await addSource(specifier, flags);
+  const added = await addSource(specifier, flags).catch((error: unknown) => Promise.reject(blameFlag(error, flags)));
+  const { root, label, report, skills, tokens, empowered, diagnostics, notes } = added;
   if (flags.format === "text") {
     showBriefly({ diagnostics, root });
-    const cost = plural(report.tokens.always, "token");
+    const cost = plural(tokens, "token");
     if (skills.length > 0) print(`The model gains ${plural(skills.length, "skill")}, for about ${cost} a request:`);
     showSkills(skills);
     showPowers(empowered);

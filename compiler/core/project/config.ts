@@ -213,6 +213,10 @@ export function readConfigFile(file: string, report: Report, given?: string): Co
     if (problem) return fail(at(node.offset), problem);
   }
   const { value, problems } = validate(configSchema, data, keysAt);
-  for (const { path, message } of problems) fail(placeOf(path) ?? { file, line: 1 }, message);
+  for (const { path, message } of problems) {
+    const mayBeVariable = path.length === 3 && path[0] === "profiles";
+    const advised = mayBeVariable ? message.replace(" Available:", ' A variable goes under "variables".$&') : message;
+    fail(placeOf(path) ?? { file, line: 1 }, advised);
+  }
   return value && { file, settings: value, placeOf };
 }

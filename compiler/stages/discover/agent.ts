@@ -64,7 +64,7 @@ function subagentsIn(walker: Walker, folder: Entry): AgentSources[] {
 function agentIn(walker: Walker, folder: Entry, root?: { readsOwnSkills: boolean; extra: Entry[] }): AgentSources {
   const { report } = walker;
   const isSettings = (name: string): boolean => !root && stemOf(name) === "agent" && isModule(name);
-  const isExamples = (name: string): boolean => /^examples?\.ya?ml(\.txt)?$/i.test(name);
+  const isExamples = (name: string): boolean => /^examples?\.(ya?ml(\.txt)?|json)$/i.test(name);
   const entries = walker.children(folder, (name) => isSettings(name) || isExamples(name) || !!reservedNameFor(name));
   const folders = new Map<string, Entry>();
   const prompts: Entry[] = [];

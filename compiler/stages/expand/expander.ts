@@ -63,7 +63,11 @@ function readIncluded(found: Reached): Document {
   checkStandIn(whole, found, report);
   checkConflict(whole, file, report);
   const block = splitFrontmatter(whole);
-  const text = (/^[\w-]+:/.test(block?.yaml.replace(/^[ \t]*(#.*)?\n/gm, "") ?? "") ? block?.body : undefined) ?? whole;
+  const hasKeys = /^[\w-]+:/.test(block?.yaml.replace(/^[ \t]*(#.*)?\n/gm, "") ?? "");
+  // A rule above a line such as "Note: …" is no frontmatter.
+  if (block?.body === undefined && /^[a-z][\w-]*:/.test(block?.yaml ?? ""))
+    report("invalid-frontmatter", { file, line: 1 }, "The frontmatter is never closed.", "End it with a line of ---.");
+  const text = (hasKeys ? block?.body : undefined) ?? whole;
   const document = readDocument(text, found, firstLineOf(text, whole));
   return { ...document, findings: [...findings, ...document.findings] };
 }

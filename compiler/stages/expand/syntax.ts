@@ -55,6 +55,11 @@ const MISTYPED: Problem = [
   "Start it with <!-- skillc: in small letters and with two hyphens. To show it, put it in backticks.",
 ];
 
+const INDENTED: Problem = [
+  "This directive is indented as a code block, and would reach the model as text.",
+  "Remove its indentation. To show it, put it in a code fence.",
+];
+
 function readCondition(written: string): Condition | undefined {
   const [, not, alone, name, operator, json] = CONDITION.exec(written) ?? [];
   if (alone) return { name: alone, isNegated: not === "!" };
@@ -123,13 +128,16 @@ function pairUp(directives: Map<number, Directive>): [Directive, Problem][] {
 
 export function readDocument(text: string, { file, real }: Located, firstLine: number): Document {
   const lines = text.split("\n");
-  const isCode = codeTestFor(lines);
+  const blockAt = codeTestFor(lines);
+  const isCode = (index: number): boolean => blockAt(index) !== undefined;
   const document: Document = { file, real, lines, firstLine, isCode, directives: new Map(), findings: [] };
   const report = reportTo(document.findings);
   for (let index = 0; index < lines.length; index++) {
     const written = lines[index] as string;
     // A directive that was broken after its opening is still one, though not a valid one.
     const line = written.endsWith("<!--") ? written + (lines[index + 1] ?? "").replace("-->", "") : written;
+    if (/^\s+<!--/.test(line) && OPENING.test(line) && blockAt(index) === "indented")
+      report("invalid-directive", { file, line: firstLine + index }, ...INDENTED);
     const prose = /skillc/i.test(line) && !isCode(index) ? withoutCodeSpans(line) : "";
     const column = prose.search(OPENING) + 1;
     const place = { file, line: firstLine + index, column: column || prose.search(NEAR_DIRECTIVE) + 1 };

@@ -37,6 +37,8 @@ function findMisplacedFrontmatter(text: string): { offset: number; cause: string
   const lead = head.slice(0, Math.max(0, offset)).trim();
   if (!lead) return undefined;
   if (/^(```|~~~).*$/.test(lead)) return { offset, cause: "the file is wrapped in a code fence" };
+  if (/^(here|sure|below|certainly)\b.*:\s+(`{3,}|~~~)\w*$/i.test(lead))
+    return { offset, cause: "a chat's reply and a code fence stand above it" };
   const rest = lead.replace(/<!--[\s\S]*?-->|^(#|\/\/).*/gm, "").trim();
   return rest ? undefined : { offset, cause: "a title or comment stands above it" };
 }

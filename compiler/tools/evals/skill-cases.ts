@@ -47,6 +47,7 @@ function expectationOf(given: Record<string, unknown>, own: SkillEntry, find: Fi
 
 export function readSkillCases(file: string, own: SkillEntry, find: Finder, report: Report): Case[] {
   const json = readJson(file, report, (place, problem) => report("invalid-evals", place, problem));
+  if (json && json.data === undefined) report("invalid-evals", { file, line: 1 }, "This file is empty.");
   if (json?.data === undefined) return [];
   const { data, placeOf } = json;
   const key = isRecord(data) ? keyLike(data, "eval", "case", "testcase") : undefined;

@@ -1,10 +1,12 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
+import { everyAgent } from "../../../runtime/manifest.js";
 import { byName } from "../../../runtime/paths.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isInside, repositoryOf } from "../../base/fs/paths.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { someOf } from "../../base/text/text.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
+import { listedText, tokensOf } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import type { DeclaredSource } from "../../core/model/source.js";
 import { LABEL, type SourceConfig } from "../../core/project/config.js";
@@ -175,6 +177,8 @@ export const addSource = (specifier: string, options: AddOptions) =>
     await save(pins, configWith(saved, label, existing, configText));
 
     const skills = offeredSkills(plans[0]);
+    const entries = everyAgent(plans[0].manifest).flatMap(({ agent }) => agent.skills);
+    const gained = new Map(entries.filter(({ name }) => added.has(name)).map((entry) => [entry.name, entry]));
     const commit = pins.get(label)?.commit;
     const notes = [
       ...linked.map(({ name, from }) => `Also added "${name}", since "${from}" links to it.`),
@@ -190,6 +194,8 @@ export const addSource = (specifier: string, options: AddOptions) =>
       label,
       report,
       skills: skills.filter(({ name }) => added.has(name)),
+      /** What their lines in the catalogue cost, as `inspect` counts it. */
+      tokens: [...gained.values()].reduce((sum, entry) => sum + tokensOf(listedText(entry)), 0),
       /** The skills whose powers the user must know of. */
       empowered: skills.filter(
         ({ name, source: at, powers }) =>

@@ -115,12 +115,12 @@ async function mergeFork(copy: SkillSource, skill: SkillSource | undefined, cont
     ignored: [],
   };
   if (!skill) return { preview: copy, update: { ...update, status: "detached" } };
+  upstreams.checkResolved(copy);
   const fork = forkOf(skill, commit);
   const isAsLocked = old.commit === pin.commit && pin.skills.get(old.skill) === skill.pinned?.digest;
   const isMoved = skill.name.toLowerCase() !== copy.name.toLowerCase();
   if ((isAsLocked || old.commit === commit) && !isMoved) return { preview: asFork(copy, fork) };
 
-  upstreams.checkResolved(copy);
   const [ours, all] = [readCopy(copy), await upstreams.filesOf(source, copy.name, fork)];
   const allOfBase = isAsLocked ? all : await upstreams.filesOf(source, copy.name, old);
   const isMerged = mergedFiles(skill, allOfBase, ours);

@@ -29,6 +29,21 @@ test("text that only resembles a directive or a variable stays text", async () =
   expect(await findingsOf({ "a.md": skill("d", body) })).toEqual([]);
 });
 
+test("a directive that is indented as a code block is reported, but not one in a list or a fence", async () => {
+  const branch = "    <!-- skillc:if beta -->\n    Beta only\n    <!-- skillc:endif -->\n";
+  const below = (lead) => findingsOf({ "a.md": skill("d", `${lead}\n\n${branch}`) });
+  expect(await below("Text")).toEqual(Array(2).fill(expect.stringMatching(/indented as a code block/)));
+  expect([await below("1. Step"), await below("```")]).toEqual([[], []]);
+});
+
+test.each([
+  ["---\ntitle: Tone\n\nBe kind\n", one(/never closed/)],
+  ["---\nNote: be kind\n", []],
+])("the included file %j gives %j", async (text, expected) => {
+  const skills = { "a.md": skill("d", "<!-- skillc:include ../lib/tone.md -->\n") };
+  expect(await findingsOf(skills, { "agent/lib/tone.md": text })).toEqual(expected);
+});
+
 test("a variable that Prettier has spread, or that lacks its prefix, is reported", async () => {
   expect(await findingsOf({ "a.md": skill('"{ { skillc:limit } }"') })).toEqual(one(/nearly a variable/));
   const { diagnostics } = await skillcJson(project({ "a.md": skill("d", "{{other}} {{limit}}\n") }, VARIABLES), "lint");
@@ -44,6 +59,7 @@ test.each([
   `***\n${KEYS}***\n`,
   `\u200b---\n${KEYS}---\n`,
   `—\n${KEYS}—\n`,
+  `Here is your skill:\n\n\`\`\`markdown\n---\n${KEYS}---\n`,
   `# Title\n---\ntags:\n  - a\n${KEYS}---\n`,
 ])("the frontmatter %j is not taken for the body", async (head) => {
   expect(await findingsOf({ "a.md": `${head}\nText\n` })).toEqual(one(/^misplaced-frontmatter/));
@@ -62,6 +78,7 @@ test.each([
 test.each([
   ['{ "variables": { "beta": "false" } }', /counts as true/],
   ['{ "variables": { "beta": 49.90 } }', /49.90 would be printed as 49.9/],
+  ['{ "profiles": { "us": { "limit": 6 } } }', /A variable goes under "variables"/],
   ['{ "tools": ".\\tools.json" }', /backslash starts an escape/],
   ['{ "tools": ".\\my.json" }', /backslash starts an escape/],
   ["```json\n{}\n```", /code fence/],
@@ -80,6 +97,7 @@ test.each([
   "skillc.config.json.txt",
   "skillc.config.ts",
   "agent/examples.yaml.txt",
+  "agent/examples.json",
 ])("%s is reported as not read", async (name) =>
   expect(await findingsOf({}, { [name]: "{}" })).toEqual(one(/^near-miss/)),
 );
@@ -137,6 +155,7 @@ test.each([
 });
 
 test.each([
+  ["\n", undefined, "This file is empty"],
   ['[{ "prompt": "a", "should_trigger": 0 }]', undefined, "must be true or false"],
   ['[{ "prompt": "a", "expected_skill": false }]', undefined, "one skill, or null"],
   ['[{ "prompt": "a", "prompt": "b" }]', undefined, "given twice"],

@@ -60,7 +60,7 @@ test.each([
 test.each([
   md("```", "@include gone.md", "```"),
   md("~~~~md", "```", "@if x", "~~~~"),
-  md("A", "", "    @endif"),
+  md("A", "", "    Write @endif"),
   md("- A", "", "  ```", "  @else", "  ```"),
   md("<example>", "```", "@else", "```", "</example>"),
   "Write `<!-- skillc:include x.md -->`.\n",

@@ -61,7 +61,7 @@ test("a build is promoted and rolled back without its sources, and listed", asyn
     { build: first, time: expect.any(String), channels: ["beta"] },
     { build: second, time: expect.any(String), channels: ["stable"] },
   ]);
-  for (const id of [first.slice(0, 12), "0".repeat(64), "../x"])
+  for (const id of [first.slice(0, 6), "0".repeat(64), "../x"])
     expect(await elsewhere("--key", key, "--build", id)).toMatchObject(refusal("has no build"));
 });
 
@@ -129,6 +129,17 @@ test("with profiles, a slip names the flag, a list keeps to one, and a release s
   expect((await again()).stderr).toMatch(new RegExp(`Git does not ignore my.key.*--build ${first}`, "s"));
   write(cwd, { ".gitignore": "*.key" });
   expect((await again()).stderr).toBe("");
+});
+
+test("the start of an id names a build, and a dry run shows the public key", async () => {
+  const own = await releasing();
+  const { cwd, store, key, publicKey, attempt, release } = own;
+  const first = await release("--init");
+  write(cwd, tea("two"));
+  await release();
+  expect(await attempt("--build", first.slice(0, 6))).toMatchObject(refusal("first 7 characters"));
+  expect(await release("--build", first.slice(0, 7))).toBe(first);
+  expect((await skillc(cwd, "release", store, "--key", key, "--dry-run")).stderr).toContain(publicKey);
 });
 
 describe("the private key", () => {

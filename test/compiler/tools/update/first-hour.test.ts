@@ -58,6 +58,15 @@ test("a fork's faults can be fixed, its source is named, and a conflict is one e
   expect(JSON.parse((await run("build", "--format", "json")).stdout).diagnostics).toMatchObject([
     { code: "fork-conflict" },
   ]);
+  expect(await run("update")).toMatchObject({ status: 1, stderr: expect.stringContaining("[fork-conflict]") });
+});
+
+test("add blames --skill for a mistyped name, and counts tokens as inspect does", async () => {
+  const remote = upstream({ "skills/pdf/SKILL.md": skill("Fill in forms") });
+  const run = inProject(project({ "a.md": skill() }));
+  expect((await run("add", remote.url, "--skill", "pfd")).stderr).toContain("Correct the name after --skill");
+  const [, tokens] = /for about (\d+) tokens/.exec((await run("add", remote.url)).stdout);
+  expect((await run("inspect")).stdout).toMatch(new RegExp(`pdf +${tokens} `));
 });
 
 test("a gate's Markdown says how to approve, and eval --against lists no old miss", async () => {
