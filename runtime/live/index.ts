@@ -57,12 +57,9 @@ const KEYS = ["publicKey", "channel", "fallback", "profile", "notBefore", "refre
 function checkOptions(url: string | URL, options: LiveOptions): void {
   need(isRecord(options), "options", "an object with publicKey");
   const isUrl = URL.canParse(String(url)) && (options.fetch || /^https?:\/\/[^@/]+(\/|$)/i.test(String(url)));
-  // The message does not quote a URL, which may hold a password.
-  need(
-    isUrl,
-    "url",
-    `the http(s) URL of the store's folder, ${url ? "without a user or password" : "but it is not set"}`,
-  );
+  // The message does not quote a URL, which may hold a password. An unset variable is often put in a template.
+  const rule = url && url !== "undefined" ? "without a user or password" : "but it is not set";
+  need(isUrl, "url", `the http(s) URL of the store's folder, ${rule}`);
   checkKeys(options, KEYS, fail);
   const { publicKey, channel = DEFAULT_CHANNEL, fallback, notBefore = 0, refreshMs = 0, timeoutMs = 1 } = options;
   const keys = [publicKey].flat();

@@ -310,7 +310,9 @@ describe("a wrong option is named, and no key is quoted", async () => {
   test.each(["localhost:80/store", "file:///store", "http://a:b@store.test/", "store"])("the URL %s", (url) =>
     expect(liveAgent(url, { publicKey })).rejects.toThrow('"url" must be'),
   );
-  test("a URL that is not set", () => expect(liveAgent(undefined, { publicKey })).rejects.toThrow("it is not set"));
+  test.each([undefined, "undefined", ""])("the URL %j is not set", (url) =>
+    expect(liveAgent(url, { publicKey })).rejects.toThrow("it is not set"),
+  );
   test.each([
     ["publicKey", { publicKey: undefined }],
     ["publicKey", { publicKey: [] }],
