@@ -85,7 +85,7 @@ async function chosenBuild(store: string, flags: ReleaseFlags): Promise<Releasab
   if (flags.build !== undefined) {
     const start = flags.build;
     const ids = listBuilds(store).map(({ build }) => build);
-    const [id, another] = new Set(ids.filter((each) => isDigest(each) && start.length >= 7 && each.startsWith(start)));
+    const [id, another] = start.length < 7 ? [] : ids.filter((each) => isDigest(each) && each.startsWith(start));
     if (id && !another) return readBuild(store, id);
     const problem = `${store} has ${id ? "more than one" : "no"} build ${start}.`;
     throw new UsageError("bad-call", `${problem} Give an id that --list shows, or at least its first 7 characters.`);

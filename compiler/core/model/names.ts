@@ -7,6 +7,7 @@ import { isTestFile } from "./test-files.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Windows forbids them
 const NOT_ON_WINDOWS = /[<>:"\\|?*\x00-\x1f]|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
+/** In lower case, as paths are before they are tested. */
 const SECRET_NAMES = [
   String.raw`\.env(\.[^/\\]*)?|[^/\\]*\.env|\.envrc|\.dev\.vars`,
   String.raw`[._]netrc|\.(pgpass|pypirc|htpasswd|git-credentials)|\.aws[/\\]credentials`,

@@ -136,9 +136,12 @@ export function readDocument(text: string, { file, real }: Located, firstLine: n
     const written = lines[index] as string;
     // A directive that was broken after its opening is still one, though not a valid one.
     const line = written.endsWith("<!--") ? written + (lines[index + 1] ?? "").replace("-->", "") : written;
-    if (/^\s+<!--/.test(line) && OPENING.test(line) && blockAt(index) === "indented")
+    if (!/skillc/i.test(line)) continue;
+    const block = blockAt(index);
+    if (block === "indented" && /^\s+<!--/.test(line) && OPENING.test(line))
       report("invalid-directive", { file, line: firstLine + index }, ...INDENTED);
-    const prose = /skillc/i.test(line) && !isCode(index) ? withoutCodeSpans(line) : "";
+    if (block) continue;
+    const prose = withoutCodeSpans(line);
     const column = prose.search(OPENING) + 1;
     const place = { file, line: firstLine + index, column: column || prose.search(NEAR_DIRECTIVE) + 1 };
     if (place.column === 0) continue;

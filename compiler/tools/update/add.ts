@@ -1,12 +1,10 @@
 import { path } from "../../../runtime/adapters/node-builtins.js";
-import { everyAgent } from "../../../runtime/manifest.js";
 import { byName } from "../../../runtime/paths.js";
 import { UsageError } from "../../base/fs/errors.js";
 import { isInside, repositoryOf } from "../../base/fs/paths.js";
 import { fullGitUrl, isLocalPath, withoutCredentials } from "../../base/git/git-url.js";
 import { someOf } from "../../base/text/text.js";
 import { CompileError } from "../../core/diagnostics/diagnostic.js";
-import { listedText, tokensOf } from "../../core/model/exposure.js";
 import type { Plan } from "../../core/model/plan.js";
 import type { DeclaredSource } from "../../core/model/source.js";
 import { LABEL, type SourceConfig } from "../../core/project/config.js";
@@ -169,7 +167,8 @@ export const addSource = (specifier: string, options: AddOptions) =>
     };
     const edited = await profilesWith(configWith(source, label, existing, configText));
     const { report, plans, pins, refusals, diagnostics } = await reviewSources([profiles, edited], lock, () => false);
-    const added = new Set(report.changes.flatMap(({ kind, skill }) => (kind === "skill-added" ? skill : [])));
+    const additions = report.changes.filter(({ kind }) => kind === "skill-added");
+    const added = new Map(additions.map((change) => [change.skill, change]));
     // Skills that are there already and lack trust can be given it one at a time.
     const own = added.size > 0 ? refusals.filter((each) => each.source === label) : [];
     if (own.length > 0) throw new CompileError(own, root);
@@ -177,8 +176,7 @@ export const addSource = (specifier: string, options: AddOptions) =>
     await save(pins, configWith(saved, label, existing, configText));
 
     const skills = offeredSkills(plans[0]);
-    const entries = everyAgent(plans[0].manifest).flatMap(({ agent }) => agent.skills);
-    const gained = new Map(entries.filter(({ name }) => added.has(name)).map((entry) => [entry.name, entry]));
+    const gained = skills.filter(({ name }) => added.has(name));
     const commit = pins.get(label)?.commit;
     const notes = [
       ...linked.map(({ name, from }) => `Also added "${name}", since "${from}" links to it.`),
@@ -193,9 +191,9 @@ export const addSource = (specifier: string, options: AddOptions) =>
       root,
       label,
       report,
-      skills: skills.filter(({ name }) => added.has(name)),
+      skills: gained,
       /** What their lines in the catalogue cost, as `inspect` counts it. */
-      tokens: [...gained.values()].reduce((sum, entry) => sum + tokensOf(listedText(entry)), 0),
+      tokens: gained.reduce((sum, { name }) => sum + (added.get(name)?.tokens ?? 0), 0),
       /** The skills whose powers the user must know of. */
       empowered: skills.filter(
         ({ name, source: at, powers }) =>
